@@ -1,0 +1,60 @@
+export interface Problem {
+  /** Stable: scripts match on it. */
+  code: string;
+  message: string;
+  fix: string;
+  /** Background or a tool's output, shown between the message and the fix. */
+  detail?: string | undefined;
+}
+
+/** A failure that the user can act on. Anything else that reaches the CLI is a bug. */
+export class ShipError extends Error implements Problem {
+  readonly code: string;
+  readonly fix: string;
+  readonly detail: string | undefined;
+
+  constructor({ code, message, fix, detail }: Problem) {
+    super(message);
+    this.code = code;
+    this.fix = fix;
+    this.detail = detail;
+  }
+}
+
+/** The `code` of a system error (`ENOENT`) or of a ShipError. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === "string" ? code : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
+  EACCES: "give this user access to the path, or exclude it from the package",
+  EPERM: "give this user access to the path, or exclude it from the package",
+  ENOSPC: "free some disk space and run the command again; .lambda-ship/cache is safe to delete",
+  EDQUOT: "free some disk space and run the command again; .lambda-ship/cache is safe to delete",
+  EROFS: "run from a writable checkout",
+  EMFILE: "raise the open-file limit with ulimit -n",
+};
+
+/** Gives any thrown value a code and a fix. */
+export function toShipError(error: unknown): ShipError {
+  if (error instanceof ShipError) return error;
+  const code = codeOf(error);
+  if (code !== undefined && /^E[A-Z]+$/.test(code)) {
+    return new ShipError({
+      code: code === "ENOSPC" || code === "EDQUOT" ? "disk-full" : "file-system",
+      message: messageOf(error),
+      fix: FILE_SYSTEM_FIXES[code] ?? "check that path and run the command again",
+    });
+  }
+  return new ShipError({
+    code: "internal",
+    message: `unexpected failure: ${messageOf(error)}`,
+    fix: "this is a bug in lambda-ship: run again with LAMBDA_SHIP_DEBUG=1 and report the output",
+    detail: process.env.LAMBDA_SHIP_DEBUG && error instanceof Error ? error.stack : undefined,
+  });
+}
