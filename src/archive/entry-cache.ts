@@ -1,0 +1,130 @@
+import { closeSync, openSync, readSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as zlib from "node:zlib";
+import { sha256 } from "../system/hash.ts";
+import { readSealed, writeSealed } from "../system/sealed-file.ts";
+import type { Compressed } from "./zip-writer.ts";
+
+/** Where a zip that we wrote holds the compressed form of some content. */
+export interface CachedEntry {
+  zip: string;
+  offset: number;
+  length: number;
+  crc: number;
+  /** Of the compressed bytes. */
+  checksum: number;
+}
+
+interface Index {
+  zip: string;
+  hashes: string[];
+  /** For each hash: offset, length, CRC, checksum. */
+  numbers: number[];
+}
+
+// Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
+const INDEX_LABEL = "entries 1 libdeflate-0.1.0 6";
+const MOST_REMEMBERED = 100_000;
+const READ_AHEAD = 256 * 1024;
+
+// zlib.crc32 came with Node 20.15.
+export const checksumOf: (data: Uint8Array) => number =
+  zlib.crc32 ?? ((data) => Number.parseInt(sha256(data).slice(0, 8), 16));
+
+/** Compressed entries by content hash, from each package's last zip and from the zips of this run. */
+export class EntryCache {
+  readonly #folder: string;
+  readonly #entries = new Map<string, CachedEntry>();
+  readonly #previousZips = new Map<string, string>();
+  #buffer = Buffer.alloc(0);
+  #window = { zip: "", offset: 0, length: 0 };
+  #open: { zip: string; descriptor: number } | undefined;
+
+  constructor(cacheDir: string) {
+    this.#folder = join(cacheDir, "zips");
+  }
+
+  zipPath(name: string, digest: string): string {
+    return join(this.#folder, `${name}.${digest}.zip`);
+  }
+
+  /** Makes the entries of the package's last zip available. */
+  load(name: string): void {
+    if (this.#entries.size > MOST_REMEMBERED) this.#entries.clear();
+    const index = readSealed<Index>(this.#indexPath(name), INDEX_LABEL);
+    if (index === undefined) return;
+    const zip = join(this.#folder, index.zip);
+    this.#previousZips.set(name, zip);
+    const number = (at: number): number => index.numbers[at] as number;
+    index.hashes.forEach((hash, row) => {
+      const at = row * 4;
+      this.#entries.set(hash, {
+        zip,
+        offset: number(at),
+        length: number(at + 1),
+        crc: number(at + 2),
+        checksum: number(at + 3),
+      });
+    });
+  }
+
+  get(hash: string): CachedEntry | undefined {
+    return this.#entries.get(hash);
+  }
+
+  /** Undefined if the zip is gone or damaged. The bytes are valid until the next call. */
+  read(entry: CachedEntry): Compressed | undefined {
+    try {
+      const data = this.#bytesOf(entry);
+      return data.length === entry.length && checksumOf(data) === entry.checksum ? { data, crc: entry.crc } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Records the package's new zip, and drops the one before it. */
+  save(name: string, zip: string, entries: ReadonlyMap<string, CachedEntry>): void {
+    const numbers: number[] = [];
+    for (const [hash, entry] of entries) {
+      this.#entries.set(hash, entry);
+      numbers.push(entry.offset, entry.length, entry.crc, entry.checksum);
+    }
+    const index: Index = { zip: basename(zip), hashes: [...entries.keys()], numbers };
+    writeSealed(this.#indexPath(name), INDEX_LABEL, index);
+    const previous = this.#previousZips.get(name);
+    if (previous !== undefined && previous !== zip) rmSync(previous, { force: true });
+  }
+
+  /** Drops what points into a zip that turned out to be damaged. */
+  forget(zip: string): void {
+    for (const [hash, entry] of this.#entries) if (entry.zip === zip) this.#entries.delete(hash);
+  }
+
+  closeZip(): void {
+    if (this.#open) closeSync(this.#open.descriptor);
+    this.#open = undefined;
+    this.#window = { zip: "", offset: 0, length: 0 };
+  }
+
+  #indexPath(name: string): string {
+    return join(this.#folder, `${name}.index`);
+  }
+
+  // Entries are mostly wanted in the order they were written in, so one read serves many.
+  #bytesOf({ zip, offset, length }: CachedEntry): Buffer {
+    let window = this.#window;
+    if (window.zip !== zip || offset < window.offset || offset + length > window.offset + window.length) {
+      const isNext = window.zip === zip && offset >= window.offset && offset < window.offset + window.length + 4096;
+      if (this.#open?.zip !== zip) {
+        this.closeZip();
+        this.#open = { zip, descriptor: openSync(zip, "r") };
+      }
+      const wanted = isNext ? Math.max(length, READ_AHEAD) : length;
+      if (this.#buffer.length < wanted) this.#buffer = Buffer.allocUnsafeSlow(Math.max(wanted, READ_AHEAD));
+      window = { zip, offset, length: readSync(this.#open.descriptor, this.#buffer, 0, wanted, offset) };
+      this.#window = window;
+    }
+    const start = offset - window.offset;
+    return this.#buffer.subarray(start, Math.min(start + length, window.length));
+  }
+}

@@ -1,0 +1,63 @@
+import { Budget } from "../system/concurrency.ts";
+import { factsOf } from "./jobs.ts";
+import { createManifest, type Manifest, type ManifestEntry } from "./manifest.ts";
+import { type DiskFile, type FileFacts, type PackageFile, sizeOf } from "./package-file.ts";
+import { StatCache } from "./stat-cache.ts";
+import type { WorkerPool } from "./worker-pool.ts";
+
+export interface InspectedFile extends ManifestEntry, PackageFile, FileFacts {}
+
+/** Turns file lists into manifests, reading only the files that the stat cache does not know. */
+export class Inspector {
+  readonly #cacheDir: string;
+  readonly #pool: WorkerPool;
+  readonly #savesCache: boolean;
+  // One list at a time, so that a file which two packages share is read for the first only.
+  readonly #turn = new Budget(1);
+
+  constructor(cacheDir: string, pool: WorkerPool, { savesCache }: { savesCache: boolean }) {
+    this.#cacheDir = cacheDir;
+    this.#pool = pool;
+    this.#savesCache = savesCache;
+  }
+
+  async manifestOf(files: readonly PackageFile[]): Promise<Manifest<InspectedFile>> {
+    await this.#turn.spend(1, () => this.#learnFacts(files));
+    return createManifest(
+      files.map((file) => {
+        const { path, kind, executable, content } = file;
+        const { sha256, format } = content instanceof Uint8Array ? factsOf(content) : (content.facts as FileFacts);
+        return { path, kind, executable, sha256, size: sizeOf(file), format, content };
+      }),
+    );
+  }
+
+  async #learnFacts(files: readonly PackageFile[]): Promise<void> {
+    const byScan = new Map<string | undefined, DiskFile[]>();
+    for (const { content } of files) {
+      if (content instanceof Uint8Array || content.facts) continue;
+      const group = byScan.get(content.scan);
+      if (group) group.push(content);
+      else byScan.set(content.scan, [content]);
+    }
+    for (const [scan, group] of byScan) {
+      const cache = scan === undefined ? undefined : new StatCache(this.#cacheDir, scan, group);
+      cache?.recall();
+      const unknown = group.filter((file) => file.facts === undefined);
+      if (unknown.length === 0) continue;
+      const readAtMs = Date.now();
+      await this.#read(unknown);
+      if (this.#savesCache) cache?.save(readAtMs);
+    }
+  }
+
+  async #read(files: readonly DiskFile[]): Promise<void> {
+    await Promise.all(
+      this.#pool.batch("inspect", files).map(async (batch) => {
+        const input = batch.map(({ location, size, stamp }) => ({ location, size, stamp }));
+        const facts = await this.#pool.run("inspect", input);
+        for (const [index, file] of batch.entries()) file.facts = facts[index];
+      }),
+    );
+  }
+}

@@ -1,0 +1,166 @@
+import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, posix, resolve } from "node:path";
+import { codeOf, ShipError } from "../system/errors.ts";
+import { displayPath, isMissing, isWithin } from "../system/files.ts";
+import type { IndexModes } from "../system/git.ts";
+import { quote } from "../system/text.ts";
+import { linkFile, type PackageFile } from "./package-file.ts";
+import type { Matcher } from "./patterns.ts";
+import { type FoundLink, fileAt, type Listing, MOST_FILES, tooManyFiles, type WalkRules, walk } from "./walk.ts";
+
+/** A folder or file on disk, and where it sits in the package. */
+export interface Mount {
+  location: string;
+  /** "" for the root of the zip. */
+  to: string;
+  rules: WalkRules;
+}
+
+interface OpenLink extends FoundLink {
+  mount: Mount;
+  /** The real folders that links were followed into on the way here. */
+  followed: readonly string[];
+}
+
+export interface LinkPolicy {
+  keepLinks: Matcher;
+  /** A link may be replaced by a target within one of these folders. */
+  boundaries: readonly string[];
+}
+
+const MOST_HOPS = 40;
+
+export function pathIn(mount: Pick<Mount, "to">, path: string): string {
+  return mount.to === "" ? path : `${mount.to}/${path}`;
+}
+
+/** Collects a package's files, then decides for each symlink whether it stays, is replaced, or is an error. */
+export class LinkResolver {
+  readonly #files: PackageFile[] = [];
+  readonly #policy: LinkPolicy;
+  readonly #mounts: Mount[] = [];
+  readonly #open = new Map<string, OpenLink>();
+  /** Package path of each link that stays, and of what it leads to. */
+  readonly #kept = new Map<string, string>();
+  readonly #present = new Set<string>(["."]);
+  #indexed = 0;
+
+  constructor(policy: LinkPolicy) {
+    this.#policy = policy;
+  }
+
+  addFile(file: PackageFile, mount?: Mount): void {
+    this.#files.push(file);
+    if (mount) this.#mounts.push(mount);
+  }
+
+  addFolder(mount: Mount, listing: Listing): void {
+    this.#mounts.push(mount);
+    this.#addListing(mount, listing, []);
+  }
+
+  resolve(): PackageFile[] {
+    // Iteration also visits the links that replacing another one adds.
+    for (const path of this.#open.keys()) this.#decide(path);
+    return this.#files;
+  }
+
+  #addListing(mount: Mount, { files, links }: Listing, followed: readonly string[]): void {
+    for (const file of files) this.#files.push(mount.to === "" ? file : { ...file, path: pathIn(mount, file.path) });
+    for (const link of links) {
+      const path = pathIn(mount, link.path);
+      // A second link for one path becomes a second entry, which the manifest refuses.
+      if (this.#open.has(path)) this.#files.push(linkFile(path, link.target));
+      else this.#open.set(path, { ...link, mount, followed });
+    }
+    if (this.#files.length + this.#open.size > MOST_FILES) throw tooManyFiles("the source");
+  }
+
+  #decide(path: string): void {
+    const link = this.#open.get(path);
+    if (link === undefined) return;
+    this.#open.delete(path);
+    if (this.#policy.keepLinks(path) || this.#policy.keepLinks(`${path}/`)) {
+      this.#files.push(linkFile(path, link.target));
+      return;
+    }
+    const { exclude, modes } = link.mount.rules;
+    // `node_modules/` names a folder, and a link to one is meant as well.
+    if (exclude(`${link.path}/`)) return;
+    const real = realTarget(link, path, modes);
+    const landing = isAbsolute(link.target) ? undefined : this.#land(posix.join(posix.dirname(path), link.target));
+    if (landing !== undefined && this.#comesFrom(landing, real)) {
+      this.#kept.set(path, landing);
+      this.#files.push(linkFile(path, link.target));
+    } else {
+      this.#replace(link, path, real);
+    }
+  }
+
+  /** Where `wanted` leads once the package is unzipped, if anywhere. */
+  #land(wanted: string): string | undefined {
+    let at = ".";
+    for (const name of wanted.split("/")) {
+      at = posix.join(at, name);
+      this.#decide(at);
+      at = this.#kept.get(at) ?? at;
+    }
+    for (; this.#indexed < this.#files.length; this.#indexed++) {
+      let path = (this.#files[this.#indexed] as PackageFile).path;
+      for (; !this.#present.has(path); path = posix.dirname(path)) this.#present.add(path);
+    }
+    return this.#present.has(at) ? at : undefined;
+  }
+
+  /** Whether the package's `path` is the file or folder at `real`, not a namesake from another source. */
+  #comesFrom(path: string, real: string): boolean {
+    return this.#mounts.some(({ location, to }) => {
+      const below = posix.relative(to || ".", path);
+      return !below.startsWith("..") && realPathOrNothing(join(location, below)) === real;
+    });
+  }
+
+  #replace(link: OpenLink, path: string, real: string): void {
+    const { mount, followed } = link;
+    if (![...this.#policy.boundaries, mount.location].some((folder) => isWithin(folder, real))) {
+      throw badLink(link, path, "leaves the repository");
+    }
+    const stats = statSync(real);
+    if (!stats.isDirectory()) {
+      this.#files.push(fileAt(real, path, stats, mount.rules));
+      return;
+    }
+    if (followed.includes(real) || isWithin(real, link.location)) throw badLink(link, path, "loops");
+    this.#addListing(mount, walk(real, link.path, mount.rules), [...followed, real]);
+  }
+}
+
+function realTarget(link: FoundLink, path: string, modes: IndexModes): string {
+  try {
+    let real = realpathSync.native(link.location);
+    for (let hops = 0; modes.links.has(real) && lstatSync(real).isFile(); hops++) {
+      if (hops === MOST_HOPS) throw badLink(link, path, "loops");
+      real = realpathSync.native(resolve(dirname(real), readFileSync(real, "utf8")));
+    }
+    return real;
+  } catch (error) {
+    if (codeOf(error) === "ELOOP") throw badLink(link, path, "loops");
+    throw isMissing(error) ? badLink(link, path, "points at nothing") : error;
+  }
+}
+
+function realPathOrNothing(location: string): string | undefined {
+  try {
+    return realpathSync.native(location);
+  } catch {
+    return undefined;
+  }
+}
+
+function badLink(link: FoundLink, path: string, fault: string): ShipError {
+  return new ShipError({
+    code: "bad-symlink",
+    message: `the symlink ${quote(displayPath(link.location))} -> ${quote(link.target)} ${fault}`,
+    fix: `store it as it is with keepLinks: [${quote(path)}], or leave it out with exclude: [${quote(`/${link.path}`)}]`,
+  });
+}

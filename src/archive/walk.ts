@@ -1,0 +1,122 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { dirname, sep } from "node:path";
+import { ShipError } from "../system/errors.ts";
+import { displayPath, isMissing } from "../system/files.ts";
+import type { IndexModes } from "../system/git.ts";
+import { plural, quote } from "../system/text.ts";
+import { diskFile, type PackageFile, sourceChanged } from "./package-file.ts";
+import { isExcludedByDefault, type Matcher } from "./patterns.ts";
+
+/** A symlink as found. What becomes of it depends on the rest of the package. */
+export interface FoundLink {
+  path: string;
+  location: string;
+  target: string;
+}
+
+/** What a folder holds. Paths are relative to the source that the exclude patterns apply to. */
+export interface Listing {
+  files: PackageFile[];
+  links: FoundLink[];
+  /** `.env` files that the default list left out. */
+  leftOutEnv: string[];
+}
+
+export interface WalkRules {
+  exclude: Matcher;
+  /** Whether the default exclude list applies. */
+  useDefaults: boolean;
+  /** Absolute paths that count as part of the default list. */
+  ownFiles: ReadonlySet<string>;
+  modes: IndexModes;
+  /** See `DiskFile.scan`. */
+  scan: string | undefined;
+}
+
+/** Stops a source that names the wrong folder before it fills memory. */
+export const MOST_FILES = 200_000;
+
+export function tooManyFiles(where: string): ShipError {
+  return new ShipError({
+    code: "too-many-files",
+    message: `${where} holds more than the limit of ${plural(MOST_FILES, "file")}`,
+    fix: "narrow the source, exclude what the function does not need, or bundle it",
+  });
+}
+
+/** Lists the folder at `location`, whose own path is `path` ("" for the source itself). Follows no link. */
+export function walk(location: string, path: string, rules: WalkRules): Listing {
+  const listing: Listing = { files: [], links: [], leftOutEnv: [] };
+  const ownFolders = new Set([...rules.ownFiles].map((file) => dirname(file)));
+  const visit = (folder: string, prefix: string): void => {
+    const holdsOwnFiles = ownFolders.has(folder);
+    for (const entry of readFolder(folder)) {
+      const entryLocation = folder + sep + entry.name;
+      const entryPath = prefix + entry.name;
+      const isFolder = entry.isDirectory();
+      const verdict = rules.exclude(isFolder ? `${entryPath}/` : entryPath);
+      if (verdict) continue;
+      if (verdict === undefined && rules.useDefaults) {
+        if (isExcludedByDefault(entry.name)) {
+          if (!isFolder && isLiveEnvFile(entry.name)) listing.leftOutEnv.push(entryPath);
+          continue;
+        }
+        if (holdsOwnFiles && rules.ownFiles.has(entryLocation)) continue;
+      }
+      if (isFolder) visit(entryLocation, `${entryPath}/`);
+      else addEntry(listing, entryLocation, entryPath, rules);
+    }
+    if (listing.files.length > MOST_FILES) throw tooManyFiles(quote(displayPath(location)));
+  };
+  visit(location, path === "" ? "" : `${path}/`);
+  return listing;
+}
+
+export function fileAt(location: string, path: string, stats: Stats, rules: WalkRules): PackageFile {
+  if (!stats.isFile()) {
+    const kind = stats.isSocket() ? "a socket" : stats.isFIFO() ? "a FIFO" : "a device";
+    throw new ShipError({
+      code: "special-file",
+      message: `${quote(displayPath(location))} is ${kind}, which a zip cannot hold`,
+      fix: `remove it, or add ${quote(`/${path}`)} to exclude`,
+    });
+  }
+  const { executable: tracked, trustsDisk } = rules.modes;
+  const executable =
+    (tracked.size > 0 ? tracked.get(location) : undefined) ?? (trustsDisk && (stats.mode & 0o100) !== 0);
+  return { path, kind: "file", executable, content: diskFile(location, stats, rules.scan) };
+}
+
+function addEntry(listing: Listing, location: string, path: string, rules: WalkRules): void {
+  const stats = lstatSync(location, { throwIfNoEntry: false });
+  if (stats === undefined || stats.isDirectory()) throw vanished(location);
+  if (stats.isSymbolicLink()) {
+    listing.links.push({ path, location, target: readlinkSync(location).replaceAll(sep, "/") });
+  } else if (rules.modes.links.size > 0 && rules.modes.links.has(location)) {
+    listing.links.push({ path, location, target: readFileSync(location, "utf8") });
+  } else {
+    listing.files.push(fileAt(location, path, stats, rules));
+  }
+}
+
+function readFolder(folder: string): { name: string; isDirectory(): boolean }[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    throw isMissing(error) ? vanished(folder) : error;
+  }
+}
+
+function vanished(location: string): ShipError {
+  // Node decodes a name that is not UTF-8 with U+FFFD, and then cannot find the file.
+  if (!location.includes("\uFFFD")) return sourceChanged(location);
+  return new ShipError({
+    code: "bad-file-name",
+    message: `the name of ${quote(displayPath(location))} is not valid UTF-8`,
+    fix: "rename the file, or exclude it",
+  });
+}
+
+function isLiveEnvFile(name: string): boolean {
+  return /^\.env($|\.)/.test(name) && !/\.(example|sample|template|dist)$/.test(name);
+}

@@ -1,0 +1,106 @@
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { type Problem, ShipError } from "../system/errors.ts";
+import { distFile } from "../system/files.ts";
+import { type JobInput, type JobName, type JobOutput, runJob } from "./jobs.ts";
+
+export interface JobRequest {
+  id: number;
+  name: JobName;
+  input: JobInput<JobName>;
+}
+
+export type JobReply = { id: number; output: unknown } | { id: number; problem: Problem };
+
+interface Job extends JobRequest {
+  resolve(output: unknown): void;
+  reject(error: unknown): void;
+}
+
+interface Thread {
+  worker: Worker;
+  running: Map<number, Job>;
+}
+
+/** Rough milliseconds of work: enough to size batches and to tell whether threads are worth starting. */
+const COST: Record<JobName, (size: number) => number> = {
+  inspect: (size) => 0.02 + size / 1e6,
+  compress: (size) => 0.05 + size / 40e3,
+};
+const BATCH_COST = 15;
+const WORTH_THREADS_COST = 120;
+// With a second job waiting, a thread never idles while this one is busy writing.
+const JOBS_PER_THREAD = 2;
+
+/** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
+export class WorkerPool {
+  readonly #threads: Thread[] = [];
+  readonly #queue: Job[] = [];
+  #costSoFar = 0;
+  #nextId = 0;
+
+  /** Splits `files` into runs that each make one job of a useful size. */
+  batch<File extends { size: number }>(name: JobName, files: readonly File[]): File[][] {
+    const batches: File[][] = [];
+    let batchCost = BATCH_COST;
+    for (const file of files) {
+      if (batchCost >= BATCH_COST) {
+        batches.push([]);
+        batchCost = 0;
+      }
+      const cost = COST[name](file.size);
+      batches.at(-1)?.push(file);
+      batchCost += cost;
+      this.#costSoFar += cost;
+    }
+    return batches;
+  }
+
+  run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {
+    if (this.#costSoFar < WORTH_THREADS_COST) return runJob(name, input);
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ id: this.#nextId++, name, input, resolve: resolve as Job["resolve"], reject });
+      this.#dispatch();
+    });
+  }
+
+  close(): void {
+    this.#queue.length = 0;
+    for (const { worker } of this.#threads.splice(0)) void worker.terminate();
+  }
+
+  #dispatch(): void {
+    while (this.#queue.length > 0) {
+      const thread = this.#freeThread();
+      if (thread === undefined) return;
+      const job = this.#queue.shift() as Job;
+      thread.running.set(job.id, job);
+      thread.worker.postMessage({ id: job.id, name: job.name, input: job.input } satisfies JobRequest);
+    }
+  }
+
+  #freeThread(): Thread | undefined {
+    return (
+      this.#threads.find(({ running }) => running.size === 0) ??
+      (this.#threads.length < availableParallelism() ? this.#startThread() : undefined) ??
+      this.#threads.find(({ running }) => running.size < JOBS_PER_THREAD)
+    );
+  }
+
+  #startThread(): Thread {
+    const thread: Thread = { worker: new Worker(distFile("worker.js")), running: new Map() };
+    thread.worker.on("message", (reply: JobReply) => {
+      const job = thread.running.get(reply.id);
+      thread.running.delete(reply.id);
+      this.#dispatch();
+      if ("problem" in reply) job?.reject(new ShipError(reply.problem));
+      else job?.resolve(reply.output);
+    });
+    thread.worker.on("error", (error) => {
+      this.#threads.splice(this.#threads.indexOf(thread), 1);
+      for (const job of [...thread.running.values(), ...this.#queue.splice(0)]) job.reject(error);
+    });
+    this.#threads.push(thread);
+    return thread;
+  }
+}

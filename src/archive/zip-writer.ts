@@ -1,0 +1,139 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, writeSync } from "node:fs";
+import type { ManifestEntry } from "./manifest.ts";
+
+/** An entry's bytes as a zip holds them: deflated, or as they are when that is no smaller. */
+export interface Compressed {
+  data: Uint8Array;
+  crc: number;
+}
+
+/** Past this, the classic end record cannot count the entries. */
+export const MOST_ENTRIES_WITHOUT_ZIP64 = 0xfffe;
+
+const LOCAL_HEADER = 30;
+const CENTRAL_HEADER = 46;
+const END_RECORDS = 56 + 20 + 22;
+const MADE_ON_UNIX = (3 << 8) | 20;
+const UTF8_NAMES = 1 << 11;
+// 2000-01-01 00:00. The epoch of zip, 1980, lands before it in some time zones, which tools reject.
+const FIXED_DATE = ((2000 - 1980) << 9) | (1 << 5) | 1;
+const OUTPUT_BUFFER = 512 * 1024;
+
+export function unixMode({ kind, executable }: ManifestEntry): number {
+  if (kind === "link") return 0o120777;
+  return executable ? 0o100755 : 0o100644;
+}
+
+/** Streams a zip to a file. Its bytes depend on nothing but the entries. Lambda's limit keeps offsets in 32 bits. */
+export class ZipWriter {
+  readonly #descriptor: number;
+  readonly #hash = createHash("sha256");
+  readonly #output: Buffer;
+  readonly #directory: Buffer;
+  readonly #directoryView: DataView;
+  #buffered = 0;
+  #directoryLength = 0;
+  #written = 0;
+  #count = 0;
+
+  constructor(path: string, entries: readonly ManifestEntry[]) {
+    // UTF-8 needs at most three bytes for each UTF-16 unit.
+    const room = entries.reduce((total, entry) => total + CENTRAL_HEADER + entry.path.length * 3, END_RECORDS);
+    this.#directory = Buffer.alloc(room);
+    this.#directoryView = new DataView(this.#directory.buffer, this.#directory.byteOffset, room);
+    this.#output = Buffer.allocUnsafe(OUTPUT_BUFFER);
+    this.#descriptor = openSync(path, "wx");
+  }
+
+  /** Returns the offset of the entry's data. */
+  add(entry: ManifestEntry, { data, crc }: Compressed): number {
+    const view = this.#directoryView;
+    const at = this.#directoryLength;
+    const nameLength = this.#directory.write(entry.path, at + CENTRAL_HEADER);
+    view.setUint32(at, 0x02014b50, true);
+    view.setUint16(at + 4, MADE_ON_UNIX, true);
+    view.setUint16(at + 6, 20, true);
+    view.setUint16(at + 8, UTF8_NAMES, true);
+    view.setUint16(at + 10, data.length < entry.size ? 8 : 0, true);
+    view.setUint16(at + 14, FIXED_DATE, true);
+    view.setUint32(at + 16, crc, true);
+    view.setUint32(at + 20, data.length, true);
+    view.setUint32(at + 24, entry.size, true);
+    view.setUint16(at + 28, nameLength, true);
+    view.setUint16(at + 40, unixMode(entry), true);
+    view.setUint32(at + 42, this.#written + this.#buffered, true);
+    this.#directoryLength += CENTRAL_HEADER + nameLength;
+    this.#count++;
+
+    // A local header repeats 26 bytes of the central one, and the name.
+    if (this.#buffered + LOCAL_HEADER + nameLength > OUTPUT_BUFFER) this.#flush();
+    const output = this.#output;
+    const directory = this.#directory;
+    let end = output.writeUInt32LE(0x04034b50, this.#buffered);
+    for (let from = at + 6; from < at + 32; from++) output[end++] = directory[from] as number;
+    for (let from = at + CENTRAL_HEADER; from < this.#directoryLength; from++)
+      output[end++] = directory[from] as number;
+    this.#buffered = end;
+
+    const dataOffset = this.#written + end;
+    this.#append(data);
+    return dataOffset;
+  }
+
+  /** Returns the zip's size, and its base64 SHA-256. */
+  finish(): { size: number; hash: string } {
+    const start = this.#written + this.#buffered;
+    const length = this.#directoryLength;
+    const view = this.#directoryView;
+    const needsZip64 = this.#count > MOST_ENTRIES_WITHOUT_ZIP64;
+    let at = length;
+    if (needsZip64) {
+      view.setUint32(at, 0x06064b50, true);
+      view.setUint32(at + 4, 44, true);
+      view.setUint16(at + 12, (3 << 8) | 45, true);
+      view.setUint16(at + 14, 45, true);
+      view.setUint32(at + 24, this.#count, true);
+      view.setUint32(at + 32, this.#count, true);
+      view.setUint32(at + 40, length, true);
+      view.setUint32(at + 48, start, true);
+      view.setUint32(at + 56, 0x07064b50, true);
+      view.setUint32(at + 64, start + length, true);
+      view.setUint32(at + 72, 1, true);
+      at += 76;
+    }
+    view.setUint32(at, 0x06054b50, true);
+    view.setUint16(at + 8, needsZip64 ? 0xffff : this.#count, true);
+    view.setUint16(at + 10, needsZip64 ? 0xffff : this.#count, true);
+    view.setUint32(at + 12, length, true);
+    view.setUint32(at + 16, start, true);
+    this.#append(this.#directory.subarray(0, at + 22));
+    this.#flush();
+    return { size: this.#written, hash: this.#hash.digest("base64") };
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+
+  #append(data: Uint8Array): void {
+    if (this.#buffered + data.length > OUTPUT_BUFFER) this.#flush();
+    if (data.length > OUTPUT_BUFFER) {
+      this.#write(data);
+    } else {
+      this.#output.set(data, this.#buffered);
+      this.#buffered += data.length;
+    }
+  }
+
+  #flush(): void {
+    this.#write(this.#output.subarray(0, this.#buffered));
+    this.#buffered = 0;
+  }
+
+  #write(data: Uint8Array): void {
+    this.#hash.update(data);
+    for (let done = 0; done < data.length; ) done += writeSync(this.#descriptor, data, done);
+    this.#written += data.length;
+  }
+}
