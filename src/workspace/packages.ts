@@ -1,0 +1,130 @@
+import { dirname, posix } from "node:path";
+import type { Source } from "../archive/scanner.ts";
+import type { Target } from "../lambda/runtimes.ts";
+import { ShipError } from "../system/errors.ts";
+import { compareText, quote, suggest } from "../system/text.ts";
+import { toBuildOptions } from "./build-options.ts";
+import type { ConfigFile } from "./config-file.ts";
+import { resolveTyped } from "./paths.ts";
+import type { PackageConfig } from "./schema.ts";
+import type { KeyPath } from "./schema-issues.ts";
+import { expandVariables } from "./variables.ts";
+import type { Package, Workspace } from "./workspace.ts";
+
+const ORIGINS = ["source", "archive", "image"] as const;
+const NOT_FOR = {
+  source: [],
+  archive: ["build"],
+  image: ["build", "layer", "exclude", "executable", "keepLinks", "foreignBinaries"],
+} as const;
+
+export function readPackages(file: ConfigFile): Package[] {
+  return Object.entries(file.config.packages)
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, config]) => readPackage(name, config, file));
+}
+
+/** The packages whose names match `pattern`, in which `*` is a wildcard. */
+export function matchPackages<Named extends { name: string }>(packages: readonly Named[], pattern: string): Named[] {
+  const literals = pattern.split(/\*+/).map((literal) => literal.replace(/[^\w-]/g, "\\$&"));
+  const matcher = new RegExp(`^${literals.join(".*")}$`);
+  return packages.filter(({ name }) => matcher.test(name));
+}
+
+/** The packages that `--only` names, or all of them. */
+export function selectPackages({ packages }: Workspace, only: readonly string[] | undefined): readonly Package[] {
+  if (only === undefined) return packages;
+  const chosen = new Set(
+    only.flatMap((pattern) => {
+      const matches = matchPackages(packages, pattern);
+      if (matches.length > 0) return matches;
+      throw new ShipError({
+        code: "package-unknown",
+        message: `there is no package ${quote(pattern)}`,
+        fix: suggest(
+          pattern,
+          packages.map(({ name }) => name),
+        ),
+      });
+    }),
+  );
+  return packages.filter((pkg) => chosen.has(pkg));
+}
+
+function readPackage(name: string, config: PackageConfig, file: ConfigFile): Package {
+  const path = ["packages", name];
+  const { defaults = {} } = file.config;
+  refuseMixedOrigins(name, config, file);
+
+  const layer = config.layer ?? false;
+  const inheritsFunctionSettings = config.image === undefined;
+  const target: Target = {
+    runtime: config.runtime ?? (inheritsFunctionSettings ? defaults.runtime : undefined),
+    architecture: config.architecture ?? defaults.architecture ?? "x86_64",
+    handler: layer ? undefined : (config.handler ?? (inheritsFunctionSettings ? defaults.handler : undefined)),
+    layer,
+  };
+  const { image } = config;
+  if (image !== undefined) {
+    return {
+      kind: "image",
+      name,
+      target,
+      get image(): string {
+        return expandVariables(image, file, [...path, "image"]);
+      },
+    };
+  }
+
+  const list = (key: "exclude" | "executable" | "keepLinks" | "foreignBinaries"): string[] =>
+    [...(defaults[key] ?? []), ...(config[key] ?? [])].map(anchorPattern);
+  const common = {
+    name,
+    target,
+    exclude: list("exclude"),
+    executable: list("executable"),
+    keepLinks: list("keepLinks"),
+    foreignBinaries: list("foreignBinaries"),
+  };
+  if (config.archive !== undefined) {
+    return { kind: "archive", ...common, archive: resolveTyped(dirname(file.path), config.archive) };
+  }
+  const sources = [config.source ?? []].flat().map((item, index) => readSource(item, file, [...path, "source", index]));
+  return { kind: "source", ...common, sources, build: toBuildOptions(config.build ?? defaults.build) };
+}
+
+function refuseMixedOrigins(name: string, config: PackageConfig, file: ConfigFile): void {
+  const [origin, second] = ORIGINS.filter((key) => config[key] !== undefined);
+  if (origin === undefined) {
+    const message = `package ${quote(name)} has nothing to ship`;
+    throw file.errorAt({ path: ["packages", name], message, fix: "give it one of source, archive and image" });
+  }
+  const misplaced = second ?? NOT_FOR[origin].find((key) => config[key] !== undefined);
+  if (misplaced !== undefined) {
+    const message = `package ${quote(name)} cannot have both ${origin} and ${misplaced}`;
+    throw file.errorAt({ path: ["packages", name, misplaced], message, fix: "remove one of them" });
+  }
+}
+
+/** In gitignore syntax `./tests` matches nothing; people who type it mean `/tests`. */
+function anchorPattern(pattern: string): string {
+  return pattern.replace(/^(!?)\.[/\\]/, "$1/");
+}
+
+type SourceItem = string | { from: string; to?: string | undefined } | { content: string; to: string };
+
+function readSource(item: SourceItem, file: ConfigFile, path: KeyPath): Source {
+  const root = dirname(file.path);
+  if (typeof item === "string") return { from: resolveTyped(root, item), to: "" };
+
+  const to = posix.normalize((item.to ?? ".").replaceAll("\\", "/")).replace(/^\.(\/|$)/, "");
+  const needsName = "content" in item && /(^|\/)$/.test(to);
+  if (needsName || /^(\/|[A-Za-z]:|\.\.(\/|$))|\0/.test(to)) {
+    throw file.errorAt({
+      path: [...path, "to"],
+      message: `${quote(item.to ?? "")} is not the path of a ${needsName ? "file" : "place"} inside the zip`,
+      fix: 'use a relative path without "..", such as lib/settings.json',
+    });
+  }
+  return "content" in item ? { content: item.content, to } : { from: resolveTyped(root, item.from), to };
+}

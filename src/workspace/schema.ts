@@ -1,0 +1,78 @@
+import * as z from "zod/mini";
+import { ARCHITECTURES } from "../lambda/runtimes.ts";
+import { buildSchema } from "./build-options.ts";
+import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
+
+export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;
+
+const name = z.string().check(z.regex(NAME_PATTERN));
+
+const store = mapping({
+  bucket: optional("A versioned S3 bucket, in the functions' region.", text),
+  prefix: optional("The folder in the bucket that this project owns. Required with a bucket.", text),
+  region: optional("The bucket's region. Default: as the AWS CLI finds it.", text),
+  profile: optional("The AWS profile to use.", text),
+  roleArn: optional("A role to assume with those credentials.", text),
+  kmsKeyId: optional("Encrypt what is uploaded with this KMS key.", text),
+  endpoint: optional("The URL of an S3-compatible service.", text),
+});
+
+const terraform = mapping({
+  dir: optional("The root module. Default: the folder of this file.", text),
+  binary: optional("The program to run. Default: terraform, else tofu.", text),
+  varFiles: optional("Files to pass to plan with -var-file.", textList),
+  workspace: optional("The Terraform workspace. Default: the selected one.", text),
+});
+
+const output = optional("The tfvars file. Default: lambda-ship.auto.tfvars.json in the root module.", text);
+
+const sourceItem = z.union([
+  text,
+  mapping({ from: doc("A file or folder.", text), to: optional("Its path in the zip.", text) }),
+  mapping({ content: doc("The text of a file.", z.string()), to: doc("Its path in the zip.", text) }),
+]);
+
+const inheritable = {
+  runtime: optional("The Lambda runtime, such as python3.13.", text),
+  architecture: optional("The CPU. Default: x86_64.", z.enum(ARCHITECTURES)),
+  handler: optional("The function's handler. Its file must be in the zip.", text),
+  build: optional("How the source becomes the zip's files. Default: files.", buildSchema),
+  exclude: optional("Files to leave out, in gitignore syntax, relative to the source.", textList),
+  executable: optional("Files to store as 0755, in gitignore syntax, by their path in the zip.", textList),
+  keepLinks: optional("Symlinks to store as they are, in gitignore syntax, by their path in the zip.", textList),
+  foreignBinaries: optional("Binaries for other platforms to accept, in gitignore syntax.", textList),
+};
+
+const packageSchema = mapping({
+  source: optional(
+    "A file, a folder, or a list of them and of { from, to } or { content, to }.",
+    z.union([...sourceItem.def.options, z.array(sourceItem).check(z.minLength(1))]),
+  ),
+  archive: optional("A zip or jar that was built elsewhere.", text),
+  image: optional("An ECR image, by tag or digest.", text),
+  layer: optional("Put the files where the runtime looks for a layer's.", z.boolean()),
+  ...inheritable,
+});
+
+const stack = mapping({
+  store: optional("Merged over the top-level store.", store),
+  terraform: optional("Merged over the top-level terraform.", terraform),
+  output,
+  packages: optional("The packages of this stack; * is a wildcard. Default: all.", textList),
+});
+
+export const configSchema = mapping({
+  $schema: optional("For editors.", z.string()),
+  store: optional("Where artifacts are kept. Omit it for the local store in .lambda-ship/.", store),
+  terraform: optional("How to find and run Terraform.", terraform),
+  output,
+  defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),
+  packages: doc("What to build, by the name it has in var.lambda_artifacts.", z.record(name, packageSchema)),
+  stacks: optional(
+    "Accounts, regions or root modules to deploy to, chosen with --stack.",
+    z.record(name, z.nullable(stack)),
+  ),
+});
+
+export type Config = z.infer<typeof configSchema>;
+export type PackageConfig = z.infer<typeof packageSchema>;

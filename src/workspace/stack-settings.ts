@@ -1,0 +1,124 @@
+import { dirname, join } from "node:path";
+import { codeOf } from "../system/errors.ts";
+import { quote } from "../system/text.ts";
+import type { ConfigFile } from "./config-file.ts";
+import { resolveTyped } from "./paths.ts";
+import type { Config } from "./schema.ts";
+import type { KeyPath } from "./schema-issues.ts";
+import { expandVariables } from "./variables.ts";
+import type { StoreSettings, TerraformSettings } from "./workspace.ts";
+
+type Section = "store" | "terraform";
+type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
+
+export const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
+
+/** A stack's `store`, `terraform` and `output`, merged over the top-level ones. */
+export class StackSettings {
+  readonly #file: ConfigFile;
+  readonly #stack: string | null;
+  readonly #root: string;
+
+  constructor(file: ConfigFile, stack: string | null) {
+    this.#file = file;
+    this.#stack = stack;
+    this.#root = dirname(file.path);
+  }
+
+  store(stateDir: string): StoreSettings {
+    if (!this.#file.config.store && !this.#own()?.store) return { kind: "local", folder: join(stateDir, "store") };
+    const bucket = this.#storeValue("bucket", /^[A-Za-z0-9][\w.-]{1,254}$/, "the bucket's name alone, without s3://");
+    const prefix = this.#storeValue(
+      "prefix",
+      /^\/?(?:(?!\.\.?(?:\/|$))[^/\\\p{Cc}]+(?:\/|$))+$/u,
+      'a folder in the bucket that only this project uses, such as "shop"',
+    );
+    const optional = (key: KeyOf<"store">, form: RegExp, hint: string): string | undefined =>
+      this.#value("store", key) && this.#storeValue(key, form, hint);
+    return {
+      kind: "s3",
+      bucket,
+      prefix: prefix.replace(/^\/|\/$/g, ""),
+      region: optional("region", /^[a-z0-9-]+$/, "a region's code, such as eu-west-1"),
+      endpoint: optional("endpoint", /^https?:\/\/[^\s/@]+(\/\S*)?$/, "an http:// or https:// URL without credentials"),
+      profile: this.#value("store", "profile"),
+      roleArn: optional("roleArn", /^arn:[!-~]+$/, "a role's ARN"),
+      kmsKeyId: optional("kmsKeyId", /^[!-~]+$/, "a key's id, ARN or alias"),
+    };
+  }
+
+  terraform(): TerraformSettings {
+    const settings = this;
+    return {
+      get dir(): string {
+        return resolveTyped(settings.#root, settings.#value("terraform", "dir") ?? ".");
+      },
+      get binary(): string | undefined {
+        const binary = settings.#value("terraform", "binary");
+        return binary !== undefined && /[/\\]/.test(binary) ? resolveTyped(settings.#root, binary) : binary;
+      },
+      get varFiles(): string[] {
+        const { value = [], path } = settings.#lookUp("terraform", "varFiles");
+        return [value]
+          .flat()
+          .map((typed) => resolveTyped(settings.#root, expandVariables(typed, settings.#file, path)));
+      },
+      get workspace(): string | undefined {
+        return settings.#value("terraform", "workspace");
+      },
+    };
+  }
+
+  output(): string {
+    const typed = this.#own()?.output ?? this.#file.config.output;
+    if (typed !== undefined) return resolveTyped(this.#root, typed);
+    // Terraform loads every *.auto file, so a stack that shares its root module must not write one.
+    const name = this.#sharesRootModule() ? `lambda-ship.${this.#stack}.tfvars.json` : DEFAULT_OUTPUT;
+    return join(this.terraform().dir, name);
+  }
+
+  #sharesRootModule(): boolean {
+    if (this.#stack === null) return false;
+    const { dir } = this.terraform();
+    return [null, ...Object.keys(this.#file.config.stacks ?? {})].some((other) => {
+      try {
+        return other !== this.#stack && new StackSettings(this.#file, other).terraform().dir === dir;
+      } catch (error) {
+        if (codeOf(error) === "variable-unset") return false;
+        throw error;
+      }
+    });
+  }
+
+  #own(): NonNullable<Config["stacks"]>[string] | undefined {
+    return this.#stack === null ? undefined : this.#file.config.stacks?.[this.#stack];
+  }
+
+  #lookUp<Name extends Section>(section: Name, key: KeyOf<Name>): { value?: string | string[]; path: KeyPath } {
+    type Values = Record<string, string | string[] | undefined> | undefined;
+    const own = (this.#own()?.[section] as Values)?.[key];
+    const inherited = this.#file.config[section] as Values;
+    return own !== undefined || (inherited === undefined && this.#stack !== null)
+      ? { value: own, path: ["stacks", this.#stack as string, section, key] }
+      : { value: inherited?.[key], path: [section, key] };
+  }
+
+  /** A value that expands to nothing counts as left out. */
+  #value<Name extends Section>(section: Name, key: KeyOf<Name>): string | undefined {
+    const { value, path } = this.#lookUp(section, key);
+    return (typeof value === "string" && expandVariables(value, this.#file, path)) || undefined;
+  }
+
+  #storeValue(key: KeyOf<"store">, form: RegExp, hint: string): string {
+    const value = this.#value("store", key);
+    if (value !== undefined && form.test(value)) return value;
+    const { value: typed, path } = this.#lookUp("store", key);
+    const mayWantStack = value === undefined && this.#stack === null && this.#file.config.stacks;
+    throw this.#file.errorAt({
+      path,
+      // The value as typed: what a variable expands to may be a secret.
+      message: value === undefined ? `store.${key} is missing` : `store.${key} cannot be ${quote(String(typed))}`,
+      fix: `set it to ${hint}${mayWantStack ? ", or choose a stack with --stack" : ""}`,
+    });
+  }
+}

@@ -1,0 +1,17 @@
+import type { ConfigFile } from "./config-file.ts";
+import { formatPath, type KeyPath } from "./schema-issues.ts";
+
+/** Expands `${VAR}` and `${VAR:-default}` in the value at `path`. */
+export function expandVariables(value: string, file: ConfigFile, path: KeyPath): string {
+  return value.replace(/\$\{([^}]*)(\}?)/g, (whole, inside: string, closing: string) => {
+    const [, name, fallback] = /^([A-Za-z_]\w*)(?::-(.*))?$/s.exec(inside) ?? [];
+    if (name === undefined || closing === "") {
+      const message = `${formatPath(path)} holds ${whole}, which is not a variable`;
+      throw file.errorAt({ path, message, fix: "write ${NAME} or ${NAME:-default}" });
+    }
+    const expanded = process.env[name] || fallback;
+    if (expanded !== undefined) return expanded;
+    const message = `${formatPath(path)} needs the environment variable ${name}, which is not set`;
+    throw file.errorAt({ path, message, fix: `set ${name}, or give a default: \${${name}:-value}` }, "variable-unset");
+  });
+}

@@ -1,0 +1,81 @@
+import type { Source } from "../archive/scanner.ts";
+import type { Target } from "../lambda/runtimes.ts";
+import type { AwsAccess } from "../system/aws/access.ts";
+import type { BuildOptions } from "./build-options.ts";
+
+/**
+ * A validated config, with one stack chosen. Paths are absolute. Values that may hold `${VAR}` expand when they are
+ * read, so a command needs only the variables it uses.
+ */
+export interface Workspace {
+  root: string;
+  configFile: string;
+  /** `.lambda-ship/` */
+  stateDir: string;
+  stack: string | null;
+  readonly store: StoreSettings;
+  terraform: TerraformSettings;
+  /** The tfvars file. */
+  readonly output: string;
+  /** The stack's packages, sorted by name. */
+  packages: readonly Package[];
+  /** The names of all stacks in the config. */
+  stackNames: readonly string[];
+  /** The config and every stack's tfvars: files that no package should hold. */
+  ownFiles(): string[];
+  /** The same config with another stack chosen. */
+  withStack(stack: string | null): Workspace;
+}
+
+export type StoreSettings = LocalStoreSettings | S3StoreSettings;
+
+export interface LocalStoreSettings {
+  kind: "local";
+  folder: string;
+}
+
+export interface S3StoreSettings extends AwsAccess {
+  kind: "s3";
+  bucket: string;
+  prefix: string;
+  kmsKeyId: string | undefined;
+}
+
+export interface TerraformSettings {
+  readonly dir: string;
+  /** A name to look up on PATH, or an absolute path. */
+  readonly binary: string | undefined;
+  readonly varFiles: readonly string[];
+  readonly workspace: string | undefined;
+}
+
+export type Package = SourcePackage | ArchivePackage | ImagePackage;
+export type ZipPackage = SourcePackage | ArchivePackage;
+
+interface PackageBase {
+  name: string;
+  target: Target;
+}
+
+interface ZipPackageBase extends PackageBase {
+  exclude: readonly string[];
+  executable: readonly string[];
+  keepLinks: readonly string[];
+  foreignBinaries: readonly string[];
+}
+
+export interface SourcePackage extends ZipPackageBase {
+  kind: "source";
+  sources: readonly Source[];
+  build: BuildOptions;
+}
+
+export interface ArchivePackage extends ZipPackageBase {
+  kind: "archive";
+  archive: string;
+}
+
+export interface ImagePackage extends PackageBase {
+  kind: "image";
+  readonly image: string;
+}
