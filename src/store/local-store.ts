@@ -1,0 +1,159 @@
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { availableParallelism } from "node:os";
+import { basename, dirname, join } from "node:path";
+import type { Manifest } from "../archive/manifest.ts";
+import { sourceChanged, stampOf } from "../archive/package-file.ts";
+import type { ZipFile } from "../archive/zipper.ts";
+import { codeOf, ShipError } from "../system/errors.ts";
+import {
+  displayPath,
+  isMissing,
+  readIfExists,
+  relativePath,
+  temporaryPathBeside,
+  writeAtomically,
+} from "../system/files.ts";
+import { sha256 } from "../system/hash.ts";
+import { readSealed, writeSealed } from "../system/sealed-file.ts";
+import { compareText } from "../system/text.ts";
+import { type StoredArtifact, type ZipArtifact, zipPath } from "./artifact.ts";
+import { type ListedRecord, PLANNING_ONLY, type RawRecord, RECORDS_FOLDER, type Store } from "./store.ts";
+
+/** Kept beside each zip: what it must hash to, and how it looked on disk when it did. */
+interface Receipt {
+  hash: string;
+  stamp: string;
+}
+
+/** The store in `.lambda-ship/store`. A zip that is damaged counts as absent, and is made again. */
+export class LocalStore implements Store {
+  readonly location: string;
+  readonly concurrency = Math.max(2, availableParallelism());
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.location = displayPath(folder);
+  }
+
+  async findArtifact(name: string, digest: string): Promise<StoredArtifact | undefined> {
+    const path = join(this.#folder, zipPath(name, digest));
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return undefined;
+    const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest));
+    if (!receipt || (receipt.stamp !== stampOf(stats) && receipt.hash !== (await hashFile(path)))) return undefined;
+    return { kind: "local", path, digest, hash: receipt.hash, size: stats.size };
+  }
+
+  async putArtifact(name: string, { digest }: Manifest, zip: ZipFile): Promise<StoredArtifact> {
+    const first = await this.findArtifact(name, digest);
+    if (first) return first;
+    const path = join(this.#folder, zipPath(name, digest));
+    const temporary = temporaryPathBeside(path);
+    fs.mkdirSync(dirname(path), { recursive: true });
+    try {
+      linkOrCopy(zip.path, temporary);
+      fs.renameSync(temporary, path);
+    } catch (error) {
+      throw isMissing(error) ? sourceChanged(zip.path) : error;
+    } finally {
+      fs.rmSync(temporary, { force: true });
+    }
+    const receipt: Receipt = { hash: zip.hash, stamp: stampOf(fs.statSync(path)) };
+    writeSealed(receiptPath(path), receiptLabel(digest), receipt);
+    return { kind: "local", path, digest, hash: zip.hash, size: zip.size };
+  }
+
+  async readArtifact(artifact: ZipArtifact): Promise<Buffer> {
+    const bytes = artifact.kind === "local" ? readIfExists(artifact.path) : undefined;
+    if (bytes && sha256(bytes, "base64") === artifact.hash) return bytes;
+    throw new ShipError({
+      code: "artifact-damaged",
+      message: `the zip ${artifact.digest} in ${this.location} is missing or does not have its hash`,
+      fix: "run lambda-ship build on the sources that it came from",
+    });
+  }
+
+  placeholder(name: string, digest: string, hash: string): ZipArtifact {
+    return { kind: "local", path: join(this.#folder, PLANNING_ONLY, zipPath(name, digest)), digest, hash };
+  }
+
+  async readRecord(path: string): Promise<RawRecord | undefined> {
+    const bytes = readIfExists(this.#recordPath(path));
+    return bytes && { bytes, tag: sha256(bytes) };
+  }
+
+  async writeRecord(path: string, content: string, replacing?: string): Promise<boolean> {
+    const file = this.#recordPath(path);
+    if (replacing === undefined) return createFile(file, content);
+    const { withLock } = await import("../system/lock.ts");
+    return withLock(file, async () => {
+      if ((await this.readRecord(path))?.tag !== replacing) return false;
+      writeAtomically(file, content);
+      return true;
+    });
+  }
+
+  async listRecords(folder: string): Promise<ListedRecord[]> {
+    return listFiles(this.#recordPath(folder));
+  }
+
+  async deleteRecord(path: string): Promise<void> {
+    fs.rmSync(this.#recordPath(path), { force: true });
+  }
+
+  #recordPath(path: string): string {
+    return join(this.#folder, RECORDS_FOLDER, path);
+  }
+}
+
+function receiptPath(zip: string): string {
+  return `${zip}.receipt`;
+}
+
+function receiptLabel(digest: string): string {
+  return `receipt 1 ${digest}`;
+}
+
+async function hashFile(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of fs.createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
+  return hash.digest("base64");
+}
+
+/** Fails with EEXIST if `to` exists. */
+function linkOrCopy(from: string, to: string): void {
+  try {
+    fs.linkSync(from, to);
+  } catch {
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+  }
+}
+
+/** Makes the whole file appear at once, unless it exists. */
+function createFile(path: string, content: string): boolean {
+  const temporary = temporaryPathBeside(path);
+  fs.mkdirSync(dirname(path), { recursive: true });
+  try {
+    fs.writeFileSync(temporary, content);
+    linkOrCopy(temporary, path);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false;
+    throw error;
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
+function listFiles(folder: string): ListedRecord[] {
+  if (!fs.existsSync(folder)) return [];
+  const files: ListedRecord[] = [];
+  for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    const path = join(folder, name);
+    const stats = basename(name).startsWith(".") ? undefined : fs.statSync(path, { throwIfNoEntry: false });
+    if (stats?.isFile()) files.push({ path: relativePath(folder, path), modifiedMs: stats.mtimeMs });
+  }
+  return files.sort((a, b) => compareText(a.path, b.path));
+}

@@ -1,0 +1,27 @@
+import type { ZipArtifact } from "../artifact.ts";
+import type { Store } from "../store.ts";
+import { type Found, readRecord, writeRecord } from "./record.ts";
+import { referenceTo, type ZipReference, zipReferenceSchema } from "./zip-reference.ts";
+
+export function fingerprintPath(name: string, fingerprint: string): string {
+  return `fingerprints/${name}/${fingerprint}.json`;
+}
+
+export function readFingerprint(
+  store: Store,
+  name: string,
+  fingerprint: string,
+): Promise<Found<ZipReference> | undefined> {
+  return readRecord(store, fingerprintPath(name, fingerprint), zipReferenceSchema);
+}
+
+/** False if another writer was first. */
+export function writeFingerprint(
+  store: Store,
+  name: string,
+  fingerprint: string,
+  artifact: ZipArtifact,
+  replacing?: string,
+): Promise<boolean> {
+  return writeRecord(store, fingerprintPath(name, fingerprint), referenceTo(artifact), replacing);
+}

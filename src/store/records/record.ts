@@ -1,0 +1,75 @@
+import * as z from "zod/mini";
+import { codeOf, ShipError } from "../../system/errors.ts";
+import { type Host, warn } from "../../system/progress.ts";
+import { RECORDS_FOLDER, type Store } from "../store.ts";
+
+const FORMAT = 1;
+
+export const digestSchema = z.string().check(z.regex(/^[0-9a-f]{64}$/));
+
+/** A record that exists. `value` is undefined if it is damaged; the tag still lets a writer replace it. */
+export interface Found<T> {
+  value: T | undefined;
+  tag: string;
+}
+
+export async function readRecord<T>(
+  store: Store,
+  path: string,
+  schema: z.ZodMiniType<T>,
+): Promise<Found<T> | undefined> {
+  const raw = await store.readRecord(path);
+  if (raw === undefined) return undefined;
+  let data: { format?: unknown } | null;
+  try {
+    data = JSON.parse(raw.bytes.toString());
+  } catch {
+    return { value: undefined, tag: raw.tag };
+  }
+  if (typeof data?.format === "number" && data.format > FORMAT)
+    throw newerFormat(recordLocation(store, path), data.format);
+  return { value: data?.format === FORMAT ? schema.safeParse(data, { jitless: true }).data : undefined, tag: raw.tag };
+}
+
+/** For a record that was listed, and that the answer depends on. Undefined if it has been deleted since. */
+export async function requireIntact<T>(store: Store, path: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
+  const found = await readRecord(store, path, schema);
+  if (found === undefined || found.value !== undefined) return found?.value;
+  throw new ShipError({
+    code: "record-damaged",
+    message: `the record ${recordLocation(store, path)} is damaged`,
+    fix: "restore its previous version, or delete it",
+  });
+}
+
+export function writeRecord(store: Store, path: string, value: object, replacing?: string): Promise<boolean> {
+  return store.writeRecord(path, `${JSON.stringify({ format: FORMAT, ...value }, null, 2)}\n`, replacing);
+}
+
+/** Runs a write that read-only credentials may skip. `what` completes "could not ...". */
+export async function warnIfReadOnly<T>(host: Host, what: string, write: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await write();
+  } catch (error) {
+    if (codeOf(error) !== "access-denied") throw error;
+    warn(host, `could not ${what}: ${(error as ShipError).message}`);
+    return undefined;
+  }
+}
+
+export function newerFormat(what: string, format: number | string): ShipError {
+  return new ShipError({
+    code: "format-too-new",
+    message: `${what} is in format ${format}, which a newer lambda-ship wrote; this one reads format ${FORMAT}`,
+    fix: "upgrade lambda-ship",
+  });
+}
+
+/** The folder of a stack's records. No stack can be called `_default`. */
+export function stackFolder(stack: string | null): string {
+  return stack ?? "_default";
+}
+
+function recordLocation(store: Store, path: string): string {
+  return `${store.location}/${RECORDS_FOLDER}/${path}`;
+}

@@ -1,0 +1,91 @@
+import * as z from "zod/mini";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import { sha256 } from "../../system/hash.ts";
+import { compareText } from "../../system/text.ts";
+import { NAME_PATTERN } from "../../workspace/schema.ts";
+import type { Artifacts } from "../artifact.ts";
+import type { Store } from "../store.ts";
+import { digestSchema, readRecord, requireIntact, stackFolder, writeRecord } from "./record.ts";
+import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
+
+export const releaseIdSchema = z.string().check(z.regex(/^[0-9a-f]{12}$/));
+
+export const releaseSchema = z.object({
+  id: releaseIdSchema,
+  time: z.string(),
+  commit: z.nullable(z.string()),
+  packages: z.record(
+    z.string().check(z.regex(NAME_PATTERN)),
+    z.union([zipReferenceSchema, z.object({ digest: digestSchema, image: z.string() })]),
+  ),
+});
+
+/** A set of artifacts that a stack once had. */
+export type Release = z.infer<typeof releaseSchema>;
+export type ReleasedPackage = Release["packages"][string];
+
+/** From the digests alone, so the same code has the same id in every stack. */
+export function releaseIdOf(packages: Iterable<readonly [string, { digest: string }]>): string {
+  const lines = [...packages].sort(([a], [b]) => compareText(a, b)).map(([name, { digest }]) => `${name} ${digest}\n`);
+  return sha256(lines.join("")).slice(0, 12);
+}
+
+export function releasePath(stack: string | null, id: string): string {
+  return `releases/${stackFolder(stack)}/${id}.json`;
+}
+
+/** Records the release unless the stack has it already. The commit is asked for only then. */
+export async function recordRelease(
+  store: Store,
+  stack: string | null,
+  artifacts: Artifacts,
+  commit: () => Promise<string | null>,
+): Promise<void> {
+  const id = releaseIdOf(artifacts);
+  const existing = await readRecord(store, releasePath(stack, id), releaseSchema);
+  if (existing?.value) return;
+  const packages = [...artifacts]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, artifact]): [string, ReleasedPackage] => [
+      name,
+      artifact.kind === "image" ? { digest: artifact.digest, image: artifact.uri } : referenceTo(artifact),
+    ]);
+  const release: Release = {
+    id,
+    commit: await commit(),
+    time: new Date().toISOString(),
+    packages: Object.fromEntries(packages),
+  };
+  await writeRecord(store, releasePath(stack, id), release, existing?.tag);
+}
+
+export function readRelease(store: Store, stack: string | null, id: string): Promise<Release | undefined> {
+  return requireIntact(store, releasePath(stack, id), releaseSchema);
+}
+
+export async function listReleaseIds(
+  store: Store,
+  stack: string | null,
+): Promise<{ id: string; modifiedMs: number }[]> {
+  const records = await store.listRecords(`releases/${stackFolder(stack)}`);
+  return records.flatMap(({ path, modifiedMs }) =>
+    /^[0-9a-f]{12}\.json$/.test(path) ? { id: path.slice(0, 12), modifiedMs } : [],
+  );
+}
+
+/** The stack's newest `most` releases, newest first. */
+export async function listReleases(
+  store: Store,
+  stack: string | null,
+  most = Number.POSITIVE_INFINITY,
+): Promise<Release[]> {
+  const listed = (await listReleaseIds(store, stack)).sort((a, b) => b.modifiedMs - a.modifiedMs);
+  // S3's times are in whole seconds; the records' own settle a tie.
+  const cutOff = listed[most - 1]?.modifiedMs ?? 0;
+  const candidates = listed.filter(({ modifiedMs }) => modifiedMs >= cutOff);
+  const releases = await mapConcurrently(candidates, store.concurrency, ({ id }) => readRelease(store, stack, id));
+  return releases
+    .filter((release) => release !== undefined)
+    .sort((a, b) => compareText(b.time, a.time))
+    .slice(0, most);
+}

@@ -1,0 +1,192 @@
+import type { Manifest } from "../../archive/manifest.ts";
+import { sourceChanged } from "../../archive/package-file.ts";
+import type { ZipFile } from "../../archive/zipper.ts";
+import { Budget } from "../../system/concurrency.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
+import { readIfExists } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
+import { type Host, warn } from "../../system/progress.ts";
+import type { S3StoreSettings } from "../../workspace/workspace.ts";
+import { type S3Artifact, type StoredArtifact, type ZipArtifact, zipPath } from "../artifact.ts";
+import {
+  type KnownVersion,
+  type ListedRecord,
+  PLANNING_ONLY,
+  type RawRecord,
+  RECORDS_FOLDER,
+  type Store,
+} from "../store.ts";
+import { Bucket, type ObjectVersion } from "./bucket.ts";
+
+const DIGEST_METADATA = "lambda-ship-digest";
+const HASH_METADATA = "lambda-ship-hash";
+const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
+const MOST_ROUNDS = 5;
+
+export async function openS3Store(settings: S3StoreSettings, host: Host): Promise<Store> {
+  return new S3Store(await Bucket.open(settings), settings.prefix, host);
+}
+
+class S3Store implements Store {
+  readonly location: string;
+  readonly concurrency = 16;
+  readonly #bucket: Bucket;
+  readonly #prefix: string;
+  readonly #host: Host;
+  readonly #uploads = new Budget(BYTES_IN_FLIGHT);
+  readonly #warned = new Set<string>();
+
+  constructor(bucket: Bucket, prefix: string, host: Host) {
+    this.location = `s3://${bucket.bucket}/${prefix}`;
+    this.#bucket = bucket;
+    this.#prefix = prefix;
+    this.#host = host;
+  }
+
+  async findArtifact(name: string, digest: string, known?: KnownVersion): Promise<StoredArtifact | undefined> {
+    return (await this.#survey(this.#zipKey(name, digest), digest, known)).artifact;
+  }
+
+  putArtifact(name: string, manifest: Manifest, zip: ZipFile): Promise<StoredArtifact> {
+    return this.#uploads.spend(zip.size, async () => {
+      const body = readIfExists(zip.path);
+      // Another build in this checkout may have replaced the cached zip.
+      if (body === undefined || sha256(body, "base64") !== zip.hash) throw sourceChanged(zip.path);
+      const { assertZipMatches } = await import("../../archive/zip-check.ts");
+      await assertZipMatches(body, manifest);
+      return this.#upload(this.#zipKey(name, manifest.digest), manifest.digest, body, zip.hash);
+    });
+  }
+
+  async readArtifact(artifact: ZipArtifact): Promise<Buffer> {
+    const object = artifact.kind === "s3" ? await this.#bucket.get(artifact.key, artifact) : undefined;
+    if (object) return object.bytes;
+    throw new ShipError({
+      code: "artifact-missing",
+      message: `the zip ${artifact.digest} is no longer in ${this.location}`,
+      fix: "run lambda-ship build on the sources that it came from",
+    });
+  }
+
+  placeholder(name: string, digest: string, hash: string): ZipArtifact {
+    return this.#artifact(this.#zipKey(name, digest), digest, PLANNING_ONLY, hash);
+  }
+
+  async readRecord(path: string): Promise<RawRecord | undefined> {
+    const object = await this.#bucket.get(this.#recordKey(path));
+    return object && { bytes: object.bytes, tag: object.etag };
+  }
+
+  async writeRecord(path: string, content: string, replacing?: string): Promise<boolean> {
+    const upload = {
+      key: this.#recordKey(path),
+      body: Buffer.from(content),
+      contentType: "application/json",
+      replacing,
+    };
+    return (await this.#bucket.put(upload)) !== undefined;
+  }
+
+  async listRecords(folder: string): Promise<ListedRecord[]> {
+    const prefix = this.#recordKey(`${folder}/`);
+    const objects = await this.#bucket.list(prefix);
+    return objects.map(({ key, modifiedMs }) => ({ path: key.slice(prefix.length), modifiedMs }));
+  }
+
+  deleteRecord(path: string): Promise<void> {
+    return this.#bucket.delete(this.#recordKey(path));
+  }
+
+  async #upload(key: string, digest: string, body: Buffer, hash: string): Promise<StoredArtifact> {
+    const metadata = { [DIGEST_METADATA]: digest, [HASH_METADATA]: hash };
+    let replacing: string | undefined;
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const uploaded = await this.#bucket.put({ key, body, contentType: "application/zip", metadata, replacing });
+      this.#warnOfExpiry(uploaded?.expiration);
+      if (uploaded && replacing === undefined) {
+        return { ...this.#artifact(key, digest, uploaded.version, hash), size: body.length };
+      }
+      // A foreign object on our key may have our ETag, so writing over one can succeed twice: the oldest wins.
+      const { artifact, currentEtag } = await this.#survey(key, digest);
+      if (artifact) return artifact;
+      replacing = currentEtag;
+    }
+    throw new ShipError({
+      code: "store-conflict",
+      message: `something else keeps changing s3://${this.#bucket.bucket}/${key}`,
+      fix: "stop whatever else writes to this prefix, and build again",
+    });
+  }
+
+  async #survey(
+    key: string,
+    digest: string,
+    known?: KnownVersion,
+  ): Promise<{ artifact: StoredArtifact | undefined; currentEtag: string | undefined }> {
+    const versions = await this.#versionsOf(key);
+    const currentEtag = versions.find(({ isLatest }) => isLatest)?.etag;
+    for (const { version, size, isLatest, isDeleteMarker } of versions.toReversed()) {
+      if (isDeleteMarker || version === "null") continue;
+      const hash = known?.version === version ? known.hash : await this.#hashIfOurs(key, version, digest);
+      if (hash === undefined) continue;
+      if (!isLatest) {
+        this.#warnOnce(
+          `s3://${this.#bucket.bucket}/${key} was overwritten or deleted by something else; its original version is ` +
+            "still used, so keep lifecycle rules from expiring noncurrent versions",
+        );
+      }
+      return { artifact: { ...this.#artifact(key, digest, version, hash), size }, currentEtag };
+    }
+    return { artifact: undefined, currentEtag };
+  }
+
+  async #versionsOf(key: string): Promise<Omit<ObjectVersion, "key" | "modifiedMs">[]> {
+    try {
+      return (await this.#bucket.listVersions(key)).filter((version) => version.key === key);
+    } catch (error) {
+      if (codeOf(error) !== "access-denied") throw error;
+      const current = await this.#bucket.head(key).catch(() => Promise.reject(error));
+      this.#warnOnce(
+        "without s3:ListBucketVersions only current versions are seen, so an overwritten zip is uploaded again",
+      );
+      if (current === undefined) return [];
+      const { VersionId: version = "null", ETag: etag, ContentLength: size = 0 } = current;
+      return [{ version, etag, size, isLatest: true, isDeleteMarker: false }];
+    }
+  }
+
+  async #hashIfOurs(key: string, version: string, digest: string): Promise<string | undefined> {
+    const head = await this.#bucket.head(key, version);
+    const hash = head?.Metadata?.[HASH_METADATA];
+    if (head === undefined || hash === undefined || head.Metadata?.[DIGEST_METADATA] !== digest) return undefined;
+    this.#warnOfExpiry(head.Expiration);
+    if (head.ChecksumSHA256 !== undefined) return head.ChecksumSHA256 === hash ? hash : undefined;
+    // A copy keeps our metadata but may lose the checksum. Then only the bytes can tell.
+    const object = await this.#bucket.get(key, { version });
+    return object && sha256(object.bytes, "base64") === hash ? hash : undefined;
+  }
+
+  #warnOfExpiry(expiration: string | undefined): void {
+    if (expiration === undefined) return;
+    this.#warnOnce(
+      `a lifecycle rule will delete artifacts in ${this.location}; exempt the prefix and use lambda-ship gc`,
+    );
+  }
+
+  #warnOnce(message: string): void {
+    if (!this.#warned.has(message)) warn(this.#host, message);
+    this.#warned.add(message);
+  }
+
+  #artifact(key: string, digest: string, version: string, hash: string): S3Artifact {
+    return { kind: "s3", bucket: this.#bucket.bucket, key, version, digest, hash };
+  }
+
+  #zipKey(name: string, digest: string): string {
+    return `${this.#prefix}/${zipPath(name, digest)}`;
+  }
+
+  #recordKey(path: string): string {
+    return `${this.#prefix}/${RECORDS_FOLDER}/${path}`;
+  }
+}

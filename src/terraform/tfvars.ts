@@ -1,0 +1,139 @@
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import type { Artifact, Artifacts } from "../store/artifact.ts";
+import { newerFormat } from "../store/records/record.ts";
+import { ShipError } from "../system/errors.ts";
+import { decodeText, displayPath, readIfExists, writeAtomically } from "../system/files.ts";
+import { compareText, quote } from "../system/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { entrySchema, fromEntry, toEntry } from "./tfvars-entry.ts";
+
+export interface Tfvars {
+  stack: string | null;
+  artifacts: Artifacts;
+  /** Packages whose artifact was chosen on purpose (pull, rollback, promote), whatever the sources would build. */
+  pinned: readonly string[];
+  /** Written by `preview --var-file`: it may name artifacts that are not in the store. */
+  planningOnly?: boolean;
+}
+
+const FORMAT = 1;
+
+const fileSchema = z.object({
+  "//": z.object({
+    generator: z.literal("lambda-ship"),
+    format: z.literal(FORMAT),
+    stack: z.nullable(z.string()),
+    pinned: z.optional(z.array(z.string())),
+    planningOnly: z.optional(z.boolean()),
+  }),
+  lambda_artifacts: z.record(z.string(), entrySchema),
+});
+
+export function formatTfvars({ stack, artifacts, pinned, planningOnly }: Tfvars, rootModule: string): string {
+  const entries = [...artifacts].sort(([a], [b]) => compareText(a, b));
+  const file: z.infer<typeof fileSchema> = {
+    "//": {
+      generator: "lambda-ship",
+      format: FORMAT,
+      stack,
+      ...(pinned.length > 0 && { pinned: pinned.toSorted(compareText) }),
+      ...(planningOnly && { planningOnly }),
+    },
+    lambda_artifacts: Object.fromEntries(entries.map(([name, artifact]) => [name, toEntry(artifact, rootModule)])),
+  };
+  return `${JSON.stringify(file, null, 2)}\n`;
+}
+
+/** Undefined if the file is missing, or is ours but damaged (a merge conflict, say). Someone else's is an error. */
+export function readTfvars(workspace: Workspace, path = workspace.output): Tfvars | undefined {
+  const bytes = readIfExists(path);
+  return bytes && parseTfvars(decodeText(bytes), path, workspace.terraform.dir);
+}
+
+/** The workspace's tfvars, if it was written for this stack and can be applied. */
+export function readOwnTfvars(workspace: Workspace): Tfvars | undefined {
+  return ownOnly(readTfvars(workspace), workspace);
+}
+
+export function otherStack(workspace: Workspace, { stack }: Tfvars): ShipError {
+  const label = (name: string | null): string => (name === null ? "no stack" : `the stack ${quote(name)}`);
+  return new ShipError({
+    code: "stack-mismatch",
+    message: `${displayPath(workspace.output)} was written for ${label(stack)}, not for ${label(workspace.stack)}`,
+    fix: "give each stack its own output, or build the whole stack to replace the file",
+  });
+}
+
+export function requireRootModule({ terraform }: Workspace): void {
+  if (statSync(terraform.dir, { throwIfNoEntry: false })?.isDirectory()) return;
+  throw new ShipError({
+    code: "root-module-missing",
+    message: `the root module ${quote(displayPath(terraform.dir))} does not exist`,
+    fix: "correct terraform.dir, which is relative to the config file, or create the folder",
+  });
+}
+
+/**
+ * Replaces the workspace's tfvars with `change(current)`, atomically and under a lock, so that two writers never
+ * lose each other's entries. A file that would say the same is not touched.
+ */
+export async function updateTfvars(
+  workspace: Workspace,
+  change: (current: Tfvars | undefined) => Tfvars,
+): Promise<{ tfvars: Tfvars; written: boolean }> {
+  const { output, terraform } = workspace;
+  const prepare = (): { tfvars: Tfvars; text: string; written: boolean } => {
+    const current = readTfvars(workspace);
+    const tfvars = change(ownOnly(current, workspace));
+    const text = formatTfvars(tfvars, terraform.dir);
+    return { tfvars, text, written: current === undefined || text !== formatTfvars(current, terraform.dir) };
+  };
+  const unlocked = prepare();
+  if (!unlocked.written) return unlocked;
+  const { withLock } = await import("../system/lock.ts");
+  return withLock(output, () => {
+    const update = prepare();
+    if (update.written) writeAtomically(output, update.text, { durable: true });
+    return update;
+  });
+}
+
+function ownOnly(tfvars: Tfvars | undefined, { stack }: Workspace): Tfvars | undefined {
+  return tfvars?.stack === stack && !tfvars.planningOnly ? tfvars : undefined;
+}
+
+function parseTfvars(text: string, path: string, rootModule: string): Tfvars | undefined {
+  let data: { "//"?: { generator?: unknown; format?: unknown } } | null;
+  try {
+    data = JSON.parse(text);
+  } catch {
+    if (text.trim() === "" || text.includes('"lambda-ship"') || basename(path).startsWith("lambda-ship."))
+      return undefined;
+    throw notOurs(path);
+  }
+  const { generator, format } = data?.["//"] ?? {};
+  if (generator === "lambda-ship" && typeof format === "number" && format > FORMAT)
+    throw newerFormat(displayPath(path), format);
+  if (Object.keys(data ?? {}).some((key) => key !== "//" && key !== "lambda_artifacts")) throw notOurs(path);
+
+  const file = fileSchema.safeParse(data, { jitless: true }).data;
+  if (file === undefined) return undefined;
+  const artifacts = new Map<string, Artifact>();
+  for (const [name, entry] of Object.entries(file.lambda_artifacts)) {
+    const artifact = fromEntry(entry, rootModule);
+    if (artifact === undefined) return undefined;
+    artifacts.set(name, artifact);
+  }
+  const { stack, pinned = [], planningOnly = false } = file["//"];
+  return { stack, artifacts, pinned, planningOnly };
+}
+
+function notOurs(path: string): ShipError {
+  return new ShipError({
+    code: "output-foreign",
+    message: `${displayPath(path)} holds content that lambda-ship did not write, which would be lost`,
+    fix: "move that content to another file, or choose another output",
+  });
+}
