@@ -1,0 +1,30 @@
+import type { Inspector } from "../archive/inspector.ts";
+import type { PackageFile } from "../archive/package-file.ts";
+import type { Scanner } from "../archive/scanner.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** What a builder may use while it works on one package. */
+export interface BuildContext {
+  workspace: Workspace;
+  /** `.lambda-ship/cache`. Keep each entry directly inside a subfolder of it: gc drops entries by their mtime. */
+  cacheDir: string;
+  /** `--refresh`: trust no cached dependencies. */
+  refresh: boolean;
+  scanner: Scanner;
+  inspector: Inspector;
+  /** A new empty folder outside the workspace, removed when the command ends. */
+  scratchFolder(): string;
+  /** Says what the package is waiting for: "installing dependencies". */
+  status(detail: string): void;
+  /** The package's name is added, and a repeated warning is dropped. */
+  warn(message: string): void;
+}
+
+export interface BuildPlan {
+  /**
+   * Everything that decides the files, as JSON data that is the same on every machine. A store that has seen these
+   * inputs answers without `run`. Left out when `run` is cheap, or when its inputs are not known.
+   */
+  inputs?: unknown;
+  run(): Promise<PackageFile[]>;
+}

@@ -1,0 +1,19 @@
+import type { PackageFile } from "../archive/package-file.ts";
+import { listSome, quote } from "../system/text.ts";
+import type { SourcePackage } from "../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "./builder.ts";
+
+export async function planFiles(pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+  return { run: async () => scanSources(pkg, context) };
+}
+
+/** The package's own files, as they are on disk. */
+export function scanSources({ sources, exclude, keepLinks }: SourcePackage, context: BuildContext): PackageFile[] {
+  const { files, leftOutEnv } = context.scanner.scan(sources, { exclude, keepLinks });
+  if (leftOutEnv.length > 0) {
+    context.warn(
+      `left out ${listSome(leftOutEnv.map(quote))}; if the handler loads it, add "!.env" to exclude, or add ".env*" to confirm`,
+    );
+  }
+  return files;
+}

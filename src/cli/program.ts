@@ -1,0 +1,21 @@
+import { Command, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addBuild } from "./commands/build.ts";
+
+const COMMANDS = [addBuild];
+
+export function createProgram(): Command {
+  const program = new Command("lambda-ship")
+    .description(manifest.description)
+    .version(manifest.version)
+    .option("--config <file>", "the config file (default: the nearest lambda-ship.yaml)")
+    .addOption(new Option("--stack <name>", "the stack to work on").env("LAMBDA_SHIP_STACK"))
+    .option("--json", "print one JSON document on stdout")
+    .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 differences or findings.")
+    .configureHelp({ showGlobalOptions: true })
+    // Usage errors are printed like every other error.
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}

@@ -1,0 +1,26 @@
+import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
+import type { Store } from "../../store/store.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import { otherStack, readOwnTfvars, readTfvars } from "../../terraform/tfvars.ts";
+import type { Package, Workspace } from "../../workspace/workspace.ts";
+
+/** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */
+export async function confirmKeptEntries(
+  workspace: Workspace,
+  store: Store,
+  selected: readonly Package[],
+): Promise<Map<string, Artifact>> {
+  const kept = new Map<string, Artifact>();
+  const others = workspace.packages.filter((pkg) => !selected.includes(pkg));
+  if (others.length === 0) return kept;
+  const found = readTfvars(workspace);
+  if (found && found.stack !== workspace.stack) throw otherStack(workspace, found);
+
+  const entries = readOwnTfvars(workspace)?.artifacts;
+  await mapConcurrently(others, store.concurrency, async ({ name }) => {
+    const entry = entries?.get(name);
+    const stored = entry && (entry.kind === "image" ? entry : await store.findArtifact(name, entry.digest));
+    if (entry && stored && isSameArtifact(entry, stored)) kept.set(name, stored);
+  });
+  return kept;
+}

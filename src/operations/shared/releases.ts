@@ -1,0 +1,91 @@
+import { type Artifact, type Artifacts, imageArtifact } from "../../store/artifact.ts";
+import { deploymentLog } from "../../store/records/deployments.ts";
+import { warnIfReadOnly } from "../../store/records/record.ts";
+import { listReleaseIds, type Release, readRelease, recordRelease, releaseIdOf } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import { ShipError } from "../../system/errors.ts";
+import { currentCommit } from "../../system/git.ts";
+import type { Host } from "../../system/progress.ts";
+import { listSome, quote, shellWord } from "../../system/text.ts";
+import { siteOf } from "../../terraform/site.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+/** Puts these artifacts on record as a release of the stack. Returns its id. */
+export async function noteRelease(
+  workspace: Workspace,
+  store: Store,
+  artifacts: Artifacts,
+  host: Host,
+): Promise<string> {
+  await warnIfReadOnly(host, "record the release", () =>
+    recordRelease(store, workspace.stack, artifacts, () => currentCommit(workspace.root)),
+  );
+  return releaseIdOf(artifacts);
+}
+
+/** Puts these artifacts on record as live. Repeating it writes nothing. Returns the release's id. */
+export async function noteDeployment(
+  workspace: Workspace,
+  store: Store,
+  artifacts: Artifacts,
+  host: Host,
+): Promise<string> {
+  const release = await noteRelease(workspace, store, artifacts, host);
+  await warnIfReadOnly(host, "record the deployment", () =>
+    deploymentLog(store, siteOf(workspace)).append(
+      { release, time: new Date().toISOString() },
+      (newest) => newest.release === release,
+    ),
+  );
+  return release;
+}
+
+/** The release whose id starts with `id`, or by default the deployed one. */
+export async function findRelease(workspace: Workspace, store: Store, id: string | undefined): Promise<Release> {
+  const wanted = id ?? (await deploymentLog(store, siteOf(workspace)).latest(1))[0]?.release;
+  if (wanted === undefined) throw noDeployment(workspace);
+  const listed = wanted.length === 0 ? [] : await listReleaseIds(store, workspace.stack);
+  const [match, ...others] = listed.map((release) => release.id).filter((candidate) => candidate.startsWith(wanted));
+  const release = match !== undefined && others.length === 0 && (await readRelease(store, workspace.stack, match));
+  if (release) return release;
+  throw new ShipError({
+    code: "release-unknown",
+    message: `${others.length > 0 ? "more than one release" : "no release"} in ${store.location} matches ${quote(wanted)}`,
+    fix: `choose an id from ${historyCommand(workspace)}`,
+  });
+}
+
+export function noDeployment(workspace: Workspace): ShipError {
+  return new ShipError({
+    code: "no-deployment",
+    message: `no deployment is on record for the Terraform workspace ${quote(siteOf(workspace).terraformWorkspace)}`,
+    detail: "lambda-ship up and a passing lambda-ship verify record one.",
+    fix: `give a release id from ${historyCommand(workspace)}`,
+  });
+}
+
+/** Confirms that every zip of these packages is still in the store. */
+export async function confirmArtifacts(
+  store: Store,
+  { id, packages }: Pick<Release, "id" | "packages">,
+): Promise<Map<string, Artifact>> {
+  const artifacts = new Map<string, Artifact>();
+  const missing: string[] = [];
+  await mapConcurrently(Object.entries(packages), store.concurrency, async ([name, released]) => {
+    const artifact =
+      "image" in released ? imageArtifact(released.image) : await store.findArtifact(name, released.digest, released);
+    if (artifact) artifacts.set(name, artifact);
+    else missing.push(name);
+  });
+  if (missing.length === 0) return artifacts;
+  throw new ShipError({
+    code: "artifact-missing",
+    message: `release ${id} is no longer whole: ${store.location} lacks the zip of ${listSome(missing.sort().map(quote), 10)}`,
+    fix: "choose another release, or check out its commit and run lambda-ship build",
+  });
+}
+
+export function historyCommand({ stack }: Workspace): string {
+  return `lambda-ship history${stack === null ? "" : ` --stack ${shellWord(stack)}`}`;
+}

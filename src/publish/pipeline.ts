@@ -1,0 +1,82 @@
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Inspector } from "../archive/inspector.ts";
+import { Scanner } from "../archive/scanner.ts";
+import { WorkerPool } from "../archive/worker-pool.ts";
+import { Zipper } from "../archive/zipper.ts";
+import type { BuildContext } from "../builders/builder.ts";
+import type { Store } from "../store/store.ts";
+import { writeAtomically } from "../system/files.ts";
+import { type Host, report, warn } from "../system/progress.ts";
+import { quote } from "../system/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface PipelineOptions {
+  workspace: Workspace;
+  store: Store;
+  host: Host;
+  /** Run builders even where the store knows their inputs. */
+  refresh?: boolean | undefined;
+  /** Leave the stat cache as it is. */
+  writesNothing?: boolean | undefined;
+}
+
+/** What the packages of one command share. */
+export interface Pipeline {
+  store: Store;
+  host: Host;
+  refresh: boolean;
+  scanner: Scanner;
+  inspector: Inspector;
+  zipper: Zipper;
+  contextFor(name: string): BuildContext;
+}
+
+export function cacheDirOf({ stateDir }: Workspace): string {
+  return join(stateDir, "cache");
+}
+
+export async function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
+  const { workspace, store, host, refresh = false, writesNothing = false } = options;
+  const cacheDir = cacheDirOf(workspace);
+  const ignoreFile = join(workspace.stateDir, ".gitignore");
+  if (!writesNothing && !existsSync(ignoreFile)) writeAtomically(ignoreFile, "*\n");
+
+  const pool = new WorkerPool();
+  const scanner = await Scanner.create(workspace.root, workspace.ownFiles());
+  const inspector = new Inspector(cacheDir, pool, { savesCache: !writesNothing });
+  const warnings = new Set<string>();
+  let scratchRoot: string | undefined;
+  const cleanUp = (): void => {
+    if (scratchRoot !== undefined) rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 3 });
+  };
+
+  const contextFor = (name: string): BuildContext => ({
+    workspace,
+    cacheDir,
+    refresh,
+    scanner,
+    inspector,
+    scratchFolder: () => {
+      scratchRoot ??= mkdtempSync(join(tmpdir(), "lambda-ship-"));
+      return mkdtempSync(join(scratchRoot, "build-"));
+    },
+    status: (detail) => report(host, name, "working", detail),
+    warn: (message) => {
+      const warning = `package ${quote(name)}: ${message}`;
+      if (!warnings.has(warning)) warn(host, warning);
+      warnings.add(warning);
+    },
+  });
+
+  // Also when a signal ends the process.
+  process.once("exit", cleanUp);
+  try {
+    return await work({ store, host, refresh, scanner, inspector, zipper: new Zipper(cacheDir, pool), contextFor });
+  } finally {
+    pool.close();
+    process.off("exit", cleanUp);
+    cleanUp();
+  }
+}

@@ -1,0 +1,97 @@
+import type { InspectedFile } from "../archive/inspector.ts";
+import type { Manifest } from "../archive/manifest.ts";
+import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip-writer.ts";
+import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
+import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
+import { writeManifest } from "../store/records/manifests.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { report, step } from "../system/progress.ts";
+import { formatBytes, plural } from "../system/text.ts";
+import type { Package } from "../workspace/workspace.ts";
+import { settleClaim } from "./fingerprint.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { attempt, type Resolution, resolvePackage } from "./resolve.ts";
+
+export interface Published {
+  artifact: StoredArtifact | ImageArtifact;
+  /** Absent when the artifact was known without listing its files. */
+  manifest: Manifest<InspectedFile> | undefined;
+}
+
+// Uploads wait until every package has passed its checks, as long as the waiting file lists fit in this much memory.
+const MOST_WAITING_BYTES = 48 * 1024 * 1024;
+const BYTES_PER_ENTRY = 600;
+
+/** Gets each package's artifact into the store. Only what `keep` returns stays in memory. */
+export async function publishPackages<T>(
+  packages: readonly Package[],
+  pipeline: Pipeline,
+  keep: (pkg: Package, published: Published) => T | Promise<T>,
+): Promise<Map<string, T>> {
+  const { host, store } = pipeline;
+  const results = new Map<string, T>();
+  const waiting = new Map<Package, Resolution>();
+  let waitingBytes = 0;
+
+  const finish = async (pkg: Package): Promise<void> => {
+    const resolution = waiting.get(pkg) as Resolution;
+    waiting.delete(pkg);
+    const published = await attempt(pkg, pipeline, async (isRetry) =>
+      publish(pkg, isRetry ? await resolvePackage(pkg, pipeline) : resolution, pipeline),
+    );
+    results.set(pkg.name, await keep(pkg, published));
+    report(host, pkg.name, "done", resolution.artifact ? "" : "stored");
+  };
+  const start = async (pkg: Package): Promise<void> => {
+    const resolution = await attempt(pkg, pipeline, () => resolvePackage(pkg, pipeline));
+    waiting.set(pkg, resolution);
+    if (resolution.state === "built" && !resolution.artifact) waitingBytes += memoryOf(resolution.manifest);
+    if (resolution.artifact || waitingBytes > MOST_WAITING_BYTES) await finish(pkg);
+  };
+
+  await step(
+    host,
+    "Build",
+    packages.map(({ name }) => name),
+    async () => {
+      await mapConcurrently(packages, store.concurrency, start);
+      await mapConcurrently([...waiting.keys()], store.concurrency, finish);
+    },
+  );
+  return results;
+}
+
+// The order of writes (manifest, zip, fingerprint) means that a crash leaves no record of something absent.
+async function publish({ name }: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
+  if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
+  const { manifest, claim } = resolution;
+  const stored = resolution.artifact ?? (await upload(name, manifest, pipeline));
+  const artifact = claim ? await settleClaim(pipeline, name, claim, stored) : stored;
+  if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
+    pipeline
+      .contextFor(name)
+      .warn(`at ${formatBytes(artifact.size)} the zip is too large for Lambda to take directly; set an S3 store`);
+  }
+  return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
+}
+
+async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline: Pipeline): Promise<StoredArtifact> {
+  const { store, zipper } = pipeline;
+  const { status, warn } = pipeline.contextFor(name);
+  const count = plural(manifest.entries.length, "file");
+  if (manifest.entries.length > MOST_ENTRIES_WITHOUT_ZIP64) {
+    warn(`${count} need the zip64 format, which Lambda is not documented to accept`);
+  }
+  status(`zipping ${count}`);
+  const zip = await zipper.zip(name, manifest);
+  status(`storing ${formatBytes(zip.size)}`);
+  await writeManifest(store, name, manifest);
+  return store.putArtifact(name, manifest, zip);
+}
+
+function memoryOf({ entries }: Manifest<InspectedFile>): number {
+  return entries.reduce(
+    (total, { content }) => total + BYTES_PER_ENTRY + (content instanceof Uint8Array ? content.length : 0),
+    0,
+  );
+}
