@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Installs the programs that the end-to-end tests and the benchmark drive, from conda-forge, outside the checkout.
+set -euo pipefail
+
+rig="${LAMBDA_SHIP_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/lambda-ship/rig}"
+packages=(
+  terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.46.0 terraform-provider-archive=2.8.0
+  moto=5.1.22 flask flask-cors minio-server=2025.01.20.14.49.07
+  python=3.13 pip uv go-nocgo terragrunt actionlint
+)
+
+[ "$(cat "$rig/installed" 2>/dev/null)" = "${packages[*]}" ] && exit 0
+
+if ! command -v micromamba >/dev/null; then
+  echo "micromamba is not on PATH, so Terraform, OpenTofu, moto and MinIO cannot be installed." >&2
+  [ -z "${CI:-}" ] || exit 1
+  exit 0
+fi
+
+if [ -e "$rig" ] && [ ! -d "$rig/conda-meta" ]; then
+  echo "$rig exists and is not a test rig; set LAMBDA_SHIP_RIG to a new folder." >&2
+  exit 1
+fi
+echo "Installing the test rig into $rig" >&2
+micromamba create --quiet --yes --prefix "$rig" --override-channels --channel conda-forge "${packages[@]}"
+
+# OpenTofu looks for the same providers under its own registry's name.
+cp -R -l "$rig/plugins/registry.terraform.io" "$rig/plugins/registry.opentofu.org"
+cat >"$rig/terraformrc" <<EOF
+provider_installation {
+  filesystem_mirror {
+    path = "$rig/plugins"
+  }
+}
+EOF
+echo "${packages[*]}" >"$rig/installed"
