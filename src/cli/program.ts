@@ -1,8 +1,12 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBuild } from "./commands/build.ts";
+import { addCheck } from "./commands/check.ts";
+import { addInit } from "./commands/init.ts";
+import { addUp } from "./commands/up.ts";
+import { addVerify } from "./commands/verify.ts";
 
-const COMMANDS = [addBuild];
+const COMMANDS = [addInit, addBuild, addCheck, addUp, addVerify];
 
 export function createProgram(): Command {
   const program = new Command("lambda-ship")
