@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  GetFunctionCommand,
+  type GetFunctionResponse,
+  GetLayerVersionCommand,
+  LambdaClient,
+  UpdateFunctionCodeCommand,
+  type UpdateFunctionCodeRequest,
+} from "@aws-sdk/client-lambda";
+import type { AwsAccess } from "../system/aws/access.ts";
+import { type AwsConnection, connectToAws } from "../system/aws/client-config.ts";
+import { callAws, nameOf } from "../system/aws/failures.ts";
+import { codeOf, ShipError } from "../system/errors.ts";
+
+/** What Lambda has at an ARN. */
+export interface LiveCode {
+  /** The zip's base64 SHA-256, or the image's hex digest. */
+  hash: string;
+  layers: readonly string[];
+  /** Why the function's last update failed, if it did. */
+  failure: string | undefined;
+  /** Whether Lambda reads the code from the bucket, rather than from a copy. */
+  readsFromBucket: boolean;
+}
+
+export type CodeUpdate = Omit<UpdateFunctionCodeRequest, "FunctionName">;
+
+// Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
+const REQUESTS_PER_SECOND = { "lambda:GetFunction": 50, "lambda:GetLayerVersion": 5, "lambda:UpdateFunctionCode": 5 };
+type Action = keyof typeof REQUESTS_PER_SECOND;
+
+const POLL_EVERY_MS = 1_000;
+const LONGEST_UPDATE_MINUTES = 10;
+
+/** Lambda's API in every region. Calls go by ARN, so the wrong account is an error and never a namesake. */
+export class LiveLambda {
+  readonly #accesses: readonly AwsAccess[];
+  readonly #connections = new Map<AwsAccess, Promise<AwsConnection>>();
+  readonly #clients = new Map<string, LambdaClient>();
+  readonly #nextTurn = new Map<string, number>();
+
+  /** Each of `accesses` is tried when the one before it is denied. */
+  constructor(accesses: readonly AwsAccess[]) {
+    this.#accesses = accesses;
+  }
+
+  /** Waits for an update that is in progress. Undefined if there is no such function or alias. */
+  async readFunction(arn: string, onWait: () => void): Promise<LiveCode | undefined> {
+    const deadline = Date.now() + LONGEST_UPDATE_MINUTES * 60_000;
+    for (let isFirst = true; Date.now() < deadline; isFirst = false) {
+      const reply = await this.#call("lambda:GetFunction", arn, (client) =>
+        client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing),
+      );
+      const { State, LastUpdateStatus } = reply?.Configuration ?? {};
+      if (State !== "Pending" && LastUpdateStatus !== "InProgress") return reply && toLiveCode(reply);
+      if (isFirst) onWait();
+      await sleep(POLL_EVERY_MS);
+    }
+    throw new ShipError({
+      code: "update-in-progress",
+      message: `${arn} is still being updated after ${LONGEST_UPDATE_MINUTES} minutes`,
+      fix: "wait for the update to end, and run lambda-ship verify",
+    });
+  }
+
+  /** Undefined if there is no such version. */
+  async readLayer(arn: string): Promise<LiveCode | undefined> {
+    const colon = arn.lastIndexOf(":");
+    const version = { LayerName: arn.slice(0, colon), VersionNumber: Number(arn.slice(colon + 1)) };
+    const reply = await this.#call("lambda:GetLayerVersion", arn, (client) =>
+      client.send(new GetLayerVersionCommand(version)).catch(unlessMissing),
+    );
+    return reply && { hash: reply.Content?.CodeSha256 ?? "", layers: [], failure: undefined, readsFromBucket: false };
+  }
+
+  async updateCode(arn: string, update: CodeUpdate): Promise<void> {
+    await this.#call("lambda:UpdateFunctionCode", arn, (client) =>
+      client.send(new UpdateFunctionCodeCommand({ FunctionName: arn, ...update })),
+    );
+  }
+
+  async #call<T>(action: Action, arn: string, send: (client: LambdaClient) => Promise<T>): Promise<T> {
+    const region = arn.split(":")[3] ?? "";
+    let denial: unknown;
+    for (const access of this.#accesses) {
+      try {
+        const client = await this.#client(access, region);
+        return await callAws(action, arn, () => this.#takeTurn(action, region).then(() => send(client)));
+      } catch (error) {
+        if (codeOf(error) !== "access-denied" && codeOf(error) !== "no-credentials") throw error;
+        denial ??= error;
+      }
+    }
+    throw denial;
+  }
+
+  async #client(access: AwsAccess, region: string): Promise<LambdaClient> {
+    const connection = this.#connections.get(access) ?? connectToAws({ region, ...access });
+    this.#connections.set(access, connection);
+    const { config } = await connection;
+    const key = `${this.#accesses.indexOf(access)} ${region}`;
+    const client = this.#clients.get(key) ?? new LambdaClient({ ...config, region });
+    this.#clients.set(key, client);
+    return client;
+  }
+
+  async #takeTurn(action: Action, region: string): Promise<void> {
+    const key = `${action} ${region}`;
+    const now = performance.now();
+    const turn = Math.max(now, this.#nextTurn.get(key) ?? 0);
+    this.#nextTurn.set(key, turn + 1000 / REQUESTS_PER_SECOND[action]);
+    if (turn > now) await sleep(turn - now);
+  }
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (nameOf(error) !== "ResourceNotFoundException") throw error;
+}
+
+function toLiveCode({ Configuration: settings = {}, Code: code = {} }: GetFunctionResponse): LiveCode {
+  const imageDigest = [code.ImageUri, code.ResolvedImageUri].map((uri) => uri?.split("@sha256:")[1]).find(Boolean);
+  const failures = [
+    settings.State === "Failed" && (settings.StateReason ?? "no reason given"),
+    settings.LastUpdateStatus === "Failed" && (settings.LastUpdateStatusReason ?? "no reason given"),
+  ];
+  return {
+    hash: imageDigest ?? settings.CodeSha256 ?? "",
+    layers: (settings.Layers ?? []).flatMap(({ Arn }) => Arn ?? []),
+    failure: failures.find((reason) => reason !== false),
+    readsFromBucket: code.ResolvedS3Object !== undefined,
+  };
+}

@@ -1,0 +1,114 @@
+import { basename } from "node:path";
+import { codeOf, messageOf, ShipError } from "../system/errors.ts";
+import { displayPath } from "../system/files.ts";
+import { type Host, report, warn } from "../system/progress.ts";
+import { redact } from "../system/secrets.ts";
+import { formatBytes, quote } from "../system/text.ts";
+import type { TerraformSettings } from "../workspace/workspace.ts";
+import { LARGEST_DOCUMENT, type ProcessResult, runToEnd } from "./process.ts";
+
+export const TERRAFORM_FAILED = "terraform-failed";
+
+const NEEDS_INIT = /(terraform|tofu)\s+init|Required plugins are not installed/;
+
+export interface RunOptions {
+  onLine?: (line: string) => void;
+  /** The errors that arrived through `onLine`. */
+  errors?: () => string;
+}
+
+/** Terraform or OpenTofu, in one root module. */
+export class TerraformBinary {
+  readonly settings: TerraformSettings;
+  readonly #host: Host;
+  /** The programs that may exist, best first. */
+  #candidates: readonly string[];
+  #mayInit = true;
+
+  constructor(settings: TerraformSettings, host: Host) {
+    this.settings = settings;
+    this.#host = host;
+    this.#candidates = settings.binary === undefined ? ["terraform", "tofu"] : [settings.binary];
+  }
+
+  get name(): string {
+    return basename(this.#program);
+  }
+
+  get #program(): string {
+    return this.#candidates[0] as string;
+  }
+
+  /** Resolves to stdout. Runs `init` and tries again if Terraform asks for that, except to apply. */
+  async run(command: readonly string[], args: readonly string[] = [], options: RunOptions = {}): Promise<string> {
+    let result = await this.#start(command, args, options);
+    if (!result.succeeded && this.#mayInit && command[0] !== "apply" && NEEDS_INIT.test(result.stderr)) {
+      this.#mayInit = false;
+      report(this.#host, `${this.name} init`, "working", "installing providers and modules");
+      await this.run(["init"], ["-input=false", "-no-color"]);
+      result = await this.#start(command, args, options);
+    }
+    const title = [this.name, ...command].join(" ");
+    if (!result.succeeded) {
+      throw new ShipError({
+        code: TERRAFORM_FAILED,
+        message: `${title} failed in ${quote(displayPath(this.settings.dir))}`,
+        detail: redact([options.errors?.(), result.stderr.trim()].filter(Boolean).join("\n")),
+        fix: `correct what ${this.name} reports, and run the command again`,
+      });
+    }
+    if (result.stdout !== undefined) return result.stdout;
+    throw new ShipError({
+      code: "terraform-output-too-large",
+      message: `the output of ${title} is over the limit of ${formatBytes(LARGEST_DOCUMENT)}`,
+      fix: "split the root module, or plan a part of it with -target",
+    });
+  }
+
+  async #start(command: readonly string[], args: readonly string[], options: RunOptions): Promise<ProcessResult> {
+    const { dir, workspace } = this.settings;
+    let result: ProcessResult;
+    try {
+      result = await runToEnd(this.#program, [...command, ...this.#varFiles(command), ...args], {
+        cwd: dir,
+        // Unlike `workspace select`, the variable leaves the user's selection alone.
+        env: { ...process.env, TF_IN_AUTOMATION: "1", ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
+        sharesTerminal: command[0] === "init",
+        onLine: options.onLine,
+        onInterrupt: (pid, isFirst) =>
+          warn(
+            this.#host,
+            isFirst
+              ? `interrupted: waiting for ${this.name} to stop and save its state`
+              : `still waiting for ${this.name}; kill -INT ${pid} ends it at once, and may lose state`,
+          ),
+      });
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT" || this.#candidates.length === 1) throw this.#cannotStart(error);
+      this.#candidates = this.#candidates.slice(1);
+      return this.#start(command, args, options);
+    }
+    if (!result.wasInterrupted) return result;
+    throw new ShipError({
+      code: "interrupted",
+      message: `interrupted during ${[this.name, ...command].join(" ")}`,
+      fix: `run the command again${command[0] === "apply" ? ": what was applied so far is in the state" : ""}`,
+    });
+  }
+
+  /** OpenTofu also needs variables to reach its backend and to decrypt. */
+  #varFiles([command]: readonly string[]): string[] {
+    const needsThem = command === "plan" || command === "init" || this.name.startsWith("tofu");
+    return needsThem && command !== "apply" ? this.settings.varFiles.map((file) => `-var-file=${file}`) : [];
+  }
+
+  #cannotStart(error: unknown): ShipError {
+    const { binary } = this.settings;
+    return new ShipError({
+      code: "terraform-missing",
+      message: binary === undefined ? "neither terraform nor tofu is on PATH" : `cannot run ${quote(binary)}`,
+      detail: codeOf(error) === "ENOENT" ? undefined : messageOf(error),
+      fix: "install Terraform or OpenTofu, or set terraform.binary to its path",
+    });
+  }
+}

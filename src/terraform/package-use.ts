@@ -1,0 +1,73 @@
+import { type Artifact, type Artifacts, parseZipPath } from "../store/artifact.ts";
+import { holdsCode, type Resource, textOf } from "./resource.ts";
+
+/** A function or layer that takes its code from a package. */
+export interface PackageUse<Holder extends Resource = Resource> {
+  resource: Holder;
+  name: string;
+  /** The package's artifact in tfvars. */
+  artifact: Artifact;
+  /** Of the artifact that the resource names, which may be an older one. */
+  digest: string;
+}
+
+/** Goes by where the code is, since the community module passes on no hash, and else by the hash. */
+export function findPackageUses<Holder extends Resource>(
+  resources: readonly Holder[],
+  artifacts: Artifacts,
+): PackageUse<Holder>[] {
+  const holders = resources.filter(holdsCode);
+  const images = new Set(holders.map((resource) => textOf(resource, "image_uri")));
+  return holders.flatMap((resource) => {
+    const uri = textOf(resource, "image_uri");
+    const use = uri ? byImage(uri, artifacts, images) : (byPlace(resource, artifacts) ?? byHash(resource, artifacts));
+    return use ? { resource, ...use } : [];
+  });
+}
+
+/** The package and digest of a file in a local store. */
+export function parseLocalArtifact(filename: string): { name: string; digest: string } | undefined {
+  return /(^|\/)\.lambda-ship\/store\//.test(filename) ? parseZipEnd(filename) : undefined;
+}
+
+type Match = Omit<PackageUse, "resource">;
+
+function parseZipEnd(path: string): { name: string; digest: string } | undefined {
+  return parseZipPath(path.split("/").slice(-2).join("/"));
+}
+
+function byPlace(resource: Resource, artifacts: Artifacts): Match | undefined {
+  const key = textOf(resource, "s3_key");
+  const zip = key ? parseZipEnd(key) : parseLocalArtifact(textOf(resource, "filename") ?? "");
+  const artifact = zip && artifacts.get(zip.name);
+  if (zip === undefined || artifact === undefined) return undefined;
+  // Another project may have a package of this name, under its own prefix. The bucket may be a replica.
+  const isOurs =
+    key === undefined || (artifact.kind === "s3" && artifact.key.replace(artifact.digest, zip.digest) === key);
+  return isOurs ? { ...zip, artifact } : undefined;
+}
+
+function byHash(resource: Resource, artifacts: Artifacts): Match | undefined {
+  const hash = textOf(resource, "source_code_hash");
+  for (const [name, artifact] of artifacts) {
+    if (artifact.kind !== "image" && artifact.hash === hash) return { name, artifact, digest: artifact.digest };
+  }
+  return undefined;
+}
+
+function byImage(uri: string, artifacts: Artifacts, inUse: ReadonlySet<string | undefined>): Match | undefined {
+  const [repository, digest] = uri.split("@sha256:");
+  if (digest === undefined) return undefined;
+  const images = [...artifacts].flatMap(([name, artifact]) =>
+    artifact.kind === "image" ? { name, artifact, digest } : [],
+  );
+  const siblings = images.filter(({ artifact }) => artifact.uri.startsWith(`${repository}@`));
+  return (
+    siblings.find(({ artifact }) => artifact.digest === digest) ??
+    // A replica in another registry.
+    images.find(({ artifact }) => artifact.digest === digest) ??
+    // An older image. Packages may share a repository; the likeliest is one that no function has yet.
+    siblings.find(({ artifact }) => !inUse.has(artifact.uri)) ??
+    siblings[0]
+  );
+}

@@ -1,0 +1,73 @@
+import { createInterface } from "node:readline";
+import spawn from "cross-spawn";
+
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Of a plan or a state, as JSON. Node cannot hold a string of twice this. */
+export const LARGEST_DOCUMENT = 256_000_000;
+
+export interface ProcessOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Lets the program prompt on the terminal, as git and ssh do. Only for work that is safe to interrupt twice. */
+  sharesTerminal: boolean;
+  /** Receives stdout, which is then not collected. */
+  onLine: ((line: string) => void) | undefined;
+  onInterrupt(pid: number | undefined, isFirst: boolean): void;
+}
+
+export interface ProcessResult {
+  succeeded: boolean;
+  wasInterrupted: boolean;
+  /** Undefined if it was larger than `LARGEST_DOCUMENT`. */
+  stdout: string | undefined;
+  stderr: string;
+}
+
+/**
+ * Runs Terraform to its end. One interrupt makes it save its state and release its lock, and a second makes it quit
+ * without either. So it gets a process group of its own, out of the terminal's reach, and hears of only the first.
+ */
+export async function runToEnd(program: string, args: string[], options: ProcessOptions): Promise<ProcessResult> {
+  const { cwd, env, sharesTerminal, onLine, onInterrupt } = options;
+  // On Windows the console delivers Ctrl-C by itself, and kill() would not be gentle.
+  const canSignal = process.platform !== "win32";
+  const detached = canSignal && !sharesTerminal;
+  const child = spawn(program, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
+
+  let wasInterrupted = false;
+  const interrupt = (): void => {
+    const { pid } = child;
+    if (!wasInterrupted && canSignal && pid !== undefined && child.exitCode === null && child.signalCode === null) {
+      // The whole group, since `program` may be a version manager's wrapper.
+      process.kill(detached ? -pid : pid, "SIGINT");
+    }
+    onInterrupt(pid, !wasInterrupted);
+    wasInterrupted = true;
+  };
+
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  let size = 0;
+  child.stderr?.on("data", (chunk: Buffer) => stderr.push(chunk));
+  if (onLine && child.stdout) createInterface({ input: child.stdout }).on("line", onLine);
+  else {
+    child.stdout?.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= LARGEST_DOCUMENT) stdout.push(chunk);
+    });
+  }
+
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
+  try {
+    const code = await new Promise((resolve, reject) => child.on("error", reject).on("close", resolve));
+    return {
+      succeeded: code === 0,
+      wasInterrupted,
+      stdout: size > LARGEST_DOCUMENT ? undefined : Buffer.concat(stdout).toString(),
+      stderr: Buffer.concat(stderr).toString(),
+    };
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  }
+}

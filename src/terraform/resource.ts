@@ -1,0 +1,26 @@
+export const FUNCTION = "aws_lambda_function";
+export const LAYER = "aws_lambda_layer_version";
+
+/** One instance of a resource or data source, in a state or a plan. */
+export interface Resource {
+  address: string;
+  mode: string;
+  type: string;
+  values: Readonly<Record<string, unknown>>;
+}
+
+/** Whether it is a function or a layer that Terraform manages. */
+export function holdsCode({ mode, type }: Resource): boolean {
+  return mode === "managed" && (type === FUNCTION || type === LAYER);
+}
+
+/** The provider writes an unset string as null or as "". */
+export function textOf({ values }: Resource, attribute: string): string | undefined {
+  const value = values[attribute];
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function listOf({ values }: Resource, attribute: string): string[] {
+  const value = values[attribute];
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+}

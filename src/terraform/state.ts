@@ -1,0 +1,56 @@
+import * as z from "zod/mini";
+import { ShipError } from "../system/errors.ts";
+import type { TerraformBinary } from "./binary.ts";
+import type { Resource } from "./resource.ts";
+
+const instanceSchema = z.object({
+  index_key: z.optional(z.union([z.string(), z.number()])),
+  deposed: z.optional(z.string()),
+  attributes: z.optional(z.record(z.string(), z.unknown())),
+});
+
+const stateSchema = z.object({
+  version: z.literal(4),
+  resources: z.nullish(
+    z.array(
+      z.object({
+        module: z.optional(z.string()),
+        mode: z.string(),
+        type: z.string(),
+        name: z.string(),
+        instances: z.array(instanceSchema),
+      }),
+    ),
+  ),
+});
+
+/** The managed resources in the state. Unlike `show -json`, `state pull` starts no provider, which takes seconds. */
+export async function readState(terraform: TerraformBinary): Promise<Resource[]> {
+  const text = await terraform.run(["state", "pull"], ["-no-color"]);
+  if (text.trim() === "") return [];
+  return (parseState(text, terraform.name).resources ?? [])
+    .filter(({ mode }) => mode === "managed")
+    .flatMap(({ module, mode, type, name, instances }) =>
+      instances
+        .filter(({ deposed }) => deposed === undefined)
+        .map(({ index_key: key, attributes = {} }) => ({
+          address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
+          mode,
+          type,
+          values: attributes,
+        })),
+    );
+}
+
+function parseState(text: string, program: string): z.infer<typeof stateSchema> {
+  try {
+    return stateSchema.parse(JSON.parse(text), { jitless: true });
+  } catch {
+    // The parser's own message would quote the state, which holds secrets.
+    throw new ShipError({
+      code: "state-invalid",
+      message: `${program} state pull did not print a state of format 4`,
+      fix: "set terraform.binary to the program itself, not to a wrapper that adds to its output",
+    });
+  }
+}
