@@ -7,6 +7,29 @@ import { build } from "esbuild";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
+// Importing one of Node's modules as ESM loads every part of it that is otherwise lazy (fs.promises, webcrypto,
+// streams), and commander loads child_process for a feature that we do not use. Together that is a tenth of an
+// unchanged build.
+const lazyBuiltins = {
+  name: "lazy-builtins",
+  setup(bundler) {
+    bundler.onResolve(
+      { filter: /^node:(fs|crypto|zlib|os|v8|child_process|worker_threads)$/ },
+      ({ path, namespace, importer }) => {
+        if (namespace === "builtin") return { path, external: true };
+        const isOurs = !importer.includes("node_modules");
+        const isCommanders = path === "node:child_process" && importer.includes("commander");
+        return isOurs || isCommanders ? { path, namespace: "builtin", suffix: isOurs ? "" : "?lazy" } : undefined;
+      },
+    );
+    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path, suffix }) => ({
+      contents: suffix
+        ? `module.exports = new Proxy({}, { get: (_, key) => require("${path}")[key] });`
+        : `module.exports = require("${path}");`,
+    }));
+  },
+};
+
 const { metafile } = await build({
   entryPoints: { main: "src/cli/main.ts", worker: "src/archive/worker.ts" },
   outdir: "dist",
@@ -17,9 +40,12 @@ const { metafile } = await build({
   target: "node20",
   mainFields: ["module", "main"],
   external: ["esbuild"],
+  // The same parser as ES modules, of which the bundler can drop what we do not call.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
+  plugins: [lazyBuiltins],
   logLevel: "warning",
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {

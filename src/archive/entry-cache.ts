@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import * as zlib from "node:zlib";
+import zlib from "node:zlib";
 import { sha256 } from "../system/hash.ts";
-import { readSealed, writeSealed } from "../system/sealed-file.ts";
+import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
 import type { Compressed } from "./zip-writer.ts";
 
 /** Where a zip that we wrote holds the compressed form of some content. */
@@ -15,15 +15,15 @@ export interface CachedEntry {
   checksum: number;
 }
 
+/** Its table has a row for each hash: offset, length, CRC, checksum. */
 interface Index {
   zip: string;
-  hashes: string[];
-  /** For each hash: offset, length, CRC, checksum. */
-  numbers: number[];
+  /** Hex SHA-256s, end to end. */
+  hashes: string;
 }
 
 // Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
-const INDEX_LABEL = "entries 1 libdeflate-0.1.0 6";
+const INDEX_LABEL = "entries 1 libdeflate-0.1.0 5";
 const MOST_REMEMBERED = 100_000;
 const READ_AHEAD = 256 * 1024;
 
@@ -51,21 +51,20 @@ export class EntryCache {
   /** Makes the entries of the package's last zip available. */
   load(name: string): void {
     if (this.#entries.size > MOST_REMEMBERED) this.#entries.clear();
-    const index = readSealed<Index>(this.#indexPath(name), INDEX_LABEL);
+    const index = readSealedTable<Index>(this.#indexPath(name), INDEX_LABEL);
     if (index === undefined) return;
-    const zip = join(this.#folder, index.zip);
+    const zip = join(this.#folder, index.value.zip);
     this.#previousZips.set(name, zip);
-    const number = (at: number): number => index.numbers[at] as number;
-    index.hashes.forEach((hash, row) => {
-      const at = row * 4;
-      this.#entries.set(hash, {
+    const { numbers } = index;
+    for (let row = 0, at = 0; at < numbers.length; row++) {
+      this.#entries.set(index.value.hashes.slice(row * 64, (row + 1) * 64), {
         zip,
-        offset: number(at),
-        length: number(at + 1),
-        crc: number(at + 2),
-        checksum: number(at + 3),
+        offset: numbers[at++] as number,
+        length: numbers[at++] as number,
+        crc: numbers[at++] as number,
+        checksum: numbers[at++] as number,
       });
-    });
+    }
   }
 
   get(hash: string): CachedEntry | undefined {
@@ -84,13 +83,17 @@ export class EntryCache {
 
   /** Records the package's new zip, and drops the one before it. */
   save(name: string, zip: string, entries: ReadonlyMap<string, CachedEntry>): void {
-    const numbers: number[] = [];
-    for (const [hash, entry] of entries) {
+    const numbers = new Float64Array(entries.size * 4);
+    let at = 0;
+    entries.forEach((entry, hash) => {
       this.#entries.set(hash, entry);
-      numbers.push(entry.offset, entry.length, entry.crc, entry.checksum);
-    }
-    const index: Index = { zip: basename(zip), hashes: [...entries.keys()], numbers };
-    writeSealed(this.#indexPath(name), INDEX_LABEL, index);
+      numbers[at++] = entry.offset;
+      numbers[at++] = entry.length;
+      numbers[at++] = entry.crc;
+      numbers[at++] = entry.checksum;
+    });
+    const index: Index = { zip: basename(zip), hashes: [...entries.keys()].join("") };
+    writeSealed(this.#indexPath(name), INDEX_LABEL, index, numbers);
     const previous = this.#previousZips.get(name);
     if (previous !== undefined && previous !== zip) rmSync(previous, { force: true });
   }

@@ -1,7 +1,7 @@
 import { Budget } from "../system/concurrency.ts";
-import { factsOf } from "./jobs.ts";
 import { createManifest, type Manifest, type ManifestEntry } from "./manifest.ts";
 import { type DiskFile, type FileFacts, type PackageFile, sizeOf } from "./package-file.ts";
+import { factsOf } from "./read-file.ts";
 import { StatCache } from "./stat-cache.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
@@ -54,7 +54,13 @@ export class Inspector {
   async #read(files: readonly DiskFile[]): Promise<void> {
     await Promise.all(
       this.#pool.batch("inspect", files).map(async (batch) => {
-        const input = batch.map(({ location, size, stamp }) => ({ location, size, stamp }));
+        const input = batch.map(({ location, size, mtimeMs, ctimeMs, ino }) => ({
+          location,
+          size,
+          mtimeMs,
+          ctimeMs,
+          ino,
+        }));
         const facts = await this.#pool.run("inspect", input);
         for (const [index, file] of batch.entries()) file.facts = facts[index];
       }),

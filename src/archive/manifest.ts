@@ -13,11 +13,13 @@ export interface ManifestEntry {
 export interface Manifest<Entry extends ManifestEntry = ManifestEntry> {
   /** Sorted by path. */
   entries: readonly Entry[];
+  /** The canonical bytes. */
+  bytes: Buffer;
   digest: string;
 }
 
 /** The canonical bytes (RFC 8785 JSON). Every key in every store depends on them: they must never change. */
-export function encodeManifest(entries: readonly ManifestEntry[]): string {
+function encodeManifest(entries: readonly ManifestEntry[]): string {
   const rows = entries.map(
     ({ executable, kind, path, sha256, size }) =>
       `{"executable":${executable},"kind":"${kind}","path":${JSON.stringify(path)},"sha256":"${sha256}","size":${size}}`,
@@ -29,13 +31,14 @@ export function encodeManifest(entries: readonly ManifestEntry[]): string {
 export function createManifest<Entry extends ManifestEntry>(entries: Entry[]): Manifest<Entry> {
   entries.sort((a, b) => (a.path < b.path ? -1 : 1));
   refuseCollisions(entries);
-  return { entries, digest: sha256(encodeManifest(entries)) };
+  const bytes = Buffer.from(encodeManifest(entries));
+  return { entries, bytes, digest: sha256(bytes) };
 }
 
 /** Undefined unless `bytes` are the manifest that `digest` names. */
 export function decodeManifest(bytes: Buffer, digest: string): Manifest | undefined {
   if (sha256(bytes) !== digest) return undefined;
-  return { entries: (JSON.parse(bytes.toString()) as { entries: ManifestEntry[] }).entries, digest };
+  return { entries: (JSON.parse(bytes.toString()) as { entries: ManifestEntry[] }).entries, bytes, digest };
 }
 
 export function unzippedSize(entries: readonly ManifestEntry[]): number {
@@ -43,18 +46,17 @@ export function unzippedSize(entries: readonly ManifestEntry[]): number {
 }
 
 function refuseCollisions(sorted: readonly ManifestEntry[]): void {
-  // Earlier paths that the current one starts with: "a", then "a.txt", then "a/b".
-  const prefixes: string[] = [];
-  for (const { path } of sorted) {
-    while (prefixes.length > 0 && !path.startsWith(prefixes.at(-1) as string)) prefixes.pop();
-    const taken = prefixes.find((prefix) => path.length === prefix.length || path[prefix.length] === "/");
-    if (taken !== undefined) {
+  sorted.forEach(({ path: taken }, index) => {
+    // Paths that start with this one follow it directly: "a", "a.txt", "a/b".
+    for (let next = index + 1; next < sorted.length; next++) {
+      const { path } = sorted[next] as ManifestEntry;
+      if (path.length < taken.length || path.slice(0, taken.length) !== taken) return;
+      if (path.length > taken.length && path[taken.length] !== "/") continue;
       throw new ShipError({
         code: "path-conflict",
         message: `two sources provide ${quote(taken)}${taken === path ? "" : ", as a file and as a folder"}`,
         fix: "exclude one of them, or place it elsewhere with { from, to }",
       });
     }
-    prefixes.push(path);
-  }
+  });
 }

@@ -10,14 +10,12 @@ export interface FileFacts {
   format: string;
 }
 
+/** Mtime can be set back and size can stay, but every write moves ctime, and a replacement has another inode. */
+export type Stamp = Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">;
+
 /** A file on disk, as it was when scanned. */
-export interface DiskFile {
+export interface DiskFile extends Stamp {
   location: string;
-  size: number;
-  /** Changes whenever the content does. */
-  stamp: string;
-  /** When the content or the inode last changed. */
-  changedMs: number;
   /** Names the stat cache that remembers this file. Files that will not be seen again have none. */
   scan: string | undefined;
   /** Filled in once read, so that packages which share this object share the work. */
@@ -34,14 +32,16 @@ export interface PackageFile {
   content: DiskFile | Uint8Array;
 }
 
-// Mtime can be set back and size can stay, but every write moves ctime, and a replacement has another inode.
-export function stampOf(stats: Stats): string {
-  return `${stats.size} ${Math.round(stats.mtimeMs * 1000)} ${Math.round(stats.ctimeMs * 1000)} ${stats.ino}`;
+export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stamp): Stamp {
+  return { size, mtimeMs, ctimeMs, ino };
 }
 
-export function diskFile(location: string, stats: Stats, scan?: string): DiskFile {
-  const changedMs = stats.ctimeMs;
-  return { location, size: stats.size, stamp: stampOf(stats), changedMs, scan, facts: undefined };
+export function isSameStamp(a: Stamp, b: Stamp): boolean {
+  return a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs && a.ino === b.ino;
+}
+
+export function diskFile(location: string, { size, mtimeMs, ctimeMs, ino }: Stamp, scan?: string): DiskFile {
+  return { location, size, mtimeMs, ctimeMs, ino, scan, facts: undefined };
 }
 
 export function inlineFile(path: string, content: Uint8Array | string, executable = false): PackageFile {

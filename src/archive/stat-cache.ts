@@ -1,11 +1,21 @@
 import { join } from "node:path";
 import { sha256 } from "../system/hash.ts";
-import { readSealed, writeSealed } from "../system/sealed-file.ts";
+import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
 import type { DiskFile } from "./package-file.ts";
 
-/** Four strings a file: location, stamp, SHA-256, format. */
-type Rows = string[];
-const ROW = 4;
+/** Columns, since thousands of small JSON values would cost more to load than the scan itself. */
+interface Table {
+  locations: string;
+  /** Hex SHA-256s, end to end. */
+  hashes: string;
+  /** By row, for the few files that have one. */
+  formats: Record<number, string>;
+}
+
+const SEPARATOR = "//";
+const HASH_LENGTH = 64;
+/** Size, mtime, ctime and inode. */
+const NUMBERS_PER_ROW = 4;
 
 // Below this, reading the files is as quick as reading a cache of them.
 const FEWEST_FILES = 8;
@@ -15,8 +25,8 @@ const FEWEST_BYTES = 256 * 1024;
  * Whether any later write must change the file's ctime. A write within the same tick of the file system's clock
  * would not, so a file as young as the read is never cached. Some file systems tick in seconds.
  */
-export function isSettled(changedMs: number, readAtMs: number): boolean {
-  return changedMs < readAtMs - (changedMs % 1000 === 0 ? 2_000 : 20);
+export function isSettled(ctimeMs: number, readAtMs: number): boolean {
+  return ctimeMs < readAtMs - (ctimeMs % 1000 === 0 ? 2_000 : 20);
 }
 
 /** Remembers the facts of one scan's files by their stamps, so that an unchanged file is never opened. */
@@ -36,40 +46,47 @@ export class StatCache {
 
   /** Fills in the facts of every file that has not changed since `save`. */
   recall(): void {
-    const rows = this.#isWorthwhile ? readSealed<Rows>(this.#path, this.#label) : undefined;
-    if (rows === undefined) return;
-    let rowByLocation: Map<string, number> | undefined;
-    let next = 0;
-    for (const file of this.#files) {
-      // Files nearly always come in the order they were saved in, which spares building the map.
-      let row: number | undefined = next;
-      if (rows[next] !== file.location) {
-        rowByLocation ??= indexRows(rows);
-        row = rowByLocation.get(file.location);
-        if (row === undefined) continue;
-      }
-      next = row + ROW;
-      if (rows[row + 1] === file.stamp)
-        file.facts = { sha256: rows[row + 2] as string, format: rows[row + 3] as string };
-    }
+    const saved = this.#isWorthwhile ? readSealedTable<Table>(this.#path, this.#label) : undefined;
+    if (saved === undefined) return;
+    const { locations, hashes, formats } = saved.value;
+    const { numbers } = saved;
+    // Nearly always the same files come in the same order, which spares building the map.
+    const rows =
+      locations === this.#locations()
+        ? undefined
+        : new Map(locations.split(SEPARATOR).map((location, row) => [location, row]));
+    this.#files.forEach((file, index) => {
+      const row = rows ? (rows.get(file.location) ?? -1) : index;
+      const at = row * NUMBERS_PER_ROW;
+      if (numbers[at] !== file.size || numbers[at + 1] !== file.mtimeMs) return;
+      if (numbers[at + 2] !== file.ctimeMs || numbers[at + 3] !== file.ino) return;
+      file.facts = { sha256: hashes.slice(row * HASH_LENGTH, (row + 1) * HASH_LENGTH), format: formats[row] ?? "" };
+    });
   }
 
+  /** Call once every file has its facts. */
   save(readAtMs: number): void {
     if (!this.#isWorthwhile) return;
-    const rows: Rows = [];
-    for (const { location, stamp, changedMs, facts } of this.#files) {
-      if (facts && isSettled(changedMs, readAtMs)) rows.push(location, stamp, facts.sha256, facts.format);
-    }
+    const numbers = new Float64Array(this.#files.length * NUMBERS_PER_ROW);
+    const formats: Table["formats"] = {};
+    const hashes = this.#files.map(({ size, mtimeMs, ctimeMs, ino, facts }, row) => {
+      const at = row * NUMBERS_PER_ROW;
+      numbers[at] = isSettled(ctimeMs, readAtMs) ? size : Number.NaN;
+      numbers[at + 1] = mtimeMs;
+      numbers[at + 2] = ctimeMs;
+      numbers[at + 3] = ino;
+      if (facts?.format) formats[row] = facts.format;
+      return facts?.sha256;
+    });
     try {
-      writeSealed(this.#path, this.#label, rows);
+      const table: Table = { locations: this.#locations(), hashes: hashes.join(""), formats };
+      writeSealed(this.#path, this.#label, table, numbers);
     } catch {
       // A cache that cannot be written costs time only.
     }
   }
-}
 
-function indexRows(rows: Rows): Map<string, number> {
-  const index = new Map<string, number>();
-  for (let row = 0; row < rows.length; row += ROW) index.set(rows[row] as string, row);
-  return index;
+  #locations(): string {
+    return this.#files.map(({ location }) => location).join(SEPARATOR);
+  }
 }

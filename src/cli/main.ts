@@ -1,7 +1,11 @@
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { codeOf, toShipError } from "../system/errors.ts";
 import { createProgram } from "./program.ts";
 import { printFailure } from "./run-command.ts";
+
+// File lists live long. Growing the young heap in one step copies them less often.
+setFlagsFromString("--semi-space-growth-factor=16");
 
 const program = createProgram();
 const ownArguments = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);

@@ -9,11 +9,13 @@ import { listSome, quote } from "../system/text.ts";
 import { otherStack, readTfvars, requireRootModule, type Tfvars, updateTfvars } from "../terraform/tfvars.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
+import { cancelMarks, listMarked } from "./shared/adoption.ts";
 import { type Baseline, findBaseline } from "./shared/baseline.ts";
 import { confirmKeptEntries } from "./shared/kept-entries.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { compareWithStored, type PackageReport, reportPackage, withRemoved } from "./shared/package-report.ts";
 import { noteRelease } from "./shared/releases.ts";
+import { warnOfWithdrawn } from "./shared/withdrawn.ts";
 
 export interface BuildOptions {
   only?: readonly string[] | undefined;
@@ -32,7 +34,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
   const store = await openStore(workspace.store, host);
-  const baseline = await findBaseline(workspace, store, host);
+  const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host), listMarked(store, host)]);
   const kept = await confirmKeptEntries(workspace, store, selected);
   const packages = workspace.packages.filter(({ name }) => !kept.has(name));
   warnOfSurprises(
@@ -43,7 +45,11 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
 
   const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
-  await noteRelease(workspace, store, artifacts, host);
+  await cancelMarks(store, marked, artifacts, host);
+  await Promise.all([
+    noteRelease(workspace, store, artifacts, host),
+    warnOfWithdrawn(workspace, store, built.values(), host),
+  ]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
 
   const reports = [...tfvars.artifacts].map(

@@ -9,5 +9,5 @@ import { confirmArtifacts, findRelease } from "./shared/releases.ts";
 export async function pull(workspace: Workspace, id: string | undefined, host: Host): Promise<TfvarsOutcome> {
   const store = await openStore(workspace.store, host);
   const release = await findRelease(workspace, store, id);
-  return pinArtifacts(workspace, await confirmArtifacts(store, release), host);
+  return pinArtifacts(workspace, await confirmArtifacts(store, release, host), host);
 }

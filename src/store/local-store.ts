@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Manifest } from "../archive/manifest.ts";
-import { sourceChanged, stampOf } from "../archive/package-file.ts";
+import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
 import type { ZipFile } from "../archive/zipper.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 import {
@@ -18,12 +18,21 @@ import { sha256 } from "../system/hash.ts";
 import { readSealed, writeSealed } from "../system/sealed-file.ts";
 import { compareText } from "../system/text.ts";
 import { type StoredArtifact, type ZipArtifact, zipPath } from "./artifact.ts";
-import { type ListedRecord, PLANNING_ONLY, type RawRecord, RECORDS_FOLDER, type Store } from "./store.ts";
+import { takeInventory } from "./inventory.ts";
+import {
+  type Inventory,
+  type ListedRecord,
+  type ListedZip,
+  PLANNING_ONLY,
+  type RawRecord,
+  RECORDS_FOLDER,
+  type Store,
+} from "./store.ts";
 
 /** Kept beside each zip: what it must hash to, and how it looked on disk when it did. */
 interface Receipt {
   hash: string;
-  stamp: string;
+  stamp: Stamp;
 }
 
 /** The store in `.lambda-ship/store`. A zip that is damaged counts as absent, and is made again. */
@@ -42,7 +51,7 @@ export class LocalStore implements Store {
     const stats = fs.statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
     const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest));
-    if (!receipt || (receipt.stamp !== stampOf(stats) && receipt.hash !== (await hashFile(path)))) return undefined;
+    if (!receipt || (!isSameStamp(receipt.stamp, stats) && receipt.hash !== (await hashFile(path)))) return undefined;
     return { kind: "local", path, digest, hash: receipt.hash, size: stats.size };
   }
 
@@ -79,12 +88,25 @@ export class LocalStore implements Store {
     return { kind: "local", path: join(this.#folder, PLANNING_ONLY, zipPath(name, digest)), digest, hash };
   }
 
+  async inventory(): Promise<Inventory> {
+    return takeInventory(listFiles(this.#folder).map((file) => ({ ...file, version: "" })));
+  }
+
+  hashIfOurs({ name, digest }: ListedZip): Promise<string> {
+    return hashFile(join(this.#folder, zipPath(name, digest)));
+  }
+
+  async deleteZip({ name, digest }: ListedZip): Promise<void> {
+    const path = join(this.#folder, zipPath(name, digest));
+    for (const file of [path, receiptPath(path)]) fs.rmSync(file, { force: true });
+  }
+
   async readRecord(path: string): Promise<RawRecord | undefined> {
     const bytes = readIfExists(this.#recordPath(path));
     return bytes && { bytes, tag: sha256(bytes) };
   }
 
-  async writeRecord(path: string, content: string, replacing?: string): Promise<boolean> {
+  async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
     const file = this.#recordPath(path);
     if (replacing === undefined) return createFile(file, content);
     const { withLock } = await import("../system/lock.ts");
@@ -132,7 +154,7 @@ function linkOrCopy(from: string, to: string): void {
 }
 
 /** Makes the whole file appear at once, unless it exists. */
-function createFile(path: string, content: string): boolean {
+function createFile(path: string, content: Buffer): boolean {
   const temporary = temporaryPathBeside(path);
   fs.mkdirSync(dirname(path), { recursive: true });
   try {
@@ -147,13 +169,13 @@ function createFile(path: string, content: string): boolean {
   }
 }
 
-function listFiles(folder: string): ListedRecord[] {
+function listFiles(folder: string): (ListedRecord & { size: number })[] {
   if (!fs.existsSync(folder)) return [];
-  const files: ListedRecord[] = [];
+  const files: (ListedRecord & { size: number })[] = [];
   for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     const path = join(folder, name);
     const stats = basename(name).startsWith(".") ? undefined : fs.statSync(path, { throwIfNoEntry: false });
-    if (stats?.isFile()) files.push({ path: relativePath(folder, path), modifiedMs: stats.mtimeMs });
+    if (stats?.isFile()) files.push({ path: relativePath(folder, path), modifiedMs: stats.mtimeMs, size: stats.size });
   }
   return files.sort((a, b) => compareText(a.path, b.path));
 }

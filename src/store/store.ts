@@ -22,6 +22,22 @@ export interface ListedRecord {
   modifiedMs: number;
 }
 
+/** One version of a key in our layout. Someone else may have written it. */
+export interface ListedZip {
+  name: string;
+  digest: string;
+  /** "" in the local store. */
+  version: string;
+  size: number;
+  modifiedMs: number;
+}
+
+export interface Inventory {
+  zips: ListedZip[];
+  /** The versions of the record layout that are in use: 1 for `_meta/v1`. */
+  formats: Set<number>;
+}
+
 /** Immutable zips, and small records about them. A failure is always an error, never "not there". */
 export interface Store {
   /** For messages: `s3://bucket/prefix`, or a folder. */
@@ -38,12 +54,18 @@ export interface Store {
   /** Where the zip would be, in a form that plans but cannot be applied. */
   placeholder(name: string, digest: string, hash: string): ZipArtifact;
 
+  inventory(): Promise<Inventory>;
+  /** The zip's hash, if we wrote it. */
+  hashIfOurs(zip: ListedZip): Promise<string | undefined>;
+  deleteZip(zip: ListedZip): Promise<void>;
+
   /** Record paths are relative to `RECORDS_FOLDER`. */
   readRecord(path: string): Promise<RawRecord | undefined>;
   /** Creates the record, or replaces the content tagged `replacing`. False if another writer was first. */
-  writeRecord(path: string, content: string, replacing?: string): Promise<boolean>;
+  writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean>;
   /** Every record below `folder`, sorted by path. */
   listRecords(folder: string): Promise<ListedRecord[]>;
+  /** For good: earlier versions too. */
   deleteRecord(path: string): Promise<void>;
 }
 

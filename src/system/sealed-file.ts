@@ -1,28 +1,40 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { writeAtomically } from "./files.ts";
-import { sha256 } from "./hash.ts";
 
 const SEAL_LENGTH = 64;
 
 // The seal covers the label too, so a file in another format, or moved from elsewhere, reads as absent.
-function seal(label: string, json: string): string {
-  return sha256(`${label}\n${json}`);
+function seal(label: string, body: Uint8Array): string {
+  return createHash("sha256").update(`${label}\n`).update(body).digest("hex");
 }
 
-/** Writes JSON behind a checksum. `label` names its format and what it describes. */
-export function writeSealed(path: string, label: string, value: unknown): void {
-  const json = JSON.stringify(value);
-  writeAtomically(path, `${seal(label, json)}\n${json}`);
+/**
+ * Writes JSON behind a checksum. `label` names its format and what it describes. A long table of `numbers` follows
+ * as raw doubles, which load many times faster than JSON's.
+ */
+export function writeSealed(path: string, label: string, value: unknown, numbers: ArrayLike<number> = []): void {
+  const table = new Uint8Array(Float64Array.from(numbers).buffer);
+  const body = Buffer.concat([Buffer.from(`\n${JSON.stringify(value)}\n`), table]);
+  writeAtomically(path, Buffer.concat([Buffer.from(seal(label, body)), body]));
 }
 
 /** What `writeSealed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
-export function readSealed<T>(path: string, label: string): T | undefined {
-  let text: string;
+export function readSealedTable<T>(path: string, label: string): { value: T; numbers: Float64Array } | undefined {
+  let bytes: Buffer;
   try {
-    text = readFileSync(path, "utf8");
+    bytes = readFileSync(path);
   } catch {
     return undefined;
   }
-  const json = text.slice(SEAL_LENGTH + 1);
-  return text.slice(0, SEAL_LENGTH) === seal(label, json) ? (JSON.parse(json) as T) : undefined;
+  if (bytes.toString("latin1", 0, SEAL_LENGTH) !== seal(label, bytes.subarray(SEAL_LENGTH))) return undefined;
+  const jsonEnd = bytes.indexOf(0x0a, SEAL_LENGTH + 1);
+  return {
+    value: JSON.parse(bytes.toString("utf8", SEAL_LENGTH + 1, jsonEnd)) as T,
+    numbers: new Float64Array(new Uint8Array(bytes.subarray(jsonEnd + 1)).buffer),
+  };
+}
+
+export function readSealed<T>(path: string, label: string): T | undefined {
+  return readSealedTable<T>(path, label)?.value;
 }

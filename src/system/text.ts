@@ -11,7 +11,8 @@ export function shellWord(text: string): string {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  // toLocaleString would load ICU, which takes longer than a small build.
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** "a, b, c and 4 more" */

@@ -6,6 +6,7 @@ import { newerFormat } from "../store/records/record.ts";
 import { ShipError } from "../system/errors.ts";
 import { decodeText, displayPath, readIfExists, writeAtomically } from "../system/files.ts";
 import { compareText, quote } from "../system/text.ts";
+import { NAME_PATTERN } from "../workspace/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { entrySchema, fromEntry, toEntry } from "./tfvars-entry.ts";
 
@@ -28,7 +29,7 @@ const fileSchema = z.object({
     pinned: z.optional(z.array(z.string())),
     planningOnly: z.optional(z.boolean()),
   }),
-  lambda_artifacts: z.record(z.string(), entrySchema),
+  lambda_artifacts: z.record(z.string().check(z.regex(NAME_PATTERN)), entrySchema),
 });
 
 export function formatTfvars({ stack, artifacts, pinned, planningOnly }: Tfvars, rootModule: string): string {

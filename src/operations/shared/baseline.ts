@@ -1,9 +1,9 @@
 import type { Artifact } from "../../store/artifact.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
+import { unlessUnreadable } from "../../store/records/record.ts";
 import { listReleases, type Release, readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { codeOf, messageOf } from "../../system/errors.ts";
-import { type Host, warn } from "../../system/progress.ts";
+import type { Host } from "../../system/progress.ts";
 import { siteOf } from "../../terraform/site.ts";
 import { readOwnTfvars } from "../../terraform/tfvars.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -25,18 +25,13 @@ export interface Baseline {
 export async function findBaseline(workspace: Workspace, store: Store, host: Host): Promise<Baseline | undefined> {
   const fromTfvars = tfvarsBaseline(workspace);
   if (fromTfvars) return fromTfvars;
-  try {
+  return unlessUnreadable(host, "find a release to compare with", async () => {
     const [deployment] = await deploymentLog(store, siteOf(workspace)).latest(1);
     const deployed = deployment && (await readRelease(store, workspace.stack, deployment.release));
     if (deployed) return releaseBaseline(deployed, "deployment");
     const [latest] = await listReleases(store, workspace.stack, 1);
     return latest && releaseBaseline(latest, "release");
-  } catch (error) {
-    // The baseline shapes the report, never the artifacts.
-    if (codeOf(error) !== "record-damaged" && codeOf(error) !== "access-denied") throw error;
-    warn(host, `nothing to compare with: ${messageOf(error)}`);
-    return undefined;
-  }
+  });
 }
 
 export function releaseBaseline(release: Release, source: Baseline["source"]): Baseline {

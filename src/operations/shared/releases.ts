@@ -10,6 +10,7 @@ import type { Host } from "../../system/progress.ts";
 import { listSome, quote, shellWord } from "../../system/text.ts";
 import { siteOf } from "../../terraform/site.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { cancelMarks, listMarked } from "./adoption.ts";
 
 /** Puts these artifacts on record as a release of the stack. Returns its id. */
 export async function noteRelease(
@@ -65,20 +66,25 @@ export function noDeployment(workspace: Workspace): ShipError {
   });
 }
 
-/** Confirms that every zip of these packages is still in the store. */
+/** Confirms that every zip of these packages is still in the store, and keeps gc from deleting it. */
 export async function confirmArtifacts(
   store: Store,
   { id, packages }: Pick<Release, "id" | "packages">,
+  host: Host,
 ): Promise<Map<string, Artifact>> {
   const artifacts = new Map<string, Artifact>();
   const missing: string[] = [];
+  const marked = await listMarked(store, host);
   await mapConcurrently(Object.entries(packages), store.concurrency, async ([name, released]) => {
     const artifact =
       "image" in released ? imageArtifact(released.image) : await store.findArtifact(name, released.digest, released);
     if (artifact) artifacts.set(name, artifact);
     else missing.push(name);
   });
-  if (missing.length === 0) return artifacts;
+  if (missing.length === 0) {
+    await cancelMarks(store, marked, artifacts, host);
+    return artifacts;
+  }
   throw new ShipError({
     code: "artifact-missing",
     message: `release ${id} is no longer whole: ${store.location} lacks the zip of ${listSome(missing.sort().map(quote), 10)}`,

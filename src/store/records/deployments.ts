@@ -22,6 +22,14 @@ export const rollbackSchema = z.object({
 });
 export type Rollback = z.infer<typeof rollbackSchema>;
 
+export interface LogEntryPlace {
+  path: string;
+  site: string;
+  /** The stack's folder: see `stackFolder`. */
+  folder: string;
+  isRollback: boolean;
+}
+
 const NUMBER_WIDTH = 10;
 
 /** An append-only list of records. Numbers order it, not clocks, and a conditional write hands them out. */
@@ -75,4 +83,12 @@ export function deploymentLog(store: Store, site: Site): Log<Deployment> {
 
 export function rollbackLog(store: Store, site: Site): Log<Rollback> {
   return new Log(store, site, "rolled-back", rollbackSchema);
+}
+
+/** The entries of every log in the store, oldest first within each `site`. */
+export async function listLogEntries(store: Store): Promise<LogEntryPlace[]> {
+  return (await store.listRecords("deployments")).flatMap(({ path }) => {
+    const [, site, folder, log] = /^(([^/]+)\/[^/]+)\/(deployed|rolled-back)\/\d+\.json$/.exec(path) ?? [];
+    return site && folder ? { path: `deployments/${path}`, site, folder, isRollback: log === "rolled-back" } : [];
+  });
 }

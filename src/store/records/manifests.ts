@@ -1,4 +1,4 @@
-import { decodeManifest, encodeManifest, type Manifest } from "../../archive/manifest.ts";
+import { decodeManifest, type Manifest } from "../../archive/manifest.ts";
 import type { Store } from "../store.ts";
 
 export function manifestPath(name: string, digest: string): string {
@@ -11,10 +11,9 @@ export async function readManifest(store: Store, name: string, digest: string): 
   return raw && decodeManifest(raw.bytes, digest);
 }
 
-export async function writeManifest(store: Store, name: string, { digest, entries }: Manifest): Promise<void> {
+export async function writeManifest(store: Store, name: string, { digest, bytes }: Manifest): Promise<void> {
   const path = manifestPath(name, digest);
-  const content = encodeManifest(entries);
-  if (await store.writeRecord(path, content)) return;
+  if (await store.writeRecord(path, bytes)) return;
   const existing = await store.readRecord(path);
-  if (existing?.bytes.toString() !== content) await store.writeRecord(path, content, existing?.tag);
+  if (!existing?.bytes.equals(bytes)) await store.writeRecord(path, bytes, existing?.tag);
 }

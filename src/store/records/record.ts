@@ -43,15 +43,29 @@ export async function requireIntact<T>(store: Store, path: string, schema: z.Zod
 }
 
 export function writeRecord(store: Store, path: string, value: object, replacing?: string): Promise<boolean> {
-  return store.writeRecord(path, `${JSON.stringify({ format: FORMAT, ...value }, null, 2)}\n`, replacing);
+  return store.writeRecord(path, Buffer.from(`${JSON.stringify({ format: FORMAT, ...value }, null, 2)}\n`), replacing);
 }
 
 /** Runs a write that read-only credentials may skip. `what` completes "could not ...". */
-export async function warnIfReadOnly<T>(host: Host, what: string, write: () => Promise<T>): Promise<T | undefined> {
+export function warnIfReadOnly<T>(host: Host, what: string, write: () => Promise<T>): Promise<T | undefined> {
+  return warnOn(["access-denied"], host, what, write);
+}
+
+/** Runs a read of records that shape the report, never the artifacts. */
+export function unlessUnreadable<T>(host: Host, what: string, read: () => Promise<T>): Promise<T | undefined> {
+  return warnOn(["access-denied", "record-damaged"], host, what, read);
+}
+
+async function warnOn<T>(
+  codes: readonly string[],
+  host: Host,
+  what: string,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
   try {
-    return await write();
+    return await work();
   } catch (error) {
-    if (codeOf(error) !== "access-denied") throw error;
+    if (!codes.includes(codeOf(error) ?? "")) throw error;
     warn(host, `could not ${what}: ${(error as ShipError).message}`);
     return undefined;
   }

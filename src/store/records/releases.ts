@@ -44,19 +44,23 @@ export async function recordRelease(
   const id = releaseIdOf(artifacts);
   const existing = await readRecord(store, releasePath(stack, id), releaseSchema);
   if (existing?.value) return;
+  const release: Release = {
+    id,
+    commit: await commit(),
+    time: new Date().toISOString(),
+    packages: releasedPackages(artifacts),
+  };
+  await writeRecord(store, releasePath(stack, id), release, existing?.tag);
+}
+
+export function releasedPackages(artifacts: Artifacts): Release["packages"] {
   const packages = [...artifacts]
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, artifact]): [string, ReleasedPackage] => [
       name,
       artifact.kind === "image" ? { digest: artifact.digest, image: artifact.uri } : referenceTo(artifact),
     ]);
-  const release: Release = {
-    id,
-    commit: await commit(),
-    time: new Date().toISOString(),
-    packages: Object.fromEntries(packages),
-  };
-  await writeRecord(store, releasePath(stack, id), release, existing?.tag);
+  return Object.fromEntries(packages);
 }
 
 export function readRelease(store: Store, stack: string | null, id: string): Promise<Release | undefined> {

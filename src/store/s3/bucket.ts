@@ -162,11 +162,9 @@ export class Bucket {
     return { version: reply.VersionId, expiration: reply.Expiration };
   }
 
-  /** Without a version, hides the key behind a delete marker. */
-  async delete(key: string, version?: string): Promise<void> {
+  async delete(key: string, version: string): Promise<void> {
     const command = new DeleteObjectCommand({ Bucket: this.bucket, Key: key, VersionId: version });
-    const action = version ? "s3:DeleteObjectVersion" : "s3:DeleteObject";
-    await this.#call(action, key, () => this.#client.send(command).catch(absentIfNotFound));
+    await this.#call("s3:DeleteObjectVersion", key, () => this.#client.send(command).catch(absentIfNotFound));
   }
 
   async #requireVersioning(): Promise<void> {

@@ -8,9 +8,12 @@ import { sha256 } from "../../system/hash.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";
 import { type S3Artifact, type StoredArtifact, type ZipArtifact, zipPath } from "../artifact.ts";
+import { takeInventory } from "../inventory.ts";
 import {
+  type Inventory,
   type KnownVersion,
   type ListedRecord,
+  type ListedZip,
   PLANNING_ONLY,
   type RawRecord,
   RECORDS_FOLDER,
@@ -72,15 +75,29 @@ class S3Store implements Store {
     return this.#artifact(this.#zipKey(name, digest), digest, PLANNING_ONLY, hash);
   }
 
+  async inventory(): Promise<Inventory> {
+    const root = `${this.#prefix}/`;
+    const objects = (await this.#bucket.listVersions(root)).filter(({ isDeleteMarker }) => !isDeleteMarker);
+    return takeInventory(objects.map((object) => ({ ...object, path: object.key.slice(root.length) })));
+  }
+
+  hashIfOurs({ name, digest, version }: ListedZip): Promise<string | undefined> {
+    return this.#hashIfOurs(this.#zipKey(name, digest), version, digest);
+  }
+
+  deleteZip({ name, digest, version }: ListedZip): Promise<void> {
+    return this.#bucket.delete(this.#zipKey(name, digest), version);
+  }
+
   async readRecord(path: string): Promise<RawRecord | undefined> {
     const object = await this.#bucket.get(this.#recordKey(path));
     return object && { bytes: object.bytes, tag: object.etag };
   }
 
-  async writeRecord(path: string, content: string, replacing?: string): Promise<boolean> {
+  async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
     const upload = {
       key: this.#recordKey(path),
-      body: Buffer.from(content),
+      body: content,
       contentType: "application/json",
       replacing,
     };
@@ -93,8 +110,12 @@ class S3Store implements Store {
     return objects.map(({ key, modifiedMs }) => ({ path: key.slice(prefix.length), modifiedMs }));
   }
 
-  deleteRecord(path: string): Promise<void> {
-    return this.#bucket.delete(this.#recordKey(path));
+  async deleteRecord(path: string): Promise<void> {
+    const key = this.#recordKey(path);
+    // Oldest first, so that an earlier version never becomes the current one.
+    for (const found of (await this.#bucket.listVersions(key)).reverse()) {
+      if (found.key === key) await this.#bucket.delete(key, found.version);
+    }
   }
 
   async #upload(key: string, digest: string, body: Buffer, hash: string): Promise<StoredArtifact> {

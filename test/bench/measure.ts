@@ -1,0 +1,52 @@
+import { succeed } from "../rig/process.ts";
+
+// Node cannot ask for a child's peak memory; wait4 can.
+const STOPWATCH = `
+import json, os, subprocess, sys, time
+started = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+seconds = time.perf_counter() - started
+print(json.dumps({"seconds": seconds, "bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)}))
+sys.exit(os.waitstatus_to_exitcode(status))
+`;
+
+/** Wall time and peak resident memory of a whole process. */
+export async function measure(project, command, args, options = {}) {
+  return JSON.parse(await succeed("python3", ["-c", STOPWATCH, command, ...args], project.options(options)));
+}
+
+/** Runs every contender in turn, `rounds` times, so that all meet the same machine. Median time, highest memory. */
+export async function interleave(contenders, rounds) {
+  const samples = new Map(Object.keys(contenders).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, contender] of Object.entries(contenders)) samples.get(name).push(await contender());
+  }
+  return Object.fromEntries(
+    [...samples].map(([name, runs]) => [
+      name,
+      {
+        seconds: runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[runs.length >> 1],
+        bytes: Math.max(...runs.map(({ bytes }) => bytes)),
+      },
+    ]),
+  );
+}
+
+export function printTable(heading, rows) {
+  if (rows.length === 0) return;
+  const columns = Object.keys(rows[0]);
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  console.log(
+    [
+      `\n${heading}\n`,
+      line(columns),
+      line(columns.map(() => "---")),
+      ...rows.map((row) => line(Object.values(row))),
+    ].join("\n"),
+  );
+}
+
+export const seconds = ({ seconds }) => `${seconds.toFixed(2)} s`;
+export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(bytes < 1e8 ? 1 : 0)} MB`;
+export const ratio = (theirs, ours) => (theirs.seconds / ours.seconds).toFixed(1);
