@@ -2,11 +2,26 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
+import { addGc } from "./commands/gc.ts";
 import { addInit } from "./commands/init.ts";
+import { addPreview } from "./commands/preview.ts";
+import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
 
-const COMMANDS = [addInit, addBuild, addCheck, addUp, addVerify];
+const COMMANDS = [
+  addInit,
+  addBuild,
+  addPreview,
+  addCheck,
+  addUp,
+  addVerify,
+  addHistory,
+  addPull,
+  addRollback,
+  addPromote,
+  addGc,
+];
 
 export function createProgram(): Command {
   const program = new Command("lambda-ship")

@@ -1,0 +1,42 @@
+import { type Command, Option } from "commander";
+import { loadWorkspace } from "../../workspace/load.ts";
+import { examples, parseCount, parseDuration, parseSize } from "../options.ts";
+import { runCommand } from "../run-command.ts";
+
+interface Flags {
+  yes?: boolean;
+  keep: number;
+  olderThan: number;
+  grace: number;
+  liveCheck: boolean;
+  cacheSize: number;
+}
+
+export function addGc(program: Command): void {
+  const measured = (flag: string, description: string, parse: (value: string) => number, preset: string): Option =>
+    new Option(flag, description).argParser(parse).default(parse(preset), preset);
+  program
+    .command("gc")
+    .description("report the artifacts that nothing refers to; mark them, and later delete them, with --yes")
+    .option("--yes", "mark what is unreferenced, and delete what an earlier run marked")
+    .addOption(measured("--keep <n>", "keep each stack's last n releases and deployments", parseCount, "10"))
+    .addOption(measured("--older-than <duration>", "keep everything younger than this", parseDuration, "30d"))
+    .addOption(
+      measured("--grace <duration>", "how long an artifact stays marked before it is deleted", parseDuration, "24h"),
+    )
+    .addOption(measured("--cache-size <size>", "the most that the local cache may hold", parseSize, "2GB"))
+    .option("--no-live-check", "do not ask Lambda which code is in use")
+    .addHelpText("after", examples("lambda-ship gc", "lambda-ship gc --yes --keep 20 --older-than 90d"))
+    .action((flags: Flags, command: Command) =>
+      runCommand(command, async ({ host, choice }) => {
+        const [{ gc }, { formatGc }] = await Promise.all([import("../../operations/gc.ts"), import("../format/gc.ts")]);
+        const { yes = false, keep, liveCheck, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
+        const result = await gc(
+          loadWorkspace(choice, host),
+          { yes, keep, liveCheck, olderThanMs, graceMs, cacheBytes },
+          host,
+        );
+        return { json: { applied: yes, ...result }, text: formatGc(result, yes) };
+      }),
+    );
+}

@@ -1,0 +1,120 @@
+import { cacheDirOf } from "../publish/pipeline.ts";
+import { zipPath } from "../store/artifact.ts";
+import { openStore } from "../store/open.ts";
+import { listMarks, type Mark, readMark, type ZipId, zipId } from "../store/records/marks.ts";
+import { type Found, newerFormat } from "../store/records/record.ts";
+import type { ListedZip, Store } from "../store/store.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { type Host, step } from "../system/progress.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type CacheTrim, trimCache } from "./gc/local-cache.ts";
+import { dropRecords, readAllRecords, type StoreRecords } from "./gc/records.ts";
+import { liveReferences, namedZips, stacksSharingStore } from "./gc/references.ts";
+import { type Action, actionFor, type Garbage, sweep, unmark } from "./gc/sweep.ts";
+
+export interface GcOptions {
+  yes: boolean;
+  keep: number;
+  olderThanMs: number;
+  graceMs: number;
+  liveCheck: boolean;
+  cacheBytes: number;
+}
+
+export interface GcResult {
+  /** How many artifacts are in use. */
+  kept: number;
+  /** The others, and what was done with each; without `yes`, what would be. */
+  unreferenced: { name: string; digest: string; size: number; action: Action }[];
+  cache: CacheTrim;
+}
+
+interface Findings {
+  records: StoreRecords;
+  zips: Map<ZipId, ListedZip[]>;
+  marks: Map<ZipId, Found<Mark> | undefined>;
+  garbage: Garbage[];
+}
+
+export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcResult> {
+  const sinceMs = Date.now() - options.olderThanMs;
+  const store = await openStore(workspace.store, host);
+  const findings = await step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
+  const planned = findings.garbage.map((garbage) => ({ garbage, action: actionFor(garbage, options.graceMs) }));
+  const done = options.yes ? await step(host, "Mark and delete", [], () => collect(store, findings, planned)) : planned;
+
+  const unreferenced = done.map(({ garbage: { versions }, action }) => {
+    const { name, digest } = versions[0] as ListedZip;
+    return { name, digest, size: versions.reduce((total, { size }) => total + size, 0), action };
+  });
+  const cache = trimCache(cacheDirOf(workspace), sinceMs, options.cacheBytes, options.yes);
+  return { kept: findings.zips.size - unreferenced.length, unreferenced, cache };
+}
+
+async function findGarbage(
+  workspace: Workspace,
+  store: Store,
+  options: GcOptions,
+  sinceMs: number,
+  host: Host,
+): Promise<Findings> {
+  // Marks first: one that a build cancels from here on no longer has the tag that deleting needs.
+  const marks = new Map(
+    await mapConcurrently(
+      [...(await listMarks(store))],
+      store.concurrency,
+      async (id) => [id, await readMark(store, id)] as const,
+    ),
+  );
+  const inventory = await store.inventory();
+  const newest = Math.max(...inventory.formats);
+  if (newest > 1) throw newerFormat(`part of ${store.location}`, newest);
+  const zips = new Map<ZipId, ListedZip[]>();
+  for (const zip of inventory.zips) {
+    const id = zipId(zip.name, zip.digest);
+    zips.set(id, [...(zips.get(id) ?? []), zip]);
+  }
+
+  const records = await readAllRecords(store);
+  const stacks = stacksSharingStore(workspace, records, host);
+  const named = namedZips(stacks, records, { keep: options.keep, sinceMs });
+  const live = options.liveCheck ? await liveReferences(stacks) : [];
+  const root = workspace.store.kind === "s3" ? `${workspace.store.bucket}/${workspace.store.prefix}` : "";
+
+  const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
+    const mark = marks.get(id);
+    const adoptedMs = mark?.value?.state === "cancelled" ? Date.parse(mark.value.time) : 0;
+    if (named.has(id) || adoptedMs > sinceMs || listed.some(({ modifiedMs }) => modifiedMs > sinceMs)) return [];
+    const versions: ListedZip[] = [];
+    for (const zip of listed) {
+      const hash = await store.hashIfOurs(zip);
+      const object = `${root}/${zipPath(zip.name, zip.digest)}`;
+      if (live.some(({ hashes, objects }) => hashes.has(hash ?? "") || objects.has(object))) return [];
+      if (hash !== undefined) versions.push(zip);
+    }
+    return versions.length > 0 ? [{ id, versions, mark }] : [];
+  });
+  return { records, zips, marks, garbage: garbage.flat() };
+}
+
+async function collect(
+  store: Store,
+  { records, zips, marks }: Findings,
+  planned: readonly { garbage: Garbage; action: Action }[],
+): Promise<{ garbage: Garbage; action: Action }[]> {
+  const done = await mapConcurrently(planned, store.concurrency, async ({ garbage, action }) => ({
+    garbage,
+    action: await sweep(store, garbage, action),
+  }));
+  const gone = new Set(done.filter(({ action }) => action === "delete").map(({ garbage }) => garbage.id));
+  const unreferenced = new Set(planned.map(({ garbage }) => garbage.id));
+  const backInUse: ZipId[] = [];
+  for (const [id, mark] of marks) {
+    if (!zips.has(id)) gone.add(id);
+    // A cancelled mark stays: its time is when the zip was last adopted.
+    else if (!unreferenced.has(id) && mark?.value?.state !== "cancelled") backInUse.push(id);
+  }
+  await mapConcurrently(backInUse, store.concurrency, (id) => unmark(store, id));
+  await dropRecords(store, records, gone);
+  return done;
+}
