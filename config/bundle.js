@@ -15,8 +15,8 @@ const lazyBuiltins = {
   setup(bundler) {
     bundler.onResolve(
       { filter: /^node:(fs|crypto|zlib|os|v8|child_process|worker_threads)$/ },
-      ({ path, namespace, importer }) => {
-        if (namespace === "builtin") return { path, external: true };
+      ({ path, namespace, importer, kind }) => {
+        if (namespace === "builtin" || kind === "dynamic-import") return { path, external: true };
         const isOurs = !importer.includes("node_modules");
         const isCommanders = path === "node:child_process" && importer.includes("commander");
         return isOurs || isCommanders ? { path, namespace: "builtin", suffix: isOurs ? "" : "?lazy" } : undefined;

@@ -5,7 +5,7 @@ import { messageOf, ShipError } from "../system/errors.ts";
 import { ancestors, decodeText, displayPath } from "../system/files.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
-import { type ConfigIssue, explainIssues, type KeyPath } from "./schema-issues.ts";
+import { type ConfigIssue, explainIssues, invalidName, type KeyPath } from "./schema-issues.ts";
 
 export const CONFIG_NAMES = ["lambda-ship.yaml", "lambda-ship.yml", "lambda-ship.json"] as const;
 
@@ -80,6 +80,8 @@ export function parseConfig(path: string, source: string): ConfigFile {
     invalid(lineCounter.linePos(offsetOf(document, keys)).line || 1, message, fix, code);
   const result = configSchema.safeParse(data, { jitless: true });
   if (!result.success) throw errorAt(explainIssues(result.error.issues, data));
+  // The validator skips this one key without a word.
+  if (Object.hasOwn((data as Config).packages, "__proto__")) throw errorAt(invalidName(["packages", "__proto__"]));
   return { path, config: result.data, errorAt };
 }
 

@@ -41,11 +41,7 @@ export function explainIssues(issues: readonly Issue[], config: unknown, base: K
       return { path: [...path, key], message: `unknown key ${quote(key)} in ${where}`, fix };
     }
     case "invalid_key":
-      return {
-        path,
-        message: `${quote(String(path.at(-1)))} is not a valid name`,
-        fix: 'use up to 128 letters, digits, "-" and "_", starting with a letter or digit',
-      };
+      return invalidName(path);
     case "invalid_union": {
       const fitting = issue.errors.filter((branch) => !isOtherKind(branch, value));
       const [closest] = fitting.sort((a, b) => strangeness(a) - strangeness(b));
@@ -72,6 +68,14 @@ export function explainIssues(issues: readonly Issue[], config: unknown, base: K
   }
 }
 
+export function invalidName(path: KeyPath): ConfigIssue {
+  return {
+    path,
+    message: `${quote(String(path.at(-1)))} is not a valid name`,
+    fix: 'use up to 128 letters, digits, "-" and "_", starting with a letter or digit',
+  };
+}
+
 /** Whether a union's branch is for another kind of value altogether. */
 function isOtherKind(branch: readonly Issue[], value: unknown): boolean {
   return branch.some(
@@ -89,7 +93,9 @@ function wrongValue(path: KeyPath, value: unknown, values: readonly unknown[]): 
   if (typeof value !== "string") {
     return { path, message: `${formatPath(path)} needs a name`, fix: `use one of: ${listSome(known, 20)}` };
   }
-  return { path, message: `${formatPath(path)} cannot be ${quote(value)}`, fix: suggest(value, known) };
+  // Of two choices the nearer one may be the wrong one: "amd64" is not a slip for "arm64".
+  const fix = known.length === 2 ? `use one of: ${known.join(", ")}` : suggest(value, known);
+  return { path, message: `${formatPath(path)} cannot be ${quote(value)}`, fix };
 }
 
 function wrongType(path: KeyPath, value: unknown, expected: readonly string[]): ConfigIssue {

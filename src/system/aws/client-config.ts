@@ -80,7 +80,11 @@ async function resolveCredentials(
 ): Promise<Credentials> {
   // The AWS CLI prefers keys in the environment to AWS_PROFILE; the SDK does the opposite.
   const usesKeys = access.profile === undefined && process.env.AWS_ACCESS_KEY_ID;
-  let provider: Credentials = usesKeys ? fromEnv() : defaultProvider({ profile: clientConfig.profile, clientConfig });
+  const { profile, requestHandler } = clientConfig;
+  // A region in clientConfig would override the profile's sso_region; the parent's is only a default.
+  let provider: Credentials = usesKeys
+    ? fromEnv()
+    : defaultProvider({ profile, clientConfig: { profile, requestHandler }, parentClientConfig: clientConfig });
   if (access.roleArn !== undefined) {
     const { assumeRole } = await import("./assume-role.ts");
     provider = assumeRole({
