@@ -1,3 +1,41 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import type { InitOptions } from "../../operations/init.ts";
+import { examples } from "../options.ts";
+import { EXIT, runCommand } from "../run-command.ts";
 
-export function addInit(_program: Command): void {}
+export function addInit(program: Command): void {
+  program
+    .command("init")
+    .description("write the config and lambda-ship.tf, and import archive_file blocks; exit 2 if some remain")
+    .option("--terraform <dir>", "the root module (default: .); repeat it for several", addFolder)
+    .option("--write", "also edit the Terraform files; without it, show the diff")
+    .option("--bucket <name>", "keep artifacts in this S3 bucket", parseBucket)
+    .option("--create-bucket", "create the bucket: versioned, encrypted and private")
+    .addHelpText(
+      "after",
+      examples(
+        "lambda-ship init --terraform infra",
+        "lambda-ship init --write --bucket acme-artifacts --create-bucket",
+      ),
+    )
+    .action((flags: InitOptions, command: Command) =>
+      runCommand(command, async ({ host, choice }) => {
+        const { init } = await import("../../operations/init.ts");
+        const { formatInit, initJson } = await import("../format/init.ts");
+        const result = await init({ ...flags, ...choice }, host);
+        const exitCode = result.remaining.length > 0 ? EXIT.differs : EXIT.done;
+        return { json: initJson(result), text: formatInit(result), exitCode };
+      }),
+    );
+}
+
+function addFolder(dir: string, earlier: string[] = []): string[] {
+  return [...earlier, dir];
+}
+
+function parseBucket(name: string): string {
+  if (/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(name)) return name;
+  throw new InvalidArgumentError(
+    "Give the name alone, without s3://: 3 to 63 lower-case letters, digits, dots and hyphens.",
+  );
+}

@@ -40,10 +40,11 @@ async function createParser(): Promise<Parser> {
 export async function parseHcl(path: string, text: string = readFileSync(path, "utf8")): Promise<HclFile> {
   parser ??= createParser();
   const root = (await parser).parse(text)?.rootNode as HclNode;
-  if (root.hasError) {
+  const faults = [...(root.hasError ? [firstFault(root)] : []), ...toleratedFaults(root)];
+  if (faults.length > 0) {
     throw new ShipError({
       code: "hcl-invalid",
-      message: `${displayPath(path)}:${lineOf(firstFault(root))}: this is not valid HCL`,
+      message: `${displayPath(path)}:${Math.min(...faults.map(lineOf))}: this is not valid HCL`,
       fix: "correct it; terraform validate explains the fault",
     });
   }
@@ -57,6 +58,18 @@ export function lineOf(node: HclNode): number {
 function firstFault(node: HclNode): HclNode {
   const faulty = node.children.find((child) => child.hasError || child.isMissing);
   return faulty ? firstFault(faulty) : node;
+}
+
+/** What the grammar accepts and Terraform does not: a string that runs over its line, and an argument set twice. */
+function toleratedFaults(root: HclNode): HclNode[] {
+  const openStrings = root.descendantsOfType("quoted_template_start").filter(({ nextSibling }) => {
+    return nextSibling?.type === "template_literal" && nextSibling.text.includes("\n");
+  });
+  const repeats = root.descendantsOfType("body").flatMap(({ namedChildren }) => {
+    const names = namedChildren.map((node) => (node.type === "attribute" ? node.firstChild?.text : undefined));
+    return namedChildren.filter((_, index) => names[index] !== undefined && names.indexOf(names[index]) < index);
+  });
+  return [...openStrings, ...repeats];
 }
 
 function readBody(parent: HclNode): HclBody {

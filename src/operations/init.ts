@@ -1,0 +1,108 @@
+import type { CreatedBucket } from "../store/s3/create-bucket.ts";
+import { ShipError } from "../system/errors.ts";
+import { displayPath } from "../system/files.ts";
+import { type Host, warn } from "../system/progress.ts";
+import { compareText, quote } from "../system/text.ts";
+import type { Finding } from "../terraform/import/findings.ts";
+import { type Migration, planMigration } from "../terraform/import/migration.ts";
+import type { ConfigFile } from "../workspace/config-file.ts";
+import { readPackages } from "../workspace/packages.ts";
+import { StackSettings } from "../workspace/stack-settings.ts";
+import { ConfigDraft } from "./init/config-draft.ts";
+import { type FileChange, refuseUncommitted, writeChanges } from "./init/file-changes.ts";
+import { settleRootModules } from "./init/root-modules.ts";
+import { gitignore, variableFile } from "./init/starter-files.ts";
+
+export interface InitOptions {
+  config?: string | undefined;
+  /** Whose store `createBucket` makes. */
+  stack?: string | undefined;
+  /** Root modules, from the working directory. */
+  terraform?: string[];
+  write?: boolean;
+  bucket?: string;
+  createBucket?: boolean;
+}
+
+export interface InitResult {
+  configFile: string;
+  /** The packages that stand for some block of Terraform, and the addresses of those blocks. */
+  packages: { name: string; isNew: boolean; from: string[] }[];
+  hasPackages: boolean;
+  stacks: string[];
+  written: FileChange[];
+  /** What `--write` would do. */
+  proposed: FileChange[];
+  remaining: Finding[];
+  notes: Finding[];
+  bucket: CreatedBucket | undefined;
+}
+
+export async function init(options: InitOptions, host: Host): Promise<InitResult> {
+  const draft = new ConfigDraft(options.config);
+  const roots = settleRootModules(draft, options.terraform ?? []);
+  const migration = await planMigration(roots, draft.parse());
+  for (const { name, entry } of migration.packages) if (entry) draft.add(["packages", name], entry);
+  if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region);
+  const config = draft.parse();
+  const hasPackages = readPackages(config).length > 0;
+
+  const changes = [draft.change(), gitignore(draft.root), ...terraformChanges(migration)].filter(
+    ({ before, after }) => before !== after,
+  );
+  const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
+  await refuseUncommitted(written, host);
+  for (const { dir, reason } of migration.reusable) {
+    const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
+    warn(host, `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`);
+  }
+  const bucket = await provideBucket(config, options);
+  writeChanges(written);
+
+  return {
+    configFile: draft.path,
+    packages: migration.packages
+      .map(({ name, entry, uses }) => ({
+        name,
+        isNew: entry !== undefined,
+        from: [...new Set(uses.map(({ producer }) => producer.address))],
+      }))
+      .sort((a, b) => compareText(a.name, b.name)),
+    hasPackages,
+    stacks: Object.keys(config.config.stacks ?? {}),
+    written,
+    proposed: changes.filter((change) => !written.includes(change)),
+    remaining: migration.remaining,
+    notes: migration.notes,
+    bucket,
+  };
+}
+
+function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
+  const edits = [...edited].map(([{ path, text }, after]) => ({
+    path,
+    before: text,
+    after: after.trim() === "" ? undefined : after,
+    needsWrite: true,
+  }));
+  const declarations = undeclared.map(({ dir, isRoot }) => variableFile(dir, isRoot, edits));
+  return [...new Map([...edits, ...declarations].map((change) => [change.path, change])).values()].sort((a, b) =>
+    compareText(a.path, b.path),
+  );
+}
+
+async function provideBucket(config: ConfigFile, options: InitOptions): Promise<CreatedBucket | undefined> {
+  const { bucket, createBucket, stack = null } = options;
+  if (bucket === undefined && !createBucket) return undefined;
+  if (stack !== null && !Object.hasOwn(config.config.stacks ?? {}, stack)) {
+    throw new ShipError({
+      code: "stack-unknown",
+      message: `there is no stack ${quote(stack)}`,
+      fix: "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
+    });
+  }
+  const store = new StackSettings(config, stack).store(".");
+  if (!createBucket) return undefined;
+  if (store.kind === "s3") return (await import("../store/s3/create-bucket.ts")).createBucket(store);
+  throw new ShipError({ code: "usage", message: "--create-bucket has no bucket to create", fix: "add --bucket NAME" });
+}

@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath, relativePath } from "../../system/files.ts";
+import { listSome, shellWord } from "../../system/text.ts";
+import { findTerraformFiles } from "../../terraform/import/locks.ts";
+import { terraformFilesIn } from "../../terraform/import/modules.ts";
+import { freeName } from "../../terraform/import/packages.ts";
+import type { RootModule } from "../../terraform/import/roots.ts";
+import { StackSettings } from "../../workspace/stack-settings.ts";
+import { type ConfigDraft, realFolder } from "./config-draft.ts";
+import { VARIABLE_FILE } from "./starter-files.ts";
+
+/** Adds the folders that `--terraform` names to the config, and returns every root module that the config then has. */
+export function settleRootModules(draft: ConfigDraft, typed: readonly string[]): RootModule[] {
+  const named = new Set(typed.map((path) => realFolder(resolve(path.replaceAll("\\", "/")), "--terraform")));
+  const known = rootModulesOf(draft);
+  const fresh = [...named].filter((dir) => !known.some((root) => root.dir === dir));
+  for (const dir of fresh) {
+    const path = relativePath(draft.root, dir);
+    if (known.length === 0 && fresh.length === 1) {
+      if (path !== ".") draft.add(["terraform", "dir"], path);
+      continue;
+    }
+    const { stacks = {} } = draft.parse().config;
+    const wanted =
+      basename(dir)
+        .replace(/[^\w-]+/g, "-")
+        .replace(/^[_-]+/, "") || "stack";
+    draft.add(["stacks", freeName(wanted, (name) => Object.hasOwn(stacks, name))], { terraform: { dir: path } });
+  }
+  const roots = rootModulesOf(draft);
+  if (roots.length > 0) return roots;
+  if (named.size === 0 && draft.isNew) refuseWrongFolder(draft.root);
+  return [{ dir: draft.root, varFiles: [] }];
+}
+
+function rootModulesOf(draft: ConfigDraft): RootModule[] {
+  const file = draft.parse();
+  const { stacks = {}, terraform } = file.config;
+  // The workspace is the root module by default, but that says little if it holds no Terraform.
+  const hasOwn = terraform?.dir !== undefined || terraformFilesIn(draft.root).some((name) => name !== VARIABLE_FILE);
+  return [...(hasOwn ? [null] : []), ...Object.keys(stacks)].map((stack) => {
+    const { dir, varFiles } = new StackSettings(file, stack).terraform();
+    return { dir: realFolder(dir, "terraform.dir"), varFiles };
+  });
+}
+
+function refuseWrongFolder(workspace: string): void {
+  const isRootLike = (path: string): boolean =>
+    /^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"archive_file")/m.test(readFileSync(path, "utf8"));
+  const folders = [
+    ...new Set(
+      findTerraformFiles(workspace)
+        .filter(isRootLike)
+        .map((path) => displayPath(dirname(path))),
+    ),
+  ];
+  if (folders[0] === undefined) return;
+  throw new ShipError({
+    code: "terraform-missing",
+    message: `there are no Terraform files in this folder, but there are in ${listSome(folders, 5)}`,
+    fix: `name the root module: lambda-ship init --terraform ${shellWord(folders[0])}`,
+  });
+}

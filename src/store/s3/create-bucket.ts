@@ -1,0 +1,96 @@
+import {
+  type BucketLocationConstraint,
+  CreateBucketCommand,
+  GetBucketVersioningCommand,
+  PutBucketEncryptionCommand,
+  PutBucketVersioningCommand,
+  PutPublicAccessBlockCommand,
+  type S3Client,
+} from "@aws-sdk/client-s3";
+import { nameOf, withRetries } from "../../system/aws/failures.ts";
+import { ShipError } from "../../system/errors.ts";
+import { quote } from "../../system/text.ts";
+import type { S3StoreSettings } from "../../workspace/workspace.ts";
+import { createS3Client } from "./bucket.ts";
+import { type BucketPlace, explainS3Failure, notVersioned } from "./failures.ts";
+
+export interface CreatedBucket extends BucketPlace {
+  /** False if it was there already. */
+  isNew: boolean;
+}
+
+const FIRST_ANSWER_MS = 12_000;
+
+/** Makes a versioned, encrypted, private bucket. One that exists may be used by others, and is never changed. */
+export async function createBucket(settings: S3StoreSettings): Promise<CreatedBucket> {
+  const { client, region } = await createS3Client(settings);
+  const { bucket: Bucket, kmsKeyId } = settings;
+  const place = { bucket: Bucket, region };
+  if (await isUsable(client, place)) return { ...place, isNew: false };
+
+  const send = (action: string, request: () => Promise<unknown>): Promise<unknown> =>
+    withRetries(request).catch((error: unknown) => {
+      // An attempt whose reply was lost has made it.
+      if (nameOf(error) === "BucketAlreadyOwnedByYou") return;
+      throw nameOf(error) === "BucketAlreadyExists" ? nameTaken(Bucket) : explainS3Failure(error, action, place);
+    });
+  // S3 refuses its default region as a constraint.
+  const CreateBucketConfiguration =
+    region === "us-east-1" ? undefined : { LocationConstraint: region as BucketLocationConstraint };
+  await send("s3:CreateBucket", () => client.send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration })));
+
+  const PublicAccessBlockConfiguration = {
+    BlockPublicAcls: true,
+    IgnorePublicAcls: true,
+    BlockPublicPolicy: true,
+    RestrictPublicBuckets: true,
+  };
+  const rule = kmsKeyId
+    ? { ApplyServerSideEncryptionByDefault: { SSEAlgorithm: "aws:kms" as const, KMSMasterKeyID: kmsKeyId } }
+    : { ApplyServerSideEncryptionByDefault: { SSEAlgorithm: "AES256" as const } };
+  const steps: Record<string, () => Promise<unknown>> = {
+    "s3:PutBucketVersioning": () =>
+      client.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status: "Enabled" } })),
+    "s3:PutBucketPublicAccessBlock": () =>
+      client.send(new PutPublicAccessBlockCommand({ Bucket, PublicAccessBlockConfiguration })),
+    "s3:PutEncryptionConfiguration": () =>
+      client.send(new PutBucketEncryptionCommand({ Bucket, ServerSideEncryptionConfiguration: { Rules: [rule] } })),
+  };
+  const actions = Object.keys(steps);
+  for (const [index, [action, request]] of Object.entries(steps).entries()) {
+    await send(action, request).catch((error: ShipError) => {
+      throw new ShipError({
+        code: "bucket-incomplete",
+        message: `bucket ${quote(Bucket)} was created, but ${error.message}`,
+        detail: error.detail,
+        fix: `do what is left yourself (${actions.slice(index).join(", ")}), or delete the empty bucket and try again`,
+      });
+    });
+  }
+  return { ...place, isNew: true };
+}
+
+/** False if there is no such bucket. */
+async function isUsable(client: S3Client, place: BucketPlace): Promise<boolean> {
+  const abortSignal = AbortSignal.timeout(FIRST_ANSWER_MS);
+  const command = new GetBucketVersioningCommand({ Bucket: place.bucket });
+  try {
+    const { Status } = await withRetries(() => client.send(command, { abortSignal }), abortSignal);
+    if (Status !== "Enabled") throw notVersioned(place.bucket);
+    return true;
+  } catch (error) {
+    if (nameOf(error) === "NoSuchBucket") return false;
+    const failure = explainS3Failure(error, "s3:GetBucketVersioning", place);
+    if (failure.code !== "access-denied") throw failure;
+    const { code, message, fix } = failure;
+    throw new ShipError({ code, message, fix, detail: "The bucket exists, and may belong to another account." });
+  }
+}
+
+function nameTaken(bucket: string): ShipError {
+  return new ShipError({
+    code: "bucket-name-taken",
+    message: `the name ${quote(bucket)} belongs to another account's bucket`,
+    fix: "bucket names are global: choose another, for example with your account id in it",
+  });
+}

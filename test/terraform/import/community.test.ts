@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { archive, block, CODE, migrate } from "./helpers.ts";
+
+const API = { "api/app.py": CODE };
+const MODULE = { source: '"terraform-aws-modules/lambda/aws"' };
+const FUNCTION = { ...MODULE, runtime: '"python3.12"', handler: '"app.handler"' };
+const call = (values) => block('module "api"', { ...FUNCTION, ...values });
+
+test("a call takes an existing package, and loses its packaging arguments", async () => {
+  const { packages, main } = await migrate({
+    ...API,
+    "main.tf": call({ source_path: '"api"', store_on_s3: true, s3_bucket: '"b"' }),
+  });
+  expect(packages).toEqual({ api: { source: "api", runtime: "python3.12", handler: "app.handler" } });
+  expect(main.trimEnd()).toBe(`module "api" {
+  source                 = "terraform-aws-modules/lambda/aws"
+  runtime                = "python3.12"
+  handler                = "app.handler"
+  create_package         = false
+  local_existing_package = var.lambda_artifacts["api"].filename
+  s3_existing_package = {
+    bucket     = var.lambda_artifacts["api"].s3_bucket
+    key        = var.lambda_artifacts["api"].s3_key
+    version_id = var.lambda_artifacts["api"].s3_object_version
+  }
+}`);
+});
+
+test.each([
+  ["a packaging-only call's file", { local_existing_package: "module.zip.local_filename" }],
+  ["a packaging-only call's object", { s3_existing_package: "module.zip.s3_object" }],
+  ["an archive_file", { local_existing_package: "data.archive_file.api.output_path" }],
+])("a call that takes %s", async (kind, values) => {
+  const packager = block('module "zip"', { ...MODULE, create_function: false, source_path: '"api"' });
+  const source = (kind === "an archive_file" ? archive("api") : packager) + call({ create_package: false, ...values });
+  const { packages, remaining, main } = await migrate({ ...API, "main.tf": source });
+  expect([packages.api.source, remaining]).toEqual(["api", []]);
+  expect(main).toMatch(/^module "api"[^{]*\{.*var.lambda_artifacts\["api"\].s3_key/s);
+  expect(main).not.toMatch(/module.zip|archive_file/);
+});
+
+test("a packaging-only call that no function takes is imported, and stays", async () => {
+  const source = call({ create_function: false, source_path: '"api"' });
+  const { packages, remaining, main } = await migrate({ ...API, "main.tf": source });
+  expect([packages.api.source, main]).toEqual(["api", source]);
+  expect(remaining).toEqual([expect.stringContaining("no function here takes its zip")]);
+});
+
+test("items, prefixes and patterns are carried over", async () => {
+  const patterns = JSON.stringify(["!tests/.*", "!.*\\.md", "!.*/.*\\.txt"]);
+  const source_path = `[{ path = "api", patterns = ${patterns} }, { path = "lib", prefix_in_zip = "vendor/lib" }]`;
+  const files = { ...API, "api/tests/a.py": "", "api/a.txt": "", "api/x/b.txt": "", "api/x/c.md": "", "lib/a.py": "" };
+  const { packages } = await migrate({ ...files, "main.tf": call({ source_path }) });
+  expect(packages.api).toMatchObject({
+    source: ["api", { from: "lib", to: "vendor/lib/" }],
+    exclude: ["/tests/", "*.md", "*/**/*.txt"],
+  });
+});
+
+test.each([
+  ['{ path = "api", commands = ["make", ":zip"] }', "it runs commands"],
+  ['{ path = "api", patterns = ["!.*", "app\\\\.py"] }', "has no equivalent in exclude"],
+  ['[{ path = "api", patterns = ["!.*\\\\.md"] }, "lib"]', 'would disagree about "a.md"'],
+  ['{ path = "api", poetry_install = true }', "no equivalent for this poetry_install"],
+  ['{ path = "api", pip_requirements = true, prefix_in_zip = "vendor" }', 'installed under "vendor/"'],
+  ['["api", "api"]', 'two of its sources provide "app.py"'],
+])("source_path = %s stays", async (source_path, reason) => {
+  const { packages, remaining } = await migrate({ ...API, "lib/a.md": "", "main.tf": call({ source_path }) });
+  expect([packages, remaining]).toEqual([{}, [expect.stringContaining(reason)]]);
+});
