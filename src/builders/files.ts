@@ -2,9 +2,10 @@ import type { PackageFile } from "../archive/package-file.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { SourcePackage } from "../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "./builder.ts";
+import { placeInLayer } from "./layer.ts";
 
 export async function planFiles(pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
-  return { run: async () => scanSources(pkg, context) };
+  return { run: async () => placeInLayer(scanSources(pkg, context), pkg.target) };
 }
 
 /** The package's own files, as they are on disk. */

@@ -1,23 +1,38 @@
 import type { PackageFile } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
-import { ShipError } from "../system/errors.ts";
-import type { ImagePackage, ZipPackage } from "../workspace/workspace.ts";
+import type { BuildOptions, OptionsOf } from "../workspace/build-options.ts";
+import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "./builder.ts";
 import { planFiles } from "./files.ts";
 
+type Use = BuildOptions["use"];
+type Planner<U extends Use> = (pkg: SourcePackage, context: BuildContext, options: OptionsOf<U>) => Promise<BuildPlan>;
+
+/** A builder is loaded by the first package that uses it. */
+const BUILDERS: { [U in Use]: () => Promise<Planner<U>> } = {
+  files: async () => planFiles,
+  python: async () => (await import("./python/plan.ts")).planPython,
+  node: async () => (await import("./node/plan.ts")).planNode,
+  go: async () => (await import("./go/plan.ts")).planGo,
+  command: async () => (await import("./command.ts")).planCommand,
+};
+
 export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise<BuildPlan> {
-  if (pkg.kind === "archive") throw unsupported("archive");
-  const plan = await planFiles(pkg, context);
+  const plan =
+    pkg.kind === "archive"
+      ? (await import("./archive/plan.ts")).planArchive(pkg, context)
+      : await planSource(pkg.build.use, pkg, context);
   return { inputs: plan.inputs, run: async () => markExecutables(await plan.run(), pkg.executable) };
 }
 
 /** The image's `repository@sha256:…`. */
-export async function resolveImage(_pkg: ImagePackage, _context: BuildContext): Promise<string> {
-  throw unsupported("image");
+export async function resolveImage(pkg: ImagePackage, context: BuildContext): Promise<string> {
+  return (await import("./image.ts")).pinImage(pkg, context);
 }
 
-function unsupported(key: string): ShipError {
-  return new ShipError({ code: "unsupported", message: `${key} is not supported yet`, fix: "use source" });
+async function planSource<U extends Use>(use: U, pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+  const plan: Planner<U> = await BUILDERS[use]();
+  return plan(pkg, context, pkg.build as OptionsOf<U>);
 }
 
 function markExecutables(files: readonly PackageFile[], patterns: readonly string[]): PackageFile[] {

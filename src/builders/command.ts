@@ -1,0 +1,123 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { diskFile, type PackageFile } from "../archive/package-file.ts";
+import { ShipError } from "../system/errors.ts";
+import { isWithin, relativePath } from "../system/files.ts";
+import { sha256 } from "../system/hash.ts";
+import { quote } from "../system/text.ts";
+import type { OptionsOf } from "../workspace/build-options.ts";
+import { resolveTyped } from "../workspace/paths.ts";
+import type { SourcePackage } from "../workspace/workspace.ts";
+import { openArchive } from "./archive/plan.ts";
+import type { BuildContext, BuildPlan } from "./builder.ts";
+import { scanSources } from "./files.ts";
+import { placeInLayer } from "./layer.ts";
+import { copyFile, digestOf, InputFiles } from "./shared/input-files.ts";
+import { inputMissing, isFile, isFolder, mainSourceOf, show } from "./shared/locations.ts";
+import { runTool } from "./shared/tool.ts";
+
+type Options = OptionsOf<"command">;
+
+/** The commands that have started or are waiting to, with the folders that they work in. */
+const turns = new Set<{ places: readonly string[]; ended: Promise<unknown> }>();
+
+export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
+  const { folder, others } = mainSourceOf(pkg);
+  const output = resolveTyped(folder, options.output);
+  const scanOthers = (): PackageFile[] => scanSources({ ...pkg, sources: others }, context);
+  const inputs = options.inputs && {
+    recipe: "command 1",
+    run: options.run,
+    output: relativePath(folder, output),
+    env: hashVariables(options.env),
+    files: await findInputs(folder, output, options.inputs, context).digest(folder),
+    others: await digestOf(scanOthers(), context),
+  };
+  const run = async (): Promise<PackageFile[]> => {
+    await runCommand(pkg, folder, options, context);
+    return [...(await collect(output, pkg, context)), ...scanOthers()];
+  };
+  return { inputs, run: () => inTurn([folder, output], run) };
+}
+
+function hashVariables(env: Options["env"] = []): Record<string, string | null> {
+  const values = Array.isArray(env) ? env.map((name) => [name, process.env[name]] as const) : Object.entries(env);
+  return Object.fromEntries(values.map(([name, value]) => [name, value === undefined ? null : sha256(value)]));
+}
+
+function findInputs(folder: string, output: string, patterns: readonly string[], context: BuildContext): InputFiles {
+  const files = new InputFiles(context);
+  const unwanted = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  // A pattern with a slash before its end starts from the source, and has to be restated for each input folder.
+  const excludeIn = (input: string): string[] => {
+    const anchored = unwanted.filter((pattern) => /\/./.test(pattern) && !pattern.startsWith("**/"));
+    const places = [output, ...anchored.map((pattern) => join(folder, pattern))];
+    return [
+      ...unwanted.filter((pattern) => !anchored.includes(pattern)),
+      ...places.filter((place) => isWithin(input, place)).map((place) => `/${relativePath(input, place)}`),
+    ];
+  };
+  for (const pattern of patterns.filter((candidate) => !candidate.startsWith("!"))) {
+    const location = resolveTyped(folder, pattern);
+    if (files.addMatches(folder, pattern, excludeIn).length === 0 && !isFolder(location)) {
+      throw inputMissing(location, "build.inputs");
+    }
+  }
+  return files;
+}
+
+async function runCommand(pkg: SourcePackage, cwd: string, options: Options, context: BuildContext): Promise<void> {
+  context.status("running its command");
+  await runTool({
+    command: options.run,
+    cwd,
+    env: {
+      LAMBDA_SHIP_PACKAGE: pkg.name,
+      LAMBDA_SHIP_RUNTIME: pkg.target.runtime ?? "",
+      LAMBDA_SHIP_ARCHITECTURE: pkg.target.architecture,
+      ...(Array.isArray(options.env) ? {} : options.env),
+    },
+    timeout: options.timeout,
+    explain: (_output, status) => ({
+      code: "build-failed",
+      message: `the command ${quote(options.run)} ${typeof status === "number" ? `exited with ${status}` : `was ended by ${status}`}`,
+      fix: `run it in ${show(cwd)} to find the cause`,
+    }),
+  }).finally(() => context.scanner.forget());
+}
+
+async function collect(output: string, pkg: SourcePackage, context: BuildContext): Promise<PackageFile[]> {
+  if (!isFile(output) && !isFolder(output)) {
+    throw new ShipError({
+      code: "output-missing",
+      message: `the command did not make ${show(output)}`,
+      fix: "correct build.output, which is relative to the package's source",
+    });
+  }
+  if (isFile(output) && /\.(zip|jar)$/i.test(output)) return openArchive(output, pkg, context);
+  const files = placeInLayer(scanSources({ ...pkg, sources: [{ from: output, to: "" }] }, context), pkg.target);
+  const isOnlyCommand = context.workspace.packages.every(
+    (other) => other.name === pkg.name || other.kind !== "source" || other.build.use !== "command",
+  );
+  return isOnlyCommand ? files : snapshot(files, context.scratchFolder());
+}
+
+/** Files are zipped after other packages' commands have run, and one of those may overwrite them. */
+function snapshot(files: readonly PackageFile[], folder: string): PackageFile[] {
+  return files.map((file, number) => {
+    if (file.content instanceof Uint8Array) return file;
+    const copy = join(folder, String(number));
+    copyFile(file, copy);
+    return { ...file, content: diskFile(copy, statSync(copy)) };
+  });
+}
+
+/** Runs `work` after the earlier commands whose places overlap with `places`. */
+function inTurn<T>(places: readonly string[], work: () => Promise<T>): Promise<T> {
+  const overlaps = (other: string): boolean => places.some((place) => isWithin(place, other) || isWithin(other, place));
+  const earlier = [...turns].filter((turn) => turn.places.some(overlaps));
+  const ended = Promise.allSettled(earlier.map((turn) => turn.ended)).then(work);
+  const turn = { places, ended };
+  turns.add(turn);
+  return ended.finally(() => turns.delete(turn));
+}

@@ -1,0 +1,114 @@
+import { readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { ShipError } from "../../system/errors.ts";
+import { isWithin } from "../../system/files.ts";
+import type { BuildContext } from "../builder.ts";
+import { InputFiles } from "../shared/input-files.ts";
+import { findUp, isFile, isFolder, readText, show } from "../shared/locations.ts";
+
+export interface GoInputs {
+  files: InputFiles;
+  /** go.work, if it uses the module. */
+  workFile: string | undefined;
+  isVendored: boolean;
+}
+
+/** Code on disk: the import path that a folder provides, which is "" for vendor/. */
+type Root = readonly [importPath: string, folder: string];
+
+const COMPILED = /(?<!_test)\.(go|s|h|syso|pgo)$/;
+const WORD = /"(?:\\.|[^"\\\n])*"|`[^`]*`|\S+/g;
+const LITERAL_OR_COMMENT = /("(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*')|\/\/.*|\/\*[\s\S]*?\*\//g;
+
+/** The module's files, and every package on disk that the one in `main` imports, under any build tags. */
+export function findGoInputs(main: string, context: BuildContext): GoInputs {
+  const modFile = findUp(main, "go.mod");
+  if (modFile === undefined) {
+    throw new ShipError({
+      code: "go-module-missing",
+      message: `there is no go.mod in ${show(main)} or above it`,
+      fix: "run go mod init there, then go mod tidy",
+    });
+  }
+  const nearestWork = findUp(main, "go.work");
+  const used = nearestWork ? usedBy(nearestWork) : [];
+  const workFile = used.includes(modFile) ? nearestWork : undefined;
+  const modFiles = workFile ? used : [modFile];
+  const roots = [...modFiles.flatMap(moduleOf), ...[workFile ?? [], modFiles].flat().flatMap(replacementsIn)];
+
+  const files = new InputFiles(context);
+  for (const [, folder] of roots) for (const name of ["go.mod", "go.sum"]) files.add(join(folder, name));
+  if (workFile) for (const location of [workFile, `${workFile}.sum`]) files.add(location);
+  const vendor = join(dirname(workFile ?? modFile), "vendor");
+  const isVendored = files.add(join(vendor, "modules.txt")).length > 0;
+  if (isVendored) roots.push(["", vendor]);
+
+  const packages = new Set([main]);
+  for (const folder of packages) {
+    for (const path of addPackage(folder, files)) for (const found of foldersOf(path, roots)) packages.add(found);
+  }
+  return { files, workFile, isVendored };
+}
+
+/** Adds what the compiler reads of one package, and returns its imports. */
+function addPackage(folder: string, files: InputFiles): string[] {
+  const locations = readdirSync(folder)
+    .filter((name) => COMPILED.test(name) && !/^[._]/.test(name))
+    .map((name) => join(folder, name))
+    .filter(isFile);
+  return locations.flatMap((location) => {
+    files.add(location);
+    if (!location.endsWith(".go")) return [];
+    const text = readText(location);
+    for (const [, patterns = ""] of text.matchAll(/^\s*\/\/go:embed\s(.*)/gm)) {
+      for (const pattern of wordsOf(patterns)) files.addMatches(folder, pattern.replace(/^all:/, ""));
+    }
+    const declarations = withoutComments(text).match(/\bimport\b\s*(\([^)]*\)|[^\n;]*)/g) ?? [];
+    return declarations.flatMap((declaration) => declaration.match(/"[^"]+"|`[^`]+`/g) ?? []).map(unquote);
+  });
+}
+
+function foldersOf(path: string, roots: readonly Root[]): string[] {
+  return roots.flatMap(([importPath, root]) => {
+    const folder = join(root, path.slice(importPath.length));
+    const provides = importPath === "" || `${path}/`.startsWith(`${importPath}/`);
+    return provides && isWithin(root, folder) && isFolder(folder) ? [folder] : [];
+  });
+}
+
+function usedBy(workFile: string): string[] {
+  return directives(workFile, "use").map(([path = ""]) => resolve(dirname(workFile), path, "go.mod"));
+}
+
+function moduleOf(modFile: string): Root[] {
+  return directives(modFile, "module").map(([path = ""]) => [path, dirname(modFile)]);
+}
+
+/** A replacement without a version is a folder. */
+function replacementsIn(file: string): Root[] {
+  return directives(file, "replace")
+    .filter((words) => words.at(-2) === "=>")
+    .map((words) => [words[0] as string, resolve(dirname(file), words.at(-1) as string)]);
+}
+
+/** The arguments of each use of `verb` in go.mod or go.work, alone or in a block. */
+function directives(file: string, verb: string): string[][] {
+  if (!isFile(file)) return [];
+  const uses = withoutComments(readText(file)).matchAll(new RegExp(`^\\s*${verb}\\b\\s*(?:\\(([^)]*)\\)|(.*))`, "gm"));
+  return [...uses]
+    .flatMap(([, block, line]) => (block ?? line ?? "").split("\n"))
+    .map(wordsOf)
+    .filter((words) => words.length > 0);
+}
+
+function withoutComments(text: string): string {
+  return text.replace(LITERAL_OR_COMMENT, (_comment, literal: string | undefined) => literal ?? " ");
+}
+
+function wordsOf(line: string): string[] {
+  return (line.match(WORD) ?? []).map(unquote);
+}
+
+function unquote(word: string): string {
+  return word.replace(/^["`](.*)["`]$/, "$1");
+}

@@ -1,0 +1,83 @@
+import { basename, dirname, join, posix } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
+import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../system/files.ts";
+import { quote } from "../../system/text.ts";
+import type { OptionsOf } from "../../workspace/build-options.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files.ts";
+import { listAll } from "../shared/dependency-cache.ts";
+import { digestOf } from "../shared/input-files.ts";
+import { inputMissing, isFile, isFolder, mainSourceOf, show } from "../shared/locations.ts";
+import { runTool } from "../shared/tool.ts";
+import { findGoInputs } from "./inputs.ts";
+
+export async function planGo(pkg: SourcePackage, context: BuildContext, options: OptionsOf<"go">): Promise<BuildPlan> {
+  const source = mainSourceOf(pkg);
+  const entry = options.entry ? resolveTyped(source.folder, options.entry) : (source.file ?? source.folder);
+  if (!isFile(entry) && !isFolder(entry)) throw inputMissing(entry, "build.entry");
+  const main = isFile(entry) ? dirname(entry) : entry;
+  const path = pathInZip(options.output ?? "bootstrap");
+  const { files, workFile, isVendored } = findGoInputs(main, context);
+  const others = scanSources({ ...pkg, sources: source.others }, context);
+  const flags = [
+    "-buildmode=exe",
+    "-trimpath",
+    "-buildvcs=false",
+    `-ldflags=-s -w -buildid= ${options.ldflags ?? ""}`,
+    `-tags=${["lambda.norpc", ...(options.tags ?? [])].join(",")}`,
+  ];
+
+  const run = async (): Promise<PackageFile[]> => {
+    context.status("compiling");
+    const inCopy = files.copyTo(context.scratchFolder(), [main]);
+    const output = context.scratchFolder();
+    await runTool({
+      command: "go",
+      args: ["build", ...flags, "-o", join(output, "binary"), entry === main ? "." : `./${basename(entry)}`],
+      cwd: inCopy(main),
+      // Whatever this machine's settings would change in the binary is overridden; GOPROXY and the like stay.
+      env: {
+        GOOS: "linux",
+        GOARCH: pkg.target.architecture === "arm64" ? "arm64" : "amd64",
+        GOAMD64: "v1",
+        GOARM64: "v8.0",
+        CGO_ENABLED: "0",
+        GO111MODULE: "on",
+        GOEXPERIMENT: "",
+        GOFIPS140: "off",
+        GOFLAGS: isVendored ? "-mod=vendor" : "-mod=readonly",
+        GOWORK: workFile ? inCopy(workFile) : "off",
+      },
+      timeout: options.timeout,
+      explain: () => ({
+        code: "build-failed",
+        message: `go build failed in ${show(main)}`,
+        fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
+      }),
+    });
+    return [...listAll(output, context, true).map((file) => ({ ...file, path, executable: true })), ...others];
+  };
+
+  const inputs = {
+    recipe: "go 1",
+    entry: relativePath(source.folder, entry),
+    flags,
+    path,
+    files: await files.digest(source.folder),
+    others: await digestOf(others, context),
+  };
+  return { inputs, run };
+}
+
+function pathInZip(output: string): string {
+  const path = posix.normalize(output.replaceAll("\\", "/"));
+  if (!/^(\/|\.\.?(\/|$))|\/$/.test(path)) return path;
+  throw new ShipError({
+    code: "build-options",
+    message: `build.output ${quote(output)} is not the path of a file inside the zip`,
+    fix: 'use a relative path without "..", such as extensions/agent',
+  });
+}

@@ -1,0 +1,34 @@
+import type { PackageFile } from "../archive/package-file.ts";
+import { familyOf, type RuntimeFamily, type Target } from "../lambda/runtimes.ts";
+
+/** Where each runtime looks for libraries, below /opt. */
+const LIBRARY_FOLDERS: Partial<Record<RuntimeFamily, readonly [top: string, below: string]>> = {
+  python: ["python/", ""],
+  node: ["nodejs/", "node_modules/"],
+  java: ["java/", "lib/"],
+  ruby: ["ruby/", "lib/"],
+};
+
+const FOR_EVERY_RUNTIME = /^(bin|lib|extensions)\//;
+const CODE = /\.(py|[cm]?js|jar|rb)$/;
+
+/** Moves a layer's files to where its runtime looks for them, unless they are laid out as a layer already. */
+export function placeInLayer(files: PackageFile[], target: Target, family = familyOf(target.runtime)): PackageFile[] {
+  const folders = target.layer && family ? LIBRARY_FOLDERS[family] : undefined;
+  if (folders === undefined) return files;
+  const [top, below] = folders;
+  const holds = (folder: string): boolean => files.some(({ path }) => path.startsWith(folder));
+  const isTools = files.every(({ path }) => FOR_EVERY_RUNTIME.test(path) && !isLibraryCode(path));
+  if (holds(top) || isTools) return files;
+  return moveUnder(holds(below) ? top : top + below, files);
+}
+
+/** `folder` is "" or ends in `/`. */
+export function moveUnder(folder: string, files: readonly PackageFile[]): PackageFile[] {
+  return files.map((file) => (folder === "" ? file : { ...file, path: folder + file.path }));
+}
+
+// /opt/lib is on the dynamic linker's path, and on no interpreter's.
+function isLibraryCode(path: string): boolean {
+  return path.startsWith("lib/") && CODE.test(path);
+}

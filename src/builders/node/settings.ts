@@ -1,0 +1,68 @@
+import { join, posix } from "node:path";
+import type { Target } from "../../lambda/runtimes.ts";
+import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../system/files.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import { findUp, inputMissing, isFile, type MainSource, show } from "../shared/locations.ts";
+import { CODE_ENDINGS } from "./imports.ts";
+import type { NodeOptions } from "./install.ts";
+import { readPackageJson } from "./manifest.ts";
+
+/** A bundle's options, with the defaults filled in. */
+export interface BundleSettings {
+  /** From the source folder. */
+  entry: string;
+  /** In the zip. */
+  outfile: string;
+  format: "cjs" | "esm";
+  target: string;
+  provided: readonly string[];
+}
+
+/** Without a runtime, the code must run on any that Lambda still creates functions for. */
+const DEFAULT_NODE = 20;
+
+export function settingsOf(source: MainSource, { runtime, handler }: Target, options: NodeOptions): BundleSettings {
+  const module = moduleOf(handler);
+  const entry = findEntry(source, module, options);
+  const format = options.format ?? formatOf(entry);
+  const node = Number(/^nodejs(\d+)/.exec(runtime ?? "")?.[1] ?? DEFAULT_NODE);
+  return {
+    entry: relativePath(source.folder, entry),
+    outfile: `${module}.${format === "esm" ? "mjs" : "js"}`,
+    format,
+    target: `node${node}`,
+    provided: options.provided ?? [node < 18 ? "aws-sdk" : "@aws-sdk/*"],
+  };
+}
+
+/** "src/app" of "src/app.handler". The bundle is named after it, so that Lambda finds it. */
+function moduleOf(handler = "index.handler"): string {
+  const module = posix.join(posix.dirname(handler), posix.basename(handler).split(".")[0] ?? "");
+  return /^(\/|\.\.?(\/|$))/.test(module) ? "index" : module;
+}
+
+function findEntry({ folder, file }: MainSource, module: string, options: NodeOptions): string {
+  if (options.entry !== undefined) {
+    const entry = resolveTyped(folder, options.entry);
+    if (!isFile(entry)) throw inputMissing(entry, "build.entry");
+    return entry;
+  }
+  const stems = [module, `src/${module}`, "index", "src/index"];
+  const manifest = join(folder, "package.json");
+  const main = isFile(manifest) ? readPackageJson(manifest).main : undefined;
+  const candidates = [...stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending)), ...[main ?? []].flat()];
+  const entry = file ?? candidates.map((path) => join(folder, path)).find(isFile);
+  if (entry !== undefined) return entry;
+  throw new ShipError({
+    code: "entry-missing",
+    message: `there is no ${module}.ts or ${module}.js to bundle in ${show(folder)} or its src folder`,
+    fix: "name the file: build: { use: node, entry: src/app.ts }",
+  });
+}
+
+function formatOf(entry: string): BundleSettings["format"] {
+  if (/\.[cm][jt]s$/.test(entry)) return /\.m.s$/.test(entry) ? "esm" : "cjs";
+  const manifest = findUp(join(entry, ".."), "package.json");
+  return manifest !== undefined && readPackageJson(manifest).type === "module" ? "esm" : "cjs";
+}

@@ -1,0 +1,58 @@
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { compareText } from "../../system/text.ts";
+import type { BuildContext } from "../builder.ts";
+import { listAll } from "../shared/dependency-cache.ts";
+import { readText } from "../shared/locations.ts";
+
+const TRACES =
+  /(^|\/)__pycache__\/|^\.lock$|^include\/.*\.h$|\.dist-info\/(INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$/;
+const SCRIPT = /^(bin|Scripts)\/([^/]+?)(\.exe)?$/;
+// The second form is what installers write when the interpreter's path is long or has a space.
+const SHEBANG = /^#!(.*python.*|\/bin\/sh\n'''exec'.*\n' ''')\r?\n/;
+
+/** Removes what tells of the machine or the installer, so that uv and pip leave the same files everywhere. */
+export function normalize(folder: string, context: BuildContext): void {
+  const paths = listAll(folder, context, true).map(({ path }) => path);
+  const launchers = new Set(
+    paths
+      .filter((path) => path.endsWith(".dist-info/entry_points.txt"))
+      .flatMap((path) => scriptNames(readText(join(folder, path)))),
+  );
+  const recorded = new Set<string>();
+  for (const path of paths) {
+    const script = SCRIPT.exec(path)?.[2];
+    const location = join(folder, path);
+    if (TRACES.test(path) || (script && launchers.has(script))) {
+      rmSync(location);
+      continue;
+    }
+    // uv makes every script executable; pip goes by the wheel.
+    if (script) chmodSync(location, 0o755);
+    if (!(script && rewriteShebang(location))) recorded.add(path);
+  }
+  for (const path of paths) if (/^[^/]+\.dist-info\/RECORD$/.test(path)) rewriteRecord(join(folder, path), recorded);
+}
+
+/** The commands that an installer writes launchers for. */
+function scriptNames(entryPoints: string): string[] {
+  const sections = entryPoints.split(/^\[/m).filter((section) => /^(console|gui)_scripts\]/.test(section));
+  return sections.flatMap((section) => section.match(/^[ \t]*[^\s=]+(?=\s*=)/gm) ?? []).map((name) => name.trim());
+}
+
+function rewriteShebang(location: string): boolean {
+  const bytes = readFileSync(location, "latin1");
+  if (!SHEBANG.test(bytes)) return false;
+  writeFileSync(location, bytes.replace(SHEBANG, "#!/usr/bin/env python3\n"), "latin1");
+  return true;
+}
+
+/** importlib.metadata lists a package's files from RECORD, so it keeps a row for each that is as the wheel had it. */
+function rewriteRecord(location: string, recorded: ReadonlySet<string>): void {
+  const rows = readText(location)
+    .split("\n")
+    // pip records data files from where it first put them.
+    .map((row) => row.replace(/^("?)(\.\.\/)+/, "$1"))
+    .filter((row) => recorded.has(row.replace(/,[^,]*,[^,]*$/, "").replace(/^"(.*)"$/, "$1")));
+  writeFileSync(location, `${rows.sort(compareText).join("\n")}\n`);
+}

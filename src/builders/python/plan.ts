@@ -1,0 +1,61 @@
+import type { PackageFile } from "../../archive/package-file.ts";
+import { isWithin, relativePath } from "../../system/files.ts";
+import { listSome, quote } from "../../system/text.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files.ts";
+import { moveUnder, placeInLayer } from "../layer.ts";
+import { installOnce, pruned } from "../shared/dependency-cache.ts";
+import { digestOf, LOCAL_STATE, withoutTokens } from "../shared/input-files.ts";
+import { mainSourceOf } from "../shared/locations.ts";
+import { type PythonOptions, virtualEnvironmentsIn } from "./dependencies.ts";
+import { findDependencies } from "./find.ts";
+import { platformOf } from "./platform.ts";
+
+const RECIPE = "python 1";
+
+/** The installers' files: they may hold tokens, and an edit to one need not change the function. */
+const SETTINGS = ["/requirements*.txt", "/pyproject.toml", "/uv.lock", "/uv.toml", "/pip.conf", "/.python-version"];
+
+export async function planPython(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: PythonOptions,
+): Promise<BuildPlan> {
+  const { folder, file } = mainSourceOf(pkg);
+  const dependencies = await findDependencies(folder, options, context);
+  const listFiles = dependencies?.files ?? [];
+  const exclude = [
+    ...LOCAL_STATE,
+    ...SETTINGS,
+    ...virtualEnvironmentsIn(folder),
+    ...listFiles.filter((list) => isWithin(folder, list)).map((list) => `/${relativePath(folder, list)}`),
+    ...pkg.exclude,
+  ];
+  // A layer's source may be the requirements file alone, which no exclude pattern applies to.
+  const sources = pkg.sources.filter((source) => !("from" in source && file && listFiles.includes(source.from)));
+  const own = placeInLayer(scanSources({ ...pkg, sources, exclude }, context).map(withoutTokens), pkg.target, "python");
+  if (dependencies === undefined) return { run: async () => own };
+
+  const platform = platformOf(pkg.target);
+  const wanted = { recipe: RECIPE, platform, installer: options.installer, dependencies: dependencies.identity };
+  const run = async (): Promise<PackageFile[]> => {
+    context.status("installing dependencies");
+    const { files } = await installOnce(wanted, context, async () =>
+      (await import("./install.ts")).install({ dependencies, platform, options, context }),
+    );
+    return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
+  };
+  const inputs = { ...wanted, lock: dependencies.lock, prune: options.prune, files: await digestOf(own, context) };
+  return { inputs, run };
+}
+
+/** Careless wheels put a README.md or tests/ at the top, where the function has its own. */
+function overlay(own: readonly PackageFile[], installed: readonly PackageFile[], context: BuildContext): PackageFile[] {
+  const taken = new Set(own.map(({ path }) => path));
+  const hidden = installed.filter(({ path }) => taken.has(path));
+  if (hidden.length > 0) {
+    context.warn(`its own files replace those of a dependency: ${listSome(hidden.map(({ path }) => quote(path)))}`);
+  }
+  return [...own, ...installed.filter(({ path }) => !taken.has(path))];
+}

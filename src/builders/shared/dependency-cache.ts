@@ -1,0 +1,153 @@
+import { randomUUID } from "node:crypto";
+import { renameSync, rmSync, utimesSync } from "node:fs";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
+import { compilePatterns } from "../../archive/patterns.ts";
+import type { Scanner } from "../../archive/scanner.ts";
+import { codeOf } from "../../system/errors.ts";
+import { sha256 } from "../../system/hash.ts";
+import { readSealed, writeSealed } from "../../system/sealed-file.ts";
+import type { BuildContext } from "../builder.ts";
+import { digestOf } from "./input-files.ts";
+
+/** A checked folder of the cache. Nothing may write to it. */
+export interface Installed {
+  folder: string;
+  files: PackageFile[];
+}
+
+/** Fills a scratch folder, and returns it. */
+type Install = () => Promise<string>;
+
+/** Written last, and names a folder that never changes: a reader finds a whole entry or none. */
+interface Pointer {
+  name: string;
+  digest: string;
+}
+
+/** Left out of dependencies and prebuilt archives, where the rest of the default list could break a library. */
+export const CREDENTIAL_FILES: readonly string[] = [".npmrc", ".netrc", ".pypirc"];
+
+interface Session {
+  underWay: Map<string, Promise<Installed>>;
+  /** What this command has installed, which even `--refresh` may trust. */
+  fresh: Set<string>;
+}
+
+/** A command has one scanner. */
+const sessions = new WeakMap<Scanner, Session>();
+
+/** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
+export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
+  const session = sessions.get(context.scanner) ?? { underWay: new Map(), fresh: new Set() };
+  sessions.set(context.scanner, session);
+  const key = sha256(JSON.stringify(inputs));
+  let result = session.underWay.get(key);
+  if (result === undefined) {
+    const entry = new CacheEntry(key, context);
+    result = findOrInstall(entry, context.refresh && !session.fresh.has(key), install)
+      .then((installed) => {
+        session.fresh.add(key);
+        return installed;
+      })
+      .finally(() => session.underWay.delete(key));
+    session.underWay.set(key, result);
+  }
+  return result;
+}
+
+/** Applies `build.prune`. */
+export function pruned(files: readonly PackageFile[], prune: readonly string[] = []): PackageFile[] {
+  const isPruned = compilePatterns([...CREDENTIAL_FILES, ...prune]);
+  return files.filter(({ path }) => !isPruned(path));
+}
+
+/** All of a folder that lambda-ship filled itself. */
+export function listAll(folder: string, context: BuildContext, temporary = false): PackageFile[] {
+  return context.scanner.scan([{ from: folder, to: "" }], { noDefaults: true, keepLinks: ["*"], temporary }).files;
+}
+
+async function findOrInstall(entry: CacheEntry, refresh: boolean, install: Install): Promise<Installed> {
+  const find = async (): Promise<Installed | undefined> => (refresh ? undefined : entry.read());
+  return (await find()) ?? entry.alone(async () => (await find()) ?? entry.write(await install()));
+}
+
+class CacheEntry {
+  readonly #key: string;
+  readonly #context: BuildContext;
+  readonly #parent: string;
+  readonly #pointer: string;
+  readonly #label: string;
+
+  constructor(key: string, context: BuildContext) {
+    this.#key = key;
+    this.#context = context;
+    this.#parent = join(context.cacheDir, "dependencies");
+    this.#pointer = join(this.#parent, key);
+    this.#label = `dependencies 1 ${key}`;
+  }
+
+  /** Undefined unless every file is as it was written. */
+  async read(): Promise<Installed | undefined> {
+    const pointer = readSealed<Pointer>(this.#pointer, this.#label);
+    if (pointer === undefined) return undefined;
+    const folder = join(this.#parent, pointer.name);
+    try {
+      const files = listAll(folder, this.#context);
+      if ((await digestOf(files, this.#context)) !== pointer.digest) {
+        rmSync(folder, { recursive: true, force: true });
+        return undefined;
+      }
+      // gc goes by mtime.
+      for (const path of [folder, this.#pointer]) utimesSync(path, new Date(), new Date());
+      return { folder, files };
+    } catch {
+      return undefined;
+    }
+  }
+
+  async write(scratch: string): Promise<Installed> {
+    const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
+    const folder = join(this.#parent, name);
+    if (!(await move(scratch, folder))) return { folder: scratch, files: listAll(scratch, this.#context, true) };
+    const files = listAll(folder, this.#context);
+    const pointer: Pointer = { name, digest: await digestOf(files, this.#context) };
+    try {
+      rmSync(this.#pointer, { recursive: true, force: true });
+      writeSealed(this.#pointer, this.#label, pointer);
+    } catch {
+      // A cache that cannot be written costs time only.
+    }
+    return { folder, files };
+  }
+
+  /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */
+  async alone(work: () => Promise<Installed>): Promise<Installed> {
+    const { withLock } = await import("../../system/lock.ts");
+    let started: Promise<Installed> | undefined;
+    for (;;) {
+      try {
+        return await withLock(this.#pointer, () => {
+          started = work();
+          return started;
+        });
+      } catch (error) {
+        if (started || codeOf(error) !== "locked") return started ?? work();
+      }
+    }
+  }
+}
+
+async function move(from: string, to: string): Promise<boolean> {
+  try {
+    renameSync(from, to);
+    return true;
+  } catch {
+    // Scratch folders are often on another file system.
+    return cp(from, to, { recursive: true, verbatimSymlinks: true }).then(
+      () => true,
+      () => false,
+    );
+  }
+}

@@ -1,0 +1,115 @@
+import { constants, copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
+import { compilePatterns } from "../../archive/patterns.ts";
+import type { Source } from "../../archive/scanner.ts";
+import { decodeText, isMissing, relativePath } from "../../system/files.ts";
+import { redactUrls } from "../../system/secrets.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import type { BuildContext } from "../builder.ts";
+import { commonFolder, isFile, isFolder } from "./locations.ts";
+
+/** What tools leave in a checkout. It differs between machines, so it is never an input. */
+export const LOCAL_STATE: readonly string[] = [
+  "node_modules",
+  ".venv",
+  ".tox",
+  ".mypy_cache",
+  ".pytest_cache",
+  ".ruff_cache",
+  ".turbo",
+  "*.egg-info",
+  "*.tsbuildinfo",
+];
+
+/** Manifests and lockfiles, whose URLs may hold a token. */
+const MAY_HOLD_TOKENS =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock|pyproject\.toml|requirements[^/]*\.txt)$/;
+
+/** The files that a build reads, by location. A build that runs on a copy of them can read nothing else. */
+export class InputFiles {
+  readonly #context: BuildContext;
+  readonly #files = new Map<string, PackageFile>();
+
+  constructor(context: BuildContext) {
+    this.#context = context;
+  }
+
+  /** Adds a file, or what a folder holds, and returns the locations. Adds nothing if there is neither. */
+  add(location: string, exclude: readonly string[] = [], wanted = (_path: string) => true): string[] {
+    if (this.#files.has(location)) return [location];
+    const isOne = isFile(location);
+    if (!isOne && !isFolder(location)) return [];
+    const source: Source = { from: location, to: "" };
+    const { files } = this.#context.scanner.scan([source], { exclude: [...LOCAL_STATE, ...exclude] });
+    return files
+      .filter(({ path }) => wanted(path))
+      .map((file) => {
+        const place = isOne ? location : join(location, file.path);
+        this.#files.set(place, file);
+        return place;
+      });
+  }
+
+  /** Like `add`, for a path from `base` that may hold `*`, `**`, `?` and `[…]`. */
+  addMatches(base: string, pattern: string, excludeIn = (_folder: string): string[] => []): string[] {
+    const whole = resolveTyped(base, pattern);
+    const parts = pattern.replaceAll("\\", "/").split("/");
+    const firstWild = parts.findIndex((part) => /[*?[]/.test(part));
+    if (firstWild === -1 || isFile(whole) || isFolder(whole)) return this.add(whole, excludeIn(whole));
+    const folder = resolveTyped(base, parts.slice(0, firstWild).join("/"));
+    const matches = compilePatterns([`/${parts.slice(firstWild).join("/")}`]);
+    // Spares walking the folders that cannot match.
+    const first = parts[firstWild] as string;
+    const others = first === "**" ? [] : ["/*/", `!/${first}/`];
+    return this.add(folder, [...others, ...LOCAL_STATE, ...excludeIn(folder)], (path) => matches(path) === true);
+  }
+
+  /** Covers each file's content and its path from `base`. */
+  digest(base: string): Promise<string> {
+    const files = [...this.#files].map(([location, file]) => ({ ...file, path: relativePath(base, location) }));
+    return digestOf(files.map(withoutTokens), this.#context);
+  }
+
+  /**
+   * Copies the files into `destination`, laid out as they are in the checkout, with room for `folders`. Returns the
+   * function that says where a location is in the copy.
+   */
+  copyTo(destination: string, folders: readonly [string, ...string[]]): (location: string) => string {
+    const top = commonFolder(folders[0], [...folders, ...this.#files.keys()]);
+    const inCopy = (location: string): string => join(destination, relative(top, location));
+    for (const folder of folders) mkdirSync(inCopy(folder), { recursive: true });
+    for (const [location, file] of this.#files) copyFile(file, inCopy(location));
+    return inCopy;
+  }
+}
+
+export async function digestOf(files: readonly PackageFile[], context: BuildContext): Promise<string> {
+  return (await context.inspector.manifestOf(files)).digest;
+}
+
+export function textOf({ content }: PackageFile): string {
+  return decodeText(content instanceof Uint8Array ? Buffer.from(content) : readFileSync(content.location));
+}
+
+/** The same file, unless it is a manifest or a lockfile with credentials in a URL. */
+export function withoutTokens(file: PackageFile): PackageFile {
+  if (file.kind === "link" || !MAY_HOLD_TOKENS.test(basename(file.path))) return file;
+  const text = textOf(file);
+  const safe = redactUrls(text);
+  return safe === text ? file : { ...file, content: Buffer.from(safe) };
+}
+
+export function copyFile({ kind, content }: PackageFile, destination: string): void {
+  mkdirSync(dirname(destination), { recursive: true });
+  if (content instanceof Uint8Array) {
+    if (kind === "link") symlinkSync(Buffer.from(content), destination);
+    else writeFileSync(destination, content);
+    return;
+  }
+  try {
+    copyFileSync(content.location, destination, constants.COPYFILE_FICLONE);
+  } catch (error) {
+    throw isMissing(error) ? sourceChanged(content.location) : error;
+  }
+}

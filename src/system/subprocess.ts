@@ -1,0 +1,138 @@
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { accessSync, constants as fileConstants, statSync } from "node:fs";
+import { constants } from "node:os";
+import { delimiter, join } from "node:path";
+import spawn from "cross-spawn";
+
+export interface Invocation {
+  /** A program; or, without `args`, a line for the platform's shell. */
+  command: string;
+  args?: readonly string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutSeconds: number;
+}
+
+export interface Ending {
+  /** The exit code, or the signal that ended it. */
+  status: number | NodeJS.Signals;
+  timedOut: boolean;
+  /** The end of stdout and stderr, interleaved. Not redacted. */
+  output: string;
+}
+
+const ON_WINDOWS = process.platform === "win32";
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const GRACE_MS = 2_000;
+const MOST_OUTPUT = 256 * 1024;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const running = new Set<ChildProcess>();
+/** Set once a signal has asked this process to end. */
+let exitCode: number | undefined;
+
+/**
+ * Runs a program without input, in a process group of its own. The whole group ends when the program does, at the
+ * timeout, and with this process.
+ */
+export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invocation): Promise<Ending> {
+  return new Promise((resolve, reject) => {
+    if (exitCode !== undefined) return;
+    const child = spawn(command, args ?? [], {
+      cwd,
+      env,
+      shell: args === undefined,
+      detached: !ON_WINDOWS,
+      stdio: ["ignore", "pipe", "pipe"],
+      windowsHide: true,
+    });
+    watch(child);
+
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.setEncoding("utf8").on("data", (text: string) => {
+        output += text;
+        // Whole lines only: half a secret would escape redaction.
+        if (output.length > 2 * MOST_OUTPUT) output = output.slice(-MOST_OUTPUT).replace(/^.*[\r\n]/, "");
+      });
+    }
+
+    let timedOut = false;
+    const expire = (): void => {
+      timedOut = true;
+      signalGroup(child, "SIGTERM");
+      timer = setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS);
+    };
+    let timer = setTimeout(expire, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+
+    child.on("error", reject);
+    child.on("exit", () => {
+      clearTimeout(timer);
+      signalGroup(child, "SIGKILL");
+      // A daemon that left the group may hold the pipes open for ever.
+      timer = setTimeout(() => {
+        child.stdout?.destroy();
+        child.stderr?.destroy();
+      }, GRACE_MS);
+    });
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      forget(child);
+      if (exitCode === undefined) resolve({ status: signal ?? code ?? 1, timedOut, output });
+      else if (running.size === 0) process.exit(exitCode);
+    });
+  });
+}
+
+export function isOnPath(program: string): boolean {
+  const endings = ON_WINDOWS ? (process.env.PATHEXT ?? ".EXE;.CMD").split(";") : [""];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.some((folder) => endings.some((ending) => isProgram(join(folder, program + ending))));
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, fileConstants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+// Signals are ours only while a child runs: at other times a command may want them for itself.
+function watch(child: ChildProcess): void {
+  if (running.size === 0) {
+    for (const signal of SIGNALS) process.on(signal, stop);
+    // First, so that nothing still writes to the folders that other exit handlers remove.
+    process.prependListener("exit", killAll);
+  }
+  running.add(child);
+}
+
+function forget(child: ChildProcess): void {
+  running.delete(child);
+  if (running.size > 0) return;
+  for (const signal of SIGNALS) process.off(signal, stop);
+  process.off("exit", killAll);
+}
+
+function stop(signal: NodeJS.Signals): void {
+  if (exitCode !== undefined) process.exit(exitCode);
+  exitCode = 128 + constants.signals[signal];
+  for (const child of running) signalGroup(child, signal);
+  setTimeout(() => process.exit(exitCode), GRACE_MS);
+}
+
+function killAll(): void {
+  for (const child of running) signalGroup(child, "SIGKILL");
+}
+
+function signalGroup({ pid, exitCode: ended }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid === undefined) return;
+  try {
+    if (!ON_WINDOWS) process.kill(-pid, signal);
+    else if (ended === null) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"]);
+  } catch {
+    // The group has ended already.
+  }
+}
