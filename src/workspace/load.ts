@@ -64,6 +64,7 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
     stackNames,
     packages: packagesOfStack(file, packages, stack),
     terraform: settings.terraform(),
+    ignoredRules: file.config.check?.ignore ?? [],
     get store(): StoreSettings {
       return settings.store(stateDir);
     },

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { ARCHITECTURES } from "../lambda/runtimes.ts";
 import { buildSchema } from "./build-options.ts";
+import { RULE_IDS } from "./ignored-rules.ts";
 import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
 
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;
@@ -61,11 +62,19 @@ const stack = mapping({
   packages: optional("The packages of this stack; * is a wildcard. Default: all.", textList),
 });
 
+const ignoredRule = mapping({
+  rule: doc("The rule to ignore.", z.enum(RULE_IDS)),
+  address: optional("A resource or module, with all that is in it; * is a wildcard. Default: everywhere.", text),
+});
+
+const check = mapping({ ignore: optional("Findings that check and up leave out.", z.array(ignoredRule)) });
+
 export const configSchema = mapping({
   $schema: optional("For editors.", z.string()),
   store: optional("Where artifacts are kept. Omit it for the local store in .lambda-ship/.", store),
   terraform: optional("How to find and run Terraform.", terraform),
   output,
+  check: optional("How plans are checked.", check),
   defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),
   packages: doc("What to build, by the name it has in var.lambda_artifacts.", z.record(name, packageSchema)),
   stacks: optional(

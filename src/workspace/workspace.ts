@@ -2,6 +2,7 @@ import type { Source } from "../archive/scanner.ts";
 import type { Target } from "../lambda/runtimes.ts";
 import type { AwsAccess } from "../system/aws/access.ts";
 import type { BuildOptions } from "./build-options.ts";
+import type { IgnoredRule } from "./ignored-rules.ts";
 
 /**
  * A validated config, with one stack chosen. Paths are absolute. Values that may hold `${VAR}` expand when they are
@@ -15,6 +16,7 @@ export interface Workspace {
   stack: string | null;
   readonly store: StoreSettings;
   terraform: TerraformSettings;
+  ignoredRules: readonly IgnoredRule[];
   /** The tfvars file. */
   readonly output: string;
   /** The stack's packages, sorted by name. */

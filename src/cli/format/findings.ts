@@ -1,0 +1,34 @@
+import type { Review } from "../../operations/check/review.ts";
+import { plural } from "../../system/text.ts";
+import type { Finding } from "../../terraform/rules/rule.ts";
+import { paint, printable } from "../terminal.ts";
+
+export function findingsJson(findings: readonly Finding[]): object[] {
+  return findings.map(({ rule, level, address, message, fix }) => ({ rule, level, address, message, fix }));
+}
+
+/** Findings that differ only in their address, as the instances of a module do, share one paragraph. */
+export function formatFindings(findings: readonly Finding[]): string[] {
+  const groups = new Map<string, Finding[]>();
+  for (const finding of findings) {
+    const key = JSON.stringify([finding.rule, finding.message, finding.fix]);
+    groups.set(key, [...(groups.get(key) ?? []), finding]);
+  }
+  return [...groups.values()].map((group) => {
+    const { message, fix } = group[0] as Finding;
+    const headings = group.map(({ level, address, rule }) => {
+      const color = level === "error" ? paint.red : paint.yellow;
+      return `${color(`${level}:`)} ${printable(address)}  ${paint.dim(`[${rule}]`)}`;
+    });
+    return [...headings, `  ${printable(message)}`, `  fix: ${printable(fix)}`, ""].join("\n");
+  });
+}
+
+export function formatReview({ findings, ignored }: Review): string {
+  const counts = (["error", "warning"] as const).flatMap((level) => {
+    const count = findings.filter((finding) => finding.level === level).length;
+    return count === 0 ? [] : plural(count, level);
+  });
+  const summary = `${counts.join(", ") || "No findings"}${ignored > 0 ? ` (${ignored} ignored)` : ""}.`;
+  return [...formatFindings(findings), summary].join("\n");
+}

@@ -1,0 +1,58 @@
+import type { Host } from "../../system/progress.ts";
+import { Evaluator } from "../../terraform/evaluate/evaluator.ts";
+import { findPackageUses } from "../../terraform/package-use.ts";
+import { givenArtifacts } from "../../terraform/plan/given-artifacts.ts";
+import type { Plan } from "../../terraform/plan/plan.ts";
+import { applyRules } from "../../terraform/rules/index.ts";
+import type { Finding } from "../../terraform/rules/rule.ts";
+import { readTfvars } from "../../terraform/tfvars.ts";
+import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { describeProject } from "./project.ts";
+
+/** The flags that `check` and `up` share. */
+export interface RuleOptions {
+  /** Treat a warning like an error. */
+  strict?: boolean | undefined;
+  ignore?: readonly IgnoredRule[] | undefined;
+}
+
+export interface Review {
+  findings: Finding[];
+  /** How many more there are, which a flag or the config leaves out. */
+  ignored: number;
+}
+
+export interface ReviewOptions {
+  workspace: Workspace | undefined;
+  dir: string;
+  ignore: readonly IgnoredRule[];
+  /** tfvars was written a moment ago, so the sources need not be read again. */
+  trustsTfvars: boolean;
+}
+
+export async function reviewPlan(
+  plan: Plan,
+  options: ReviewOptions,
+  host: Host,
+): Promise<Review & { evaluator: Evaluator }> {
+  const { workspace, dir, ignore } = options;
+  const artifacts = givenArtifacts(plan.json.variables?.lambda_artifacts?.value, dir);
+  const uses = findPackageUses(
+    plan.resources,
+    artifacts ?? (workspace && readTfvars(workspace)?.artifacts) ?? new Map(),
+  );
+  const project = workspace && (await describeProject(workspace, new Set(uses.map(({ name }) => name)), options, host));
+  const evaluator = await Evaluator.load(plan, dir);
+  const all = applyRules({ plan, evaluator, dir, artifacts, project });
+  const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
+  return { findings, ignored: all.length - findings.length, evaluator };
+}
+
+export function ignoredRules(workspace: Workspace | undefined, { ignore = [] }: RuleOptions): IgnoredRule[] {
+  return [...(workspace?.ignoredRules ?? []), ...ignore];
+}
+
+export function isBlocking({ level }: Finding, { strict }: RuleOptions): boolean {
+  return level === "error" || strict === true;
+}

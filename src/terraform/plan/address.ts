@@ -1,0 +1,44 @@
+export type InstanceKey = string | number | undefined;
+
+/** One `module.name[key]` of an address. */
+export interface ModuleStep {
+  name: string;
+  key: InstanceKey;
+  /** The address of the module instance, up to and including this step. */
+  address: string;
+}
+
+const STEP = /module\.([^.[]+)(?:\[(\d+|"(?:[^"\\]|\\.)*")\])?/g;
+
+export function moduleSteps(moduleAddress: string): ModuleStep[] {
+  return [...moduleAddress.matchAll(STEP)].map(({ 0: whole, 1: name = "", 2: key, index }) => ({
+    name,
+    key: key === undefined ? undefined : key.startsWith('"') ? unescapeText(key.slice(1, -1)) : Number(key),
+    address: moduleAddress.slice(0, index + whole.length),
+  }));
+}
+
+/** `local` as seen from the root module, whose own address is "". */
+export function addressIn(moduleAddress: string, local: string): string {
+  return moduleAddress === "" ? local : `${moduleAddress}.${local}`;
+}
+
+/** How its module refers to a resource: `aws_subnet.main` or `data.aws_vpc.main`. */
+export function referenceTo({ mode, type, name }: { mode: string; type: string; name: string }): string {
+  return `${mode === "data" ? "data." : ""}${type}.${name}`;
+}
+
+/** Whether `address` is `container`, an instance of it, or inside it. */
+export function isInside(container: string, address: string): boolean {
+  return address === container || address.startsWith(`${container}.`) || address.startsWith(`${container}[`);
+}
+
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
+
+/** The text between the quotes of an HCL string, decoded. */
+export function unescapeText(text: string): string {
+  return text.replace(/\\(u[0-9a-fA-F]{4}|U00[01][0-9a-fA-F]{5}|.)|([$%])\2\{/g, (_, code?: string, sign?: string) => {
+    if (code === undefined) return `${sign}{`;
+    return code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
+  });
+}

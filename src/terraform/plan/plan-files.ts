@@ -1,0 +1,96 @@
+import { createReadStream, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { codeOf, ShipError } from "../../system/errors.ts";
+import { decodeText, displayPath } from "../../system/files.ts";
+import type { Host } from "../../system/progress.ts";
+import { formatBytes, quote } from "../../system/text.ts";
+import type { TerraformSettings } from "../../workspace/workspace.ts";
+import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";
+import { LARGEST_DOCUMENT, STOP_SIGNALS } from "../process.ts";
+import { type Plan, parsePlan } from "./plan.ts";
+
+export interface SavedPlan {
+  file: string;
+  plan: Plan;
+  /** Terraform's own account of it, with sensitive values hidden. */
+  text: string;
+}
+
+/** A plan holds secrets in clear, so `work` gets a path in a folder that only this user can read, and that goes. */
+export async function withPlanFile<T>(work: (file: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "lambda-ship-plan-"));
+  const cleanUp = (): void => {
+    process.off("exit", cleanUp);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+  const onSignal = (signal: NodeJS.Signals): void => {
+    // Another listener is stopping a program gently, and `work` will then end by itself.
+    if (process.listenerCount(signal) > 1) return;
+    cleanUp();
+    process.kill(process.pid, signal);
+  };
+  process.on("exit", cleanUp);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  try {
+    return await work(join(folder, "plan"));
+  } finally {
+    cleanUp();
+  }
+}
+
+export async function makePlan(terraform: TerraformBinary, file: string, args: readonly string[]): Promise<SavedPlan> {
+  const output = await terraform.run(["plan"], ["-input=false", "-no-color", `-out=${file}`, ...args]);
+  const text = output
+    .replace(/^\S.*: (Refreshing state\.\.\.|Reading\.\.\.|Still reading\.\.\.|Read complete after ).*\r?\n/gm, "")
+    .trim();
+  return { file, text, plan: await showPlan(terraform, file) };
+}
+
+/** Reads a saved plan, or its JSON. `path` may be a pipe. */
+export async function readPlanFile(path: string, settings: TerraformSettings, host: Host): Promise<Plan> {
+  const name = quote(displayPath(resolve(path)));
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats === undefined || stats.isDirectory()) {
+    throw new ShipError({
+      code: "plan-missing",
+      message: `there is no plan file at ${name}`,
+      fix: "give a path from the working directory, or none to have a plan made; --terraform names the root module",
+    });
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of createReadStream(path, { end: stats.size > LARGEST_DOCUMENT ? 0 : LARGEST_DOCUMENT })) {
+    chunks.push(chunk);
+    size += chunk.length;
+  }
+  if (Math.max(size, stats.size) > LARGEST_DOCUMENT) {
+    throw new ShipError({
+      code: "plan-too-large",
+      message: `${name} is over the limit of ${formatBytes(LARGEST_DOCUMENT)}`,
+      fix: "plan a part of the configuration with -target, or split the root module",
+    });
+  }
+  const text = decodeText(Buffer.concat(chunks));
+  // A zip; OpenTofu's encrypted plan; the bookmark of a plan that HCP Terraform keeps.
+  const isSaved = /^PK|^\{\s*"(meta|remote_plan_format)"/.test(text);
+  return isSaved ? showEither(resolve(path), settings, host) : parsePlan(text, name);
+}
+
+async function showPlan(terraform: TerraformBinary, file: string): Promise<Plan> {
+  return parsePlan(await terraform.run(["show"], ["-json", "-no-color", file]), `the output of ${terraform.name} show`);
+}
+
+/** Only the program that saved a plan can read it. */
+async function showEither(file: string, settings: TerraformSettings, host: Host): Promise<Plan> {
+  const terraform = new TerraformBinary(settings, host);
+  try {
+    return await showPlan(terraform, file);
+  } catch (error) {
+    if (codeOf(error) !== TERRAFORM_FAILED || settings.binary !== undefined || terraform.name === "tofu") throw error;
+    return showPlan(new TerraformBinary({ ...settings, binary: "tofu" }, host), file).catch((second: unknown) => {
+      throw codeOf(second) === "interrupted" ? second : error;
+    });
+  }
+}

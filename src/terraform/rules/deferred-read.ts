@@ -1,0 +1,118 @@
+import { listSome } from "../../system/text.ts";
+import type { Evaluator } from "../evaluate/evaluator.ts";
+import { derivedFrom } from "../evaluate/value.ts";
+import type { HclBody } from "../hcl/parse.ts";
+import { addressIn, isInside, moduleSteps, referenceTo } from "../plan/address.ts";
+import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";
+import type { ConfigModule } from "../plan/schema.ts";
+import { FUNCTION } from "../resource.ts";
+import type { Fault, RuleContext } from "./rule.ts";
+
+/** Why a data source waits for a function. */
+interface Wait {
+  lambda: PlannedResource;
+  fix: string;
+}
+
+export function deferredRead({ plan, evaluator }: RuleContext): Fault[] {
+  const updated = plan.resources.filter(({ type, action }) => type === FUNCTION && action === "update");
+  const deferred = plan.resources.filter(
+    // A data source that asks Lambda about the function, or invokes it, does need the update first.
+    ({ reason, type }) => reason === "read_because_dependency_pending" && !type.startsWith("aws_lambda_"),
+  );
+  if (updated.length === 0 || deferred.length === 0) return [];
+  const readers = findReaders(plan, evaluator);
+
+  return deferred.flatMap((source): Fault[] => {
+    const wait = byReference(source, updated, evaluator) ?? byDependsOn(source, updated, plan);
+    const chains = wait ? chainsFrom(source.address, readers, plan) : [];
+    const [chain] = chains;
+    if (wait === undefined || chain === undefined) return [];
+    const consumers = listSome(chains.map((other) => other.at(-1) as string));
+    return [
+      {
+        level: "warning",
+        address: source.address,
+        message: `it is read only after the function's update, so the plan shows a change to ${consumers} that may not be real: ${[wait.lambda.address, ...chain].join(" → ")}`,
+        fix: wait.fix,
+      },
+    ];
+  });
+}
+
+/** Terraform defers a read for a resource that the block itself names, and not for one behind a local or an input. */
+function byReference(source: PlannedResource, updated: PlannedResource[], evaluator: Evaluator): Wait | undefined {
+  const block = evaluator.blockOf(source);
+  const references = block ? referencesIn(block) : [];
+  for (const lambda of updated.filter(({ module }) => module === source.module)) {
+    const reference = references.find((candidate) => isInside(referenceTo(lambda), candidate));
+    if (reference === undefined) continue;
+    const local = `${lambda.name}_${/\.(\w+)$/.exec(reference.slice(referenceTo(lambda).length))?.[1] ?? "function"}`;
+    const jsonencode = source.type === "aws_iam_policy_document" ? "; or write the policy with jsonencode()" : "";
+    return {
+      lambda,
+      fix: `add locals { ${local} = ${reference} }, and use local.${local} in the data source${jsonencode}`,
+    };
+  }
+  return undefined;
+}
+
+/** `aws_lambda_function.api.arn`; up to the resource's name where it is indexed by an expression. */
+function referencesIn({ attributes, blocks }: HclBody): string[] {
+  const own = [...attributes.values()]
+    .filter(({ name }) => name !== "depends_on")
+    .flatMap(({ value }) => value.descendantsOfType("variable_expr"))
+    .filter(({ text }) => text === FUNCTION)
+    .map((root) => {
+      let reference = root.text;
+      for (let step = root.nextSibling; step && /^(\.[\w-]+|\[\d+\])$/.test(step.text); step = step.nextSibling) {
+        reference += step.text;
+      }
+      return reference;
+    });
+  return [...own, ...blocks.flatMap(referencesIn)];
+}
+
+/** The `depends_on` of the data source, or of a module around it. */
+function byDependsOn(source: PlannedResource, updated: PlannedResource[], plan: Plan): Wait | undefined {
+  const holders = [{ owner: source.address, module: source.module, targets: plan.configOf(source)?.depends_on }];
+  let config: ConfigModule | undefined = plan.json.configuration?.root_module;
+  let module = "";
+  for (const { name, address } of moduleSteps(source.module)) {
+    const call = config?.module_calls?.[name];
+    holders.push({ owner: addressIn(module, `module.${name}`), module, targets: call?.depends_on });
+    [config, module] = [call?.module, address];
+  }
+  for (const { owner, module, targets = [] } of holders) {
+    for (const target of targets) {
+      const lambda = updated.find(({ address }) => isInside(addressIn(module, target), address));
+      const fix = `remove ${target} from the depends_on of ${owner}; a value passed through a local or a module input keeps the order`;
+      if (lambda) return { lambda, fix };
+    }
+  }
+  return undefined;
+}
+
+/** For each address, the existing resources and the data sources whose unknown values come from it. */
+function findReaders(plan: Plan, evaluator: Evaluator): Map<string, string[]> {
+  const readers = new Map<string, string[]>();
+  for (const resource of plan.resources) {
+    if (resource.action === "no-op" || resource.action === "create") continue;
+    const written = evaluator.argumentsOf(resource);
+    const unknown = Object.keys(written).filter((name) => isMarked(resource.unknown, name));
+    for (const cause of derivedFrom(unknown.map((name) => written[name])).causes) {
+      readers.set(cause, [...(readers.get(cause) ?? []), resource.address]);
+    }
+  }
+  return readers;
+}
+
+/** The shortest way from a data source, through other data sources, to each resource that reads it. */
+function chainsFrom(address: string, readers: Map<string, string[]>, plan: Plan): string[][] {
+  const chains = new Map([[address, [address]]]);
+  for (const [from, chain] of chains) {
+    if (plan.at(from)?.mode !== "data") continue;
+    for (const reader of readers.get(from) ?? []) if (!chains.has(reader)) chains.set(reader, [...chain, reader]);
+  }
+  return [...chains].flatMap(([end, chain]) => (plan.at(end)?.mode === "data" ? [] : [chain]));
+}

@@ -1,0 +1,26 @@
+import { compareText } from "../../system/text.ts";
+import { RULE_IDS, type RuleId } from "../../workspace/ignored-rules.ts";
+import { deferredRead } from "./deferred-read.ts";
+import { emptyHash } from "./empty-hash.ts";
+import { localPackage } from "./local-package.ts";
+import type { Finding, Rule, RuleContext } from "./rule.ts";
+import { sharedOutputPath } from "./shared-output-path.ts";
+import { staleArtifact } from "./stale-artifact.ts";
+import { targetMismatch } from "./target-mismatch.ts";
+import { unknownBlock } from "./unknown-block.ts";
+
+const RULES: Record<RuleId, Rule> = {
+  "empty-hash": emptyHash,
+  "shared-output-path": sharedOutputPath,
+  "local-package": localPackage,
+  "unknown-block": unknownBlock,
+  "deferred-read": deferredRead,
+  "stale-artifact": staleArtifact,
+  "target-mismatch": targetMismatch,
+};
+
+/** Errors first. */
+export function applyRules(context: RuleContext): Finding[] {
+  const findings = RULE_IDS.flatMap((rule) => RULES[rule](context).map((fault) => ({ rule, ...fault })));
+  return findings.sort((a, b) => compareText(a.level, b.level));
+}

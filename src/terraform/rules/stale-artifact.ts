@@ -1,0 +1,107 @@
+import { type Artifact, type Artifacts, isSameArtifact } from "../../store/artifact.ts";
+import { PLANNING_ONLY } from "../../store/store.ts";
+import { quote } from "../../system/text.ts";
+import { findPackageUses } from "../package-use.ts";
+import { holdsCode, textOf } from "../resource.ts";
+import { sendsCode } from "./local-package.ts";
+import type { Fault, Project, RuleContext } from "./rule.ts";
+
+type Staleness = Pick<Fault, "message" | "fix">;
+
+export const VARIABLE = "var.lambda_artifacts";
+
+export function staleArtifact({ plan, artifacts, project }: RuleContext): Fault[] {
+  const faults = new Map<string, Fault>();
+  const add = (address: string, staleness: Staleness | undefined): void => {
+    if (staleness && !faults.has(address)) faults.set(address, { level: "error", address, ...staleness });
+  };
+  const holders = plan.resources.filter(holdsCode);
+  for (const resource of holders) {
+    const marked = ["s3_object_version", "filename"].some((name) => textOf(resource, name)?.includes(PLANNING_ONLY));
+    if (marked) add(resource.address, planningOnly(project?.command("build") ?? "lambda-ship build"));
+  }
+  if (project === undefined) return [...faults.values()];
+
+  const given = artifacts ?? project.tfvars?.artifacts ?? new Map();
+  for (const { resource, name, artifact, digest } of findPackageUses(holders, given)) {
+    add(resource.address, findStaleness(project, name, artifact, sendsCode(resource)));
+    if (digest === artifact.digest) continue;
+    add(resource.address, {
+      message: `it keeps an older artifact of the package ${quote(name)} than ${VARIABLE} has`,
+      fix: `take its code from ${VARIABLE}[${quote(name)}], and remove the code's arguments from ignore_changes`,
+    });
+  }
+  if (artifacts) add(VARIABLE, findWrongFile(project, artifacts));
+  return [...faults.values()];
+}
+
+/** Why the file as a whole is not the one to apply. */
+export function findWrongFile(project: Project, given: Artifacts): Staleness | undefined {
+  const { tfvars, stack, packages, command } = project;
+  const isGiven = (file: Artifacts): boolean =>
+    file.size === given.size &&
+    [...file].every(([name, own]) => given.has(name) && isSameArtifact(own, given.get(name) as Artifact));
+  if (tfvars && isGiven(tfvars.artifacts)) {
+    if (tfvars.planningOnly) return planningOnly(command("build"));
+    if (tfvars.stack !== stack) {
+      return {
+        message: `its file was written for ${tfvars.stack === null ? "no stack" : `the stack ${quote(tfvars.stack)}`}`,
+        fix: `run ${command("build")} and plan again, or choose the right stack with --stack`,
+      };
+    }
+    // A release that was chosen on purpose may be older than a package.
+    if (tfvars.pinned.length > 0) return undefined;
+  }
+  const absent = [...packages.keys()].filter((name) => !given.has(name));
+  if (absent.length === 0) return undefined;
+  return {
+    message: `it lacks ${absent.map(quote).join(", ")}, which the config has`,
+    fix: `run ${command("build")}, and plan again`,
+  };
+}
+
+/** Why `given` is not the artifact to deploy. `isRead` says whether Lambda is about to fetch it. */
+export function findStaleness(project: Project, name: string, given: Artifact, isRead: boolean): Staleness | undefined {
+  const { tfvars, bucket, command } = project;
+  const wanted = project.wanted.get(name);
+  const label = `the package ${quote(name)}`;
+  const build = `run ${command("build")}, and plan again`;
+  const replan = "plan again, with the tfvars file that lambda-ship wrote for this stack";
+  const own = tfvars?.stack === project.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
+  const isOwnCurrent = own !== undefined && wanted?.artifact !== undefined && isSameArtifact(own, wanted.artifact);
+  const fix = isOwnCurrent ? replan : build;
+
+  if (given.kind !== "image" && (given.kind === "s3" ? given.version : given.path).includes(PLANNING_ONLY)) {
+    return planningOnly(command("build"));
+  }
+  const isInStore =
+    given.kind === "s3"
+      ? given.bucket === bucket?.name && given.key.startsWith(`${bucket.prefix}/${name}/`)
+      : given.kind === "image" || bucket === undefined;
+  if (!isInStore) {
+    return {
+      message: `its artifact of ${label} is in another store than this stack's: the plan uses another stack's file, or an old one`,
+      fix: `${fix}; or choose the right stack with --stack`,
+    };
+  }
+  if (wanted === undefined) {
+    return own && tfvars?.pinned.includes(name)
+      ? undefined
+      : { message: `${label} is no longer in the config`, fix: build };
+  }
+  if (wanted.digest !== given.digest) {
+    if (!isOwnCurrent) return { message: `the sources of ${label} have changed since the last build`, fix };
+    return { message: `the plan has another artifact of ${label} than the tfvars file has now`, fix };
+  }
+  if (isRead && given.kind === "s3" && !(wanted.artifact && isSameArtifact(wanted.artifact, given))) {
+    return { message: `the store no longer has the planned object version of ${label}`, fix };
+  }
+  return undefined;
+}
+
+function planningOnly(build: string): Staleness {
+  return {
+    message: "the plan uses a file of lambda-ship preview --var-file, which is for planning only",
+    fix: `to apply, run ${build} and plan again without that file`,
+  };
+}
