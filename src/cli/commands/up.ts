@@ -1,3 +1,35 @@
 import type { Command } from "commander";
+import type { UpOptions } from "../../operations/up.ts";
+import { loadWorkspace } from "../../workspace/load.ts";
+import { examples } from "../options.ts";
+import { EXIT, runCommand } from "../run-command.ts";
+import { splitOperands, withRuleOptions } from "./check.ts";
+import { withLambdaAccess } from "./verify.ts";
 
-export function addUp(_program: Command): void {}
+export function addUp(program: Command): void {
+  const command = program
+    .command("up")
+    .description("build, plan, check, confirm, apply and verify")
+    .usage("[options] [-- plan arguments]")
+    .argument("[plan arguments...]", "passed on to terraform plan")
+    .option("-y, --yes", "approve every plan and repair without asking")
+    .option("--release <id>", "deploy this release, and build nothing");
+  withLambdaAccess(withRuleOptions(command))
+    .addHelpText("after", examples("lambda-ship up", "lambda-ship up --stack prod --yes -- -var replicas=3"))
+    .action((_operands: string[], flags: Omit<UpOptions, "planArguments">) =>
+      runCommand(command, async ({ host, choice }) => {
+        const { planArguments } = splitOperands(command, 0);
+        const { up } = await import("../../operations/up.ts");
+        const { isBlocking } = await import("../../operations/check/review.ts");
+        const { deploymentJson, formatDeployment, statusOf } = await import("../format/deployment.ts");
+        const workspace = loadWorkspace(choice, host);
+        const result = await up(workspace, { ...flags, planArguments }, host);
+        const blocking = result.findings.filter((finding) => isBlocking(finding, flags));
+        return {
+          json: deploymentJson(result, workspace),
+          text: formatDeployment(result, blocking),
+          exitCode: statusOf(result) === "live" ? EXIT.done : EXIT.differs,
+        };
+      }),
+    );
+}

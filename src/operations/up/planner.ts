@@ -1,0 +1,86 @@
+import { codeOf } from "../../system/errors.ts";
+import { type Host, step, warn } from "../../system/progress.ts";
+import { TERRAFORM_FAILED, type TerraformBinary } from "../../terraform/binary.ts";
+import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/evaluate/dropped-blocks.ts";
+import { Evaluator } from "../../terraform/evaluate/evaluator.ts";
+import { flagOf, retargeted } from "../../terraform/plan/arguments.ts";
+import { actionOf, type Plan } from "../../terraform/plan/plan.ts";
+import { makePlan, type SavedPlan } from "../../terraform/plan/plan-files.ts";
+
+const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
+
+/** Makes the plans of one `up`. Each takes the place of the one before, in `file`. */
+export class Planner {
+  readonly #terraform: TerraformBinary;
+  readonly #file: string;
+  readonly #host: Host;
+  #args: readonly string[];
+  /** What stages have applied, so that none is tried twice. */
+  readonly #staged = new Set<string>();
+
+  constructor(terraform: TerraformBinary, file: string, args: readonly string[], host: Host) {
+    this.#terraform = terraform;
+    this.#file = file;
+    this.#args = args;
+    this.#host = host;
+  }
+
+  whole(title: string): Promise<SavedPlan> {
+    return this.#plan(title, this.#args);
+  }
+
+  /** What a stage could still apply to give these blocks their values. */
+  targetsFor(dropped: readonly DroppedBlock[]): string[] {
+    const awaited = dropped.flatMap(({ waitsFor, neverKnown }) => (neverKnown === undefined ? waitsFor : []));
+    return [...new Set(awaited)].filter((address) => !this.#staged.has(address));
+  }
+
+  /** A plan of only `targets`, or of what must come before them. */
+  async stage(whole: Plan, targets: readonly string[]): Promise<SavedPlan> {
+    // Terraform refuses a targeted plan that leaves out a pending move.
+    const moves = (whole.json.resource_changes ?? []).flatMap(({ address, previous_address: from }) =>
+      from === undefined ? [] : [from, address],
+    );
+    const saved = await this.#plan("Plan the values first", retargeted(this.#args, [...targets, ...moves]));
+    // A target may depend on a function that itself waits for a value.
+    const evaluator = await Evaluator.load(saved.plan, this.#terraform.settings.dir);
+    const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
+    if (earlier.length > 0 && earlier.length < targets.length) return this.stage(whole, earlier);
+    for (const address of targets) this.#staged.add(address);
+    return { ...saved, text: saved.text.replace(TARGETING_WARNING, "") };
+  }
+
+  /** Drops each `-replace` that this plan carries out, or every later plan would replace the resource again. */
+  noteApplied({ changes }: Plan): void {
+    const made = changes.filter(({ change }) => ["create", "replace"].includes(actionOf(change.actions)));
+    this.#args = this.#args.filter((arg) => !made.some(({ address }) => arg === `-replace=${address}`));
+  }
+
+  /**
+   * Which of these blocks the configuration really has. The provider keeps a block in the plan of a new function, so
+   * a plan that would replace the functions tells. That plan is never applied.
+   */
+  async confirm(doubtful: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
+    if (doubtful.length === 0) return [];
+    const addresses = [...new Set(doubtful.map(({ resource }) => resource.address))];
+    const args = [
+      ...this.#args.filter((arg) => flagOf(arg) !== "-replace"),
+      ...addresses.map((one) => `-replace=${one}`),
+    ];
+    try {
+      const { plan } = await this.#plan("Look for blocks that were left out", retargeted(args, addresses));
+      return doubtful.filter(({ resource, block }) => plansBlock(plan.at(resource.address) ?? resource, block));
+    } catch (error) {
+      // prevent_destroy forbids even planning that.
+      if (codeOf(error) !== TERRAFORM_FAILED) throw error;
+      for (const { resource, block } of doubtful) {
+        warn(this.#host, `${resource.address} has no ${block} block in Lambda, and no plan can tell whether it should`);
+      }
+      return [];
+    }
+  }
+
+  #plan(title: string, args: readonly string[]): Promise<SavedPlan> {
+    return step(this.#host, title, [], () => makePlan(this.#terraform, this.#file, args));
+  }
+}
