@@ -1,0 +1,16 @@
+# Copy this file into the root module. It fails a plan whose var.lambda_artifacts
+# is not what the sources would build: see docs/deploying.md.
+
+variable "lambda_ship_guard" {
+  description = "Set it to false where lambda-ship or the sources are not at hand, and to destroy."
+  type        = bool
+  default     = true
+}
+
+data "external" "lambda_ship_guard" {
+  count = var.lambda_ship_guard ? 1 : 0
+
+  # With stacks, add "--stack" and the stack's name, or set LAMBDA_SHIP_STACK.
+  program = ["lambda-ship", "check", "--guard"]
+  query   = { artifacts = jsonencode(var.lambda_artifacts) }
+}
