@@ -36,6 +36,7 @@ const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
   EPERM: "give this user access to the path, or exclude it from the package",
   ENOSPC: "free some disk space and run the command again; .lambda-ship/cache is safe to delete",
   EDQUOT: "free some disk space and run the command again; .lambda-ship/cache is safe to delete",
+  EFBIG: "raise the file-size limit with ulimit -f",
   EROFS: "run from a writable checkout",
   EMFILE: "raise the open-file limit with ulimit -n",
 };

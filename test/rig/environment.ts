@@ -42,3 +42,10 @@ export const baseEnv = {
   GIT_COMMITTER_NAME: "test",
   GIT_COMMITTER_EMAIL: "test@example.com",
 };
+
+/** What npm needs, beyond its config files, to reach the machine's own registry. */
+export const npmEnv = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) =>
+    /^(NODE_EXTRA_CA_CERTS|npm_config_(registry|cafile|cache))$/i.test(name),
+  ),
+);
