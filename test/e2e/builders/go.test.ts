@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { succeed } from "../../rig/process.ts";
+import { Project, temporaryFolder } from "../../rig/project.ts";
+import { readZip, unzip } from "../../rig/zip.ts";
+import { checkoutOn, cpuOf, digestsOf, machine, treeOf } from "./support.ts";
+
+// Only the runtime is imported: with an empty cache, each package of the standard library is compiled.
+const FILES = {
+  "shop/go.mod":
+    "module example.com/shop\ngo 1.21\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ../lib\n",
+  "shop/cmd/api/main.go": `package main
+import (
+	_ "embed"
+	"example.com/lib"
+	"example.com/shop/internal/db"
+)
+//go:embed page.txt
+var page string
+var stage string
+func main() { println(lib.Name, db.Name, page, stage) }
+`,
+  "shop/cmd/api/page.txt": "page",
+  "shop/internal/db/prod.go": '//go:build prod && lambda.norpc\npackage db\nconst Name = "db"\n',
+  "lib/go.mod": "module example.com/lib\ngo 1.21\n",
+  "lib/lib.go": 'package lib\nconst Name = "lib"\n',
+};
+const build = { use: "go", tags: ["prod"], ldflags: "-X main.stage=live" };
+const own = process.arch === "arm64" ? "arm64" : "x86_64";
+const GOCACHE = temporaryFolder();
+
+async function output(zip) {
+  return (await succeed("sh", ["-c", "./bootstrap 2>&1"], { cwd: await unzip(zip) })).trim();
+}
+
+test("a bootstrap runs, is the same from another machine, and is built for either CPU", async () => {
+  const project = new Project(FILES, machine({ GOCACHE })).configure({
+    packages: {
+      x86_64: { source: "shop/cmd/api", build },
+      arm64: { source: "shop", architecture: "arm64", build: { ...build, entry: "cmd/api" } },
+    },
+  });
+  await project.commit();
+  const before = treeOf(project);
+  const built = digestsOf(await project.build());
+  expect(treeOf(project)).toEqual(before);
+  for (const name of ["x86_64", "arm64"]) {
+    expect(await readZip(project.zip(name))).toMatchObject({ bootstrap: { mode: "100755" } });
+    expect(cpuOf(join(await unzip(project.zip(name)), "bootstrap"))).toBe(name);
+  }
+  if (process.platform === "linux") expect(await output(project.zip(own))).toBe("lib db page live");
+
+  const elsewhere = checkoutOn(machine({ GOFLAGS: "-tags=other", GOAMD64: "v3", CGO_ENABLED: "1" }), project);
+  await elsewhere.write({ "README.md": "another commit" }).commit();
+  expect(digestsOf(await elsewhere.build("--shard", "2/2"))).toEqual({ x86_64: built.x86_64 });
+});
+
+test("a Go workspace and a vendor folder build, and a compiler's error is shown", async () => {
+  const project = new Project(FILES, machine({ GOCACHE })).configure({
+    packages: { api: { source: "shop/cmd/api", architecture: own, build } },
+  });
+  await project.exec("go", ["mod", "vendor"], { cwd: "shop" });
+  await project.write({ "shop/vendor/example.com/lib/lib.go": 'package lib\nconst Name = "vendored"\n' }).build();
+  if (process.platform === "linux") expect(await output(project.zip("api"))).toBe("vendored db page live");
+
+  project.remove("shop/vendor").write({
+    "go.work": "go 1.21\nuse ./shop\nuse ./lib\n",
+    "shop/go.mod": "module example.com/shop\ngo 1.21\n",
+  });
+  await project.build();
+  if (process.platform === "linux") expect(await output(project.zip("api"))).toBe("lib db page live");
+
+  project.write({ "lib/lib.go": "package lib\nconst Name = missing\n" });
+  expect(await project.failure()).toMatchObject({ code: "build-failed", detail: expect.stringContaining("lib.go:2") });
+});
