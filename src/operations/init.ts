@@ -15,7 +15,7 @@ import { gitignore, variableFile } from "./init/starter-files.ts";
 
 export interface InitOptions {
   config?: string | undefined;
-  /** Whose store `createBucket` makes. */
+  /** Whose store `bucket` and `createBucket` are about. */
   stack?: string | undefined;
   /** Root modules, from the working directory. */
   terraform?: string[];
@@ -43,7 +43,9 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
   const roots = settleRootModules(draft, options.terraform ?? []);
   const migration = await planMigration(roots, draft.parse());
   for (const { name, entry } of migration.packages) if (entry) draft.add(["packages", name], entry);
-  if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region);
+  const stack = options.stack ?? null;
+  if (stack !== null) requireStack(draft.parse(), stack);
+  if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
   const config = draft.parse();
   const hasPackages = readPackages(config).length > 0;
 
@@ -56,7 +58,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
     const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
     warn(host, `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`);
   }
-  const bucket = await provideBucket(config, options);
+  const bucket = options.createBucket ? await createBucket(config, stack) : undefined;
   writeChanges(written);
 
   return {
@@ -91,18 +93,17 @@ function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
   );
 }
 
-async function provideBucket(config: ConfigFile, options: InitOptions): Promise<CreatedBucket | undefined> {
-  const { bucket, createBucket, stack = null } = options;
-  if (bucket === undefined && !createBucket) return undefined;
-  if (stack !== null && !Object.hasOwn(config.config.stacks ?? {}, stack)) {
-    throw new ShipError({
-      code: "stack-unknown",
-      message: `there is no stack ${quote(stack)}`,
-      fix: "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
-    });
-  }
+function requireStack({ config }: ConfigFile, stack: string): void {
+  if (Object.hasOwn(config.stacks ?? {}, stack)) return;
+  throw new ShipError({
+    code: "stack-unknown",
+    message: `there is no stack ${quote(stack)}`,
+    fix: "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
+  });
+}
+
+async function createBucket(config: ConfigFile, stack: string | null): Promise<CreatedBucket> {
   const store = new StackSettings(config, stack).store(".");
-  if (!createBucket) return undefined;
   if (store.kind === "s3") return (await import("../store/s3/create-bucket.ts")).createBucket(store);
   throw new ShipError({ code: "usage", message: "--create-bucket has no bucket to create", fix: "add --bucket NAME" });
 }

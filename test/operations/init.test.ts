@@ -34,7 +34,7 @@ describe("in a new project", () => {
   });
 
   test("above the root module, it asks for --terraform", async () => {
-    const error = { code: "terraform-missing", fix: expect.stringMatching(/--terraform .*infra$/) };
+    const error = { code: "root-module-missing", fix: expect.stringMatching(/--terraform .*infra$/) };
     await expect(runInit(new Project({ "infra/main.tf": MAIN }))).rejects.toMatchObject(error);
   });
 });
@@ -135,6 +135,14 @@ describe("a config that exists", () => {
   });
 });
 
+test("--bucket with --stack sets that stack's store", async () => {
+  const project = shop({
+    "lambda-ship.yaml": "store: { bucket: dev, prefix: shop }\npackages: {}\nstacks:\n  prod:\n",
+  });
+  const { config } = await runInit(project, { bucket: "acme-prod", stack: "prod" });
+  expect(config).toMatchObject({ store: { bucket: "dev" }, stacks: { prod: { store: { bucket: "acme-prod" } } } });
+});
+
 describe("nothing is written", () => {
   async function refusal(project, options) {
     const before = snapshot(project);
@@ -167,7 +175,7 @@ describe("nothing is written", () => {
   });
 
   test.each([
-    [{ terraform: ["nowhere"] }, "folder-missing"],
+    [{ terraform: ["nowhere"] }, "root-module-missing"],
     [{ createBucket: true }, "usage"],
   ])("for %j", async (options, code) => {
     expect(await refusal(shop(), options)).toMatch(new RegExp(`^${code}: `));

@@ -43,8 +43,10 @@ export class ConfigDraft {
     this.#text = addKey(this.#text, path, value);
   }
 
-  setBucket(bucket: string, region: string | undefined): void {
-    const { store } = this.parse().config;
+  /** Sets the store of `stack`, or the top-level one. */
+  setBucket(bucket: string, region: string | undefined, stack: string | null): void {
+    const { store: shared, stacks = {} } = this.parse().config;
+    const store = stack === null ? shared : stacks[stack]?.store;
     if (store?.bucket !== undefined && store.bucket !== bucket) {
       throw new ShipError({
         code: "config-conflict",
@@ -52,9 +54,10 @@ export class ConfigDraft {
         fix: "drop --bucket, or change store.bucket yourself",
       });
     }
-    if (store?.bucket === undefined) this.add(["store", "bucket"], bucket);
-    if (store?.prefix === undefined) this.add(["store", "prefix"], this.#projectName());
-    if (store === undefined && region !== undefined) this.add(["store", "region"], region);
+    const path = stack === null ? ["store"] : ["stacks", stack, "store"];
+    if (store?.bucket === undefined) this.add([...path, "bucket"], bucket);
+    if ((store?.prefix ?? shared?.prefix) === undefined) this.add([...path, "prefix"], this.#projectName());
+    if (store === undefined && region !== undefined) this.add([...path, "region"], region);
   }
 
   change(): FileChange {
@@ -77,7 +80,7 @@ export class ConfigDraft {
 export function realFolder(path: string, setting: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
   throw new ShipError({
-    code: "folder-missing",
+    code: setting === "--config" ? "config-missing" : "root-module-missing",
     message: `there is no folder ${quote(displayPath(path))}`,
     fix: `correct ${setting}, or create the folder`,
   });

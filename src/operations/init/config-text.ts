@@ -20,10 +20,7 @@ export function addKey(source: string, path: readonly string[], value: unknown):
 
 function addToText(text: string, path: readonly string[], value: unknown): string {
   const document = parseDocument(text);
-  if (/^\s*\{\s*"/.test(text)) {
-    document.setIn(path, value);
-    return `${JSON.stringify(document.toJS(), null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
-  }
+  const isJson = /^\s*\{\s*"/.test(text);
   const [parentPath, key] = [path.slice(0, -1), path.at(-1) as string];
   const parent = document.getIn(parentPath, true);
   if (parent === undefined) return addToText(text, parentPath, { [key]: value });
@@ -35,8 +32,11 @@ function addToText(text: string, path: readonly string[], value: unknown): strin
     const entry = indented(stringify({ [key]: value }, STYLE), 2);
     return `${text.slice(0, start).trimEnd()}${restOfLine}\n${entry}${text.slice(end + restOfLine.length + 1)}`;
   }
-  document.setIn(path, value);
-  return document.toString(STYLE);
+  // A stack with no settings is null.
+  if (isScalar(parent)) document.setIn(parentPath, { [key]: value });
+  else document.setIn(path, value);
+  if (!isJson) return document.toString(STYLE);
+  return `${JSON.stringify(document.toJS(), null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
 }
 
 function insert(text: string, parent: YAMLMap, key: string, value: unknown, isTop: boolean): string {

@@ -58,7 +58,7 @@ function refuseWrongFolder(workspace: string): void {
   ];
   if (folders[0] === undefined) return;
   throw new ShipError({
-    code: "terraform-missing",
+    code: "root-module-missing",
     message: `there are no Terraform files in this folder, but there are in ${listSome(folders, 5)}`,
     fix: `name the root module: lambda-ship init --terraform ${shellWord(folders[0])}`,
   });

@@ -50,7 +50,7 @@ export function communityRecipe(call: Instance, notes: Finding[]): Recipe {
   notes.push(findingAt(call.block, "source_path", reason));
   const { to, requirements } = installer;
   if (requirements && sources.length === 0) sources.push({ from: requirements, to });
-  const main = sources[0]?.from ?? "";
+  const main = (sources.find((source) => source.to === to) ?? sources[0])?.from ?? "";
   const folder = statSync(main, { throwIfNoEntry: false })?.isFile() ? dirname(main) : main;
   const build: Builder | undefined = requirements
     ? { use: "python", requirements: relativePath(folder, requirements) }

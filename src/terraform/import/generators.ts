@@ -4,6 +4,7 @@ import { evaluate } from "../hcl/evaluate.ts";
 import { type HclBlock, lineOf } from "../hcl/parse.ts";
 import { blocksOf, referencesIn, targetOf } from "../hcl/syntax.ts";
 import { symbolOf } from "../hcl/values.ts";
+import { isArchive } from "./kinds.ts";
 import type { Block } from "./modules.ts";
 import { type Builder, NPM_INSTALL, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";
 import type { Instance } from "./scope.ts";
@@ -11,7 +12,7 @@ import type { Instance } from "./scope.ts";
 /** Something that may write files while Terraform runs, which is after `build` has looked for them. */
 export interface Generator {
   instance: Instance;
-  /** Undefined for a `local_file`. */
+  /** Undefined for a `local_file` or an archive. */
   command: string | undefined;
   /** The paths that it names. */
   paths: string[];
@@ -34,6 +35,7 @@ export function findGenerators(instances: readonly Instance[]): Generator[] {
     if (block.type === "resource" && /^local_(sensitive_)?file$/.test(block.kind)) {
       return [{ instance, command: undefined, paths: [scope.pathOf(read(block, "filename"))] }];
     }
+    if (isArchive(block)) return [{ instance, command: undefined, paths: [scope.pathOf(read(block, "output_path"))] }];
     const provisioners = blocksOf(block, "provisioner").filter(
       ({ labels, attributes }) => labels[0] === "local-exec" && attributes.get("when")?.value.text !== "destroy",
     );
@@ -56,8 +58,9 @@ export function refuseGenerated(producer: Instance, recipe: Recipe, generators: 
   const awaited = prerequisitesOf(producer);
   const related = generators.filter(({ instance, command, paths }) => {
     const namesSource = paths.some((path) => sources.some((source) => isWithin(source, path)));
-    if (command === undefined) return namesSource;
     const isAwaited = awaited.some(([{ scope }, block]) => isPartOf(instance, scope, block));
+    // Another archive's zip may lie in the source by accident.
+    if (command === undefined) return namesSource && (isAwaited || !isArchive(instance.block));
     // Every word of every command would be a path inside a source that holds the root module.
     const holdsRoot = sources.some((source) => isWithin(source, producer.scope.root.module.dir));
     return sources.length > 0 && (isAwaited || (namesSource && (!holdsRoot || builderFor(command) !== undefined)));

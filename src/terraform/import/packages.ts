@@ -1,18 +1,16 @@
-import { dirname } from "node:path";
-import { stringify } from "yaml";
-import type { Source } from "../../archive/scanner.ts";
-import { relativePath } from "../../system/files.ts";
 import { quote } from "../../system/text.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { readPackages } from "../../workspace/packages.ts";
 import type { Config } from "../../workspace/schema.ts";
+import { flowYaml, toEntry } from "./entry.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import type { Generator } from "./generators.ts";
-import { proposeName } from "./naming.ts";
+import { decidersOf, proposeName } from "./naming.ts";
 import { type Reading, readProducer } from "./read-producer.ts";
 import { Obstacle, type Recipe } from "./recipe.ts";
 import type { Instance } from "./scope.ts";
-import { agreeOnSettings, platformOf, type Settings } from "./settings.ts";
+import { agreeOnSettings, platformOf } from "./settings.ts";
+import { BY_HAND } from "./survey.ts";
 import type { Use } from "./trace.ts";
 
 export interface ImportedPackage {
@@ -50,6 +48,11 @@ export function assignPackages(
 
   const result: Assignment = { packages: [], remaining: [], notes: [] };
   for (const { uses, reading, recipe, name: recognised } of groups) {
+    if (reading instanceof Obstacle && !recipe.sources && uses.some(({ producer }) => mayDifferByKey(producer))) {
+      const fix = `list a file that sets its variables under terraform.varFiles, or ${BY_HAND}`;
+      result.remaining.push({ ...reading.finding, fix });
+      continue;
+    }
     // A package of this name that nothing deploys yet is the user's own version of this source.
     const name = recognised ?? freeName(proposeName(uses, recipe), (one) => taken.has(one) || wired.includes(one));
     taken.add(name);
@@ -84,12 +87,19 @@ function groupBySource(uses: readonly Use[], generators: readonly Generator[]): 
     // A block that is switched off often has nothing to point at.
     if (reading instanceof Obstacle && consumer.isOff && uses.some((other) => isLiveSibling(other, use))) continue;
     const recipe = reading instanceof Obstacle ? reading.draft : reading.recipe;
-    const failure = reading instanceof Obstacle && (recipe.sources ? reading.message : producer.address);
+    const failure =
+      reading instanceof Obstacle &&
+      (recipe.sources ? reading.message : [producer.scope.root.module.dir, producer.address]);
     const key = JSON.stringify([recipe, failure, recipe.build && platformOf(consumer)]);
     const group = groups.get(key) ?? { uses: [], reading, recipe };
     groups.set(key, group).get(key)?.uses.push(use);
   }
   return [...groups.values()];
+}
+
+/** Its instances are not known, so no one package can be taken to serve them all. */
+function mayDifferByKey(producer: Instance): boolean {
+  return decidersOf(producer).some(({ key, block }) => key === undefined && block.attributes.has("for_each"));
 }
 
 function isLiveSibling({ consumer }: Use, { consumer: off }: Use): boolean {
@@ -132,32 +142,4 @@ function adoptionNote({ producer }: Use, name: string, reading: Reading | Obstac
 function inheritanceNotes({ producer }: Use, { defaults = {} }: Config): Finding[] {
   const inherited = Object.keys(defaults).filter((key) => /^(exclude|executable|keepLinks|handler)$/.test(key));
   return inherited.map((key) => findingAt(producer.block, undefined, `the package also inherits defaults.${key}`));
-}
-
-function toEntry(recipe: Partial<Recipe>, settings: Settings, { path, config }: ConfigFile): object {
-  const { defaults = {} } = config;
-  const { sources = [], exclude = [], executable = [] } = recipe;
-  const items = sources.map((source) => toItem(source, dirname(path)));
-  const { runtime, architecture, handler } = settings;
-  const entry = {
-    source: items.length > 1 ? items : (items[0] ?? "<path>"),
-    runtime: runtime === defaults.runtime ? undefined : runtime,
-    architecture: architecture === (defaults.architecture ?? "x86_64") ? undefined : architecture,
-    handler,
-    build: recipe.build ?? (defaults.build && "files"),
-    layer: recipe.layer,
-    exclude: exclude.length > 0 ? exclude : undefined,
-    executable: executable.length > 0 ? executable : undefined,
-  };
-  return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined));
-}
-
-function toItem(source: Source, root: string): string | object {
-  if ("content" in source) return source;
-  const from = relativePath(root, source.from);
-  return source.to === "" ? from : { from, to: source.to };
-}
-
-function flowYaml(entry: object): string {
-  return stringify(entry, { collectionStyle: "flow", lineWidth: 0, doubleQuotedAsJSON: true }).trim();
 }

@@ -5,14 +5,7 @@ import { attempt, Unknown, type Value } from "../hcl/values.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import type { Instance } from "./scope.ts";
 
-export type Builder =
-  | NonNullable<PackageConfig["build"]>
-  | { use: "python"; requirements: string }
-  | "python"
-  | "node"
-  | "go"
-  | { use: "node"; bundle: false }
-  | { use: "command"; run: string; output: string };
+export type Builder = NonNullable<PackageConfig["build"]>;
 
 export const NPM_INSTALL: Builder = { use: "node", bundle: false };
 

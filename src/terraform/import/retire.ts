@@ -70,6 +70,12 @@ export function retire(retirement: Retirement): { remaining: Finding[]; notes: F
   const notes = deleted.map((block) =>
     findingAt(block, undefined, "the next apply deletes this object from its bucket"),
   );
+  for (const mention of mentions) {
+    const isRewritten = moved.some(({ consumer }) => consumer.block === mention.module.declared.get(mention.target));
+    if (!isRewritten || mention.reference?.names.at(-1) !== "local_filename" || isGone(mention)) continue;
+    const reason = `it reads the local_filename of ${mention.target}, which is null with an S3 store`;
+    remaining.push(findingAt(mention.from, mention.node, reason, "read the module's s3_object instead"));
+  }
   return { remaining, notes: [...notes, ...idleVariables(modules, mentions, isGone)] };
 }
 

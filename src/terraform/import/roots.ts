@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files.ts";
 import { evaluate } from "../hcl/evaluate.ts";
@@ -36,7 +38,9 @@ export function refuseCalledRoot({ dir, calls: [call] }: Module): void {
   });
 }
 
-export function lacksVariable({ declared, unread }: Module): boolean {
+export function lacksVariable({ dir, files, declared, unread }: Module): boolean {
+  // Terragrunt lays a unit's files over its source module, which declares the variable.
+  if (files.length === 0 && existsSync(join(dir, "terragrunt.hcl"))) return false;
   return !declared.has(`var.${VARIABLE}`) && !unread.some(({ text }) => text.includes(`"${VARIABLE}"`));
 }
 

@@ -57,6 +57,10 @@ export class Wiring {
       needs.byName = true;
       return `${ARTIFACTS}[${isKeyed ? `${this.#table(site, wants, label)}[${key}]` : hclString(first.name)}]`;
     }
+    const isAlike = (others: readonly Want[]): boolean =>
+      wants.every((want) => others.some(({ scope, name }) => scope === want.scope && name === want.name));
+    const shared = [...needs.slots].find(([name, others]) => !isKeyed && !name.includes("/") && isAlike(others));
+    if (shared) return `${ARTIFACTS}[${hclString(shared[0])}]`;
     const slot = freeName(label, (name) => this.#isTaken(site.module, name, wants));
     for (const want of wants) {
       const name = isKeyed ? `${slot}/${want.key}` : slot;

@@ -68,3 +68,35 @@ test.each([
   const { packages, remaining } = await migrate({ ...API, "lib/a.md": "", "main.tf": call({ source_path }) });
   expect([packages, remaining]).toEqual([{}, [expect.stringContaining(reason)]]);
 });
+
+test.each([
+  ['"api"', { build: "python" }],
+  ['{ path = "api" }', {}],
+  [
+    '[{ pip_requirements = "deps.txt" }, "lib"]',
+    { source: "lib", build: { use: "python", requirements: "../deps.txt" } },
+  ],
+])("what the module installs for source_path = %s, a builder does", async (source_path, expected) => {
+  const files = { ...API, "api/requirements.txt": "six", "deps.txt": "six", "lib/app.py": CODE };
+  const { packages } = await migrate({ ...files, "main.tf": call({ source_path }) });
+  expect(packages.api).toEqual({ source: "api", runtime: "python3.12", handler: "app.handler", ...expected });
+});
+
+test("a layer of dependencies is laid out by its builder", async () => {
+  const source_path = '[{ path = "deps", npm_requirements = true, prefix_in_zip = "nodejs" }]';
+  const layer = call({ create_layer: true, runtime: '"nodejs22.x"', source_path });
+  const { packages } = await migrate({ "deps/package.json": "{}", "main.tf": layer });
+  expect(packages.api).toEqual({
+    source: "deps",
+    runtime: "nodejs22.x",
+    build: { use: "node", bundle: false },
+    layer: true,
+  });
+});
+
+test("a reader of the module's local zip is listed", async () => {
+  const source = call({ source_path: '"api"' }) + block('output "zip"', { value: "module.api.local_filename" });
+  expect((await migrate({ ...API, "main.tf": source })).remaining).toEqual([
+    expect.stringContaining("null with an S3 store"),
+  ]);
+});

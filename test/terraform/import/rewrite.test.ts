@@ -129,6 +129,13 @@ describe("for_each", () => {
     expect(main).toContain("var.lambda_artifacts[each.key].s3_key");
   });
 
+  test("one package never stands in for instances that are not known", async () => {
+    const source = variables("names") + each("var.names", '"src/${each.key}"');
+    const config = "packages: { fn: { source: src/a }, lambda: { source: src/b } }";
+    const { remaining, main } = await migrate({ ...TWO, "main.tf": source, "lambda-ship.yaml": config });
+    expect([remaining, main]).toEqual([[expect.stringContaining("var.names has no default")], source]);
+  });
+
   test("keys that cannot name their packages get a table", async () => {
     const source = each('{ "GET /$${a}" = "a", x = "b", y = "b" }', '"src/${each.value}"');
     const { packages, main } = await migrate({ ...TWO, "main.tf": source });

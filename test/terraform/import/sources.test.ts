@@ -164,6 +164,13 @@ describe("what Terraform puts into a source", () => {
     expect(packages).toEqual({ api: { source: "api", ...PYTHON } });
   });
 
+  test("another archive's zip in the source stops the import, if it is waited for", async () => {
+    const inner = archive("lib", { output_path: '"api/lib.zip"' });
+    const main = archive("api", { depends_on: "[data.archive_file.lib]" }) + lambda("api") + inner;
+    const { remaining } = await migrate({ ...API, "main.tf": main });
+    expect(remaining).toEqual([expect.stringMatching(/data.archive_file.lib .* writes a file into its source/)]);
+  });
+
   test("a local_file in the source stops the import", async () => {
     const generated = block('resource "local_file" "settings"', { filename: '"api/settings.json"', content: '"{}"' });
     const { remaining } = await migrate({ ...API, "main.tf": archive("api") + lambda("api") + generated });

@@ -1,0 +1,47 @@
+import * as s3 from "@aws-sdk/client-s3";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Project } from "../../rig/project.ts";
+import { startMoto } from "../../rig/servers.ts";
+
+let moto;
+beforeAll(async () => {
+  moto = await startMoto();
+});
+afterAll(() => moto.stop());
+
+const create = (bucket) => ["init", "--bucket", bucket, "--create-bucket"];
+
+async function encryptionOf(Bucket) {
+  const { ServerSideEncryptionConfiguration } = await moto.s3.send(new s3.GetBucketEncryptionCommand({ Bucket }));
+  return ServerSideEncryptionConfiguration.Rules[0].ApplyServerSideEncryptionByDefault;
+}
+
+test("the bucket is versioned, encrypted, private, and in the provider's region", async () => {
+  const Bucket = "acme-artifacts";
+  const project = new Project({ "main.tf": 'provider "aws" {\n  region = "eu-west-1"\n}\n' }, { env: moto.env });
+  expect((await project.json(create(Bucket))).bucket).toEqual({ name: Bucket, region: "eu-west-1", created: true });
+
+  expect((await moto.s3.send(new s3.GetBucketLocationCommand({ Bucket }))).LocationConstraint).toBe("eu-west-1");
+  expect((await moto.s3.send(new s3.GetBucketVersioningCommand({ Bucket }))).Status).toBe("Enabled");
+  expect(await encryptionOf(Bucket)).toEqual({ SSEAlgorithm: "AES256" });
+  const block = await moto.s3.send(new s3.GetPublicAccessBlockCommand({ Bucket }));
+  expect(Object.values(block.PublicAccessBlockConfiguration)).toEqual([true, true, true, true]);
+  expect(await project.json(create(Bucket))).toMatchObject({ files: [], bucket: { created: false } });
+});
+
+test("a stack's bucket is made from the config, with its key", async () => {
+  const stacks = { prod: { store: { bucket: "acme-prod", prefix: "shop", kmsKeyId: "alias/code" } } };
+  await new Project({}, { env: moto.env })
+    .configure({ packages: {}, stacks })
+    .json(["init", "--stack", "prod", "--create-bucket"]);
+  expect(await encryptionOf("acme-prod")).toEqual({ SSEAlgorithm: "aws:kms", KMSMasterKeyID: "alias/code" });
+});
+
+test("a bucket that exists is not changed, and a failure writes nothing", async () => {
+  const Bucket = await moto.createBucket({ versioned: false });
+  const project = new Project({}, { env: moto.env });
+  expect((await project.failure(create(Bucket))).code).toBe("bucket-not-versioned");
+  expect((await moto.s3.send(new s3.GetBucketVersioningCommand({ Bucket }))).Status).toBeUndefined();
+  expect((await project.failure(create("s3://acme"))).code).toBe("usage");
+  expect(project.exists("lambda-ship.yaml")).toBe(false);
+});

@@ -1,0 +1,107 @@
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
+import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
+import { succeed } from "../../rig/process.ts";
+import { Project } from "../../rig/project.ts";
+import { startMoto } from "../../rig/servers.ts";
+import { expectLive, PROVIDER, ROLE } from "../../rig/terraform.ts";
+import { block, lambda, variables } from "../../terraform/import/helpers.ts";
+
+const examples = join(checkout, "examples");
+const TFVARS = "infra/lambda-ship.auto.tfvars.json";
+const read = (name) => readFileSync(join(examples, name), "utf8");
+
+let moto;
+let bin;
+beforeAll(async () => {
+  moto = await startMoto();
+  bin = new Project({ "lambda-ship": { content: `#!/bin/sh\nexec node "${cliPath}" "$@"\n`, mode: 0o755 } }).dir;
+});
+afterAll(() => moto.stop());
+
+/** The tests reach no registry, so this stands in for terraform-aws-modules/lambda, with the same inputs. */
+const STAND_IN =
+  ROLE +
+  variables("function_name", "runtime", "handler", "create_package") +
+  block('variable "s3_existing_package"', { type: "map(string)" }) +
+  lambda("this", {
+    function_name: "var.function_name",
+    role: "aws_iam_role.lambda.arn",
+    runtime: "var.runtime",
+    handler: "var.handler",
+    filename: undefined,
+    source_code_hash: undefined,
+    s3_bucket: "var.s3_existing_package.bucket",
+    s3_key: "var.s3_existing_package.key",
+    s3_object_version: "var.s3_existing_package.version_id",
+  });
+
+async function copyOf(example) {
+  const env = { ...moto.env, ARTIFACT_BUCKET: await moto.createBucket(), PATH: `${bin}:${baseEnv.PATH}` };
+  const project = new Project({}, { env });
+  cpSync(join(examples, example), project.dir, { recursive: true });
+  return project;
+}
+
+async function communityModule(functionName) {
+  const project = await copyOf("community-module");
+  const main = project
+    .read("infra/main.tf")
+    .replace(/source .*\n.*version .*/, 'source = "./stand-in"')
+    .replace('function_name = "api"', `function_name = "${functionName}"`);
+  return project.write({ "infra/main.tf": main + PROVIDER, "infra/stand-in/main.tf": STAND_IN });
+}
+
+test("the Makefile deploys the community module's example", async () => {
+  const project = (await communityModule("make")).write({ Makefile: read("makefile/Makefile") });
+  expect(await project.exec("make", ["deploy"])).toMatch(/Apply complete!.*lambda-ship verify\n/s);
+  await expectLive(moto, "make", project.tfvars(TFVARS).api);
+});
+
+test("the GitLab jobs preview, plan and apply, the last with only the plan job's artifacts", async () => {
+  const { preview, plan, apply } = parse(read("gitlab-ci/gitlab-ci.yml"));
+  const run = (project, { script }) => project.exec("sh", ["-ec", script.join("\n")]);
+  const planner = await communityModule("gitlab");
+  const applier = planner.checkout().remove("api");
+  await run(planner, preview);
+  expect(await moto.versions(planner.env.ARTIFACT_BUCKET)).toEqual([]);
+
+  await run(planner, plan);
+  for (const path of [...plan.artifacts.paths, "infra/.terraform.lock.hcl"])
+    cpSync(planner.path(path), applier.path(path));
+  await run(applier, apply);
+  await expectLive(moto, "gitlab", planner.tfvars(TFVARS).api);
+});
+
+test("the GitHub workflow passes actionlint, and its preview and its shards run", async () => {
+  await succeed("actionlint", [join(examples, "github-actions/deploy.yml")]);
+  const { preview, build, plan, apply } = parse(read("github-actions/deploy.yml")).jobs;
+  const ownStep = ({ steps }) => steps.find(({ run }) => run?.startsWith("lambda-ship ")).run;
+  const project = await copyOf("community-module");
+  const run = (job, env = {}) => project.exec("sh", ["-ec", ownStep(job)], { env });
+  await run(preview);
+  expect(project.read("comment.md")).toContain("api");
+
+  const { shard } = build.strategy.matrix;
+  for (const index of shard) await run(build, { SHARD: `${index}/${shard.length}` });
+  const zips = () => moto.versions(project.env.ARTIFACT_BUCKET, "community-module/api/");
+  const stored = await zips();
+  await run(plan);
+  expect([await zips(), stored[0].Key]).toEqual([stored, project.tfvars(TFVARS).api.s3_key]);
+  expect(apply.steps.at(-1).run).toBe("lambda-ship verify");
+});
+
+test("the Terragrunt example deploys with the commands in its header", async () => {
+  const project = (await copyOf("terragrunt")).write({ "modules/worker/provider.tf": PROVIDER });
+  expect((await project.json(["init"])).files.map(({ file }) => file)).toEqual([".gitignore"]);
+  const commands = /^(# .*\n)+/.exec(project.read("lambda-ship.yaml"))[0].replace(/^# /gm, "");
+  expect(commands).toMatch(/lambda-ship verify.*\n$/);
+  await project.exec("sh", ["-ec", commands], { env: { TF_CLI_ARGS_apply: "-auto-approve" } });
+  await expectLive(moto, "prod-worker", project.tfvars("live/prod/lambda-ship.auto.tfvars.json").worker);
+});
+
+test("the examples are formatted", async () => {
+  await succeed("terraform", ["fmt", "-check", "-recursive", "-diff", examples]);
+});

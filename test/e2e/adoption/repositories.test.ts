@@ -1,0 +1,93 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { CreateBucketCommand } from "@aws-sdk/client-s3";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Project } from "../../rig/project.ts";
+import { startMoto } from "../../rig/servers.ts";
+import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
+import { unzip } from "../../rig/zip.ts";
+import { EXPRESSIONS, FILES } from "./expressions.ts";
+import { REPOSITORIES, STACK, STACK_FUNCTIONS } from "./repositories.ts";
+
+let moto;
+beforeAll(async () => {
+  moto = await startMoto();
+});
+afterAll(() => moto.stop());
+
+/** What a function would find: each file's text and executable bit. */
+async function contentsOf(zip) {
+  const folder = await unzip(zip);
+  const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
+  const read = (path) => ({ text: readFileSync(path, "utf8"), executable: (statSync(path).mode & 0o100) !== 0 });
+  return Object.fromEntries(paths.map((path) => [path, read(join(folder, path))]));
+}
+
+/** As a user does it. The third run must find nothing left to do. */
+async function adopt(project, ...args) {
+  await project.exec("terraform", ["fmt", "-recursive"]);
+  await project.write({ ".gitignore": ".terraform\n" }).commit();
+  await project.json(["init", ...args]);
+  const result = await project.json(["init", "--write"]);
+  expect((await project.json(["init", "--write"])).files).toEqual([]);
+  await project.exec("terraform", ["fmt", "-recursive", "-check", "-diff"]);
+  await project.build();
+  return result;
+}
+
+test.each(Object.entries(REPOSITORIES))("%s", async (_, { files, zips, root = ".", leftOut = [] }) => {
+  const project = new Project(files, { env: moto.env });
+  const terraform = new Terraform(project, { dir: root });
+  await terraform.init();
+  await terraform.exec("plan", "-input=false");
+
+  const { notes } = await adopt(project, "--terraform", root);
+  await terraform.exec("validate", "-no-color");
+  const artifacts = project.tfvars(join(root, "lambda-ship.auto.tfvars.json"));
+  expect(Object.keys(artifacts).sort()).toEqual(Object.keys(zips).sort());
+  for (const [name, zip] of Object.entries(zips)) {
+    const before = Object.entries(await contentsOf(project.path(zip)));
+    const expected = before.filter(([path]) => !leftOut.some((out) => `${path}/`.startsWith(`${out}/`)));
+    expect(await contentsOf(project.path(root, artifacts[name].filename))).toEqual(Object.fromEntries(expected));
+  }
+  for (const path of leftOut) expect(notes.map(({ reason }) => reason).join()).toContain(`"${path}"`);
+});
+
+test("on a deployed stack, the plan replaces no function, each keeps its code, and the next plan is empty", async () => {
+  await moto.s3.send(new CreateBucketCommand({ Bucket: "old-code" }));
+  const project = new Project({ ...STACK, "base.tf": PROVIDER + ROLE }, { env: moto.env });
+  const terraform = new Terraform(project);
+  await terraform.init();
+  await terraform.apply("-parallelism=20");
+
+  await adopt(project, "--bucket", "adopted-artifacts", "--create-bucket");
+  await terraform.exec("validate", "-no-color");
+  const plan = await terraform.plan();
+  const changes = Object.entries(changesOf(plan));
+  const isFunction = ([address]) => address.includes("aws_lambda_function");
+  expect(changes.filter(isFunction).map(([, action]) => action)).toEqual(
+    Object.keys(STACK_FUNCTIONS).map(() => "update"),
+  );
+  const others = changes.filter((change) => !isFunction(change));
+  expect(new Set(others.map(([address, action]) => `${action} ${address.split(".").at(-2)}`))).toEqual(
+    new Set(["delete archive_file", "delete aws_s3_object", "delete+create aws_lambda_layer_version"]),
+  );
+
+  await terraform.apply("-parallelism=20", "tfplan");
+  for (const [name, folder] of Object.entries(STACK_FUNCTIONS)) {
+    const { after } = plan.resource_changes.find(({ change }) => change.after?.function_name === name).change;
+    await expectLive(moto, name, after);
+    const code = { "app.py": { text: project.read(`${folder}/app.py`), executable: false } };
+    expect(await contentsOf(await moto.download(after))).toEqual(code);
+  }
+  await terraform.expectEmptyPlan();
+});
+
+test("Terraform gives the expressions the values that init's evaluator is held to", async () => {
+  const outputs = EXPRESSIONS.map(([expression], index) => `output "n${index}" {\n  value = ${expression}\n}\n`);
+  const terraform = new Terraform(new Project({ ...FILES, "main.tf": outputs.join("") }));
+  const { planned_values } = await terraform.plan();
+  expect(EXPRESSIONS.map(([expression], index) => [expression, planned_values.outputs[`n${index}`].value])).toEqual(
+    EXPRESSIONS,
+  );
+});
