@@ -3,35 +3,12 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { lazyBuiltins, oneChunkFor } from "./bundle-plugins.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-// Importing one of Node's modules as ESM loads every part of it that is otherwise lazy (fs.promises, webcrypto,
-// streams), and commander loads child_process for a feature that we do not use. Together that is a tenth of an
-// unchanged build.
-const lazyBuiltins = {
-  name: "lazy-builtins",
-  setup(bundler) {
-    bundler.onResolve(
-      { filter: /^node:(fs|crypto|zlib|os|v8|child_process|worker_threads)$/ },
-      ({ path, namespace, importer, kind }) => {
-        if (namespace === "builtin" || kind === "dynamic-import") return { path, external: true };
-        const isOurs = !importer.includes("node_modules");
-        const isCommanders = path === "node:child_process" && importer.includes("commander");
-        return isOurs || isCommanders ? { path, namespace: "builtin", suffix: isOurs ? "" : "?lazy" } : undefined;
-      },
-    );
-    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path, suffix }) => ({
-      contents: suffix
-        ? `module.exports = new Proxy({}, { get: (_, key) => require("${path}")[key] });`
-        : `module.exports = require("${path}");`,
-    }));
-  },
-};
-
-const { metafile } = await build({
-  entryPoints: { main: "src/cli/main.ts", worker: "src/archive/worker.ts" },
+const options = {
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -45,12 +22,23 @@ const { metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
-  plugins: [lazyBuiltins],
   logLevel: "warning",
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {
     js: 'import{createRequire as bundleRequire}from"node:module";const require=bundleRequire(import.meta.url);',
   },
+};
+
+const { metafile } = await build({
+  ...options,
+  entryPoints: { main: "src/cli/main.ts" },
+  plugins: [lazyBuiltins, await oneChunkFor("src/cli/program.ts")],
+});
+await build({
+  ...options,
+  entryPoints: { worker: "src/archive/worker.ts" },
+  splitting: false,
+  plugins: [lazyBuiltins],
 });
 
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";
