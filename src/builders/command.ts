@@ -13,7 +13,7 @@ import type { BuildContext, BuildPlan } from "./builder.ts";
 import { scanSources } from "./files.ts";
 import { placeInLayer } from "./layer.ts";
 import { copyFile, digestOf, InputFiles } from "./shared/input-files.ts";
-import { inputMissing, isFile, isFolder, mainSourceOf, show } from "./shared/locations.ts";
+import { compiledSourceOf, inputMissing, isFile, isFolder, show } from "./shared/locations.ts";
 import { runTool } from "./shared/tool.ts";
 
 type Options = OptionsOf<"command">;
@@ -22,7 +22,7 @@ type Options = OptionsOf<"command">;
 const turns = new Set<{ places: readonly string[]; ended: Promise<unknown> }>();
 
 export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
-  const { folder, others } = mainSourceOf(pkg);
+  const { folder, others } = compiledSourceOf(pkg);
   const output = resolveTyped(folder, options.output);
   const scanOthers = (): PackageFile[] => scanSources({ ...pkg, sources: others }, context);
   const inputs = options.inputs && {

@@ -66,13 +66,17 @@ const command = mapping({
 
 const withOptions = z.discriminatedUnion("use", [files, python, node, go, command]);
 
-/** The `build` key of a package: a builder's name, or `{ use, ...options }`. A command cannot do without options. */
-export const buildSchema = z.union([z.enum(["files", "python", "node", "go"]), withOptions]);
+const name = z
+  .enum(["files", "python", "node", "go", "command"])
+  .check(z.refine((use) => use !== "command", "write it as { use: command, run: ..., output: ... }"));
+
+/** The `build` key of a package: a builder's name, or `{ use, ...options }`. */
+export const buildSchema = z.union([name, withOptions]);
 
 export type BuildOptions = z.infer<typeof withOptions>;
 
 export type OptionsOf<Use extends BuildOptions["use"]> = Extract<BuildOptions, { use: Use }>;
 
 export function toBuildOptions(build: z.infer<typeof buildSchema> = "files"): BuildOptions {
-  return typeof build === "string" ? { use: build } : build;
+  return typeof build === "string" ? ({ use: build } as BuildOptions) : build;
 }

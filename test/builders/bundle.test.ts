@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { run } from "../rig/process.ts";
 import { Project } from "../rig/project.ts";
-import { build, projectOf } from "./support.ts";
+import { build, fingerprint, projectOf } from "./support.ts";
 
 function node(files, code, ...flags) {
   return run("node", [...flags, "-e", code], { cwd: new Project(files).dir });
@@ -46,9 +46,24 @@ test("the SDK, what a layer provides and /opt are left for run time", async () =
   expect((await build(projectOf(provided, source("layered/sub"))))["index.js"]).toContain("layered/sub");
 });
 
-test("a package that is only in node_modules is not bundled", async () => {
-  const project = projectOf({ build: "node" }, { "api/index.js": 'require("a")', "api/node_modules/a/index.js": "" });
+test("without a lockfile, node_modules is bundled as it is, with a warning and no fingerprint", async () => {
+  const project = projectOf({ build: "node" }, { "api/index.js": 'require("a")', "api/yarn.lock": "" });
   await expect(build(project)).rejects.toMatchObject({ code: "lockfile-missing" });
+
+  const warnings = [];
+  project.write({ "api/node_modules/a/index.js": "installed()" });
+  expect((await build(project, warnings))["index.js"]).toContain("installed()");
+  expect(warnings).toEqual([expect.stringContaining("on every build")]);
+  expect(await fingerprint(project)).toBeUndefined();
+  expect(project.read("api/index.js")).toBe('require("a")');
+});
+
+test.each([false, true])("import.meta works in a CommonJS bundle, which stays strict (minify: %s)", async (minify) => {
+  const code =
+    'console.log(import.meta.url.split("/").pop(), import.meta.dirname === process.cwd(), (function () { return this; })());';
+  const files = { "api/index.ts": code, "api/tsconfig.json": '{ "compilerOptions": { "strict": true } }' };
+  const built = await build(projectOf({ build: { use: "node", minify } }, files));
+  expect((await node(built, "require('./index')")).stdout).toBe("index.js true undefined\n");
 });
 
 test("a file that the fingerprint does not cover fails the build", async () => {

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { fingerprint, inputsAmong, projectOf } from "./support.ts";
+import { build, fingerprint, inputsAmong, projectOf } from "./support.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -137,8 +137,8 @@ test.each([
   ["command", { env: { STAGE: "prod" } }],
 ])("%s: %j is an input, and the timeout is not", async (name, option) => {
   const { pkg, inputs } = cases[name];
-  const build = typeof pkg.build === "string" ? { use: pkg.build } : pkg.build;
-  const withOption = (more) => fingerprint(projectOf({ ...pkg, build: { ...build, ...more } }, inputs));
+  const options = typeof pkg.build === "string" ? { use: pkg.build } : pkg.build;
+  const withOption = (more) => fingerprint(projectOf({ ...pkg, build: { ...options, ...more } }, inputs));
   expect(await withOption(option)).not.toBe(await withOption({}));
   expect(await withOption({ timeout: 5 })).toBe(await withOption({}));
 });
@@ -184,6 +184,29 @@ test("a token in package.json or its lockfile is no input", async () => {
   expect(await withToken("first")).toBe(await withToken("second"));
 });
 
+test("blanking tokens hides nothing else on the line", async () => {
+  const withType = (type) => {
+    const manifest = json({ homepage: "https://example.com", type, author: "a@example.com" });
+    return fingerprint(
+      projectOf({ build: { use: "node", format: "cjs" } }, { "api/index.js": "", "api/package.json": manifest }),
+    );
+  };
+  expect(await withType("module")).not.toBe(await withType("commonjs"));
+});
+
+test("a wildcard among a command's inputs does not reach what tools keep", async () => {
+  const project = projectOf({ build: { use: "command", run: "x", output: "o", inputs: ["*"] } }, { "api/a": "" });
+  const paths = ["api/src/a", "api/.terraform/a", "api/node_modules/a", "api/o/a"];
+  expect(await inputsAmong(project, paths)).toEqual(["api/src/a"]);
+});
+
+test("requirements above the source are pointed out, not installed", async () => {
+  const warnings = [];
+  const project = projectOf({ build: "python" }, { "requirements.txt": "a==1", "api/app.py": "" });
+  expect(await build(project, warnings)).toEqual({ "app.py": "" });
+  expect(warnings).toEqual([expect.stringContaining("set build.requirements")]);
+});
+
 test("a new file that would win an import is an input", async () => {
   const project = projectOf({ build: "node" }, { "api/index.js": 'require("../util")', "util.js": "" });
   expect(await inputsAmong(project, ["util.ts", "utility.ts"])).toEqual(["util.ts"]);
@@ -203,6 +226,8 @@ test.each([
     "lockfile-missing",
   ],
   [{ build: { use: "node", bundle: false, minify: true } }, { "api/a": "" }, "build-options"],
+  [{ build: "command" }, {}, "config-invalid"],
+  [{ source: { from: "api", to: "lib" }, build: "go" }, { "api/go.mod": "" }, "build-options"],
   [{ build: "go" }, { "api/main.go": "" }, "go-module-missing"],
   [{ build: { use: "go", output: "../x" } }, { "api/go.mod": "" }, "build-options"],
   [{ build: { use: "command", run: "x", output: "o", inputs: ["*.rs"] } }, { "api/a": "" }, "input-missing"],

@@ -6,7 +6,7 @@ import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
 import { CREDENTIAL_FILES, installOnce } from "../shared/dependency-cache.ts";
-import { copyFile, digestOf } from "../shared/input-files.ts";
+import { copyFile, digestOf, requireUnchanged } from "../shared/input-files.ts";
 import { isFile, isFolder, parseFile, show } from "../shared/locations.ts";
 import type { Extracted } from "./extract.ts";
 
@@ -41,7 +41,9 @@ export async function openArchive(location: string, pkg: ZipPackage, context: Bu
   const inputs = { recipe: "archive 1", archive: await digestOf(itself, context), rules };
   const { folder, files } = await installOnce(inputs, context, async () => {
     context.status("reading the archive");
-    return (await import("./extract.ts")).extract(location, rules, context.scratchFolder());
+    const extracted = await (await import("./extract.ts")).extract(location, rules, context.scratchFolder());
+    for (const file of itself) requireUnchanged(file);
+    return extracted;
   });
   const byName = new Map(files.map((file) => [file.path, file]));
   const entries = parseFile<Extracted[]>(join(folder, "index"), JSON.parse).map(({ path, executable, link }, number) =>

@@ -10,12 +10,12 @@ import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { listAll } from "../shared/dependency-cache.ts";
 import { digestOf } from "../shared/input-files.ts";
-import { inputMissing, isFile, isFolder, mainSourceOf, show } from "../shared/locations.ts";
+import { compiledSourceOf, inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
 import { runTool } from "../shared/tool.ts";
 import { findGoInputs } from "./inputs.ts";
 
 export async function planGo(pkg: SourcePackage, context: BuildContext, options: OptionsOf<"go">): Promise<BuildPlan> {
-  const source = mainSourceOf(pkg);
+  const source = compiledSourceOf(pkg);
   const entry = options.entry ? resolveTyped(source.folder, options.entry) : (source.file ?? source.folder);
   if (!isFile(entry) && !isFolder(entry)) throw inputMissing(entry, "build.entry");
   const main = isFile(entry) ? dirname(entry) : entry;

@@ -1,6 +1,6 @@
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, type Plugin } from "esbuild";
+import { type BuildFailure, type BuildOptions, type BuildResult, build, type Message, type Metafile } from "esbuild";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { isWithin } from "../../system/files.ts";
@@ -8,12 +8,12 @@ import { redact } from "../../system/secrets.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { listAll } from "../shared/dependency-cache.ts";
-import { isFolder, show } from "../shared/locations.ts";
-import type { ImportGraph } from "./imports.ts";
-import type { Modules, NodeOptions } from "./install.ts";
+import { show } from "../shared/locations.ts";
+import type { NodeOptions } from "./install.ts";
 import { findLockfile, lockfileMissing } from "./lockfile.ts";
 import { packageNameOf } from "./manifest.ts";
 import type { BundleSettings } from "./settings.ts";
+import type { Stage } from "./stage.ts";
 
 export interface Bundle {
   files: PackageFile[];
@@ -25,9 +25,11 @@ interface Job {
   folder: string;
   settings: BundleSettings;
   options: NodeOptions;
-  graph: ImportGraph;
-  installs: readonly Modules[];
+  /** Without one, the checkout itself is bundled, with its own node_modules. */
+  stage: Stage | undefined;
 }
+
+type Options = BuildOptions & { write: false; metafile: true };
 
 // CommonJS code in an ES module expects these. `var`, because the function may declare them as well.
 const COMMONJS_GLOBALS = [
@@ -37,19 +39,25 @@ const COMMONJS_GLOBALS = [
   "var require = __shipCreateRequire(import.meta.url), __filename = __shipPathOf(import.meta.url), __dirname = __shipDirname(__filename);",
 ].join("\n");
 
+const META_URL = "__shipMetaUrl";
+const IMPORT_META = {
+  "import.meta.url": META_URL,
+  "import.meta.dirname": "__dirname",
+  "import.meta.filename": "__filename",
+};
+
 const MOST_MESSAGES = 10;
 
-/** Bundles a copy of the inputs, so that neither the checkout's path nor its node_modules can reach the result. */
 export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
-  const { folder, settings, options, graph } = job;
-  const stage = realpathSync.native(context.scratchFolder());
-  const inCopy = prepareStage(stage, job);
-  const cwd = inCopy(folder);
-  const esbuildOptions = {
+  const { folder, settings, options, stage } = job;
+  const cwd = stage?.inCopy(folder) ?? folder;
+  const esbuildOptions: Options = {
     absWorkingDir: cwd,
-    entryPoints: [inCopy(resolve(folder, settings.entry))],
+    entryPoints: [resolve(cwd, settings.entry)],
     outfile: join(cwd, settings.outfile),
     write: false,
+    // Nothing is written, so the output may have the name of an input.
+    allowOverwrite: true,
     bundle: true,
     platform: "node",
     format: settings.format,
@@ -59,19 +67,19 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
     sourcemap: options.sourcemap ?? false,
     sourcesContent: false,
     minify: options.minify ?? false,
-    define: options.define,
+    define: { ...(settings.format === "cjs" && IMPORT_META), ...options.define },
     loader: options.loader,
     // Following the links into the cache would write its path into the bundle, and search the folders above it.
-    preserveSymlinks: true,
-    plugins: graph.siblings.size > 0 ? [siblingsInPlace([...graph.siblings.keys()], stage)] : [],
+    preserveSymlinks: stage !== undefined,
+    plugins: stage?.plugins,
     metafile: true,
     logLevel: "silent",
-  } satisfies BuildOptions;
+  };
 
-  const { outputFiles, metafile, warnings } = await build(esbuildOptions).catch((error: unknown) => {
+  const { outputFiles, metafile, warnings } = await buildWithMetaUrl(esbuildOptions).catch((error: unknown) => {
     throw explainFailure(error, job);
   });
-  refuseStrays(metafile, cwd, stage);
+  if (stage) refuseStrays(metafile, cwd, stage.root);
   for (const warning of warnings.slice(0, MOST_MESSAGES)) context.warn(describe(warning));
 
   const output = context.scratchFolder();
@@ -88,39 +96,15 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
   return { files: listAll(output, context, true), externals };
 }
 
-function prepareStage(stage: string, { folder, graph, installs }: Job): (location: string) => string {
-  // These end esbuild's search for settings before it reaches the system's temporary folder.
-  for (const name of ["package.json", "tsconfig.json"]) writeFileSync(join(stage, name), "{}");
-  const projects = installs.flatMap(({ lockfile }) => lockfile.projects);
-  const inCopy = graph.files.copyTo(join(stage, "checkout"), [folder, ...projects]);
-  const links = new Map([...graph.siblings].map(([name, to]) => [join(stage, "node_modules", name), inCopy(to)]));
-  for (const { folder: installed, top, lockfile } of installs) {
-    for (const project of lockfile.projects) {
-      const modules = join(installed, relative(top, project), "node_modules");
-      if (isFolder(modules)) links.set(join(inCopy(project), "node_modules"), modules);
-    }
-  }
-  for (const [path, target] of links) {
-    mkdirSync(dirname(path), { recursive: true });
-    symlinkSync(target, path, "junction");
-  }
-  return inCopy;
-}
-
-/** A sibling must be read at its own place, where its tsconfig, its dependencies and its relative imports are. */
-function siblingsInPlace(names: readonly string[], stage: string): Plugin {
-  const filter = new RegExp(`^(${names.map((name) => name.replaceAll(".", "\\.")).join("|")})(/|$)`);
-  return {
-    name: "workspace",
-    setup: ({ onResolve, resolve: resolveImport }) =>
-      onResolve({ filter }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-        if (pluginData) return undefined;
-        const found = await resolveImport(path, { kind, importer, resolveDir, pluginData: true });
-        if (found.errors.length > 0 || found.external) return undefined;
-        const isLinked = isWithin(join(stage, "node_modules"), found.path);
-        return isLinked ? { path: realpathSync.native(found.path), sideEffects: found.sideEffects } : undefined;
-      }),
-  };
+/** esbuild leaves import.meta.url empty in CommonJS, where the ES modules that were bundled still use it. */
+async function buildWithMetaUrl(options: Options): Promise<BuildResult<Options>> {
+  const first = await build(options);
+  const text = first.outputFiles.find(({ path }) => path === options.outfile)?.text ?? "";
+  if (options.format === "esm" || !text.includes(META_URL)) return first;
+  // Any code before the directive would cancel it.
+  const directive = /^(#!.*\n)?"use strict"/.test(text) ? '"use strict";' : "";
+  const js = `${directive}var ${META_URL} = require("node:url").pathToFileURL(__filename).href;`;
+  return build<Options>({ ...options, banner: { js } });
 }
 
 function refuseStrays({ inputs }: Metafile, cwd: string, stage: string): void {

@@ -7,7 +7,9 @@ import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { moveUnder } from "../layer.ts";
 import { pruned } from "../shared/dependency-cache.ts";
-import { LOCAL_STATE, textOf, withoutTokens } from "../shared/input-files.ts";
+import { LOCAL_STATE } from "../shared/input-files.ts";
+import { textOf } from "../shared/locations.ts";
+import { withoutTokens } from "../shared/tokens.ts";
 import { cpuOf, type InstallRequest, type Modules } from "./install.ts";
 import { isListed, type PackageJson } from "./manifest.ts";
 
@@ -28,7 +30,7 @@ interface Placed {
   children: Map<string, Placed>;
 }
 
-export const NOT_SHIPPED = [...LOCAL_STATE, "/package-lock.json", "/npm-shrinkwrap.json", "/pnpm-*.yaml", "/yarn.lock"];
+export const NOT_SHIPPED = [...LOCAL_STATE, "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", "yarn.lock"];
 
 const DEEPEST_NESTING = 40;
 
@@ -51,7 +53,8 @@ export function collectModules(
   context: BuildContext,
 ): PackageFile[] {
   const packages = groupByPackage(installs);
-  const siblings = new Map(installs.flatMap(({ lockfile }) => [...lockfile.siblings]));
+  const links = new Map(installs.flatMap(({ lockfile }) => [...lockfile.links]));
+  const isInstalled = (place: string): boolean => links.has(place) || packages.has(place);
   const root: Placed = { location: "", path: "", parent: undefined, children: new Map() };
   const shipped: PackageFile[][] = [];
   const unbuilt: string[] = [];
@@ -59,12 +62,13 @@ export function collectModules(
   const queue = needs.map((need) => ({ ...need, dependent: root }));
   for (const { name, from, isOptional, dependent } of queue) {
     if (isListed(options.provided ?? [], name)) continue;
-    const owner = [...ancestors(from)].find((folder) => packages.has(join(folder, "node_modules", name)));
-    const location = owner === undefined ? siblings.get(name) : join(owner, "node_modules", name);
-    if (location === undefined) {
+    const owner = [...ancestors(from)].find((folder) => isInstalled(join(folder, "node_modules", name)));
+    if (owner === undefined) {
       if (isOptional) continue;
       throw notInstalled(name, dependent);
     }
+    const place = join(owner, "node_modules", name);
+    const location = links.get(place) ?? place;
     const chain = chainOf(dependent);
     const visible = chain.find(({ children }) => children.has(name));
     if (visible?.children.get(name)?.location === location) continue;

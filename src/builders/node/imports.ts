@@ -1,9 +1,10 @@
 import { isBuiltin } from "node:module";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { isExcludedByDefault } from "../../archive/patterns.ts";
+import { ancestors } from "../../system/files.ts";
 import type { BuildContext } from "../builder.ts";
 import { InputFiles } from "../shared/input-files.ts";
-import { findUp, isFile, readText } from "../shared/locations.ts";
+import { findUp, isFile, isFolder, readText } from "../shared/locations.ts";
 import { NOT_SHIPPED, needsOf } from "./closure.ts";
 import { findLockfile, type Lockfile } from "./lockfile.ts";
 import { isListed, packageNameOf, readPackageJson } from "./manifest.ts";
@@ -18,6 +19,7 @@ const RELATIVE_STRING = /(["'`])(?=(\.\.?(?:\/.*?)?)\1)/g;
 
 /** What governs the imports of the files in one folder. */
 interface Scope {
+  folder: string;
   manifest: string | undefined;
   tsconfig: Tsconfig | undefined;
   lockfile: Lockfile | undefined;
@@ -33,6 +35,8 @@ export class ImportGraph {
   readonly lockfiles = new Map<string, Lockfile>();
   /** The workspace packages that are imported, by name. */
   readonly siblings = new Map<string, string>();
+  /** Whether a package is imported that is in a node_modules folder, and in no lockfile that we read. */
+  usesUnlocked = false;
   readonly #provided: readonly string[];
   readonly #endings: readonly string[];
   readonly #scopes = new Map<string, Scope>();
@@ -48,7 +52,7 @@ export class ImportGraph {
   /** Adds files, and packages as if `folder` imported them, with all that they lead to. */
   trace(locations: readonly string[], folder: string, packages: readonly string[]): void {
     for (const location of locations) this.#reach(location);
-    for (const name of packages) this.#followPackage(name, this.#scopeOf(folder).lockfile);
+    for (const name of packages) this.#followPackage(name, this.#scopeOf(folder));
     for (let next = this.#pending.pop(); next !== undefined; next = this.#pending.pop()) this.#read(next);
   }
 
@@ -64,11 +68,12 @@ export class ImportGraph {
     const scope = this.#scopeOf(folder);
     const text = readText(location).replace(/^(import|export) type [^;'"]*? from\b/gm, "");
     // JSX imports its runtime without saying so.
-    if (location.endsWith("x")) this.#followPackage("react", scope.lockfile);
+    if (location.endsWith("x")) this.#followPackage("react", scope);
     for (const [, , path = ""] of text.matchAll(RELATIVE_STRING)) this.#followPath(resolve(folder, path));
     for (const [, , specifier = "", joined] of text.matchAll(IMPORTED)) {
       if (!specifier.startsWith(".")) this.#followName(specifier, scope);
-      else if (specifier.includes("node_modules/")) this.#followPackage("node_modules", scope.lockfile);
+      else if (specifier.includes("node_modules/"))
+        this.#followPackage(specifier.replace(/.*node_modules\//, ""), scope);
       // esbuild bundles every file that `./locale/${name}.json` or "./locale/" + name can mean.
       else if (joined || specifier.includes("${")) {
         const below = resolve(folder, specifier.replace(/\$\{.*/, "").replace(/[^/]*$/, ""));
@@ -92,30 +97,36 @@ export class ImportGraph {
     for (const field of [main, module]) if (typeof field === "string") this.#followPath(resolve(path, field));
   }
 
-  #followName(specifier: string, { manifest, tsconfig, lockfile }: Scope): void {
+  #followName(specifier: string, scope: Scope): void {
+    const { manifest, tsconfig } = scope;
     if (!/^[\w@#~$][^\s]*$/.test(specifier)) return;
     for (const path of tsconfig ? aliasTargets(tsconfig, specifier) : []) this.#followPath(path);
     const own = manifest === undefined ? {} : readPackageJson(manifest);
     if (manifest !== undefined && specifier.startsWith("#")) {
       for (const target of mapSpecifier(own.imports, specifier)) {
         if (target.startsWith(".")) this.#followPath(resolve(dirname(manifest), target));
-        else this.#followPackage(target, lockfile);
+        else this.#followPackage(target, scope);
       }
     } else if (manifest !== undefined && own.exports && own.name === packageNameOf(specifier)) {
       for (const found of this.files.add(dirname(manifest), NOT_SHIPPED)) this.#reach(found);
-    } else this.#followPackage(specifier, lockfile);
+    } else this.#followPackage(specifier, scope);
   }
 
-  #followPackage(specifier: string, lockfile: Lockfile | undefined): void {
-    if (lockfile === undefined || isBuiltin(specifier) || isListed(this.#provided, specifier)) return;
-    this.lockfiles.set(lockfile.location, lockfile);
+  #followPackage(specifier: string, scope: Scope): void {
+    if (isBuiltin(specifier) || isListed(this.#provided, specifier)) return;
+    const { lockfile } = scope;
     const name = packageNameOf(specifier);
+    if (lockfile === undefined) {
+      this.usesUnlocked ||= [...ancestors(scope.folder)].some((above) => isFolder(join(above, "node_modules", name)));
+      return;
+    }
+    this.lockfiles.set(lockfile.location, lockfile);
     const folder = lockfile.siblings.get(name);
     if (folder === undefined || this.siblings.has(name)) return;
     this.siblings.set(name, folder);
     for (const found of this.files.add(folder, NOT_SHIPPED)) this.#reach(found);
     for (const need of needsOf(readPackageJson(join(folder, "package.json")), folder)) {
-      this.#followPackage(need.name, lockfile);
+      this.#followPackage(need.name, scope);
     }
   }
 
@@ -124,13 +135,14 @@ export class ImportGraph {
     if (known) return known;
     const configFile = findUp(folder, "tsconfig.json", "jsconfig.json");
     const scope: Scope = {
+      folder,
       manifest: findUp(folder, "package.json"),
       tsconfig: configFile === undefined ? undefined : readTsconfig(configFile),
       lockfile: findLockfile(folder),
     };
     this.#scopes.set(folder, scope);
     for (const location of [scope.manifest ?? [], scope.tsconfig?.files ?? []].flat()) this.files.add(location);
-    for (const name of scope.tsconfig?.packages ?? []) this.#followPackage(name, scope.lockfile);
+    for (const name of scope.tsconfig?.packages ?? []) this.#followPackage(name, scope);
     return scope;
   }
 

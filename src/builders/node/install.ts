@@ -3,12 +3,12 @@ import { join } from "node:path";
 import type { Architecture } from "../../lambda/runtimes.ts";
 import type { Problem } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
-import { redactUrls } from "../../system/secrets.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import type { BuildContext } from "../builder.ts";
 import { type Installed, installOnce, listAll } from "../shared/dependency-cache.ts";
 import { InputFiles } from "../shared/input-files.ts";
 import { commonFolder, isFile, show } from "../shared/locations.ts";
+import { blankTokens } from "../shared/tokens.ts";
 import { runTool } from "../shared/tool.ts";
 import type { Lockfile } from "./lockfile.ts";
 import { type PackageJson, readPackageJson } from "./manifest.ts";
@@ -49,7 +49,7 @@ export async function installModules(
     lock: lockfile.digest,
     manifests: manifests.map(([folder, manifest]) => [
       relativePath(root, folder),
-      redactUrls(JSON.stringify(manifest)),
+      blankTokens(JSON.stringify(manifest)),
     ]),
     attachments: await attachments.digest(root),
     architecture,
@@ -65,7 +65,9 @@ export async function installModules(
     for (const [folder, manifest] of manifests) {
       writeFileSync(join(inCopy(folder), "package.json"), JSON.stringify(manifest));
     }
-    for (const file of [lockfile.location, join(root, ".npmrc")].filter(isFile)) copyFileSync(file, inCopy(file));
+    writeFileSync(inCopy(lockfile.location), lockfile.text);
+    const settings = join(root, ".npmrc");
+    if (isFile(settings)) copyFileSync(settings, inCopy(settings));
     await runInstaller(lockfile, inCopy(root), request);
     for (const { path, kind } of listAll(scratch, context, true)) {
       if (kind === "link" || !IN_PACKAGE.test(path) || INSTALLER_STATE.test(path)) rmSync(join(scratch, path));

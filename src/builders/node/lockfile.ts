@@ -3,25 +3,30 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isSameStamp, type Stamp } from "../../archive/package-file.ts";
 import { isSettled } from "../../archive/stat-cache.ts";
 import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";
-import { redactUrls } from "../../system/secrets.ts";
 import { findUp, isFile, parseFile, readText, show } from "../shared/locations.ts";
+import { blankTokens } from "../shared/tokens.ts";
 
 /** An npm or pnpm lockfile, and the files on disk that an install from it involves. */
 export interface Lockfile {
   manager: "npm" | "pnpm";
   location: string;
   root: string;
+  /** As it was when `digest` was taken. */
+  text: string;
   digest: string;
   /** The root, the workspace's members, and folders that are linked to: the project's own code. */
   projects: string[];
-  /** The projects that can be imported, by name. */
+  /** Where the installer would put a link, and the project that it would lead to. */
+  links: Map<string, string>;
+  /** The projects that are linked to, by name. */
   siblings: Map<string, string>;
   /** What the installer copies or applies: tarballs, folders, patches, settings. */
   attachments: string[];
 }
 
-type Contents = Pick<Lockfile, "projects" | "attachments"> & { aliases: [name: string, folder: string][] };
+type Contents = Pick<Lockfile, "projects" | "attachments"> & { links: [place: string, folder: string][] };
 
 interface NpmLock {
   packages?: Record<string, { link?: boolean; resolved?: string }>;
@@ -49,8 +54,8 @@ export function lockfileMissing(folder: string, need: string): ShipError {
     code: "lockfile-missing",
     message: `${need}, and no package-lock.json or pnpm-lock.yaml covers ${show(folder)}`,
     fix: foreign
-      ? `${basename(foreign)} is not read: use the command builder, for which docs/builders.md has a recipe`
-      : "run npm install or pnpm install, and commit the lockfile: node_modules is never used",
+      ? `${basename(foreign)} is not read: install first and bundle everything, or use the command builder (docs/builders.md)`
+      : "run npm install or pnpm install, and commit the lockfile",
   });
 }
 
@@ -58,20 +63,22 @@ function readLockfile(location: string): Lockfile {
   const root = dirname(location);
   const text = readText(location);
   const manager = location.endsWith(".yaml") ? "pnpm" : "npm";
-  const { aliases, attachments, ...contents } = manager === "npm" ? readNpm(location) : readPnpm(text, root);
+  const contents = manager === "npm" ? readNpm(location) : readPnpm(text, root);
   const projects = [...new Set([root, ...contents.projects])].filter((folder) => isFile(join(folder, "package.json")));
-  const siblings = new Map(aliases.filter(([, folder]) => projects.includes(folder)));
-  return { manager, location, root, digest: sha256(redactUrls(text)), projects, siblings, attachments };
+  const links = new Map(contents.links.filter(([, folder]) => projects.includes(folder)));
+  const nameAt = (place: string): string => relativePath(root, place).replace(/.*node_modules\//, "");
+  const siblings = new Map([...links].map(([place, folder]) => [nameAt(place), folder]));
+  const digest = sha256(blankTokens(text));
+  return { manager, location, root, text, digest, projects, links, siblings, attachments: contents.attachments };
 }
 
 function readNpm(location: string): Contents {
   const root = dirname(location);
   const { packages } = parseFile<NpmLock>(location, JSON.parse);
-  const contents: Contents = { projects: [], attachments: [], aliases: [] };
+  const contents: Contents = { projects: [], attachments: [], links: [] };
   for (const [path, { link, resolved = "" }] of Object.entries(packages ?? {})) {
-    const name = /.*(?:^|\/)node_modules\/(.+)$/.exec(path)?.[1];
-    if (name === undefined) contents.projects.push(resolve(root, path));
-    else if (link) contents.aliases.push([name, resolve(root, resolved)]);
+    if (!/(^|\/)node_modules\//.test(path)) contents.projects.push(resolve(root, path));
+    else if (link) contents.links.push([resolve(root, path), resolve(root, resolved)]);
     else if (resolved.startsWith("file:")) contents.attachments.push(resolve(root, resolved.slice("file:".length)));
   }
   return contents;
@@ -79,7 +86,7 @@ function readNpm(location: string): Contents {
 
 /** pnpm writes its lockfile in one fixed form, and parsing all of it as YAML would take a second. */
 function readPnpm(text: string, root: string): Contents {
-  const contents: Contents = { projects: [], attachments: [], aliases: [] };
+  const contents: Contents = { projects: [], attachments: [], links: [] };
   const unquote = (value: string): string => value.trim().replace(/^(['"])(.*)\1$/, "$2");
   let section = "";
   let importer = root;
@@ -94,7 +101,7 @@ function readPnpm(text: string, root: string): Contents {
     } else if (key === "version" && unquote(value).startsWith("link:")) {
       const folder = resolve(importer, unquote(value).slice("link:".length));
       contents.projects.push(folder);
-      contents.aliases.push([name, folder]);
+      contents.links.push([join(importer, "node_modules", name), folder]);
     } else if (key === "resolution") {
       const path = /(?:directory: |tarball: '?file:)('[^']*'|[^,}']*)/.exec(value)?.[1];
       if (path) contents.attachments.push(resolve(root, unquote(path)));

@@ -1,20 +1,25 @@
+import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
+import { compareText } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { moveUnder } from "../layer.ts";
-import { digestOf, withoutTokens } from "../shared/input-files.ts";
-import { findUp, inputMissing, mainSourceOf, show } from "../shared/locations.ts";
+import { digestOf } from "../shared/input-files.ts";
+import { compiledSourceOf, findUp, inputMissing, isFile, mainSourceOf, show } from "../shared/locations.ts";
+import { withoutTokens } from "../shared/tokens.ts";
+import type { Bundle } from "./bundle.ts";
 import { collectModules, type Need, NOT_SHIPPED, needsOf, siblingFiles } from "./closure.ts";
 import { ImportGraph } from "./imports.ts";
 import { attachmentsOf, installModules, type NodeOptions, RECIPE } from "./install.ts";
 import { findLockfile, type Lockfile, lockfileMissing } from "./lockfile.ts";
 import { isListed, packageNameOf, readPackageJson } from "./manifest.ts";
 import { settingsOf } from "./settings.ts";
+import { prepareStage } from "./stage.ts";
 
 const FOR_BUNDLES = ["entry", "format", "external", "sourcemap", "minify", "define", "loader", "inputs"] as const;
 
@@ -42,37 +47,36 @@ export async function planNode(pkg: SourcePackage, context: BuildContext, option
 }
 
 async function planBundle(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
-  const source = mainSourceOf(pkg);
+  const source = compiledSourceOf(pkg);
   const { folder } = source;
   const settings = settingsOf(source, pkg.target, options);
-  const { external = [] } = options;
-  const named = external.filter((name) => !name.includes("*"));
   const graph = new ImportGraph(context, settings.provided, Object.keys(options.loader ?? {}));
   const declared = (options.inputs ?? []).flatMap((pattern) => {
     const found = graph.files.addMatches(folder, pattern);
     if (found.length === 0) throw inputMissing(resolveTyped(folder, pattern), "build.inputs");
     return found;
   });
-  graph.trace([resolve(folder, settings.entry), ...declared], folder, named);
+  graph.trace([resolve(folder, settings.entry), ...declared], folder, namedExternals(options));
   const lockfiles = [...graph.lockfiles.values()];
   const others = scanSources({ ...pkg, sources: source.others }, context);
 
   const run = async (): Promise<PackageFile[]> => {
     const request = { architecture: pkg.target.architecture, production: false, options };
-    const installs = [];
-    for (const lockfile of lockfiles) installs.push(await installModules(lockfile, request, context));
+    const installs = await Promise.all(lockfiles.map((lockfile) => installModules(lockfile, request, context)));
     context.status("bundling");
-    const { bundle } = await import("./bundle.ts");
-    const { files, externals } = await bundle({ folder, settings, options, graph, installs }, context);
-    // A package that is named is shipped even if no import of it is seen: some are loaded by a computed name.
-    const imported = externals.filter(({ name }) => isListed(external, name));
-    const unseen = named.filter((name) => !imported.some((found) => found.name === packageNameOf(name)));
-    const needs: Need[] = [...imported, ...unseen.map((name) => ({ name: packageNameOf(name), from: folder }))]
-      .filter(({ name }) => !isListed(settings.provided, name))
-      .map((need) => ({ ...need, isOptional: false }));
-    const unique = needs.filter(({ name }, index) => needs.findIndex((need) => need.name === name) === index);
-    return [...files, ...(unique.length > 0 ? collectModules(unique, installs, request, context) : []), ...others];
+    const stage = graph.usesUnlocked ? undefined : prepareStage(context.scratchFolder(), folder, graph, installs);
+    const made = await (await import("./bundle.ts")).bundle({ folder, settings, options, stage }, context);
+    const needs = externalsOf(made, folder, options).filter(({ name }) => !isListed(settings.provided, name));
+    if (needs.length === 0) return [...made.files, ...others];
+    if (installs.length === 0) throw lockfileMissing(folder, "build.external names packages to install");
+    return [...made.files, ...collectModules(needs, installs, request, context), ...others];
   };
+  if (graph.usesUnlocked) {
+    context.warn(
+      "without a package-lock.json or pnpm-lock.yaml, it is bundled on every build from node_modules as it is",
+    );
+    return { run };
+  }
   const inputs = {
     settings,
     files: await graph.files.digest(folder),
@@ -82,15 +86,31 @@ async function planBundle(pkg: SourcePackage, context: BuildContext, options: No
   return { inputs, run };
 }
 
+function namedExternals({ external = [] }: NodeOptions): string[] {
+  return external.filter((pattern) => !pattern.includes("*")).map(packageNameOf);
+}
+
+/** A package that is named is shipped even if no import of it is seen: some are loaded by a computed name. */
+function externalsOf({ externals }: Bundle, folder: string, options: NodeOptions): Need[] {
+  const importers = new Map(namedExternals(options).map((name) => [name, folder]));
+  for (const { name, from } of externals) {
+    if (!isBuiltin(name) && /^[@\w]/.test(name) && isListed(options.external ?? [], name)) importers.set(name, from);
+  }
+  return [...importers]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, from]) => ({ name, from, isOptional: false }));
+}
+
 async function planUnbundled(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
   const { folder } = mainSourceOf(pkg);
   const own = scanSources({ ...pkg, exclude: [...NOT_SHIPPED, ...pkg.exclude] }, context).map(withoutTokens);
-  const manifestFile = findUp(folder, "package.json");
+  const laidOut = join(folder, "nodejs", "package.json");
+  const manifestFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
   if (manifestFile === undefined) return { run: async () => own };
   const project = dirname(manifestFile);
   const manifest = readPackageJson(manifestFile);
   // Without the package.json above the source, Node would take its ES modules for CommonJS.
-  if (manifest.type === "module" && !own.some(({ path }) => path === "package.json")) {
+  if (manifest.type === "module" && !own.some(({ path }) => /^(nodejs\/)?package\.json$/.test(path))) {
     own.push(inlineFile("package.json", '{ "type": "module" }\n'));
   }
   const needs = needsOf(manifest, project).filter(({ name }) => !isListed(options.provided ?? [], name));

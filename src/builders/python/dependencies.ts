@@ -15,6 +15,8 @@ export interface Dependencies {
   identity: unknown;
   /** The digest of the lockfile, where there is one. */
   lock: string | undefined;
+  /** The oldest Python 3 that the lockfile was resolved for. */
+  oldestMinor?: number;
   /** The files that say so. They may hold tokens, and a function has no use for them. */
   files: string[];
   /** Where the installer runs, and finds its configuration. */

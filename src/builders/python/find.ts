@@ -1,12 +1,14 @@
 import { basename, dirname, join } from "node:path";
 import { ShipError } from "../../system/errors.ts";
-import { redactUrls } from "../../system/secrets.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
-import { inputMissing, isFile, show } from "../shared/locations.ts";
+import { findUp, inputMissing, isFile, show } from "../shared/locations.ts";
+import { blankTokens } from "../shared/tokens.ts";
 import { type Dependencies, filesAt, otherManager, type PythonOptions } from "./dependencies.ts";
 import { findUnpinned, type Requirement, readRequirements } from "./requirements.ts";
+
+const USUAL_NAMES = ["requirements.txt", "pyproject.toml", "python/requirements.txt", "Pipfile"];
 
 /** Undefined when there is nothing to install. */
 export async function findDependencies(
@@ -16,9 +18,16 @@ export async function findDependencies(
 ): Promise<Dependencies | undefined> {
   const named = options.requirements && resolveTyped(folder, options.requirements);
   if (named && !isFile(named)) throw inputMissing(named, "build.requirements");
-  const file =
-    named || ["requirements.txt", "pyproject.toml", "Pipfile"].map((name) => join(folder, name)).find(isFile);
-  if (file === undefined) return undefined;
+  const file = named || USUAL_NAMES.map((name) => join(folder, name)).find(isFile);
+  if (file === undefined) {
+    const above = findUp(folder, "requirements.txt", "uv.lock");
+    if (above) {
+      context.warn(
+        `nothing is installed, as ${show(above)} is outside the source; set build.requirements, or use build: files`,
+      );
+    }
+    return undefined;
+  }
   if (/^(Pipfile|poetry\.lock)/.test(basename(file))) throw otherManager(file);
   if (/^(pyproject\.toml|uv\.lock)$/.test(basename(file))) {
     return (await import("./uv-lock.ts")).readUvProject(dirname(file), options, context);
@@ -44,7 +53,7 @@ export async function findDependencies(
 }
 
 async function identify(requirement: Requirement, context: BuildContext): Promise<unknown> {
-  if ("line" in requirement) return { ...requirement, line: redactUrls(requirement.line) };
+  if ("line" in requirement) return { ...requirement, line: blankTokens(requirement.line) };
   const { location, ...rest } = requirement;
   return { ...rest, files: await filesAt(location, context).digest(isFile(location) ? dirname(location) : location) };
 }

@@ -1,4 +1,5 @@
-import type { PackageFile } from "../../archive/package-file.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import { isWithin, relativePath } from "../../system/files.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
@@ -6,8 +7,9 @@ import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { moveUnder, placeInLayer } from "../layer.ts";
 import { installOnce, pruned } from "../shared/dependency-cache.ts";
-import { digestOf, LOCAL_STATE, withoutTokens } from "../shared/input-files.ts";
+import { digestOf, LOCAL_STATE } from "../shared/input-files.ts";
 import { mainSourceOf } from "../shared/locations.ts";
+import { withoutTokens } from "../shared/tokens.ts";
 import { type PythonOptions, virtualEnvironmentsIn } from "./dependencies.ts";
 import { findDependencies } from "./find.ts";
 import { platformOf } from "./platform.ts";
@@ -38,12 +40,23 @@ export async function planPython(
   if (dependencies === undefined) return { run: async () => own };
 
   const platform = platformOf(pkg.target);
+  if (Number(platform.version.slice("3.".length)) < (dependencies.oldestMinor ?? 0)) {
+    context.warn(
+      `uv.lock is for Python 3.${dependencies.oldestMinor} and later, so it may lack what ${pkg.target.runtime} needs; lower requires-python`,
+    );
+  }
   const wanted = { recipe: RECIPE, platform, installer: options.installer, dependencies: dependencies.identity };
+  const installAsPlanned = async (): Promise<string> => {
+    const installed = await (await import("./install.ts")).install({ dependencies, platform, options, context });
+    // The installer read local wheels and projects for itself, later than their digests were taken.
+    context.scanner.forget();
+    const now = await findDependencies(folder, options, context);
+    if (!isDeepStrictEqual(now?.identity, dependencies.identity)) throw sourceChanged(listFiles[0] as string);
+    return installed;
+  };
   const run = async (): Promise<PackageFile[]> => {
     context.status("installing dependencies");
-    const { files } = await installOnce(wanted, context, async () =>
-      (await import("./install.ts")).install({ dependencies, platform, options, context }),
-    );
+    const { files } = await installOnce(wanted, context, installAsPlanned);
     return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
   };
   const inputs = { ...wanted, lock: dependencies.lock, prune: options.prune, files: await digestOf(own, context) };

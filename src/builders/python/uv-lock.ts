@@ -2,10 +2,10 @@ import { dirname, join, resolve } from "node:path";
 import { parse } from "smol-toml";
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
-import { redactUrls } from "../../system/secrets.ts";
 import { listSome, quote, suggest } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { findUp, inputMissing, isFile, isFolder, parseFile, readText, show } from "../shared/locations.ts";
+import { blankTokens } from "../shared/tokens.ts";
 import { runTool } from "../shared/tool.ts";
 import { type Dependencies, filesAt, otherManager, type PythonOptions } from "./dependencies.ts";
 import { nameOf, readRequirements } from "./requirements.ts";
@@ -28,6 +28,11 @@ interface Locked {
   metadata?: { "requires-dist"?: { name: string; specifier?: string }[] };
 }
 
+interface UvLock {
+  "requires-python"?: string;
+  package?: Locked[];
+}
+
 /** The dependencies of the project in `folder`, which may be a member of a uv workspace. */
 export async function readUvProject(
   folder: string,
@@ -38,7 +43,7 @@ export async function readUvProject(
   if (!isFile(projectFile)) throw inputMissing(projectFile, "uv.lock");
   const pyproject = parseFile<Pyproject>(projectFile, parse);
   const lockFile = findUp(folder, "uv.lock");
-  const locked = lockFile ? (parseFile<{ package?: Locked[] }>(lockFile, parse).package ?? []) : [];
+  const { package: locked = [], "requires-python": python = "" } = lockFile ? parseFile<UvLock>(lockFile, parse) : {};
   const root = dirname(lockFile ?? projectFile);
   const project = locked.find(({ source }) => resolve(root, source?.editable ?? source?.virtual ?? "-") === folder);
   const extras = options.extras ?? [];
@@ -58,7 +63,7 @@ export async function readUvProject(
   const needed = closureOf(edges, locked).filter((entry) => entry !== project);
   const local = needed.flatMap(({ source }) => source?.editable ?? source?.directory ?? source?.path ?? []);
   const identity = {
-    locked: sha256(redactUrls(JSON.stringify([edges, needed]))),
+    locked: sha256(blankTokens(JSON.stringify([edges, needed]))),
     local: await Promise.all(local.map((path) => filesAt(resolve(root, path), context).digest(root))),
   };
 
@@ -79,7 +84,15 @@ export async function readUvProject(
     });
     return { lines: readRequirements(exported, [root]).lines, uvFlags: ["--no-deps", ...indexFlags(needed, root)] };
   };
-  return { identity, lock: sha256(redactUrls(readText(lockFile))), files: [projectFile, lockFile], folder, list };
+  const oldestMinor = Number(/(?<![!<])[>=~]=\s*3\.(\d+)/.exec(python)?.[1] ?? 0);
+  return {
+    identity,
+    oldestMinor,
+    lock: sha256(blankTokens(readText(lockFile))),
+    files: [projectFile, lockFile],
+    folder,
+    list,
+  };
 }
 
 function declaredIn({ project }: Pyproject, extras: readonly string[]): string[] {

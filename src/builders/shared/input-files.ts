@@ -1,13 +1,13 @@
-import { constants, copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
-import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
-import { compilePatterns } from "../../archive/patterns.ts";
+import { constants, copyFileSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { isSameStamp, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
+import { compilePatterns, DEFAULT_EXCLUDES } from "../../archive/patterns.ts";
 import type { Source } from "../../archive/scanner.ts";
-import { decodeText, isMissing, relativePath } from "../../system/files.ts";
-import { redactUrls } from "../../system/secrets.ts";
+import { isMissing, relativePath } from "../../system/files.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
 import { commonFolder, isFile, isFolder } from "./locations.ts";
+import { withoutTokens } from "./tokens.ts";
 
 /** What tools leave in a checkout. It differs between machines, so it is never an input. */
 export const LOCAL_STATE: readonly string[] = [
@@ -21,10 +21,6 @@ export const LOCAL_STATE: readonly string[] = [
   "*.egg-info",
   "*.tsbuildinfo",
 ];
-
-/** Manifests and lockfiles, whose URLs may hold a token. */
-const MAY_HOLD_TOKENS =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock|pyproject\.toml|requirements[^/]*\.txt)$/;
 
 /** The files that a build reads, by location. A build that runs on a copy of them can read nothing else. */
 export class InputFiles {
@@ -59,10 +55,14 @@ export class InputFiles {
     if (firstWild === -1 || isFile(whole) || isFolder(whole)) return this.add(whole, excludeIn(whole));
     const folder = resolveTyped(base, parts.slice(0, firstWild).join("/"));
     const matches = compilePatterns([`/${parts.slice(firstWild).join("/")}`]);
-    // Spares walking the folders that cannot match.
+    // Spares walking the folders that cannot match. A "!" also undoes the lists before it, so they are repeated.
     const first = parts[firstWild] as string;
     const others = first === "**" ? [] : ["/*/", `!/${first}/`];
-    return this.add(folder, [...others, ...LOCAL_STATE, ...excludeIn(folder)], (path) => matches(path) === true);
+    return this.add(
+      folder,
+      [...others, ...DEFAULT_EXCLUDES, ...LOCAL_STATE, ...excludeIn(folder)],
+      (path) => matches(path) === true,
+    );
   }
 
   /** Covers each file's content and its path from `base`. */
@@ -88,19 +88,8 @@ export async function digestOf(files: readonly PackageFile[], context: BuildCont
   return (await context.inspector.manifestOf(files)).digest;
 }
 
-export function textOf({ content }: PackageFile): string {
-  return decodeText(content instanceof Uint8Array ? Buffer.from(content) : readFileSync(content.location));
-}
-
-/** The same file, unless it is a manifest or a lockfile with credentials in a URL. */
-export function withoutTokens(file: PackageFile): PackageFile {
-  if (file.kind === "link" || !MAY_HOLD_TOKENS.test(basename(file.path))) return file;
-  const text = textOf(file);
-  const safe = redactUrls(text);
-  return safe === text ? file : { ...file, content: Buffer.from(safe) };
-}
-
-export function copyFile({ kind, content }: PackageFile, destination: string): void {
+export function copyFile(file: PackageFile, destination: string): void {
+  const { kind, content } = file;
   mkdirSync(dirname(destination), { recursive: true });
   if (content instanceof Uint8Array) {
     if (kind === "link") symlinkSync(Buffer.from(content), destination);
@@ -112,4 +101,12 @@ export function copyFile({ kind, content }: PackageFile, destination: string): v
   } catch (error) {
     throw isMissing(error) ? sourceChanged(content.location) : error;
   }
+  requireUnchanged(file);
+}
+
+/** Call after reading a file again: what was made of it must not be kept under the digest of its old content. */
+export function requireUnchanged({ content }: PackageFile): void {
+  if (content instanceof Uint8Array) return;
+  const stats = statSync(content.location, { throwIfNoEntry: false });
+  if (stats === undefined || !isSameStamp(content, stats)) throw sourceChanged(content.location);
 }

@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
 import type { Source } from "../../archive/scanner.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors, decodeText, displayPath, isWithin } from "../../system/files.ts";
@@ -11,6 +12,7 @@ export interface MainSource {
   folder: string;
   /** Set when the source is one file. */
   file: string | undefined;
+  to: string;
   /** The package's other sources, which go into the zip as they are. */
   others: Source[];
 }
@@ -31,8 +33,19 @@ export function mainSourceOf({ sources, build }: SourcePackage): MainSource {
   const location = realpathSync.native(main.from);
   const others = sources.filter((source) => source !== main);
   return isFolder(location)
-    ? { folder: location, file: undefined, others }
-    : { folder: dirname(location), file: location, others };
+    ? { folder: location, file: undefined, to: main.to, others }
+    : { folder: dirname(location), file: location, to: main.to, others };
+}
+
+/** The main source of a builder that ships what it makes of the source, and not the source itself. */
+export function compiledSourceOf(pkg: SourcePackage): MainSource {
+  const source = mainSourceOf(pkg);
+  if (source.to === "") return source;
+  throw new ShipError({
+    code: "build-options",
+    message: `the ${pkg.build.use} builder works on a source without "to", and every source has one`,
+    fix: 'remove "to" from the source that is to be built',
+  });
 }
 
 /** Undefined for anything that cannot be a path on disk: much of what is asked comes from users' code. */
@@ -73,6 +86,10 @@ export function commonFolder(folder: string, locations: Iterable<string>): strin
 /** With LF line ends, whatever git checked out. */
 export function readText(location: string): string {
   return decodeText(readFileSync(location)).replaceAll("\r\n", "\n");
+}
+
+export function textOf({ content }: PackageFile): string {
+  return decodeText(content instanceof Uint8Array ? Buffer.from(content) : readFileSync(content.location));
 }
 
 /** Reads a manifest or a lockfile, and names it if it cannot be parsed. */

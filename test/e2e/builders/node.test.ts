@@ -165,3 +165,34 @@ test.each(["npm", "pnpm"])(
     expect(await invoke(project.zip("unasked"))).toBe("second");
   },
 );
+
+test.each(["npm", "pnpm"])("with %s, a sibling and a registry package may share a name", async (manager) => {
+  const files = {
+    "package.json": json({ workspaces: ["api", "word"] }),
+    "pnpm-workspace.yaml": "packages: [api, word]\n",
+    "api/package.json": json({
+      name: "api",
+      dependencies: { old: "1.0.0", word: manager === "npm" ? "9" : "workspace:*" },
+    }),
+    "api/index.js": "exports.handler = () => [require('word'), require('old')].join();\n",
+    "word/package.json": json({ name: "word", version: "9.0.0" }),
+    "word/index.js": "module.exports = 'sibling';\n",
+  };
+  const project = (await lock(new Project(files, newMachine()), manager)).configure({
+    packages: {
+      bundled: { source: "api", build: "node" },
+      plain: { source: "api", build: { use: "node", bundle: false } },
+    },
+  });
+  await project.build();
+  for (const name of ["bundled", "plain"]) expect(await invoke(project.zip(name))).toBe("sibling,one");
+});
+
+test("a layer whose source has nodejs/package.json is installed in place", async () => {
+  const manifest = json({ dependencies: { word: "1.0.0" } });
+  const project = new Project({ "deps/nodejs/package.json": manifest }, newMachine());
+  await project.exec("npm", ["install"], { cwd: "deps/nodejs" });
+  await project.configure({ packages: { deps: { source: "deps", build: "node", layer: true } } }).build();
+  const word = ["index.js", "package.json"].map((name) => `nodejs/node_modules/word/${name}`);
+  expect(await namesIn(project.zip("deps"))).toEqual([...word, "nodejs/package.json"]);
+});

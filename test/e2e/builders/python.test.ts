@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { succeed } from "../../rig/process.ts";
@@ -198,6 +198,10 @@ test("a uv workspace gives a member its locked versions, its siblings and its pr
 
   await project.write({ "common/common.py": "word = 'edited'\n" }).build();
   expect(await python(project.zip("api"), "import common; print(common.word)")).toBe("edited");
+  const older = project
+    .checkout()
+    .write({ "lambda-ship.yaml": project.read("lambda-ship.yaml").replace("3.13", "3.12") });
+  expect((await older.build()).stderr).toContain("uv.lock is for Python 3.13 and later");
   project.write({ "api/pyproject.toml": member(["greet>=2", "common"]) });
   expect((await project.build()).stderr).toContain('another version of "greet>=2"');
   project.write({ "api/pyproject.toml": member(["greet", "oldonly"]) });
@@ -273,4 +277,17 @@ test("a layer has its dependencies and modules under python/, less what is prune
   expect((await project.build()).stderr).toContain('does not pin "greet"');
   expect(await namesIn(project.zip("bare"))).toEqual(["python/base.py", "python/greet/__init__.py"]);
   expect(await python(project.zip("deps"), "import greet, helper; print(greet.word)", "python")).toBe("hello");
+});
+
+test("a wheel that is replaced during the install is not cached under its old digest", async () => {
+  const name = "greet-2.0-py3-none-any.whl";
+  const { [name]: other } = await wheel("greet", "2.0", { "greet/__init__.py": "word = 'other'\n" });
+  const on = newMachine();
+  const project = api({ [name]: wheels[name], other, "api/requirements.txt": `../${name}` }, on);
+  const uv = join(on.env.HOME, "uv");
+  writeFileSync(uv, readFileSync(uv, "utf8").replace("exec", `[ ! -e ../other ] || mv ../other ../${name}\nexec`));
+  await project.build();
+  expect(await python(project.zip("api"))).toBe("other 2.0");
+  await project.write({ [name]: wheels[name] }).build();
+  expect(await python(project.zip("api"))).toBe("hi 2.0");
 });
