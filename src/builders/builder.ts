@@ -10,6 +10,8 @@ export interface BuildContext {
   cacheDir: string;
   /** `--refresh`: trust no cached dependencies. */
   refresh: boolean;
+  /** `build --check`: add nothing to the cache. */
+  writesNothing?: boolean;
   scanner: Scanner;
   inspector: Inspector;
   /** A new empty folder outside the workspace, removed when the command ends. */

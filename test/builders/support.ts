@@ -12,13 +12,16 @@ export function projectOf(pkg, files) {
   return new Project({ ".git/config": "", ...files }).configure({ packages: { api: { ...origin, ...pkg } } });
 }
 
-async function withPlan(project, use, warnings = []) {
+export async function withContext(project, use, warnings = []) {
   const host = { notify: (event) => event.type === "warning" && warnings.push(event.message) };
   const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml") }, host);
   const [pkg] = workspace.packages;
-  return withPipeline({ workspace, host, store: await openStore(workspace.store, host) }, async ({ contextFor }) =>
-    use(await planBuild(pkg, contextFor(pkg.name)), pkg),
-  );
+  const store = await openStore(workspace.store, host);
+  return withPipeline({ workspace, host, store }, ({ contextFor }) => use(contextFor(pkg.name), pkg));
+}
+
+function withPlan(project, use, warnings = []) {
+  return withContext(project, async (context, pkg) => use(await planBuild(pkg, context), pkg), warnings);
 }
 
 export function fingerprint(project) {

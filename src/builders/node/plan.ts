@@ -9,7 +9,7 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { moveUnder } from "../layer.ts";
-import { digestOf } from "../shared/input-files.ts";
+import { digestOf, requireUnchanged } from "../shared/input-files.ts";
 import { compiledSourceOf, findUp, inputMissing, isFile, mainSourceOf, show } from "../shared/locations.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import type { Bundle } from "./bundle.ts";
@@ -65,7 +65,11 @@ async function planBundle(pkg: SourcePackage, context: BuildContext, options: No
     const installs = await Promise.all(lockfiles.map((lockfile) => installModules(lockfile, request, context)));
     context.status("bundling");
     const stage = graph.usesUnlocked ? undefined : prepareStage(context.scratchFolder(), folder, graph, installs);
-    const made = await (await import("./bundle.ts")).bundle({ folder, settings, options, stage }, context);
+    const { bundle } = await import("./bundle.ts");
+    // esbuild reads the cache for itself, and would take an optional import that was deleted meanwhile for absent.
+    const made = await bundle({ folder, settings, options, stage }, context).finally(() => {
+      for (const file of installs.flatMap(({ files }) => files)) requireUnchanged(file);
+    });
     const needs = externalsOf(made, folder, options).filter(({ name }) => !isListed(settings.provided, name));
     if (needs.length === 0) return [...made.files, ...others];
     if (installs.length === 0) throw lockfileMissing(folder, "build.external names packages to install");

@@ -6,6 +6,7 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import type { Scanner } from "../../archive/scanner.ts";
 import { codeOf } from "../../system/errors.ts";
+import { isWithin } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";
 import { readSealed, writeSealed } from "../../system/sealed-file.ts";
 import type { BuildContext } from "../builder.ts";
@@ -30,7 +31,7 @@ interface Pointer {
 export const CREDENTIAL_FILES: readonly string[] = [".npmrc", ".netrc", ".pypirc"];
 
 interface Session {
-  underWay: Map<string, Promise<Installed>>;
+  shared: Map<string, Promise<Installed>>;
   /** What this command has installed, which even `--refresh` may trust. */
   fresh: Set<string>;
 }
@@ -40,19 +41,21 @@ const sessions = new WeakMap<Scanner, Session>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
-  const session = sessions.get(context.scanner) ?? { underWay: new Map(), fresh: new Set() };
+  const session = sessions.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
   sessions.set(context.scanner, session);
   const key = sha256(JSON.stringify(inputs));
-  let result = session.underWay.get(key);
+  let result = session.shared.get(key);
   if (result === undefined) {
-    const entry = new CacheEntry(key, context);
-    result = findOrInstall(entry, context.refresh && !session.fresh.has(key), install)
-      .then((installed) => {
+    result = findOrInstall(new CacheEntry(key, context), context.refresh && !session.fresh.has(key), install);
+    session.shared.set(key, result);
+    // The next package checks the cache for itself, unless this install did not reach it.
+    result.then(
+      ({ folder }) => {
         session.fresh.add(key);
-        return installed;
-      })
-      .finally(() => session.underWay.delete(key));
-    session.underWay.set(key, result);
+        if (isWithin(context.cacheDir, folder)) session.shared.delete(key);
+      },
+      () => session.shared.delete(key),
+    );
   }
   return result;
 }
@@ -110,7 +113,8 @@ class CacheEntry {
   async write(scratch: string): Promise<Installed> {
     const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
     const folder = join(this.#parent, name);
-    if (!(await move(scratch, folder))) return { folder: scratch, files: listAll(scratch, this.#context, true) };
+    if (this.#context.writesNothing || !(await move(scratch, folder)))
+      return { folder: scratch, files: listAll(scratch, this.#context, true) };
     const files = listAll(folder, this.#context);
     const pointer: Pointer = { name, digest: await digestOf(files, this.#context) };
     try {
@@ -124,6 +128,7 @@ class CacheEntry {
 
   /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */
   async alone(work: () => Promise<Installed>): Promise<Installed> {
+    if (this.#context.writesNothing) return work();
     const { withLock } = await import("../../system/lock.ts");
     let started: Promise<Installed> | undefined;
     for (;;) {

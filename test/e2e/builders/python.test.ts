@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { succeed } from "../../rig/process.ts";
-import { Project } from "../../rig/project.ts";
+import { rigDir } from "../../rig/environment.ts";
+import { succeed, waitFor } from "../../rig/process.ts";
+import { Project, temporaryFolder } from "../../rig/project.ts";
 import { namesIn, readZip, unzip } from "../../rig/zip.ts";
 import {
   checkoutOn,
@@ -290,4 +291,29 @@ test("a wheel that is replaced during the install is not cached under its old di
   expect(await python(project.zip("api"))).toBe("other 2.0");
   await project.write({ [name]: wheels[name] }).build();
   expect(await python(project.zip("api"))).toBe("hi 2.0");
+});
+
+test("an interrupted install is not cached", async () => {
+  const on = newMachine();
+  const project = api({ "api/requirements.txt": "greet==1.0" }, on);
+  const uv = join(on.env.HOME, "uv");
+  const real = readFileSync(uv, "utf8");
+  writeFileSync(uv, `${real.replace("exec ", "")}touch ../installed; sleep 300\n`);
+  const { child, done } = project.start(["build"]);
+  await waitFor(() => project.exists("installed"), "the installer");
+  child.kill("SIGTERM");
+  expect((await done).code).toBe(143);
+
+  writeFileSync(uv, real);
+  await project.build();
+  expect(on.calls()).toEqual(["uv pip", "uv pip"]);
+});
+
+test("without uv pip is used, and without either the error says so", async () => {
+  const PATH = temporaryFolder();
+  const project = api({ "api/requirements.txt": "greet==1.0" }, { env: { ...newMachine().env, PATH } });
+  expect((await project.failure()).code).toBe("tool-missing");
+  symlinkSync(join(rigDir, "bin/python3"), join(PATH, "python3"));
+  await project.build();
+  expect(await python(project.zip("api"))).toBe("hello 1.0");
 });
