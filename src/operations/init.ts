@@ -2,7 +2,7 @@ import type { CreatedBucket } from "../store/s3/create-bucket.ts";
 import { ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, warn } from "../system/progress.ts";
-import { compareText, quote } from "../system/text.ts";
+import { compareText, listSome, quote } from "../system/text.ts";
 import type { Finding } from "../terraform/import/findings.ts";
 import { type Migration, planMigration } from "../terraform/import/migration.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
@@ -10,7 +10,7 @@ import { readPackages } from "../workspace/packages.ts";
 import { StackSettings } from "../workspace/stack-settings.ts";
 import { ConfigDraft } from "./init/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./init/file-changes.ts";
-import { settleRootModules } from "./init/root-modules.ts";
+import { foldersWith, settleRootModules } from "./init/root-modules.ts";
 import { gitignore, variableFile } from "./init/starter-files.ts";
 
 export interface InitOptions {
@@ -42,7 +42,8 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
   const draft = new ConfigDraft(options.config);
   const roots = settleRootModules(draft, options.terraform ?? []);
   const migration = await planMigration(roots, draft.parse());
-  for (const { name, entry } of migration.packages) if (entry) draft.add(["packages", name], entry);
+  const packages = migration.packages.toSorted((a, b) => compareText(a.name, b.name));
+  for (const { name, entry } of packages) if (entry) draft.add(["packages", name], entry);
   const stack = options.stack ?? null;
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
@@ -54,22 +55,17 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
   );
   const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
   await refuseUncommitted(written, host);
-  for (const { dir, reason } of migration.reusable) {
-    const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
-    warn(host, `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`);
-  }
+  warnOfWrongRoot(migration, hasPackages, draft.root, host);
   const bucket = options.createBucket ? await createBucket(config, stack) : undefined;
   writeChanges(written);
 
   return {
     configFile: draft.path,
-    packages: migration.packages
-      .map(({ name, entry, uses }) => ({
-        name,
-        isNew: entry !== undefined,
-        from: [...new Set(uses.map(({ producer }) => producer.address))],
-      }))
-      .sort((a, b) => compareText(a.name, b.name)),
+    packages: packages.map(({ name, entry, uses }) => ({
+      name,
+      isNew: entry !== undefined,
+      from: [...new Set(uses.map(({ producer }) => producer.address))],
+    })),
     hasPackages,
     stacks: Object.keys(config.config.stacks ?? {}),
     written,
@@ -78,6 +74,22 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
     notes: migration.notes,
     bucket,
   };
+}
+
+function warnOfWrongRoot(
+  { reusable, remaining, notes }: Migration,
+  hasPackages: boolean,
+  workspace: string,
+  host: Host,
+): void {
+  for (const { dir, reason } of reusable) {
+    const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
+    warn(host, `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`);
+  }
+  if (hasPackages || remaining.length + notes.length > 0) return;
+  const folders = foldersWith(/^\s*(data|resource)\s+"archive_file"/m, workspace);
+  if (folders.length === 0) return;
+  warn(host, `this root module does not reach the archives in ${listSome(folders)}; name their root with --terraform`);
 }
 
 function terraformChanges({ edited, undeclared }: Migration): FileChange[] {

@@ -39,6 +39,13 @@ describe("in a new project", () => {
   });
 });
 
+test("--terraform names the root module, also where the workspace holds Terraform of its own", async () => {
+  const project = shop({ "other/main.tf": "" });
+  const { config, warnings } = await runInit(project, { terraform: ["other"] });
+  expect(config).toEqual({ terraform: { dir: "other" }, packages: {} });
+  expect(warnings).toEqual([expect.stringContaining("does not reach the archives in")]);
+});
+
 describe("init, then init --write", () => {
   test("the first shows a diff that git can apply, and changes no Terraform", async () => {
     const project = shop();

@@ -37,25 +37,29 @@ export function settleRootModules(draft: ConfigDraft, typed: readonly string[]):
 
 function rootModulesOf(draft: ConfigDraft): RootModule[] {
   const file = draft.parse();
-  const { stacks = {}, terraform } = file.config;
-  // The workspace is the root module by default, but that says little if it holds no Terraform.
-  const hasOwn = terraform?.dir !== undefined || terraformFilesIn(draft.root).some((name) => name !== VARIABLE_FILE);
-  return [...(hasOwn ? [null] : []), ...Object.keys(stacks)].map((stack) => {
+  const read = (stack: string | null): RootModule => {
     const { dir, varFiles } = new StackSettings(file, stack).terraform();
     return { dir: realFolder(dir, "terraform.dir"), varFiles };
-  });
+  };
+  const ofStacks = Object.keys(file.config.stacks ?? {}).map(read);
+  // The workspace is the root module by default, but that says little unless it is in use as one.
+  const names = draft.isNew ? [] : terraformFilesIn(draft.root);
+  const isInUse =
+    names.some((name) => name !== VARIABLE_FILE) && (ofStacks.length === 0 || names.includes(VARIABLE_FILE));
+  if (file.config.terraform?.dir === undefined && !isInUse) return ofStacks;
+  const own = read(null);
+  return ofStacks.some(({ dir }) => dir === own.dir) ? ofStacks : [own, ...ofStacks];
+}
+
+/** The folders below the workspace that have a file in which `pattern` is found. */
+export function foldersWith(pattern: RegExp, workspace: string): string[] {
+  const files = findTerraformFiles(workspace).filter((path) => pattern.test(readFileSync(path, "utf8")));
+  return [...new Set(files.map((path) => displayPath(dirname(path))))];
 }
 
 function refuseWrongFolder(workspace: string): void {
-  const isRootLike = (path: string): boolean =>
-    /^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"archive_file")/m.test(readFileSync(path, "utf8"));
-  const folders = [
-    ...new Set(
-      findTerraformFiles(workspace)
-        .filter(isRootLike)
-        .map((path) => displayPath(dirname(path))),
-    ),
-  ];
+  if (terraformFilesIn(workspace).length > 0) return;
+  const folders = foldersWith(/^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"archive_file")/m, workspace);
   if (folders[0] === undefined) return;
   throw new ShipError({
     code: "root-module-missing",

@@ -85,7 +85,10 @@ function readClaim(call: Instance, item: Value): Claim {
     const file = claim.build && asText(value) !== "true" ? locate(value) : undefined;
     if (key === "pip_requirements" && file) claim.requirements = file;
     else if (!claim.build || from === undefined || (file && file !== join(from, "package.json"))) {
-      throw refuse(call, `init has no equivalent for this ${key}`, { ...draft, build: claim.build });
+      throw refuse(call, `init has no equivalent for this ${key}`, {
+        ...draft,
+        build: key === "poetry_install" ? "python" : claim.build,
+      });
     }
   }
   return claim;

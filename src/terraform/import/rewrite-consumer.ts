@@ -36,11 +36,8 @@ export function rewriteConsumers(
   for (const block of new Set(named.map(({ consumer }) => consumer.block))) {
     const uses = named.filter(({ consumer }) => consumer.block === block);
     const { consumer } = uses[0] as NamedUse;
-    const odd = instances.find((one) => one.block === block && !one.isOff && !uses.some((use) => use.consumer === one));
     const lock = locks.of(block);
-    const reason = isConsumer(consumer)
-      ? (lock?.reason ?? (odd && `${odd.address} has no package, and one block serves all its instances`))
-      : "no function here takes its zip, and something else may";
+    const reason = lock?.reason ?? objectionTo(uses, instances);
     if (reason) {
       result.remaining.push(findingAt(block, undefined, `it is not rewritten: ${reason}`, lock?.fix ?? BY_HAND));
       continue;
@@ -51,6 +48,19 @@ export function rewriteConsumers(
     result.notes.push(...consequencesFor(consumer));
   }
   return result;
+}
+
+function objectionTo(uses: readonly NamedUse[], instances: readonly Instance[]): string | undefined {
+  const { consumer } = uses[0] as NamedUse;
+  if (!isConsumer(consumer)) return "no function here takes its zip, and something else may";
+  const served = new Set(uses.map((use) => use.consumer));
+  const odd = instances.find((one) => one.block === consumer.block && !one.isOff && !served.has(one));
+  if (odd) return `${odd.address} has no package, and one block serves all its instances`;
+  // Stacks may share a root module, each with its own varFiles.
+  const placeOf = ({ consumer: { scope, address } }: NamedUse): string => `${scope.root.module.dir} ${address}`;
+  const names = new Map(uses.map((use) => [placeOf(use), use.name]));
+  const torn = uses.find((use) => names.get(placeOf(use)) !== use.name);
+  return torn && `${torn.consumer.address} has another source in each stack`;
 }
 
 /** Makes a function or layer take its code from `artifact`. Returns the arguments whose old values are gone. */

@@ -45,8 +45,10 @@ export class Wiring {
     // With one key, a constant would be right today, and deploy the wrong code to the second.
     const followsKey = ({ producer, key }: Want): boolean =>
       typeof key === "string" && decidersOf(producer).some((one) => one.key === key);
-    const varies = wants.some((want) => wants.some(({ scope, name }) => scope === want.scope && name !== want.name));
-    const isKeyed = varies || (wants.length === 1 && followsKey(first));
+    const varies = wants.some((want) =>
+      wants.some(({ scope, name }) => name !== want.name && isBeside(scope, want.scope)),
+    );
+    const isKeyed = varies || (wants.every((want) => want.key === first.key) && followsKey(first));
 
     if (wants.every((want) => want.name === want.key) && (isKeyed || wants.every(followsKey))) {
       needs.byName = true;
@@ -111,9 +113,9 @@ export class Wiring {
     const name = freeName(`${label}_packages`, (one) => names.has(one));
     this.#tables.set(module, names.add(name));
     const width = Math.max(...wants.map(({ key }) => hclKey(`${key}`).length));
-    const rows = wants.map((want) => `    ${hclKey(`${want.key}`).padEnd(width)} = ${hclString(want.name)}\n`);
+    const rows = new Set(wants.map((want) => `    ${hclKey(`${want.key}`).padEnd(width)} = ${hclString(want.name)}\n`));
     const lineEnd = node.endIndex + file.text.slice(node.endIndex).search(/\r?\n|$/);
-    this.#edits.in(file).replace(lineEnd, lineEnd, `\n\nlocals {\n  ${name} = {\n${rows.join("")}  }\n}`);
+    this.#edits.in(file).replace(lineEnd, lineEnd, `\n\nlocals {\n  ${name} = {\n${[...rows].join("")}  }\n}`);
     return `local.${name}`;
   }
 
@@ -131,4 +133,9 @@ export class Wiring {
     this.#needs.set(module, needs);
     return needs;
   }
+}
+
+/** The same instance of a module, in one stack or in two that share a root module. */
+function isBeside(a: Scope, b: Scope): boolean {
+  return a.root.module === b.root.module && a.prefix === b.prefix;
 }

@@ -145,6 +145,34 @@ describe("for_each", () => {
   });
 });
 
+describe("stacks that share a root module", () => {
+  const stacks = (dev, prod) => ({
+    ...TWO,
+    "lambda-ship.yaml": JSON.stringify({
+      packages: {},
+      stacks: { dev: { terraform: { varFiles: ["dev.tfvars"] } }, prod: { terraform: { varFiles: ["prod.tfvars"] } } },
+    }),
+    "dev.tfvars": `dirs = ${dev}`,
+    "prod.tfvars": `dirs = ${prod}`,
+    "main.tf":
+      variables("dirs") +
+      archive("fn", { for_each: "var.dirs", source_dir: "each.value" }) +
+      lambda("fn", { for_each: "var.dirs" }, { from: "data.archive_file.fn[each.key]" }),
+  });
+
+  test("may each have their own functions", async () => {
+    const { main, remaining } = await migrate(stacks('{ "a!" = "src/a" }', '{ "b!" = "src/b" }'));
+    expect(remaining).toEqual([]);
+    expect(main).toContain('    "a!" = "a"\n    "b!" = "b"\n');
+  });
+
+  test("stop the rewrite if one function has two sources", async () => {
+    const files = stacks('{ x = "src/a" }', '{ x = "src/b" }');
+    const { main, remaining } = await migrate(files);
+    expect([main, remaining]).toEqual([files["main.tf"], [expect.stringContaining("another source in each stack")]]);
+  });
+});
+
 describe("child modules", () => {
   const generic = variables("dir") + archive("this", { source_dir: "var.dir" }) + lambda("this");
   const call = (name, values) => block(`module "${name}"`, { source: '"./fn"', ...values });
