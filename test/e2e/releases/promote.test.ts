@@ -1,0 +1,86 @@
+import { CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startMoto } from "../../rig/servers.ts";
+import { code, createShop } from "../../rig/shop.ts";
+import { expectLive, functionPerPackage, liveFunction, Terraform } from "../../rig/terraform.ts";
+
+const TFVARS = "lambda-ship.auto.tfvars.json";
+let moto;
+beforeAll(async () => {
+  moto = await startMoto();
+});
+afterAll(() => moto.stop());
+
+async function twoRegions(packages) {
+  const stacks = {
+    staging: { terraform: { dir: "staging" } },
+    prod: {
+      terraform: { dir: "prod" },
+      store: { bucket: await moto.createBucket({ region: "eu-west-1" }), region: "eu-west-1" },
+    },
+  };
+  const { project } = await createShop(moto, { stacks, packages });
+  return project.write({
+    "staging/main.tf": functionPerPackage("shop"),
+    "prod/main.tf": functionPerPackage("shop").replace("us-east-1", "eu-west-1"),
+  });
+}
+
+test("production runs the bytes that staging tested, and a rollback restores the earlier hash", async () => {
+  const project = await twoRegions({ api: { source: "api" } });
+  const [staging, prod] = ["staging", "prod"].map((dir) => new Terraform(project, { dir }));
+  const hashIn = async (region) => (await liveFunction(moto, "shop-api", region)).Configuration.CodeSha256;
+  const applyToStaging = async () => {
+    await staging.apply();
+    await project.json(["verify", "--stack", "staging"]);
+  };
+  await staging.init();
+  await project.build("--stack", "staging");
+  await applyToStaging();
+  const tested = await hashIn("us-east-1");
+
+  await project.write({ "api/app.py": code("untested") }).build("--stack", "staging");
+  await project.json(["promote", "--from", "staging", "--to", "prod"]);
+  await prod.init();
+  await prod.apply();
+  expect(await hashIn("eu-west-1")).toBe(tested);
+  await expectLive(moto, "shop-api", project.tfvars(`prod/${TFVARS}`).api, "eu-west-1");
+
+  await applyToStaging();
+  expect(await hashIn("us-east-1")).not.toBe(tested);
+  await project.json(["rollback", "--stack", "staging"]);
+  await staging.apply();
+  expect(await hashIn("us-east-1")).toBe(tested);
+  await expectLive(moto, "shop-api", project.tfvars(`staging/${TFVARS}`).api);
+});
+
+test("promote refuses an image that is not in the target's region, and uses its replica once it is", async () => {
+  const layer = {
+    mediaType: "application/vnd.docker.image.rootfs.diff.tar.gzip",
+    size: 1,
+    digest: `sha256:${"a".repeat(64)}`,
+  };
+  const imageManifest = JSON.stringify({
+    schemaVersion: 2,
+    mediaType: "application/vnd.docker.distribution.manifest.v2+json",
+    config: layer,
+    layers: [layer],
+  });
+  const push = async (region) => {
+    const ecr = new ECRClient({ ...moto.clientConfig, region });
+    const { repository } = await ecr.send(new CreateRepositoryCommand({ repositoryName: "model" }));
+    const { image } = await ecr.send(new PutImageCommand({ repositoryName: "model", imageTag: "v1", imageManifest }));
+    return {
+      tag: `${repository.repositoryUri}:v1`,
+      pinned: `${repository.repositoryUri}@${image.imageId.imageDigest}`,
+    };
+  };
+  const project = await twoRegions({ model: { image: (await push("us-east-1")).tag } });
+  const { release } = await project.build("--stack", "staging");
+  const promote = ["promote", "--from", "staging", "--to", "prod", "--release", release];
+  expect((await project.failure(promote)).code).toBe("image-unusable");
+
+  const replica = await push("eu-west-1");
+  await project.json(promote);
+  expect(project.tfvars(`prod/${TFVARS}`).model.image_uri).toBe(replica.pinned);
+});
