@@ -56,10 +56,16 @@ export function readConfigFile(named: string): ConfigFile {
 }
 
 export function parseConfig(path: string, source: string): ConfigFile {
-  const invalid = (line: number, message: string, fix: string, code = "config-invalid"): ShipError =>
-    new ShipError({ code, message: `${displayPath(path)}:${line}: ${message}`, fix });
   // Inline content must not depend on the line ends that the config was saved with.
-  const yaml = readYaml(source.replace(/\r\n?/g, "\n"), invalid);
+  const text = source.replace(/\r\n?/g, "\n");
+  const invalid = (line: number, message: string, fix: string, code = "config-invalid"): ShipError => {
+    // Text pasted from a web page has them, and they look like the spaces that YAML needs.
+    const odd = text.split("\n").findIndex((content) => /(^\s*|:)\u00a0/.test(content)) + 1;
+    const advice =
+      odd > 0 && code === "config-invalid" ? `replace the no-break space on line ${odd} with a plain one` : fix;
+    return new ShipError({ code, message: `${displayPath(path)}:${line}: ${message}`, fix: advice });
+  };
+  const yaml = readYaml(text, invalid);
   const errorAt = ({ path: keys, message, fix }: ConfigIssue, code?: string): ShipError =>
     invalid(yaml.lineOf(keys), message, fix, code);
 

@@ -40,6 +40,7 @@ test.each([
   ],
   ["packages:\n  api: { source: [{ from: a, to: ../b }] }\n", '2: "../b" is not the path of a place inside the zip'],
   ["packages:\n\tapi: {}\n", "2: Tabs are not allowed as indentation -> indent with spaces"],
+  ["packages:\n  api:\n    source:\u00a0api\n", "replace the no-break space on line 3"],
   ["", "1: packages is missing"],
   [`${API}store: { bucket: acme }\n`, "4: store.prefix is missing"],
   [`${API}store: { bucket: "s3://acme", prefix: a }\n`, '4: store.bucket cannot be "s3://acme"'],
