@@ -41,7 +41,7 @@ const sessions = new WeakMap<Scanner, Session>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
-  const session = sessions.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
+  const session: Session = sessions.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
   sessions.set(context.scanner, session);
   const key = sha256(JSON.stringify(inputs));
   let result = session.shared.get(key);
