@@ -11,7 +11,7 @@ export interface BuildContext {
   /** `--refresh`: trust no cached dependencies. */
   refresh: boolean;
   /** `build --check`: add nothing to the cache. */
-  writesNothing?: boolean;
+  writesNothing: boolean;
   scanner: Scanner;
   inspector: Inspector;
   /** A new empty folder outside the workspace, removed when the command ends. */

@@ -1,5 +1,4 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Inspector } from "../archive/inspector.ts";
 import { Scanner } from "../archive/scanner.ts";
@@ -9,6 +8,7 @@ import type { BuildContext } from "../builders/builder.ts";
 import type { Store } from "../store/store.ts";
 import { writeAtomically } from "../system/files.ts";
 import { type Host, report, warn } from "../system/progress.ts";
+import { withScratch } from "../system/scratch.ts";
 import { quote } from "../system/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -18,7 +18,7 @@ export interface PipelineOptions {
   host: Host;
   /** Run builders even where the store knows their inputs. */
   refresh?: boolean | undefined;
-  /** Leave the stat cache as it is. */
+  /** Leave the cache as it is. */
   writesNothing?: boolean | undefined;
 }
 
@@ -47,21 +47,15 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
   const scanner = await Scanner.create(workspace.root, workspace.ownFiles());
   const inspector = new Inspector(cacheDir, pool, { savesCache: !writesNothing });
   const warnings = new Set<string>();
-  let scratchRoot: string | undefined;
-  const cleanUp = (): void => {
-    if (scratchRoot !== undefined) rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 3 });
-  };
 
-  const contextFor = (name: string): BuildContext => ({
+  const contextOf = (name: string, scratchFolder: () => string): BuildContext => ({
     workspace,
     cacheDir,
     refresh,
     scanner,
     inspector,
-    scratchFolder: () => {
-      scratchRoot ??= mkdtempSync(join(tmpdir(), "lambda-ship-"));
-      return mkdtempSync(join(scratchRoot, "build-"));
-    },
+    writesNothing,
+    scratchFolder,
     status: (detail) => report(host, name, "working", detail),
     warn: (message) => {
       const warning = `package ${quote(name)}: ${message}`;
@@ -70,13 +64,8 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
     },
   });
 
-  // Also when a signal ends the process.
-  process.once("exit", cleanUp);
-  try {
-    return await work({ store, host, refresh, scanner, inspector, zipper: new Zipper(cacheDir, pool), contextFor });
-  } finally {
-    pool.close();
-    process.off("exit", cleanUp);
-    cleanUp();
-  }
+  const zipper = new Zipper(cacheDir, pool);
+  return withScratch((newFolder) =>
+    work({ store, host, refresh, scanner, inspector, zipper, contextFor: (name) => contextOf(name, newFolder) }),
+  ).finally(() => pool.close());
 }

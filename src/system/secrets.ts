@@ -4,7 +4,7 @@ const SHORTEST_SECRET = 8;
 
 /** Hides the credentials in URLs. */
 export function redactUrls(text: string): string {
-  return text.replace(/(:\/\/)[^\s/]+@/g, "$1***@");
+  return text.replace(/(:\/\/)[^\s/"]+@/g, "$1***@");
 }
 
 /** Makes another program's output safe to show: hides URL credentials and the values of secret variables. */

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawnSync } from "node:child_process";
 import { accessSync, constants as fileConstants, statSync } from "node:fs";
-import { constants } from "node:os";
 import { delimiter, join } from "node:path";
 import spawn from "cross-spawn";
+import { exitCodeFor, trapStopSignals } from "./signals.ts";
 
 export interface Invocation {
   /** A program; or, without `args`, a line for the platform's shell. */
@@ -22,7 +22,6 @@ export interface Ending {
 }
 
 const ON_WINDOWS = process.platform === "win32";
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const GRACE_MS = 2_000;
 const MOST_OUTPUT = 256 * 1024;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -30,6 +29,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const running = new Set<ChildProcess>();
 /** Set once a signal has asked this process to end. */
 let exitCode: number | undefined;
+let releaseSignals: (() => void) | undefined;
 
 /**
  * Runs a program without input, in a process group of its own. The whole group ends when the program does, at the
@@ -102,7 +102,7 @@ function isProgram(path: string): boolean {
 // Signals are ours only while a child runs: at other times a command may want them for itself.
 function watch(child: ChildProcess): void {
   if (running.size === 0) {
-    for (const signal of SIGNALS) process.on(signal, stop);
+    releaseSignals = trapStopSignals(stop);
     // First, so that nothing still writes to the folders that other exit handlers remove.
     process.prependListener("exit", killAll);
   }
@@ -112,13 +112,13 @@ function watch(child: ChildProcess): void {
 function forget(child: ChildProcess): void {
   running.delete(child);
   if (running.size > 0) return;
-  for (const signal of SIGNALS) process.off(signal, stop);
+  releaseSignals?.();
   process.off("exit", killAll);
 }
 
 function stop(signal: NodeJS.Signals): void {
   if (exitCode !== undefined) process.exit(exitCode);
-  exitCode = 128 + constants.signals[signal];
+  exitCode = exitCodeFor(signal);
   for (const child of running) signalGroup(child, signal);
   setTimeout(() => process.exit(exitCode), GRACE_MS);
 }

@@ -4,7 +4,7 @@ import { textOf } from "./locations.ts";
 const MANIFEST_OR_LOCKFILE =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock|pyproject\.toml|requirements[^/]*\.txt)$/;
 
-/** Unlike `redactUrls`, never reaches past the end of a quoted URL: the rest of the text still counts. */
+/** Apart from `redactUrls`, which may improve: this one shapes digests and fingerprints, so it must not change. */
 export function blankTokens(text: string): string {
   return text.replace(/(:\/\/)[^\s/"]+@/g, "$1***@");
 }
