@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { elf } from "../../rig/binaries.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { namesIn, unzip } from "../../rig/zip.ts";
-import { checkoutOn, cpuOf, digestsOf, elf, filesHolding, machine, startRegistry, TOKEN, treeOf } from "./support.ts";
+import { checkoutOn, cpuOf, digestsOf, filesHolding, machine, startRegistry, TOKEN, treeOf } from "./support.ts";
 
 let registry;
 beforeAll(async () => {

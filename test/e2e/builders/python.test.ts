@@ -1,22 +1,12 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { elf } from "../../rig/binaries.ts";
 import { rigDir } from "../../rig/environment.ts";
 import { succeed, waitFor } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
 import { namesIn, readZip, unzip } from "../../rig/zip.ts";
-import {
-  checkoutOn,
-  cpuOf,
-  digestsOf,
-  elf,
-  filesHolding,
-  machine,
-  startIndex,
-  TOKEN,
-  treeOf,
-  wheel,
-} from "./support.ts";
+import { checkoutOn, cpuOf, digestsOf, filesHolding, machine, startIndex, TOKEN, treeOf, wheel } from "./support.ts";
 
 const HANDLER = `
 import importlib.metadata, greet

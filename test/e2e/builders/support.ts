@@ -10,14 +10,6 @@ import { listen } from "../../rig/servers.ts";
 
 export const TOKEN = "s3cr3t-t0ken-value";
 
-/** The header of a Linux shared library. */
-export function elf(cpu) {
-  const header = Buffer.alloc(64);
-  header.write("\x7fELF\x02\x01\x01", "latin1");
-  header.writeUInt16LE({ x86_64: 62, arm64: 183 }[cpu], 18);
-  return header;
-}
-
 export function cpuOf(path) {
   return { 62: "x86_64", 183: "arm64" }[readFileSync(path).readUInt16LE(18)];
 }
