@@ -7,6 +7,8 @@ import type { Compressed } from "./zip-writer.ts";
 
 /** Where a zip that we wrote holds the compressed form of some content. */
 export interface CachedEntry {
+  /** Of the content. */
+  hash: string;
   zip: string;
   offset: number;
   length: number;
@@ -36,7 +38,9 @@ export class EntryCache {
   readonly #folder: string;
   readonly #entries = new Map<string, CachedEntry>();
   readonly #previousZips = new Map<string, string>();
-  #buffer = Buffer.alloc(0);
+  /** The entries of the zip just saved. Only a next zip needs them by hash. */
+  #latest: readonly CachedEntry[] = [];
+  #buffer = new Uint8Array(0);
   #window = { zip: "", offset: 0, length: 0 };
   #open: { zip: string; descriptor: number } | undefined;
 
@@ -51,13 +55,17 @@ export class EntryCache {
   /** Makes the entries of the package's last zip available. */
   load(name: string): void {
     if (this.#entries.size > MOST_REMEMBERED) this.#entries.clear();
+    for (const entry of this.#latest) this.#entries.set(entry.hash, entry);
+    this.#latest = [];
     const index = readSealedTable<Index>(this.#indexPath(name), INDEX_LABEL);
     if (index === undefined) return;
     const zip = join(this.#folder, index.value.zip);
     this.#previousZips.set(name, zip);
     const { numbers } = index;
     for (let row = 0, at = 0; at < numbers.length; row++) {
-      this.#entries.set(index.value.hashes.slice(row * 64, (row + 1) * 64), {
+      const hash = index.value.hashes.slice(row * 64, (row + 1) * 64);
+      this.#entries.set(hash, {
+        hash,
         zip,
         offset: numbers[at++] as number,
         length: numbers[at++] as number,
@@ -82,17 +90,18 @@ export class EntryCache {
   }
 
   /** Records the package's new zip, and drops the one before it. */
-  save(name: string, zip: string, entries: ReadonlyMap<string, CachedEntry>): void {
-    const numbers = new Float64Array(entries.size * 4);
+  save(name: string, zip: string, entries: readonly CachedEntry[]): void {
+    const numbers = new Float64Array(entries.length * 4);
     let at = 0;
-    entries.forEach((entry, hash) => {
-      this.#entries.set(hash, entry);
+    const hashes = entries.map((entry) => {
       numbers[at++] = entry.offset;
       numbers[at++] = entry.length;
       numbers[at++] = entry.crc;
       numbers[at++] = entry.checksum;
+      return entry.hash;
     });
-    const index: Index = { zip: basename(zip), hashes: [...entries.keys()].join("") };
+    this.#latest = entries;
+    const index: Index = { zip: basename(zip), hashes: hashes.join("") };
     writeSealed(this.#indexPath(name), INDEX_LABEL, index, numbers);
     const previous = this.#previousZips.get(name);
     if (previous !== undefined && previous !== zip) rmSync(previous, { force: true });
@@ -114,7 +123,7 @@ export class EntryCache {
   }
 
   // Entries are mostly wanted in the order they were written in, so one read serves many.
-  #bytesOf({ zip, offset, length }: CachedEntry): Buffer {
+  #bytesOf({ zip, offset, length }: CachedEntry): Uint8Array {
     let window = this.#window;
     if (window.zip !== zip || offset < window.offset || offset + length > window.offset + window.length) {
       const isNext = window.zip === zip && offset >= window.offset && offset < window.offset + window.length + 4096;
@@ -123,11 +132,11 @@ export class EntryCache {
         this.#open = { zip, descriptor: openSync(zip, "r") };
       }
       const wanted = isNext ? Math.max(length, READ_AHEAD) : length;
-      if (this.#buffer.length < wanted) this.#buffer = Buffer.allocUnsafeSlow(Math.max(wanted, READ_AHEAD));
+      if (this.#buffer.length < wanted) this.#buffer = new Uint8Array(Math.max(wanted, READ_AHEAD));
       window = { zip, offset, length: readSync(this.#open.descriptor, this.#buffer, 0, wanted, offset) };
       this.#window = window;
     }
     const start = offset - window.offset;
-    return this.#buffer.subarray(start, Math.min(start + length, window.length));
+    return new Uint8Array(this.#buffer.buffer, start, Math.min(length, window.length - start));
   }
 }

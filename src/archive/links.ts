@@ -66,7 +66,10 @@ export class LinkResolver {
   }
 
   #addListing(mount: Mount, { files, links }: Listing, followed: readonly string[]): void {
-    for (const file of files) this.#files.push(mount.to === "" ? file : { ...file, path: pathIn(mount, file.path) });
+    for (const file of files) {
+      const { path, kind, executable, content } = file;
+      this.#files.push(mount.to === "" ? file : { path: pathIn(mount, path), kind, executable, content });
+    }
     for (const link of links) {
       const path = pathIn(mount, link.path);
       // A second link for one path becomes a second entry, which the manifest refuses.

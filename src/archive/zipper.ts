@@ -59,28 +59,30 @@ export class Zipper {
     temporary: string,
     zip: string,
     files: readonly InspectedFile[],
-  ): Promise<{ size: number; hash: string; entries: Map<string, CachedEntry> }> {
+  ): Promise<{ size: number; hash: string; entries: CachedEntry[] }> {
     const pending = new Map<string, Pending>();
-    this.#compressMissing(files, pending);
-    const entries = new Map<string, CachedEntry>();
+    let cached = this.#findOrCompress(files, pending);
+    const entries: CachedEntry[] = [];
     const writer = new ZipWriter(temporary, files);
+    const add = (file: InspectedFile, compressed: Compressed, checksum: number): void => {
+      const offset = writer.add(file, compressed);
+      entries.push({ hash: file.sha256, zip, offset, length: compressed.data.length, crc: compressed.crc, checksum });
+    };
     try {
-      for (const file of files) {
-        const cached = this.#cache.get(file.sha256);
-        let compressed = cached && this.#cache.read(cached);
-        let checksum = cached?.checksum;
-        if (compressed === undefined) {
-          if (cached) {
-            this.#cache.forget(cached.zip);
-            this.#compressMissing(files.slice(files.indexOf(file)), pending);
-          }
+      while (entries.length < files.length) {
+        const file = files[entries.length] as InspectedFile;
+        const entry = cached[entries.length];
+        const reused = entry && this.#cache.read(entry);
+        if (entry && reused) {
+          add(file, reused, entry.checksum);
+        } else if (entry) {
+          this.#cache.forget(entry.zip);
+          cached = this.#findOrCompress(files, pending);
+        } else {
           const { batch, index } = pending.get(file.sha256) as Pending;
-          compressed = (await batch)[index] as Compressed;
-          checksum = undefined;
+          const compressed = (await batch)[index] as Compressed;
+          add(file, compressed, checksumOf(compressed.data));
         }
-        const { data, crc } = compressed;
-        const offset = writer.add(file, compressed);
-        entries.set(file.sha256, { zip, offset, length: data.length, crc, checksum: checksum ?? checksumOf(data) });
       }
       return { ...writer.finish(), entries };
     } finally {
@@ -89,12 +91,16 @@ export class Zipper {
     }
   }
 
-  #compressMissing(files: readonly InspectedFile[], pending: Map<string, Pending>): void {
+  /** Each file's entry in the cache. Those that have none are in `pending` afterwards. */
+  #findOrCompress(files: readonly InspectedFile[], pending: Map<string, Pending>): (CachedEntry | undefined)[] {
     const missing = new Map<string, FileToCompress>();
-    for (const { sha256, size, content } of files) {
-      if (this.#cache.get(sha256) || pending.has(sha256)) continue;
-      missing.set(sha256, { sha256, size, source: content instanceof Uint8Array ? content : content.location });
-    }
+    const cached = files.map(({ sha256, size, content }) => {
+      const entry = this.#cache.get(sha256);
+      if (entry === undefined && !pending.has(sha256)) {
+        missing.set(sha256, { sha256, size, source: content instanceof Uint8Array ? content : content.location });
+      }
+      return entry;
+    });
     // Large files go first, or the last of them would keep one core busy while the others idle.
     const weight = ({ size }: FileToCompress): number => (size < LARGE_FILE ? 0 : size);
     const ordered = [...missing.values()].sort((a, b) => weight(b) - weight(a));
@@ -104,6 +110,7 @@ export class Zipper {
       batch.catch(() => {});
       for (const [index, { sha256 }] of input.entries()) pending.set(sha256, { batch, index });
     }
+    return cached;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { InspectedFile } from "../archive/inspector.ts";
-import type { Manifest } from "../archive/manifest.ts";
+import { type Manifest, unzippedSize } from "../archive/manifest.ts";
 import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip-writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
@@ -20,7 +20,9 @@ export interface Published {
 
 // Uploads wait until every package has passed its checks, as long as the waiting file lists fit in this much memory.
 const MOST_WAITING_BYTES = 48 * 1024 * 1024;
-const BYTES_PER_ENTRY = 600;
+const BYTES_PER_ENTRY = 1_000;
+
+const WORTH_A_STATUS = 5e6;
 
 /** Gets each package's artifact into the store. Only what `keep` returns stays in memory. */
 export async function publishPackages<T>(
@@ -82,9 +84,10 @@ async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline:
   if (manifest.entries.length > MOST_ENTRIES_WITHOUT_ZIP64) {
     warn(`${count} need the zip64 format, which Lambda is not documented to accept`);
   }
-  status(`zipping ${count}`);
+  const isSlow = unzippedSize(manifest.entries) > WORTH_A_STATUS;
+  if (isSlow) status(`zipping ${count}`);
   const zip = await zipper.zip(name, manifest);
-  status(`storing ${formatBytes(zip.size)}`);
+  if (isSlow) status(`storing ${formatBytes(zip.size)}`);
   await writeManifest(store, name, manifest);
   return store.putArtifact(name, manifest, zip);
 }

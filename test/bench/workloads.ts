@@ -16,15 +16,14 @@ function filesBelow(root) {
     .map(({ path, from, stats }) => ({ path, from, size: stats.size }));
 }
 
-/** The run of `count` files, in order of size, whose total comes nearest to `bytes`. */
+/** The `count` neighbouring files whose total comes nearest to `bytes`. */
 function nearestRun(files, count, bytes) {
-  const sorted = files.toSorted((a, b) => a.size - b.size);
-  let start = 0;
-  for (let total = sorted.slice(0, count).reduce((sum, { size }) => sum + size, 0); total < bytes; start++) {
-    if (start + count === sorted.length) break;
-    total += sorted[start + count].size - sorted[start].size;
-  }
-  return sorted.slice(start, start + count);
+  const totals = [0];
+  for (const { size } of files) totals.push(totals.at(-1) + size);
+  const miss = (start) => Math.abs(totals[start + count] - totals[start] - bytes);
+  let best = 0;
+  for (let start = 1; start + count <= files.length; start++) if (miss(start) < miss(best)) best = start;
+  return files.slice(best, best + count);
 }
 
 function copy(files, to) {
@@ -40,14 +39,14 @@ function handler(folder, name) {
 }
 
 let nodeFiles;
+/** From the checkout's dependencies and npm's own, without the large bundles, to come to 2.4 kB a file. */
 function nodeModules(count) {
-  nodeFiles ??= filesBelow(join(checkout, "node_modules")).filter(({ path }) =>
-    /\.([cm]?[jt]s|json|md|map)$/.test(path),
-  );
-  // Where the checkout has too few files, the rest are npm's own.
-  const npm = join(dirname(fs.realpathSync(process.execPath)), "../lib/node_modules");
-  const more = fs.existsSync(npm) ? filesBelow(npm).map((file) => ({ ...file, path: `global/${file.path}` })) : [];
-  return nearestRun([...nodeFiles, ...more], count, count * 2400);
+  const roots = [
+    join(checkout, "node_modules"),
+    join(dirname(fs.realpathSync(process.execPath)), "../lib/node_modules"),
+  ];
+  nodeFiles ??= roots.flatMap(filesBelow).filter(({ path, size }) => size < 17_000 && !/\.(node|so|exe)$/.test(path));
+  return nearestRun(nodeFiles, count, count * 2400);
 }
 
 function sitePackages() {
