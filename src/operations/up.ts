@@ -1,5 +1,5 @@
 import type { Host } from "../system/progress.ts";
-import { readPlanArguments } from "../terraform/plan/arguments.ts";
+import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Finding } from "../terraform/rules/rule.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -30,7 +30,8 @@ export interface UpResult {
 }
 
 export async function up(workspace: Workspace, options: UpOptions, host: Host): Promise<UpResult> {
-  const planArguments = readPlanArguments(options.planArguments, ["-destroy", "-refresh-only"]);
+  const typed = readPlanArguments(options.planArguments, ["-destroy", "-refresh-only"]);
+  const planArguments = [...tfvarsArguments(workspace), ...typed];
   const approve = createApprover(options.yes === true, host);
   const built = await (options.release === undefined
     ? build(workspace, {}, host)

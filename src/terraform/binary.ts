@@ -3,6 +3,7 @@ import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
+import { isOnPath } from "../system/subprocess.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import type { TerraformSettings } from "../workspace/workspace.ts";
 import { LARGEST_DOCUMENT, type ProcessResult, runToEnd } from "./process.ts";
@@ -21,22 +22,17 @@ export interface RunOptions {
 export class TerraformBinary {
   readonly settings: TerraformSettings;
   readonly #host: Host;
-  /** The programs that may exist, best first. */
-  #candidates: readonly string[];
+  readonly #program: string;
   #mayInit = true;
 
   constructor(settings: TerraformSettings, host: Host) {
     this.settings = settings;
     this.#host = host;
-    this.#candidates = settings.binary === undefined ? ["terraform", "tofu"] : [settings.binary];
+    this.#program = settings.binary ?? ["terraform", "tofu"].find(isOnPath) ?? "terraform";
   }
 
   get name(): string {
     return basename(this.#program);
-  }
-
-  get #program(): string {
-    return this.#candidates[0] as string;
   }
 
   /** Resolves to stdout. Runs `init` and tries again if Terraform asks for that, except to apply. */
@@ -84,9 +80,7 @@ export class TerraformBinary {
           ),
       });
     } catch (error) {
-      if (codeOf(error) !== "ENOENT" || this.#candidates.length === 1) throw this.#cannotStart(error);
-      this.#candidates = this.#candidates.slice(1);
-      return this.#start(command, args, options);
+      throw this.#cannotStart(error);
     }
     if (!result.wasInterrupted) return result;
     throw new ShipError({

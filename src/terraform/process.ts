@@ -38,9 +38,11 @@ export async function runToEnd(program: string, args: string[], options: Process
   let wasInterrupted = false;
   const interrupt = (): void => {
     const { pid } = child;
-    if (!wasInterrupted && canSignal && pid !== undefined && child.exitCode === null && child.signalCode === null) {
+    try {
       // The whole group, since `program` may be a version manager's wrapper.
-      process.kill(detached ? -pid : pid, "SIGINT");
+      if (!wasInterrupted && canSignal && pid !== undefined) process.kill(detached ? -pid : pid, "SIGINT");
+    } catch {
+      // It has ended already.
     }
     onInterrupt(pid, !wasInterrupted);
     wasInterrupted = true;

@@ -38,11 +38,15 @@ export async function reviewPlan(
 ): Promise<Review & { evaluator: Evaluator }> {
   const { workspace, dir, ignore } = options;
   const artifacts = givenArtifacts(plan.json.variables?.lambda_artifacts?.value, dir);
-  const uses = findPackageUses(
-    plan.resources,
-    artifacts ?? (workspace && readTfvars(workspace)?.artifacts) ?? new Map(),
-  );
-  const project = workspace && (await describeProject(workspace, new Set(uses.map(({ name }) => name)), options, host));
+  const written = workspace && readTfvars(workspace)?.artifacts;
+  const uses = findPackageUses(plan.resources, artifacts ?? written ?? new Map());
+  // A job that has only tfvars can still check a plan, if it does not ask whether the sources have changed.
+  const needsNoSources =
+    ignore.some(({ rule, address }) => rule === "stale-artifact" && address === undefined) &&
+    uses.every(({ name, digest }) => written?.get(name)?.digest === digest);
+  const trustsTfvars = options.trustsTfvars || needsNoSources;
+  const names = new Set(uses.map(({ name }) => name));
+  const project = workspace && (await describeProject(workspace, names, { trustsTfvars }, host));
   const evaluator = await Evaluator.load(plan, dir);
   const all = applyRules({ plan, evaluator, dir, artifacts, project });
   const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));

@@ -5,7 +5,7 @@ import { listSome, plural } from "../../system/text.ts";
 import { applyPlan } from "../../terraform/apply.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
 import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/evaluate/dropped-blocks.ts";
-import { applyArguments, tfvarsArguments } from "../../terraform/plan/arguments.ts";
+import { applyArguments } from "../../terraform/plan/arguments.ts";
 import { type Action, actionOf, type Plan } from "../../terraform/plan/plan.ts";
 import type { SavedPlan } from "../../terraform/plan/plan-files.ts";
 import type { Finding } from "../../terraform/rules/rule.ts";
@@ -41,7 +41,7 @@ export class Rollout {
     const { workspace, planFile, planArguments, host } = options;
     this.#options = options;
     this.#terraform = new TerraformBinary(workspace.terraform, host);
-    this.#planner = new Planner(this.#terraform, planFile, [...tfvarsArguments(workspace), ...planArguments], host);
+    this.#planner = new Planner(this.#terraform, planFile, planArguments, host);
   }
 
   /** All that the plans showed, except for the blocks that stages dealt with. */
@@ -110,7 +110,7 @@ export class Rollout {
 
   /** Resolves to false if the provider failed on a dropped block, which the next plan will have. */
   async #apply(saved: SavedPlan, preface?: string): Promise<boolean> {
-    const { approve, planArguments, host } = this.#options;
+    const { workspace, approve, planArguments, host } = this.#options;
     if (!saved.plan.hasChanges) return true;
     const account = [preface, redact(saved.text)].filter(Boolean).join("\n\n");
     if (!(await approve(account, preface ? "Apply this stage?" : "Apply this plan?"))) throw notApproved(this.stages);
@@ -120,7 +120,8 @@ export class Rollout {
     );
     this.stages.push(stage);
     this.#planner.noteApplied(saved.plan);
-    const options = { args: applyArguments(planArguments), mayDropBlocks: !this.#hasFailedOnBlocks };
+    const args = applyArguments(saved.plan, workspace.terraform.varFiles, planArguments);
+    const options = { args, mayDropBlocks: !this.#hasFailedOnBlocks };
     const outcome = await step(host, "Apply", Object.keys(stage), () =>
       applyPlan(this.#terraform, saved, options, host),
     );

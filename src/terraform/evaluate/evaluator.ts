@@ -133,9 +133,8 @@ export class Evaluator {
     const steps = moduleSteps(module);
     if (steps.length === 0) {
       const given = this.#plan.json.variables?.[name];
-      // What is set on the command line is recorded as the text that was typed.
-      const isUnparsed = typeof given?.value === "string" && /^\s*[[{]/.test(given.value);
-      return given === undefined || isUnparsed ? UNCOMPUTED : (given.value as Value);
+      // A plan does not keep an ephemeral variable.
+      return given === undefined ? UNCOMPUTED : (given.value as Value);
     }
     const step = steps.at(-1) as ModuleStep;
     const parent = steps.at(-2)?.address ?? "";

@@ -1,6 +1,7 @@
 import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { Plan } from "./plan.ts";
 
 const TAKES_VALUE =
   /^-(var|var-file|target|exclude|replace|target-file|exclude-file|parallelism|lock-timeout|state|out)$/;
@@ -34,8 +35,18 @@ export function tfvarsArguments({ terraform, output }: Workspace): string[] {
 }
 
 /** Those of a plan's arguments that the saved plan does not carry to its apply. */
-export function applyArguments(planArguments: readonly string[]): string[] {
-  return planArguments.filter((arg) => ["-lock", "-lock-timeout", "-parallelism", "-state"].includes(flagOf(arg)));
+export function applyArguments(
+  { json }: Plan,
+  varFiles: readonly string[],
+  planArguments: readonly string[],
+): string[] {
+  // A plan leaves out ephemeral variables. Without one, older versions refuse variables beside a saved plan.
+  const declared = Object.keys(json.configuration?.root_module?.variables ?? {});
+  const needsVariables = declared.some((name) => json.variables?.[name] === undefined);
+  const flags = ["-lock", "-lock-timeout", "-parallelism", "-state", ...(needsVariables ? ["-var", "-var-file"] : [])];
+  return [...varFiles.map((file) => `-var-file=${file}`), ...planArguments].filter((arg) =>
+    flags.includes(flagOf(arg)),
+  );
 }
 
 /** A plan's arguments, with `targets` in place of the user's own choice of resources. */

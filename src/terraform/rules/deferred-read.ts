@@ -24,8 +24,9 @@ export function deferredRead({ plan, evaluator }: RuleContext): Fault[] {
   const readers = findReaders(plan, evaluator);
 
   return deferred.flatMap((source): Fault[] => {
-    const wait = byReference(source, updated, evaluator) ?? byDependsOn(source, updated, plan);
-    const chains = wait ? chainsFrom(source.address, readers, plan) : [];
+    const waits = [...byReference(source, updated, evaluator), ...byDependsOn(source, updated, plan)];
+    const [wait] = waits;
+    const chains = chainsFrom(source.address, readers, plan);
     const [chain] = chains;
     if (wait === undefined || chain === undefined) return [];
     const consumers = listSome(chains.map((other) => other.at(-1) as string));
@@ -34,27 +35,32 @@ export function deferredRead({ plan, evaluator }: RuleContext): Fault[] {
         level: "warning",
         address: source.address,
         message: `it is read only after the function's update, so the plan shows a change to ${consumers} that may not be real: ${[wait.lambda.address, ...chain].join(" → ")}`,
-        fix: wait.fix,
+        fix: waits.map(({ fix }) => fix).join("; and "),
       },
     ];
   });
 }
 
 /** Terraform defers a read for a resource that the block itself names, and not for one behind a local or an input. */
-function byReference(source: PlannedResource, updated: PlannedResource[], evaluator: Evaluator): Wait | undefined {
+function byReference(source: PlannedResource, updated: PlannedResource[], evaluator: Evaluator): Wait[] {
   const block = evaluator.blockOf(source);
-  const references = block ? referencesIn(block) : [];
-  for (const lambda of updated.filter(({ module }) => module === source.module)) {
-    const reference = references.find((candidate) => isInside(referenceTo(lambda), candidate));
-    if (reference === undefined) continue;
-    const local = `${lambda.name}_${/\.(\w+)$/.exec(reference.slice(referenceTo(lambda).length))?.[1] ?? "function"}`;
-    const jsonencode = source.type === "aws_iam_policy_document" ? "; or write the policy with jsonencode()" : "";
-    return {
-      lambda,
-      fix: `add locals { ${local} = ${reference} }, and use local.${local} in the data source${jsonencode}`,
-    };
-  }
-  return undefined;
+  const references = [...new Set(block ? referencesIn(block) : [])];
+  const lambda = updated.find(
+    (one) => one.module === source.module && references.some((reference) => isInside(referenceTo(one), reference)),
+  );
+  if (lambda === undefined) return [];
+  // Every function that it names, since the next plan may update another.
+  const locals = references.map((reference) => ({
+    reference,
+    name: reference
+      .match(/[\w-]+/g)
+      ?.slice(1)
+      .join("_"),
+  }));
+  const additions = locals.map(({ name, reference }) => `locals { ${name} = ${reference} }`).join(" and ");
+  const uses = locals.map(({ name }) => `local.${name}`).join(" and ");
+  const jsonencode = source.type === "aws_iam_policy_document" ? " (or write the policy with jsonencode)" : "";
+  return [{ lambda, fix: `add ${additions}, and use ${uses} in the data source${jsonencode}` }];
 }
 
 /** `aws_lambda_function.api.arn`; up to the resource's name where it is indexed by an expression. */
@@ -74,7 +80,7 @@ function referencesIn({ attributes, blocks }: HclBody): string[] {
 }
 
 /** The `depends_on` of the data source, or of a module around it. */
-function byDependsOn(source: PlannedResource, updated: PlannedResource[], plan: Plan): Wait | undefined {
+function byDependsOn(source: PlannedResource, updated: PlannedResource[], plan: Plan): Wait[] {
   const holders = [{ owner: source.address, module: source.module, targets: plan.configOf(source)?.depends_on }];
   let config: ConfigModule | undefined = plan.json.configuration?.root_module;
   let module = "";
@@ -83,14 +89,13 @@ function byDependsOn(source: PlannedResource, updated: PlannedResource[], plan: 
     holders.push({ owner: addressIn(module, `module.${name}`), module, targets: call?.depends_on });
     [config, module] = [call?.module, address];
   }
-  for (const { owner, module, targets = [] } of holders) {
-    for (const target of targets) {
+  return holders.flatMap(({ owner, module, targets = [] }) =>
+    targets.flatMap((target) => {
       const lambda = updated.find(({ address }) => isInside(addressIn(module, target), address));
-      const fix = `remove ${target} from the depends_on of ${owner}; a value passed through a local or a module input keeps the order`;
-      if (lambda) return { lambda, fix };
-    }
-  }
-  return undefined;
+      const fix = `remove ${target} from the depends_on of ${owner} (a value in a local or a module input keeps the order)`;
+      return lambda ? { lambda, fix } : [];
+    }),
+  );
 }
 
 /** For each address, the existing resources and the data sources whose unknown values come from it. */

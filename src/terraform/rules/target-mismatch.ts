@@ -75,7 +75,7 @@ function wrongArchitecture({ plan, resource, pkg, files }: Pairing): Mismatch {
   const cpu = ARCHITECTURES.find((one) => one === cpus[0]) ?? (isDefault ? "x86_64" : undefined);
   if (cpu === undefined || cpu === built || cpus.includes(built)) return undefined;
   // x86_64 is also what a config says by saying nothing, so it counts only where the content depends on it.
-  if (built === "x86_64" && pkg.kind !== "image" && !needsOtherCpu(files ?? [], cpu)) return undefined;
+  if (built === "x86_64" && !needsOtherCpu(files ?? [], cpu)) return undefined;
   return {
     message: `it runs on ${plan.show(resource, attribute, cpu)}, but the package ${quote(pkg.name)} is built for ${built}`,
     fix: `set ${attribute} = [${quote(built)}], or change the package's architecture in the config and build again`,
