@@ -14,7 +14,7 @@ import { otherStack, readTfvars, requireRootModule, type Tfvars } from "../terra
 import type { Workspace } from "../workspace/workspace.ts";
 import { commandLine } from "./shared/command-line.ts";
 import { noteDeployment } from "./shared/releases.ts";
-import { findSubjects, type Subject } from "./verify/subjects.ts";
+import { findSubjects, type Subject, withoutForeignImages } from "./verify/subjects.ts";
 import { judge, type Verdict } from "./verify/verdict.ts";
 
 /** Credentials for Lambda's API, where they are neither the store's nor the environment's. */
@@ -35,13 +35,14 @@ export async function verify(workspace: Workspace, options: VerifyOptions, host:
   requireRootModule(workspace);
   const { artifacts } = requireTfvars(workspace);
   const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-  const subjects = findSubjects(state, artifacts);
+  const store = await openStore(workspace.store, host);
+  const subjects = await withoutForeignImages(findSubjects(state, artifacts), store, workspace.stack);
   if (subjects.length === 0) throw nothingMatches(workspace, state);
 
   const verdicts = await inspect(subjects, connectToLambda(workspace, options), commandLine("up", workspace), host);
   const used = new Set(subjects.map(({ use }) => use.name));
   const release = verdicts.every(({ status }) => status === "live")
-    ? await noteDeployment(workspace, await openStore(workspace.store, host), artifacts, host)
+    ? await noteDeployment(workspace, store, artifacts, host)
     : undefined;
   return { verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
 }

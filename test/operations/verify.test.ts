@@ -1,7 +1,13 @@
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { imageArtifact } from "../../src/store/artifact.ts";
+import { LocalStore } from "../../src/store/local-store.ts";
+import { recordRelease } from "../../src/store/records/releases.ts";
 import { Project } from "../rig/project.ts";
 import { listen } from "../rig/servers.ts";
+import { planJson } from "../terraform/rules/plans.ts";
 
 // What moto cannot act out: updates in progress, throttling, failures and image digests.
 
@@ -12,8 +18,10 @@ const failure = (status, type) => ({ status, type });
 let replies;
 let regions;
 let url;
-const server = createServer((request, response) => {
-  const name = decodeURIComponent(request.url).split(":").at(-1);
+let updates;
+const server = createServer(async (request, response) => {
+  const [, name] = /:function:(\w+)/.exec(decodeURIComponent(request.url));
+  if (request.method === "PUT") updates.push(await json(request));
   regions[name] = /Credential=[^/]+\/\d+\/([^/]+)/.exec(request.headers.authorization)[1];
   const { status = 200, type = "", ...body } = replies[name].length > 1 ? replies[name].shift() : replies[name][0];
   response
@@ -25,9 +33,12 @@ beforeAll(async () => {
 });
 afterAll(() => server.close());
 
-/** A workspace whose "Terraform" prints a state with these functions, given the tfvars entry of a zip. */
+/** A workspace whose "Terraform" prints an empty plan, and a state with these functions, given the tfvars entry of a zip. */
 async function deployed(functions) {
-  const files = { "api/app.py": "", terraform: { content: "#!/bin/sh\ncat state.json\n", mode: 0o755 } };
+  const files = {
+    "api/app.py": "",
+    terraform: { content: '#!/bin/sh\n[ "$1" = plan ] || cat "$1.json"\n', mode: 0o755 },
+  };
   const project = new Project(files, { env: { AWS_ENDPOINT_URL: url } });
   await project.configure({ terraform: { binary: "./terraform" }, packages: { api: { source: "api" } } }).build();
   const tfvars = JSON.parse(project.read("lambda-ship.auto.tfvars.json"));
@@ -38,7 +49,9 @@ async function deployed(functions) {
   const resources = [{ mode: "managed", type: "aws_lambda_function", name: "f", instances }];
   replies = Object.fromEntries(all.map(([name, { live }]) => [name, live]));
   regions = {};
+  updates = [];
   return project.write({
+    "show.json": planJson([]),
     "state.json": JSON.stringify({ version: 4, resources }),
     "lambda-ship.auto.tfvars.json": JSON.stringify(tfvars),
   });
@@ -57,8 +70,11 @@ test("verify waits out an update and throttling, asks each function's region, an
       live: [{ Code: { ImageUri: "model:hotfix", ResolvedImageUri: image("b") } }],
     },
     older: { state: { image_uri: image("c") }, live: [{ Code: { ImageUri: image("c") } }] },
+    neighbour: { state: { image_uri: image("e") }, live: [] },
     foreign: { state: { s3_bucket: "b", s3_key: `other-project/api/${"d".repeat(64)}.zip` }, live: [] },
   }));
+  const store = new LocalStore(project.path(".lambda-ship/store"));
+  await recordRelease(store, null, new Map([["model", imageArtifact(image("c"))]]), () => undefined);
   const { functions, release } = await project.json(["verify"], { code: 2 });
   expect(Object.fromEntries(functions.map(({ arn, status }) => [arn.split(":").at(-1), status]))).toEqual({
     updating: "live",
@@ -81,4 +97,14 @@ test("being denied is an error, and neither drift nor a pass", async () => {
     code: "access-denied",
     message: `access denied: lambda:GetFunction on ${arnOf("api")}`,
   });
+});
+
+test("up repairs a function from the local store, and exits 2 if the repair does not hold", async () => {
+  const hotfix = { Configuration: { CodeSha256: "hotfix" } };
+  const project = await deployed((state) => ({
+    api: { state: { ...state, architectures: ["arm64"] }, live: [hotfix] },
+  }));
+  expect(await project.json(["up", "--yes"], { code: 2 })).toMatchObject({ status: "drifted", stages: [] });
+  const ZipFile = readFileSync(project.zip("api"), "base64");
+  expect(updates).toEqual([{ ZipFile, Architectures: ["arm64"], Publish: false }]);
 });

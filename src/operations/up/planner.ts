@@ -68,7 +68,11 @@ export class Planner {
       ...addresses.map((one) => `-replace=${one}`),
     ];
     try {
-      const { plan } = await this.#plan("Look for blocks that were left out", retargeted(args, addresses));
+      const { plan } = await this.#plan(
+        "Look for blocks that were left out",
+        retargeted(args, addresses),
+        `${this.#file}-probe`,
+      );
       return doubtful.filter(({ resource, block }) => plansBlock(plan.at(resource.address) ?? resource, block));
     } catch (error) {
       // prevent_destroy forbids even planning that.
@@ -80,7 +84,7 @@ export class Planner {
     }
   }
 
-  #plan(title: string, args: readonly string[]): Promise<SavedPlan> {
-    return step(this.#host, title, [], () => makePlan(this.#terraform, this.#file, args));
+  #plan(title: string, args: readonly string[], file = this.#file): Promise<SavedPlan> {
+    return step(this.#host, title, [], () => makePlan(this.#terraform, file, args));
   }
 }

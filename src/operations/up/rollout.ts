@@ -56,8 +56,12 @@ export class Rollout {
   async run(doubts: readonly DroppedBlock[] = []): Promise<boolean> {
     const saved = await this.#planner.whole(this.stages.length === 0 ? "Plan" : "Plan again");
     const { plan } = saved;
-    const dropped = await step(this.#options.host, "Check", [], () => this.#review(plan));
+    const suspects = await step(this.#options.host, "Check", [], () => this.#review(plan));
     if (this.#isBlocked()) return false;
+    // No apply will settle a doubt about one of these, so it is settled before any.
+    this.#refuse(await this.#planner.confirm(suspects.filter(({ neverKnown }) => neverKnown !== undefined)));
+    if (this.#isBlocked()) return false;
+    const dropped = suspects.filter(({ neverKnown }) => neverKnown === undefined);
 
     const targets = this.#planner.targetsFor(dropped);
     if (targets.length > 0) {

@@ -1,4 +1,7 @@
 import type { Artifacts } from "../../store/artifact.ts";
+import { listReleaseIds, readRelease } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import { LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
 
@@ -31,6 +34,28 @@ export function findSubjects(state: readonly Resource[], artifacts: Artifacts): 
     const following = aliases.filter((alias) => followsNewest(alias, resource));
     return [subject("function", resource), ...following.map((alias) => subject("alias", alias))];
   });
+}
+
+/**
+ * A repository may also hold images that are not ours. So where the package's image has reached other functions, a
+ * function with another image is ours only if a release had that image.
+ */
+export async function withoutForeignImages(
+  subjects: Subject[],
+  store: Store,
+  stack: string | null,
+): Promise<Subject[]> {
+  const isCurrent = ({ use }: Subject): boolean => use.digest === use.artifact.digest;
+  const applied = new Set(subjects.filter(isCurrent).map(({ use }) => use.name));
+  const isDoubtful = (subject: Subject): boolean =>
+    subject.use.artifact.kind === "image" && !isCurrent(subject) && applied.has(subject.use.name);
+  if (!subjects.some(isDoubtful)) return subjects;
+  const ids = await listReleaseIds(store, stack);
+  const releases = await mapConcurrently(ids, store.concurrency, ({ id }) => readRelease(store, stack, id));
+  const released = new Set(
+    releases.flatMap((release) => Object.values(release?.packages ?? {}).map(({ digest }) => digest)),
+  );
+  return subjects.filter((subject) => !isDoubtful(subject) || released.has(subject.use.digest));
 }
 
 /** An alias that stays on an older version does so on purpose, as in a gradual rollout. */

@@ -1,8 +1,9 @@
-import type { HclBlock, HclBody } from "../hcl/parse.ts";
+import type { HclBody } from "../hcl/parse.ts";
 import { addressIn, type InstanceKey, type ModuleStep, moduleSteps, referenceTo } from "../plan/address.ts";
 import type { Plan, PlannedResource } from "../plan/plan.ts";
-import { evaluate, extendScope, iterate, type Scope } from "./expression.ts";
-import { loadModules, type ModuleSource, nestedName, type SourceBlock } from "./modules.ts";
+import { evaluateBody } from "./body.ts";
+import { evaluate, extendScope, type Scope } from "./expression.ts";
+import { loadModules, type ModuleSource, type SourceBlock } from "./modules.ts";
 import { withTypeDefaults } from "./type-defaults.ts";
 import {
   Hidden,
@@ -49,7 +50,7 @@ export class Evaluator {
     return this.#sourceOf(resource.module)?.blocks.get(referenceTo(resource));
   }
 
-  /** What the configuration sets, by name. Nested blocks of one name, written out or dynamic, are a list. */
+  /** What the configuration sets for this instance, as `evaluateBody` gives it. */
   argumentsOf(resource: PlannedResource): Mapping {
     const block = this.blockOf(resource);
     if (block === undefined) return {};
@@ -198,21 +199,4 @@ function collect(instances: [InstanceKey, Value][]): Value {
   if (key === undefined) return value;
   if (typeof key === "string") return Object.fromEntries(instances);
   return instances.toSorted(([a], [b]) => Number(a) - Number(b)).map(([, instance]) => instance);
-}
-
-function evaluateBody({ attributes, blocks }: HclBody, scope: Scope): Mapping {
-  return lazyMapping([...attributes.keys(), ...blocks.map(nestedName)], (name) => {
-    if (attributes.has(name)) return evaluate(attributes.get(name)?.value, scope);
-    return blocks
-      .filter((block) => nestedName(block) === name)
-      .flatMap((block) => (block.type === "dynamic" ? expand(block, scope) : [evaluateBody(block, scope)]));
-  });
-}
-
-function expand(block: HclBlock, scope: Scope): Value[] | Hidden {
-  const iterator = block.attributes.get("iterator")?.value.text ?? nestedName(block);
-  const blocks = iterate(evaluate(block.attributes.get("for_each")?.value, scope) ?? UNREADABLE, (key, value) =>
-    block.blocks.map((content) => evaluateBody(content, extendScope(scope, { [iterator]: { key, value } }))),
-  );
-  return blocks ?? UNREADABLE;
 }

@@ -11,6 +11,16 @@ import { archivesByPath } from "./shared-output-path.ts";
 // source_code_hash may be any trigger; only this form can be the zip's hash.
 const BASE64_SHA256 = /^[A-Za-z0-9+/]{43}=$/;
 
+export const CODE_ARGUMENTS = [
+  "filename",
+  "s3_bucket",
+  "s3_key",
+  "s3_object_version",
+  "image_uri",
+  "source_code_hash",
+  "code_sha256",
+];
+
 export function localPackage({ plan, dir, project }: RuleContext): Fault[] {
   const archives = archivesByPath(plan, dir);
   const uploads = plan.resources.filter(
@@ -68,8 +78,7 @@ export function localPackage({ plan, dir, project }: RuleContext): Fault[] {
 
 /** Whether the apply uploads this function's or layer's code. */
 export function sendsCode({ action, before, values }: PlannedResource): boolean {
-  const attributes = ["filename", "s3_bucket", "s3_key", "s3_object_version", "source_code_hash", "code_sha256"];
-  return action !== "no-op" && (action !== "update" || attributes.some((name) => before[name] !== values[name]));
+  return action !== "no-op" && (action !== "update" || CODE_ARGUMENTS.some((name) => before[name] !== values[name]));
 }
 
 /** Its own `filename`, or the `source` of the S3 object that it names. */

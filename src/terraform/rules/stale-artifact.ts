@@ -3,14 +3,15 @@ import { PLANNING_ONLY } from "../../store/store.ts";
 import { quote } from "../../system/text.ts";
 import { findPackageUses } from "../package-use.ts";
 import { holdsCode, textOf } from "../resource.ts";
-import { sendsCode } from "./local-package.ts";
+import { CODE_ARGUMENTS, sendsCode } from "./local-package.ts";
 import type { Fault, Project, RuleContext } from "./rule.ts";
 
 type Staleness = Pick<Fault, "message" | "fix">;
 
-export const VARIABLE = "var.lambda_artifacts";
+const VARIABLE = "var.lambda_artifacts";
+const REPLAN = "plan again, with the tfvars file that lambda-ship wrote for this stack";
 
-export function staleArtifact({ plan, artifacts, project }: RuleContext): Fault[] {
+export function staleArtifact({ plan, evaluator, artifacts, project }: RuleContext): Fault[] {
   const faults = new Map<string, Fault>();
   const add = (address: string, staleness: Staleness | undefined): void => {
     if (staleness && !faults.has(address)) faults.set(address, { level: "error", address, ...staleness });
@@ -24,12 +25,14 @@ export function staleArtifact({ plan, artifacts, project }: RuleContext): Fault[
 
   const given = artifacts ?? project.tfvars?.artifacts ?? new Map();
   for (const { resource, name, artifact, digest } of findPackageUses(holders, given)) {
-    add(resource.address, findStaleness(project, name, artifact, sendsCode(resource)));
-    if (digest === artifact.digest) continue;
-    add(resource.address, {
-      message: `it keeps an older artifact of the package ${quote(name)} than ${VARIABLE} has`,
-      fix: `take its code from ${VARIABLE}[${quote(name)}], and remove the code's arguments from ignore_changes`,
-    });
+    if (digest === artifact.digest) add(resource.address, findStaleness(project, name, artifact, sendsCode(resource)));
+    else if (CODE_ARGUMENTS.some((argument) => evaluator.ignoresChanges(resource, argument))) {
+      add(resource.address, {
+        message: `ignore_changes keeps it on an older artifact of the package ${quote(name)}`,
+        fix: "remove the code's arguments from ignore_changes",
+      });
+    } else if (artifacts === undefined) add(resource.address, otherArtifact(name));
+    // Otherwise it does not take its code from the variable, which is a choice.
   }
   if (artifacts) add(VARIABLE, findWrongFile(project, artifacts));
   return [...faults.values()];
@@ -66,10 +69,9 @@ export function findStaleness(project: Project, name: string, given: Artifact, i
   const wanted = project.wanted.get(name);
   const label = `the package ${quote(name)}`;
   const build = `run ${command("build")}, and plan again`;
-  const replan = "plan again, with the tfvars file that lambda-ship wrote for this stack";
   const own = tfvars?.stack === project.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
   const isOwnCurrent = own !== undefined && wanted?.artifact !== undefined && isSameArtifact(own, wanted.artifact);
-  const fix = isOwnCurrent ? replan : build;
+  const fix = isOwnCurrent ? REPLAN : build;
 
   if (given.kind !== "image" && (given.kind === "s3" ? given.version : given.path).includes(PLANNING_ONLY)) {
     return planningOnly(command("build"));
@@ -91,12 +93,19 @@ export function findStaleness(project: Project, name: string, given: Artifact, i
   }
   if (wanted.digest !== given.digest) {
     if (!isOwnCurrent) return { message: `the sources of ${label} have changed since the last build`, fix };
-    return { message: `the plan has another artifact of ${label} than the tfvars file has now`, fix };
+    return otherArtifact(name);
   }
   if (isRead && given.kind === "s3" && !(wanted.artifact && isSameArtifact(wanted.artifact, given))) {
     return { message: `the store no longer has the planned object version of ${label}`, fix };
   }
   return undefined;
+}
+
+function otherArtifact(name: string): Staleness {
+  return {
+    message: `the plan has another artifact of the package ${quote(name)} than the tfvars file has now`,
+    fix: REPLAN,
+  };
 }
 
 function planningOnly(build: string): Staleness {

@@ -90,6 +90,7 @@ describe("against a config", () => {
     tfvars = {},
     names = ["api"],
     stored = zip("1"),
+    ignores = "",
   }) {
     const artifacts = new Map([["api", given]]);
     const project = {
@@ -112,7 +113,12 @@ describe("against a config", () => {
       command: (name) => `lambda-ship ${name}`,
     };
     const values = { ...toEntry(given, "."), runtime: "python3.12", handler: "app.handler", ...after };
-    const { findings } = await review([change(F, "create", values)], { project, artifacts });
+    const main = `resource "aws_lambda_function" "f" {\n lifecycle { ignore_changes = [${ignores}] }\n}`;
+    const { findings } = await review([change(F, "create", values)], {
+      project,
+      artifacts,
+      files: { "main.tf": main },
+    });
     return findings.map(({ message }) => message);
   }
 
@@ -124,6 +130,7 @@ describe("against a config", () => {
       "JavaScript on a later Node",
       { target: { runtime: "nodejs20.x" }, files: ["app.mjs"], after: { runtime: "nodejs22.x" } },
     ],
+    ["an older artifact that is written out", { after: { s3_key: zip("2").key } }],
     ["a replica of the bucket", { after: { s3_bucket: "replica", region: "eu-west-1" } }],
     ["a chosen release that predates a package", { names: ["api", "new"], tfvars: { pinned: ["api"] } }],
   ])("%s is healthy", async (_, scenario) => {
@@ -137,7 +144,7 @@ describe("against a config", () => {
     ['written for the stack "prod"', { tfvars: { stack: "prod" } }],
     ['lacks "new"', { names: ["api", "new"] }],
     ["no longer has the planned object version", { stored: null }],
-    ["keeps an older artifact", { after: { s3_key: zip("2").key } }],
+    ["keeps it on an older artifact", { after: { s3_key: zip("2").key }, ignores: "s3_key" }],
     ["built for x86_64", { files: ["app.py", "fast.so"], after: { architectures: ["arm64"] } }],
     [
       "built for nodejs22.x",
