@@ -74,7 +74,7 @@ test("verify waits out an update and throttling, asks each function's region, an
     foreign: { state: { s3_bucket: "b", s3_key: `other-project/api/${"d".repeat(64)}.zip` }, live: [] },
   }));
   const store = new LocalStore(project.path(".lambda-ship/store"));
-  await recordRelease(store, null, new Map([["model", imageArtifact(image("c"))]]), () => undefined);
+  await recordRelease(store, null, new Map([["model", imageArtifact(image("c"))]]), async () => null);
   const { functions, release } = await project.json(["verify"], { code: 2 });
   expect(Object.fromEntries(functions.map(({ arn, status }) => [arn.split(":").at(-1), status]))).toEqual({
     updating: "live",

@@ -17,6 +17,8 @@ export class Planner {
   #args: readonly string[];
   /** What stages have applied, so that none is tried twice. */
   readonly #staged = new Set<string>();
+  /** The blocks that `confirm` has looked for. */
+  readonly #probed = new Set<string>();
 
   constructor(terraform: TerraformBinary, file: string, args: readonly string[], host: Host) {
     this.#terraform = terraform;
@@ -60,8 +62,11 @@ export class Planner {
    * Which of these blocks the configuration really has. The provider keeps a block in the plan of a new function, so
    * a plan that would replace the functions tells. That plan is never applied.
    */
-  async confirm(doubtful: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
+  async confirm(suspects: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
+    const keyOf = ({ resource, block }: DroppedBlock): string => `${resource.address} ${block}`;
+    const doubtful = suspects.filter((suspect) => !this.#probed.has(keyOf(suspect)));
     if (doubtful.length === 0) return [];
+    for (const suspect of doubtful) this.#probed.add(keyOf(suspect));
     const addresses = [...new Set(doubtful.map(({ resource }) => resource.address))];
     const args = [
       ...this.#args.filter((arg) => flagOf(arg) !== "-replace"),
