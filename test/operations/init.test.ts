@@ -142,6 +142,14 @@ describe("a config that exists", () => {
   });
 });
 
+test("--bucket may name the bucket that a variable in the config gives", async () => {
+  const project = new Project().configure({
+    store: { bucket: "${NO_SUCH_VARIABLE:-acme}", prefix: "shop" },
+    packages: {},
+  });
+  expect((await runInit(project, { bucket: "acme" })).written).not.toContain("lambda-ship.yaml");
+});
+
 test("--bucket with --stack sets that stack's store", async () => {
   const project = shop({
     "lambda-ship.yaml": "store: { bucket: dev, prefix: shop }\npackages: {}\nstacks:\n  prod:\n",

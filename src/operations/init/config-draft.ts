@@ -11,6 +11,7 @@ import {
   parseConfig,
   readConfigFile,
 } from "../../workspace/config-file.ts";
+import { expandVariables } from "../../workspace/variables.ts";
 import { addKey, EXAMPLE_PACKAGE, STARTER_CONFIG } from "./config-text.ts";
 import type { FileChange } from "./file-changes.ts";
 
@@ -45,16 +46,17 @@ export class ConfigDraft {
 
   /** Sets the store of `stack`, or the top-level one. */
   setBucket(bucket: string, region: string | undefined, stack: string | null): void {
-    const { store: shared, stacks = {} } = this.parse().config;
+    const file = this.parse();
+    const { store: shared, stacks = {} } = file.config;
     const store = stack === null ? shared : stacks[stack]?.store;
-    if (store?.bucket !== undefined && store.bucket !== bucket) {
+    const path = stack === null ? ["store"] : ["stacks", stack, "store"];
+    if (store?.bucket !== undefined && expandVariables(store.bucket, file, [...path, "bucket"]) !== bucket) {
       throw new ShipError({
         code: "config-conflict",
         message: `${displayPath(this.path)} already names the bucket ${quote(store.bucket)}`,
         fix: "drop --bucket, or change store.bucket yourself",
       });
     }
-    const path = stack === null ? ["store"] : ["stacks", stack, "store"];
     if (store?.bucket === undefined) this.add([...path, "bucket"], bucket);
     if ((store?.prefix ?? shared?.prefix) === undefined) this.add([...path, "prefix"], this.#projectName());
     if (store === undefined && region !== undefined) this.add([...path, "region"], region);

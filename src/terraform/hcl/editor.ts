@@ -63,12 +63,14 @@ export class Editor {
     const before = this.#textBefore(anchor.node.startIndex);
     const isOneLine = block.node.startPosition.row === anchor.node.startPosition.row;
     const indent = isOneLine ? "  " : (/^\s*/.exec(before)?.[0] ?? "");
+    const lacking = [...values.keys()].filter((name) => !block.attributes.has(name));
+    const width = Math.max(anchor.node.text.indexOf("=") - 1, ...lacking.map(({ length }) => length));
     let added = "";
     for (const [name, text] of values) {
       const indented = text.replaceAll("\n", `\n${indent}`);
       const value = block.attributes.get(name)?.value;
       if (value) this.replace(value.startIndex, value.endIndex, indented);
-      else added += `${indent}${name} = ${indented}\n`;
+      else added += `${indent}${text.includes("\n") ? name : name.padEnd(width)} = ${indented}\n`;
     }
     if (added === "") return;
     if (isOneLine) {

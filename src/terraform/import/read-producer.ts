@@ -33,7 +33,7 @@ export function readProducer(producer: Instance, generators: readonly Generator[
     for (const source of recipe.sources) {
       if (!("from" in source) || existsSync(source.from)) continue;
       const reason = `its source ${quote(displayPath(source.from))} does not exist; if something builds it, run that first`;
-      throw new Obstacle(producer, at, reason);
+      throw new Obstacle(producer, at, reason, recipe);
     }
 
     const contents = recipe.sources.map((source) => listSource(source, recipe.exclude));

@@ -83,7 +83,9 @@ function addUnreadCall(found: Survey, call: Instance): void {
   }
   if (isCommunityModule(block)) return;
   for (const name of block.attributes.keys()) {
-    const producers = name === "depends_on" ? [] : producersIn([call.argument(name) ?? null]);
+    const given = name === "depends_on" ? [] : producersIn([call.argument(name) ?? null]);
+    // Of a community module that makes a function, others read the ARN and not the zip.
+    const producers = given.filter((producer) => !isConsumer(producer));
     if (producers.length === 0) continue;
     found.suspects.push(...producers);
     const reason = `it is given ${producers[0]?.block.address}, and init cannot read a module that is not local`;

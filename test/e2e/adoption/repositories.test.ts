@@ -6,8 +6,9 @@ import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
 import { unzip } from "../../rig/zip.ts";
+import { block, variables } from "../../terraform/import/helpers.ts";
 import { EXPRESSIONS, FILES } from "./expressions.ts";
-import { REPOSITORIES, STACK, STACK_FUNCTIONS } from "./repositories.ts";
+import { REPOSITORIES, STACK, STACK_FUNCTIONS, sources } from "./repositories.ts";
 
 let moto;
 beforeAll(async () => {
@@ -60,6 +61,9 @@ test("on a deployed stack, the plan replaces no function, each keeps its code, a
   await terraform.init();
   await terraform.apply("-parallelism=20");
 
+  const oldCode = new Map();
+  for (const zip of Object.values(STACK_FUNCTIONS)) oldCode.set(zip, await contentsOf(project.path(zip)));
+
   await adopt(project, "--bucket", "adopted-artifacts", "--create-bucket");
   await terraform.exec("validate", "-no-color");
   const plan = await terraform.plan();
@@ -74,13 +78,43 @@ test("on a deployed stack, the plan replaces no function, each keeps its code, a
   );
 
   await terraform.apply("-parallelism=20", "tfplan");
-  for (const [name, folder] of Object.entries(STACK_FUNCTIONS)) {
+  for (const [name, oldZip] of Object.entries(STACK_FUNCTIONS)) {
     const { after } = plan.resource_changes.find(({ change }) => change.after?.function_name === name).change;
     await expectLive(moto, name, after);
-    const code = { "app.py": { text: project.read(`${folder}/app.py`), executable: false } };
-    expect(await contentsOf(await moto.download(after))).toEqual(code);
+    expect(await contentsOf(await moto.download(after))).toEqual(oldCode.get(oldZip));
   }
   await terraform.expectEmptyPlan();
+});
+
+test("a rewritten call of the community module gives it the artifact of either store", async () => {
+  const REGISTRY = '"terraform-aws-modules/lambda/aws"';
+  const project = new Project(
+    {
+      ...sources("api/app.py"),
+      "main.tf":
+        block('module "api"', { source: REGISTRY, source_path: '"api"' }) +
+        block('output "code"', { value: "module.api.code" }),
+      // The tests reach no registry. This stand-in has the module's inputs, and reads them as it does.
+      "stand-in/main.tf":
+        variables("create_package", "local_existing_package") +
+        block('variable "s3_existing_package"', { type: "map(string)" }) +
+        block('output "code"', {
+          value:
+            '[var.local_existing_package, [for key in ["bucket", "key", "version_id"] : var.s3_existing_package[key]]]',
+        }),
+    },
+    { env: moto.env },
+  );
+  await adopt(project);
+  project.write({ "main.tf": project.read("main.tf").replace(REGISTRY, '"./stand-in"') });
+  const terraform = new Terraform(project);
+  await terraform.init();
+  const planned = async () => (await terraform.plan()).planned_values.outputs.code.value;
+  expect(await planned()).toEqual([project.tfvars().api.filename, [null, null, null]]);
+
+  await project.json(["init", "--bucket", await moto.createBucket()]);
+  const { s3_bucket, s3_key, s3_object_version } = (await project.build()).packages.api.artifact;
+  expect(await planned()).toEqual([null, [s3_bucket, s3_key, s3_object_version]]);
 });
 
 test("Terraform gives the expressions the values that init's evaluator is held to", async () => {

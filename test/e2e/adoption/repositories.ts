@@ -240,15 +240,11 @@ export const STACK = {
     }),
 };
 
-/** The folder that each of the stack's functions runs. */
+const IN_MODULES = ["copy-0", "copy-1", "red-first", "red-second", "blue-first", "blue-third", "green-first"];
+
+/** The zip that archive_file makes for each of the stack's functions. */
 export const STACK_FUNCTIONS = {
-  api: "src/api",
-  mail: "src/mail",
-  "copy-0": "src/shared",
-  "copy-1": "src/shared",
-  "red-first": "src/a",
-  "red-second": "src/b",
-  "blue-first": "src/c",
-  "blue-third": "src/d",
-  "green-first": "src/e",
+  api: "api.zip",
+  mail: "mail.zip",
+  ...Object.fromEntries(IN_MODULES.map((name) => [name, `out/${name}.zip`])),
 };

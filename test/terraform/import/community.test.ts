@@ -100,3 +100,9 @@ test("a reader of the module's local zip is listed", async () => {
     expect.stringContaining("null with an S3 store"),
   ]);
 });
+
+test("another module that reads the function's ARN is no finding", async () => {
+  const user = block('module "lambda_alarm"', { source: '"acme/alarm/aws"', arn: "module.api.lambda_function_arn" });
+  const { remaining, notes } = await migrate({ ...API, "main.tf": call({ source_path: '"api"' }) + user });
+  expect([remaining, notes]).toEqual([[], []]);
+});

@@ -81,6 +81,12 @@ describe("the text of a file", () => {
     expect(main).toContain(`= ${expected}\n`);
   });
 
+  test("a block that was not lined up keeps its layout", async () => {
+    const source = `${archive("api")}resource "aws_lambda_function" "f" {\n\trole="r"\n\tfilename = ${ZIP}\n}\n`;
+    const { main } = await migrate({ ...API, "main.tf": source });
+    expect(main).toMatch(/\{\n\trole="r"\n\tfilename = var.*\n\ts3_bucket {9}= var/);
+  });
+
   test("a file that held only archives is removed", async () => {
     const { project } = await migrate({ ...API, "zips.tf": archive("api"), "main.tf": lambda("api") });
     expect(project.exists("zips.tf")).toBe(false);
