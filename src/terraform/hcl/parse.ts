@@ -29,6 +29,8 @@ export interface HclFile extends HclBody {
   text: string;
 }
 
+const READ_AT_ONCE = 4_096;
+
 let parser: Promise<Parser> | undefined;
 
 async function createParser(): Promise<Parser> {
@@ -39,7 +41,10 @@ async function createParser(): Promise<Parser> {
 /** Load this module on demand: the parser is large. */
 export async function parseHcl(path: string, text: string = readFileSync(path, "utf8")): Promise<HclFile> {
   parser ??= createParser();
-  const root = (await parser).parse(text)?.rootNode as HclNode;
+  // The grammar lacks numbers such as 1e3. It parses as many digits in their place, and nodes then read the real text.
+  let source = text.replace(/(?<![\w.])\d+[eE][+-]?\d+(?![\w-])/g, (number) => "0".repeat(number.length));
+  const root = (await parser).parse((offset) => source.slice(offset, offset + READ_AT_ONCE))?.rootNode as HclNode;
+  source = text;
   const faults = [...(root.hasError ? [firstFault(root)] : []), ...toleratedFaults(root)];
   if (faults.length > 0) {
     throw new ShipError({
