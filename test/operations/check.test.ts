@@ -69,11 +69,15 @@ test("a finding exits 2, until a flag or the config ignores it", async () => {
   expect((await project.ship(["check", "plan"])).stdout).toBe("No findings (1 ignored).\n");
 });
 
-test("the guard passes for what the sources would build, and for nothing older", async () => {
+test("the guard passes for what the sources would build or a chosen release, and for nothing else", async () => {
   const project = new Project({ "api/app.py": "1" }).configure({ packages: { api: { source: "api" } } });
-  await project.build();
-  const input = JSON.stringify({ artifacts: JSON.stringify(project.tfvars()) });
-  expect(await project.ship(["check", "--guard"], { input })).toMatchObject({ code: 0, stdout: "{}\n" });
+  const query = (file = undefined) => ({ input: JSON.stringify({ artifacts: JSON.stringify(project.tfvars(file)) }) });
+  const { release } = await project.build();
   project.write({ "api/app.py": "2" });
-  expect((await project.failure(["check", "--guard"], { input })).code).toBe("stale-artifact");
+  expect((await project.failure(["check", "--guard"], query())).code).toBe("stale-artifact");
+
+  await project.json(["preview", "--var-file", "planning.json"]);
+  expect(await project.ship(["check", "--guard"], query("planning.json"))).toMatchObject({ code: 0, stdout: "{}\n" });
+  await project.json(["pull", release]);
+  expect((await project.ship(["check", "--guard"], query())).code).toBe(0);
 });
