@@ -3,26 +3,15 @@ import { readFileSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
 
-/**
- * Importing one of Node's modules as ESM loads every part of it that is otherwise lazy (fs.promises, webcrypto,
- * streams), so ours are required instead. commander gets child_process only if it uses it, which it does not.
- */
-export const lazyBuiltins = {
-  name: "lazy-builtins",
+/** commander loads child_process, and with it the network stack, for a feature that we do not use. */
+export const lazyChildProcess = {
+  name: "lazy-child-process",
   setup(bundler) {
-    bundler.onResolve(
-      { filter: /^node:(fs|crypto|zlib|os|v8|child_process|worker_threads)$/ },
-      ({ path, namespace, importer, kind }) => {
-        if (namespace === "builtin" || kind === "dynamic-import") return { path, external: true };
-        if (!/node_modules/.test(relative(".", importer))) return { path, namespace: "builtin" };
-        const isCommanders = path === "node:child_process" && importer.includes("commander");
-        return isCommanders ? { path, namespace: "builtin", suffix: "?lazy" } : undefined;
-      },
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("commander") ? { path, namespace: "lazy" } : undefined,
     );
-    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path, suffix }) => ({
-      contents: suffix
-        ? `module.exports = new Proxy({}, { get: (_, key) => require("${path}")[key] });`
-        : `module.exports = require("${path}");`,
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `module.exports = new Proxy({}, { get: (_, key) => require("${path}")[key] });`,
     }));
   },
 };

@@ -2,44 +2,58 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
-import { lazyBuiltins, oneChunkFor } from "./bundle-plugins.js";
+import { build, transform } from "esbuild";
+import { lazyChildProcess, oneChunkFor } from "./bundle-plugins.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const options = {
-  outdir: "dist",
+const output = { platform: "node", target: "node20", minifyWhitespace: true, minifySyntax: true, logLevel: "warning" };
+// dist/ is CommonJS, which Node starts faster than ES modules, and whose compiled code it can cache.
+const commonJs = {
+  ...output,
+  format: "cjs",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "importMetaUrl" },
+  banner: { js: '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;' },
+};
+const bundling = {
   bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
+  outdir: "dist",
   mainFields: ["module", "main"],
-  external: ["esbuild"],
-  // The same parser as ES modules, of which the bundler can drop what we do not call.
-  alias: { yaml: "./node_modules/yaml/browser/index.js" },
-  minifyWhitespace: true,
-  minifySyntax: true,
-  metafile: true,
-  logLevel: "warning",
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: {
-    js: 'import{createRequire as bundleRequire}from"node:module";const require=bundleRequire(import.meta.url);',
+  // Proxy auto-config needs a JavaScript engine of its own, and the AWS CLI does without it too.
+  external: ["esbuild", "pac-proxy-agent"],
+  alias: {
+    // The same parser as ES modules, of which the bundler can drop what we do not call.
+    yaml: "./node_modules/yaml/browser/index.js",
+    // The lock opens too few files to need it, and it patches fs for the whole process.
+    "graceful-fs": "node:fs",
   },
 };
 
-const { metafile } = await build({
-  ...options,
-  entryPoints: { main: "src/cli/main.ts" },
-  plugins: [lazyBuiltins, await oneChunkFor("src/cli/program.ts")],
+// esbuild splits only ES modules, so the chunks are converted afterwards.
+const CORE = "src/cli/program.ts";
+const { metafile, outputFiles } = await build({
+  ...output,
+  ...bundling,
+  entryPoints: ["src/cli/main.ts"],
+  format: "esm",
+  splitting: true,
+  write: false,
+  metafile: true,
+  plugins: [lazyChildProcess, await oneChunkFor(CORE)],
 });
+const [coreChunk] = Object.entries(metafile.outputs).find(([, { inputs }]) => CORE in inputs);
 await build({
-  ...options,
-  entryPoints: { worker: "src/archive/worker.ts" },
-  splitting: false,
-  plugins: [lazyBuiltins],
+  ...commonJs,
+  ...bundling,
+  entryPoints: { start: "src/cli/start.ts", worker: "src/archive/worker.ts" },
+  define: { ...commonJs.define, CORE_CHUNK: JSON.stringify(basename(coreChunk)) },
 });
+const { banner, ...conversion } = commonJs;
+for (const { path, text } of outputFiles)
+  writeFileSync(path, (await transform(text, { ...conversion, banner: banner.js })).code);
+writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: { "#dist/*": "./*" } }));
 
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";
 const assets = ["node_modules/web-tree-sitter/web-tree-sitter.wasm", hclGrammar];

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import zlib from "node:zlib";
+import { crc32 } from "node:zlib";
 import { sha256 } from "../system/hash.ts";
 import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
 import type { Compressed } from "./zip-writer.ts";
@@ -31,7 +31,7 @@ const READ_AHEAD = 256 * 1024;
 
 // zlib.crc32 came with Node 20.15.
 export const checksumOf: (data: Uint8Array) => number =
-  zlib.crc32 ?? ((data) => Number.parseInt(sha256(data).slice(0, 8), 16));
+  crc32 ?? ((data) => Number.parseInt(sha256(data).slice(0, 8), 16));
 
 /** Compressed entries by content hash, from each package's last zip and from the zips of this run. */
 export class EntryCache {

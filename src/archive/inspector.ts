@@ -47,7 +47,7 @@ export class Inspector {
       if (unknown.length === 0) continue;
       const readAtMs = Date.now();
       await this.#read(unknown);
-      if (this.#savesCache) cache?.save(readAtMs);
+      if (this.#savesCache) cache?.save(unknown, readAtMs);
     }
   }
 

@@ -17,7 +17,7 @@ const HASH_LENGTH = 64;
 /** Size, mtime, ctime and inode. */
 const NUMBERS_PER_ROW = 4;
 
-// Below this, reading the files is as quick as reading a cache of them.
+// Below this, reading the files is as quick as keeping a cache of them.
 const FEWEST_FILES = 8;
 const FEWEST_BYTES = 256 * 1024;
 
@@ -29,32 +29,34 @@ export function isSettled(ctimeMs: number, readAtMs: number): boolean {
   return ctimeMs < readAtMs - (ctimeMs % 1000 === 0 ? 2_000 : 20);
 }
 
+function isQuickToRead(files: readonly DiskFile[]): boolean {
+  return files.length < FEWEST_FILES && files.reduce((total, file) => total + file.size, 0) < FEWEST_BYTES;
+}
+
 /** Remembers the facts of one scan's files by their stamps, so that an unchanged file is never opened. */
 export class StatCache {
   readonly #path: string;
   readonly #label: string;
   readonly #files: readonly DiskFile[];
-  readonly #isWorthwhile: boolean;
+  #hasSameFiles = false;
 
   constructor(cacheDir: string, scan: string, files: readonly DiskFile[]) {
     this.#path = join(cacheDir, "stat", sha256(scan));
     this.#label = `stat 1 ${scan}`;
     this.#files = files;
-    this.#isWorthwhile =
-      files.length >= FEWEST_FILES || files.reduce((total, file) => total + file.size, 0) >= FEWEST_BYTES;
   }
 
   /** Fills in the facts of every file that has not changed since `save`. */
   recall(): void {
-    const saved = this.#isWorthwhile ? readSealedTable<Table>(this.#path, this.#label) : undefined;
+    const saved = isQuickToRead(this.#files) ? undefined : readSealedTable<Table>(this.#path, this.#label);
     if (saved === undefined) return;
     const { locations, hashes, formats } = saved.value;
     const { numbers } = saved;
     // Nearly always the same files come in the same order, which spares building the map.
-    const rows =
-      locations === this.#locations()
-        ? undefined
-        : new Map(locations.split(SEPARATOR).map((location, row) => [location, row]));
+    this.#hasSameFiles = locations === this.#locations();
+    const rows = this.#hasSameFiles
+      ? undefined
+      : new Map(locations.split(SEPARATOR).map((location, row) => [location, row]));
     this.#files.forEach((file, index) => {
       const row = rows ? (rows.get(file.location) ?? -1) : index;
       const at = row * NUMBERS_PER_ROW;
@@ -64,9 +66,9 @@ export class StatCache {
     });
   }
 
-  /** Call once every file has its facts. */
-  save(readAtMs: number): void {
-    if (!this.#isWorthwhile) return;
+  /** Call once the files that `recall` did not know have been `read`. */
+  save(read: readonly DiskFile[], readAtMs: number): void {
+    if (isQuickToRead(this.#hasSameFiles ? read : this.#files)) return;
     const numbers = new Float64Array(this.#files.length * NUMBERS_PER_ROW);
     const formats: Table["formats"] = {};
     const hashes = this.#files.map(({ size, mtimeMs, ctimeMs, ino, facts }, row) => {

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { type Problem, ShipError } from "../system/errors.ts";
 import { distFile } from "../system/files.ts";
@@ -88,6 +89,8 @@ export class WorkerPool {
   }
 
   #startThread(): Thread {
+    // V8 cannot optimise WebAssembly in the middle of a call, and a thread's first call is its largest file.
+    setFlagsFromString("--no-liftoff");
     const thread: Thread = { worker: new Worker(distFile("worker.js")), running: new Map() };
     thread.worker.on("message", (reply: JobReply) => {
       const job = thread.running.get(reply.id);

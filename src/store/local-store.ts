@@ -1,5 +1,17 @@
 import { createHash } from "node:crypto";
-import * as fs from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  createReadStream,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Manifest } from "../archive/manifest.ts";
@@ -48,11 +60,15 @@ export class LocalStore implements Store {
 
   async findArtifact(name: string, digest: string): Promise<StoredArtifact | undefined> {
     const path = join(this.#folder, zipPath(name, digest));
-    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
     const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest));
     if (!receipt || (!isSameStamp(receipt.stamp, stats) && receipt.hash !== (await hashFile(path)))) return undefined;
     return { kind: "local", path, digest, hash: receipt.hash, size: stats.size };
+  }
+
+  async zipSize(name: string, digest: string): Promise<number | undefined> {
+    return statSync(join(this.#folder, zipPath(name, digest)), { throwIfNoEntry: false })?.size;
   }
 
   async putArtifact(name: string, { digest }: Manifest, zip: ZipFile): Promise<StoredArtifact> {
@@ -60,16 +76,16 @@ export class LocalStore implements Store {
     if (first) return first;
     const path = join(this.#folder, zipPath(name, digest));
     const temporary = temporaryPathBeside(path);
-    fs.mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(dirname(path), { recursive: true });
     try {
       linkOrCopy(zip.path, temporary);
-      fs.renameSync(temporary, path);
+      renameSync(temporary, path);
     } catch (error) {
       throw isMissing(error) ? sourceChanged(zip.path) : error;
     } finally {
-      fs.rmSync(temporary, { force: true });
+      rmSync(temporary, { force: true });
     }
-    const receipt: Receipt = { hash: zip.hash, stamp: stampOf(fs.statSync(path)) };
+    const receipt: Receipt = { hash: zip.hash, stamp: stampOf(statSync(path)) };
     writeSealed(receiptPath(path), receiptLabel(digest), receipt);
     return { kind: "local", path, digest, hash: zip.hash, size: zip.size };
   }
@@ -98,7 +114,7 @@ export class LocalStore implements Store {
 
   async deleteZip({ name, digest }: ListedZip): Promise<void> {
     const path = join(this.#folder, zipPath(name, digest));
-    for (const file of [path, receiptPath(path)]) fs.rmSync(file, { force: true });
+    for (const file of [path, receiptPath(path)]) rmSync(file, { force: true });
   }
 
   async readRecord(path: string): Promise<RawRecord | undefined> {
@@ -122,7 +138,7 @@ export class LocalStore implements Store {
   }
 
   async deleteRecord(path: string): Promise<void> {
-    fs.rmSync(this.#recordPath(path), { force: true });
+    rmSync(this.#recordPath(path), { force: true });
   }
 
   #recordPath(path: string): string {
@@ -140,41 +156,41 @@ function receiptLabel(digest: string): string {
 
 async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");
-  for await (const chunk of fs.createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
   return hash.digest("base64");
 }
 
 /** Fails with EEXIST if `to` exists. */
 function linkOrCopy(from: string, to: string): void {
   try {
-    fs.linkSync(from, to);
+    linkSync(from, to);
   } catch {
-    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+    copyFileSync(from, to, constants.COPYFILE_EXCL);
   }
 }
 
 /** Makes the whole file appear at once, unless it exists. */
 function createFile(path: string, content: Buffer): boolean {
   const temporary = temporaryPathBeside(path);
-  fs.mkdirSync(dirname(path), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
   try {
-    fs.writeFileSync(temporary, content);
+    writeFileSync(temporary, content);
     linkOrCopy(temporary, path);
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
     throw error;
   } finally {
-    fs.rmSync(temporary, { force: true });
+    rmSync(temporary, { force: true });
   }
 }
 
 function listFiles(folder: string): (ListedRecord & { size: number })[] {
-  if (!fs.existsSync(folder)) return [];
+  if (!existsSync(folder)) return [];
   const files: (ListedRecord & { size: number })[] = [];
-  for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     const path = join(folder, name);
-    const stats = basename(name).startsWith(".") ? undefined : fs.statSync(path, { throwIfNoEntry: false });
+    const stats = basename(name).startsWith(".") ? undefined : statSync(path, { throwIfNoEntry: false });
     if (stats?.isFile()) files.push({ path: relativePath(folder, path), modifiedMs: stats.mtimeMs, size: stats.size });
   }
   return files.sort((a, b) => compareText(a.path, b.path));

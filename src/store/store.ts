@@ -47,6 +47,8 @@ export interface Store {
 
   /** The oldest surviving zip that we wrote for this digest. */
   findArtifact(name: string, digest: string, known?: KnownVersion): Promise<StoredArtifact | undefined>;
+  /** For reports: the zip is not confirmed. */
+  zipSize(name: string, digest: string): Promise<number | undefined>;
   /** Stores the zip unless another writer was first. Returns the winner's artifact. */
   putArtifact(name: string, manifest: Manifest, zip: ZipFile): Promise<StoredArtifact>;
   /** The zip's bytes, checked against its hash. */

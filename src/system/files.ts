@@ -74,7 +74,7 @@ export function* ancestors(start: string): Generator<string> {
   }
 }
 
-/** A file that the bundler puts in dist/, found alike from the bundle and from the sources. */
+/** A file that the bundler puts in dist/. Both package.json files map the name, so the sources find it too. */
 export function distFile(name: string): string {
   return createRequire(import.meta.url).resolve(`#dist/${name}`);
 }

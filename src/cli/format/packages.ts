@@ -52,7 +52,7 @@ export function formatPackages<Report extends PackageReport>(
 /** The packages, what became of tfvars, and what to do next. */
 export function formatOutcome(outcome: TfvarsOutcome, workspace: Workspace): string {
   const file = printable(displayPath(workspace.output));
-  const took = `${(performance.now() / 1000).toFixed(1)} s`;
+  const took = `${process.uptime().toFixed(1)} s`;
   const lines = [formatPackages(outcome.packages), ""];
   if (outcome.tfvars === "stale") {
     lines.push(

@@ -57,13 +57,13 @@ export async function compareWithStored(
   previousDigest: string,
   manifest: Manifest | undefined,
 ): Promise<{ previous: Manifest | undefined; previousSize: number | undefined; changes: FileChanges | undefined }> {
-  const [previous, artifact] = await Promise.all([
+  const [previous, previousSize] = await Promise.all([
     readManifest(store, name, previousDigest),
-    store.findArtifact(name, previousDigest),
+    store.zipSize(name, previousDigest),
   ]);
   return {
     previous,
-    previousSize: artifact?.size,
+    previousSize,
     changes: previous && manifest && compareEntries(previous.entries, manifest.entries),
   };
 }

@@ -50,6 +50,10 @@ class S3Store implements Store {
     return (await this.#survey(this.#zipKey(name, digest), digest, known)).artifact;
   }
 
+  async zipSize(name: string, digest: string): Promise<number | undefined> {
+    return (await this.#versionsOf(this.#zipKey(name, digest))).findLast(({ isDeleteMarker }) => !isDeleteMarker)?.size;
+  }
+
   putArtifact(name: string, manifest: Manifest, zip: ZipFile): Promise<StoredArtifact> {
     return this.#uploads.spend(zip.size, async () => {
       const body = readIfExists(zip.path);
