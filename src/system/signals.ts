@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 type Handler = (signal: NodeJS.Signals) => void;
 

@@ -1,7 +1,6 @@
 import { createInterface } from "node:readline";
 import spawn from "cross-spawn";
-
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { trapStopSignals } from "../system/signals.ts";
 
 /** Of a plan or a state, as JSON. Node cannot hold a string of twice this. */
 export const LARGEST_DOCUMENT = 256_000_000;
@@ -60,7 +59,7 @@ export async function runToEnd(program: string, args: string[], options: Process
     });
   }
 
-  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
+  const releaseSignals = trapStopSignals(interrupt);
   try {
     const code = await new Promise((resolve, reject) => child.on("error", reject).on("close", resolve));
     return {
@@ -70,6 +69,6 @@ export async function runToEnd(program: string, args: string[], options: Process
       stderr: Buffer.concat(stderr).toString(),
     };
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+    releaseSignals();
   }
 }

@@ -5,6 +5,7 @@ set -euo pipefail
 rig="${LAMBDA_SHIP_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/lambda-ship/rig}"
 packages=(
   terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.46.0 terraform-provider-archive=2.8.0
+  terraform-provider-external=2.4.0
   moto=5.1.22 flask flask-cors minio-server=2025.01.20.14.49.07
   python=3.13 pip uv go-nocgo terragrunt actionlint
 )

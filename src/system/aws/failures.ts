@@ -71,7 +71,7 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
     return new ShipError({
       code: "access-denied",
       message: `access denied: ${action} on ${resource}`,
-      fix: `use credentials that allow ${action}; config/iam/ in the lambda-ship package has policies`,
+      fix: `use credentials that allow ${action}; see Permissions in docs/config.md`,
     });
   }
   if (statusOf(error) === undefined) {

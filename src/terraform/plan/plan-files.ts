@@ -1,13 +1,13 @@
-import { createReadStream, mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { createReadStream, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { decodeText, displayPath } from "../../system/files.ts";
 import type { Host } from "../../system/progress.ts";
+import { withScratch } from "../../system/scratch.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 import type { TerraformSettings } from "../../workspace/workspace.ts";
 import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";
-import { LARGEST_DOCUMENT, STOP_SIGNALS } from "../process.ts";
+import { LARGEST_DOCUMENT } from "../process.ts";
 import { type Plan, parsePlan } from "./plan.ts";
 
 export interface SavedPlan {
@@ -18,26 +18,8 @@ export interface SavedPlan {
 }
 
 /** A plan holds secrets in clear, so `work` gets a path in a folder that only this user can read, and that goes. */
-export async function withPlanFile<T>(work: (file: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "lambda-ship-plan-"));
-  const cleanUp = (): void => {
-    process.off("exit", cleanUp);
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  };
-  const onSignal = (signal: NodeJS.Signals): void => {
-    // Another listener is stopping a program gently, and `work` will then end by itself.
-    if (process.listenerCount(signal) > 1) return;
-    cleanUp();
-    process.kill(process.pid, signal);
-  };
-  process.on("exit", cleanUp);
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
-  try {
-    return await work(join(folder, "plan"));
-  } finally {
-    cleanUp();
-  }
+export function withPlanFile<T>(work: (file: string) => Promise<T>): Promise<T> {
+  return withScratch((newFolder) => work(join(newFolder(), "plan")));
 }
 
 export async function makePlan(terraform: TerraformBinary, file: string, args: readonly string[]): Promise<SavedPlan> {

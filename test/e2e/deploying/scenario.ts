@@ -87,7 +87,7 @@ export async function createProject(moto, files, config = {}) {
 }
 
 export function planFoldersOf(project) {
-  return readdirSync(project.env.TMPDIR).filter((name) => name.startsWith("lambda-ship-plan"));
+  return readdirSync(project.env.TMPDIR).filter((name) => name.startsWith("lambda-ship-"));
 }
 
 /** "rule level address", sorted. */

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { baseEnv, checkout, cliPath, rigDir } from "../../rig/environment.ts";
+import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
 import { waitFor } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
 import { Terraform, VARIABLE } from "../../rig/terraform.ts";
@@ -148,27 +148,22 @@ resource "terraform_data" "slow" {
   });
 });
 
-const hasExternalProvider = existsSync(join(rigDir, "plugins/registry.terraform.io/hashicorp/external"));
+test.each(["terraform", "tofu"])("the guard fails a plain %s plan after a forgotten build", async (binary) => {
+  const project = createProject("");
+  project.write({ "bin/lambda-ship": { content: `#!/bin/sh\nexec node "${cliPath}" "$@"\n`, mode: 0o755 } });
+  project.env.PATH = project.path("bin") + delimiter + baseEnv.PATH;
+  const terraform = new Terraform(project, { binary });
+  const plan = (...args) => terraform.run("plan", "-input=false", "-no-color", ...args);
+  await project.build();
+  project.write({ "api/app.py": `${HANDLER}# edited\n` });
+  expect((await plan()).code).toBe(0);
 
-test.skipIf(!hasExternalProvider).each(["terraform", "tofu"])(
-  "the guard fails a plain %s plan after a forgotten build",
-  async (binary) => {
-    const project = createProject("");
-    project.write({ "bin/lambda-ship": { content: `#!/bin/sh\nexec node "${cliPath}" "$@"\n`, mode: 0o755 } });
-    project.env.PATH = project.path("bin") + delimiter + baseEnv.PATH;
-    const terraform = new Terraform(project, { binary });
-    const plan = (...args) => terraform.run("plan", "-input=false", "-no-color", ...args);
-    await project.build();
-    project.write({ "api/app.py": `${HANDLER}# edited\n` });
-    expect((await plan()).code).toBe(0);
-
-    project.write({ "guard.tf": readFileSync(join(checkout, "examples/guard/guard.tf")) });
-    await terraform.init();
-    const { code, stderr } = await plan();
-    expect(code).toBe(1);
-    expect(stderr.replace(/\s+/g, " ")).toContain('the sources of the package "api" have changed since the last build');
-    expect((await plan("-var=lambda_ship_guard=false")).code).toBe(0);
-    await project.build();
-    expect((await plan()).code).toBe(0);
-  },
-);
+  project.write({ "guard.tf": readFileSync(join(checkout, "examples/guard/guard.tf")) });
+  await terraform.init();
+  const { code, stderr } = await plan();
+  expect(code).toBe(1);
+  expect(stderr.replace(/\s+/g, " ")).toContain('the sources of the package "api" have changed since the last build');
+  expect((await plan("-var=lambda_ship_guard=false")).code).toBe(0);
+  await project.build();
+  expect((await plan()).code).toBe(0);
+});
