@@ -1,8 +1,9 @@
-import { closeSync, openSync, readSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { sha256 } from "../system/hash.ts";
 import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
+import { RangeReader } from "./range-reader.ts";
 import type { Compressed } from "./zip-writer.ts";
 
 /** Where a zip that we wrote holds the compressed form of some content. */
@@ -27,7 +28,6 @@ interface Index {
 // Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
 const INDEX_LABEL = "entries 1 libdeflate-0.1.0 5";
 const MOST_REMEMBERED = 100_000;
-const READ_AHEAD = 256 * 1024;
 
 // zlib.crc32 came with Node 20.15.
 export const checksumOf: (data: Uint8Array) => number =
@@ -40,9 +40,7 @@ export class EntryCache {
   readonly #previousZips = new Map<string, string>();
   /** The entries of the zip just saved. Only a next zip needs them by hash. */
   #latest: readonly CachedEntry[] = [];
-  #buffer = new Uint8Array(0);
-  #window = { zip: "", offset: 0, length: 0 };
-  #open: { zip: string; descriptor: number } | undefined;
+  readonly #reader = new RangeReader();
 
   constructor(cacheDir: string) {
     this.#folder = join(cacheDir, "zips");
@@ -82,7 +80,7 @@ export class EntryCache {
   /** Undefined if the zip is gone or damaged. The bytes are valid until the next call. */
   read(entry: CachedEntry): Compressed | undefined {
     try {
-      const data = this.#bytesOf(entry);
+      const data = this.#reader.read(entry.zip, entry.offset, entry.length);
       return data.length === entry.length && checksumOf(data) === entry.checksum ? { data, crc: entry.crc } : undefined;
     } catch {
       return undefined;
@@ -113,30 +111,10 @@ export class EntryCache {
   }
 
   closeZip(): void {
-    if (this.#open) closeSync(this.#open.descriptor);
-    this.#open = undefined;
-    this.#window = { zip: "", offset: 0, length: 0 };
+    this.#reader.close();
   }
 
   #indexPath(name: string): string {
     return join(this.#folder, `${name}.index`);
-  }
-
-  // Entries are mostly wanted in the order they were written in, so one read serves many.
-  #bytesOf({ zip, offset, length }: CachedEntry): Uint8Array {
-    let window = this.#window;
-    if (window.zip !== zip || offset < window.offset || offset + length > window.offset + window.length) {
-      const isNext = window.zip === zip && offset >= window.offset && offset < window.offset + window.length + 4096;
-      if (this.#open?.zip !== zip) {
-        this.closeZip();
-        this.#open = { zip, descriptor: openSync(zip, "r") };
-      }
-      const wanted = isNext ? Math.max(length, READ_AHEAD) : length;
-      if (this.#buffer.length < wanted) this.#buffer = new Uint8Array(Math.max(wanted, READ_AHEAD));
-      window = { zip, offset, length: readSync(this.#open.descriptor, this.#buffer, 0, wanted, offset) };
-      this.#window = window;
-    }
-    const start = offset - window.offset;
-    return new Uint8Array(this.#buffer.buffer, start, Math.min(length, window.length - start));
   }
 }

@@ -54,13 +54,7 @@ export class Inspector {
   async #read(files: readonly DiskFile[]): Promise<void> {
     await Promise.all(
       this.#pool.batch("inspect", files).map(async (batch) => {
-        const input = batch.map(({ location, size, mtimeMs, ctimeMs, ino }) => ({
-          location,
-          size,
-          mtimeMs,
-          ctimeMs,
-          ino,
-        }));
+        const input = batch.map(({ location, size }) => ({ location, size }));
         const facts = await this.#pool.run("inspect", input);
         for (const [index, file] of batch.entries()) file.facts = facts[index];
       }),

@@ -1,9 +1,10 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
-import type { FileFacts, Stamp } from "./package-file.ts";
+import type { FileFacts } from "./package-file.ts";
 import { readExactly, readFacts } from "./read-file.ts";
 
-export interface FileToInspect extends Stamp {
+export interface FileToInspect {
   location: string;
+  size: number;
 }
 
 export interface FileToCompress {
@@ -25,7 +26,7 @@ const GZIP_HEADER = 10;
 const GZIP_TRAILER = 8;
 
 async function inspect(files: readonly FileToInspect[]): Promise<FileFacts[]> {
-  return files.map((file) => readFacts(file.location, file));
+  return files.map(({ location, size }) => readFacts(location, size));
 }
 
 async function compress(files: readonly FileToCompress[]): Promise<CompressedBatch> {

@@ -1,67 +1,63 @@
 import { createHash } from "node:crypto";
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { isMissing } from "../system/files.ts";
 import { sha256 } from "../system/hash.ts";
 import { sniffFormat } from "./file-format.ts";
-import { type FileFacts, isSameStamp, type Stamp, sourceChanged } from "./package-file.ts";
+import { type FileFacts, sourceChanged } from "./package-file.ts";
 
 const CHUNK = 512 * 1024;
-let chunk: Buffer | undefined;
+let reusedBuffer: Buffer | undefined;
 
 export function factsOf(content: Uint8Array): FileFacts {
   return { sha256: sha256(content), format: sniffFormat(content) };
 }
 
-/** Fails if the file is no longer the one that was scanned, so that a half-written file gets no digest. */
-export function readFacts(location: string, stamp: Stamp): FileFacts {
-  chunk ??= Buffer.allocUnsafeSlow(CHUNK);
-  const descriptor = open(location);
-  try {
-    const first = fill(descriptor, chunk, 0, Math.min(stamp.size, CHUNK), location);
-    let facts: FileFacts;
-    if (stamp.size <= CHUNK) {
-      facts = factsOf(first);
-    } else {
-      const format = sniffFormat(first);
-      const hash = createHash("sha256").update(first);
-      for (let at = CHUNK; at < stamp.size; at += CHUNK) {
-        hash.update(fill(descriptor, chunk, at, Math.min(stamp.size - at, CHUNK), location));
-      }
-      facts = { sha256: hash.digest("hex"), format };
+/** A torn read gives a digest that no store has, and `readExactly` then refuses to zip other bytes under it. */
+export function readFacts(location: string, size: number): FileFacts {
+  return withFile(location, size, (read) => {
+    if (size <= CHUNK) return factsOf(read(0, size));
+    const hash = createHash("sha256");
+    let format: string | undefined;
+    for (let at = 0; at < size; at += CHUNK) {
+      const part = read(at, Math.min(size - at, CHUNK));
+      format ??= sniffFormat(part);
+      hash.update(part);
     }
-    if (!isSameStamp(fstatSync(descriptor), stamp)) throw sourceChanged(location);
-    return facts;
-  } finally {
-    closeSync(descriptor);
-  }
+    return { sha256: hash.digest("hex"), format: format ?? "" };
+  });
 }
 
 /** The content that an earlier read found to have this hash, or a failure. Valid until the next call. */
 export function readExactly(location: string, size: number, hash: string): Buffer {
-  chunk ??= Buffer.allocUnsafeSlow(CHUNK);
-  const descriptor = open(location);
-  try {
-    const content = fill(descriptor, size <= CHUNK ? chunk : Buffer.allocUnsafeSlow(size), 0, size, location);
-    if (sha256(content) !== hash) throw sourceChanged(location);
-    return content;
-  } finally {
-    closeSync(descriptor);
-  }
+  const content = withFile(location, size, (read) => read(0, size));
+  if (sha256(content) !== hash) throw sourceChanged(location);
+  return content;
 }
 
-function open(location: string): number {
+/** `read` fails if the file no longer has the size that it was scanned with. */
+function withFile<T>(location: string, size: number, work: (read: (at: number, length: number) => Buffer) => T): T {
+  let descriptor: number;
   try {
-    return openSync(location, "r");
+    descriptor = openSync(location, "r");
   } catch (error) {
     throw isMissing(error) ? sourceChanged(location) : error;
   }
-}
-
-function fill(descriptor: number, buffer: Buffer, position: number, length: number, location: string): Buffer {
-  for (let done = 0; done < length; ) {
-    const count = readSync(descriptor, buffer, done, length - done, position + done);
-    if (count === 0) throw sourceChanged(location);
-    done += count;
+  try {
+    return work((at, length) => {
+      reusedBuffer ??= Buffer.allocUnsafeSlow(CHUNK + 1);
+      const buffer = length <= CHUNK ? reusedBuffer : Buffer.allocUnsafeSlow(length + 1);
+      // Asking for a byte past the end shows whether the file has grown.
+      const wanted = at + length === size ? length + 1 : length;
+      let done = 0;
+      let count: number;
+      do {
+        count = readSync(descriptor, buffer, done, wanted - done, at + done);
+        done += count;
+      } while (count > 0 && done < length);
+      if (done !== length) throw sourceChanged(location);
+      return buffer.subarray(0, length);
+    });
+  } finally {
+    closeSync(descriptor);
   }
-  return buffer.subarray(0, length);
 }

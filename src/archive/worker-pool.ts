@@ -14,6 +14,7 @@ export interface JobRequest {
 export type JobReply = { id: number; output: unknown } | { id: number; problem: Problem };
 
 interface Job extends JobRequest {
+  cost: number;
   resolve(output: unknown): void;
   reject(error: unknown): void;
 }
@@ -30,8 +31,9 @@ const COST: Record<JobName, (size: number) => number> = {
 };
 const BATCH_COST = 15;
 const WORTH_THREADS_COST = 120;
-// With a second job waiting, a thread never idles while this one is busy writing.
-const JOBS_PER_THREAD = 2;
+// With jobs waiting, a thread does not idle while this one scans or writes. A long job gets none behind it, since
+// another thread may be free first.
+const MOST_COST_PER_THREAD = 60;
 
 /** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
 export class WorkerPool {
@@ -60,7 +62,8 @@ export class WorkerPool {
   run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {
     if (this.#costSoFar < WORTH_THREADS_COST) return runJob(name, input);
     return new Promise((resolve, reject) => {
-      this.#queue.push({ id: this.#nextId++, name, input, resolve: resolve as Job["resolve"], reject });
+      const cost = input.reduce((total, { size }) => total + COST[name](size), 0);
+      this.#queue.push({ id: this.#nextId++, name, input, cost, resolve: resolve as Job["resolve"], reject });
       this.#dispatch();
     });
   }
@@ -84,7 +87,7 @@ export class WorkerPool {
     return (
       this.#threads.find(({ running }) => running.size === 0) ??
       (this.#threads.length < availableParallelism() ? this.#startThread() : undefined) ??
-      this.#threads.find(({ running }) => running.size < JOBS_PER_THREAD)
+      this.#threads.toSorted((a, b) => loadOf(a) - loadOf(b)).find((thread) => loadOf(thread) < MOST_COST_PER_THREAD)
     );
   }
 
@@ -106,4 +109,8 @@ export class WorkerPool {
     this.#threads.push(thread);
     return thread;
   }
+}
+
+function loadOf({ running }: Thread): number {
+  return [...running.values()].reduce((total, { cost }) => total + cost, 0);
 }

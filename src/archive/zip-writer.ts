@@ -18,7 +18,7 @@ const MADE_ON_UNIX = (3 << 8) | 20;
 const UTF8_NAMES = 1 << 11;
 // 2000-01-01 00:00. The epoch of zip, 1980, lands before it in some time zones, which tools reject.
 const FIXED_DATE = ((2000 - 1980) << 9) | (1 << 5) | 1;
-const OUTPUT_BUFFER = 512 * 1024;
+const OUTPUT_BUFFER = 256 * 1024;
 
 export function unixMode({ kind, executable }: ManifestEntry): number {
   if (kind === "link") return 0o120777;
@@ -40,9 +40,10 @@ export class ZipWriter {
   constructor(path: string, entries: readonly ManifestEntry[]) {
     // UTF-8 needs at most three bytes for each UTF-16 unit.
     const room = entries.reduce((total, entry) => total + CENTRAL_HEADER + entry.path.length * 3, END_RECORDS);
-    this.#directory = Buffer.alloc(room);
+    // One buffer for both, so that headers are copied between them without making views.
+    this.#output = Buffer.alloc(OUTPUT_BUFFER + room);
+    this.#directory = this.#output.subarray(OUTPUT_BUFFER);
     this.#directoryView = new DataView(this.#directory.buffer, this.#directory.byteOffset, room);
-    this.#output = Buffer.allocUnsafe(OUTPUT_BUFFER);
     this.#descriptor = openSync(path, "wx");
   }
 
@@ -68,15 +69,13 @@ export class ZipWriter {
 
     // A local header repeats 26 bytes of the central one, and the name.
     if (this.#buffered + LOCAL_HEADER + nameLength > OUTPUT_BUFFER) this.#flush();
-    const output = this.#output;
-    const directory = this.#directory;
-    let end = output.writeUInt32LE(0x04034b50, this.#buffered);
-    for (let from = at + 6; from < at + 32; from++) output[end++] = directory[from] as number;
-    for (let from = at + CENTRAL_HEADER; from < this.#directoryLength; from++)
-      output[end++] = directory[from] as number;
-    this.#buffered = end;
+    const start = this.#output.writeUInt32LE(0x04034b50, this.#buffered);
+    const central = OUTPUT_BUFFER + at;
+    this.#output.copyWithin(start, central + 6, central + 32);
+    this.#output.copyWithin(start + 26, central + CENTRAL_HEADER, central + CENTRAL_HEADER + nameLength);
+    this.#buffered += LOCAL_HEADER + nameLength;
 
-    const dataOffset = this.#written + end;
+    const dataOffset = this.#written + this.#buffered;
     this.#append(data);
     return dataOffset;
   }

@@ -99,6 +99,13 @@ test("a file rewritten between hashing and zipping gets no zip under the old dig
   });
 });
 
+test("a file that grows after it was scanned is not cut short", async () => {
+  const project = new Project({ f: "old" });
+  await expect(pack(project.dir, undefined, () => project.write({ f: "old and more" }))).rejects.toMatchObject({
+    code: "source-changed",
+  });
+});
+
 test("a changed package takes its other entries from its last zip, without reading their files", async () => {
   const project = new Project({ kept: "kept ".repeat(100), edited: "1" });
   const cacheDir = temporaryFolder();
