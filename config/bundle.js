@@ -28,6 +28,8 @@ const bundling = {
     yaml: "./node_modules/yaml/browser/index.js",
     // The lock opens too few files to need it, and it patches fs for the whole process.
     "graceful-fs": "node:fs",
+    // Its ES module declares a `require` of its own, which would hide ours in CommonJS.
+    "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs",
   },
 };
 

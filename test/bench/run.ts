@@ -1,6 +1,7 @@
 // npm run bench [-- --rounds N] [--table local|s3|runner] [WORKLOAD...]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
+import { isolation } from "../rig/environment.ts";
 import { removeTemporaryFolders } from "../rig/project.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
 import { benchLocal } from "./local.ts";
@@ -12,6 +13,7 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "5" }, table: { type: "string" } },
   allowPositionals: true,
 });
+Object.assign(process.env, isolation);
 const rounds = Number(values.rounds);
 
 async function runEach(names, bench, table) {
