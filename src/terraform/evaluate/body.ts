@@ -1,7 +1,7 @@
 import type { HclBlock, HclBody } from "../hcl/parse.ts";
-import { evaluate, extendScope, iterate, type Scope } from "./expression.ts";
+import { evaluate, extendScope, iterate, type Scope } from "./after-plan/evaluate.ts";
+import { type Hidden, lazyMapping, type Mapping, UNREADABLE, type Value } from "./after-plan/values.ts";
 import { nestedName } from "./modules.ts";
-import { type Hidden, lazyMapping, type Mapping, UNREADABLE, type Value } from "./value.ts";
 
 /** What a block sets, by name. Nested blocks of one name, written out or dynamic, are a list. */
 export function evaluateBody({ attributes, blocks }: HclBody, scope: Scope): Mapping {

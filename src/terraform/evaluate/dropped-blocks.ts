@@ -1,8 +1,8 @@
 import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";
 import { FUNCTION } from "../resource.ts";
+import { isImpureCall } from "./after-plan/functions.ts";
+import { derivedFrom, hiddenIn, isMapping, type Value } from "./after-plan/values.ts";
 import type { Evaluator } from "./evaluator.ts";
-import { isImpureCall } from "./functions.ts";
-import { derivedFrom, hiddenIn, isMapping, type Value } from "./value.ts";
 
 /** The AWS provider takes a new one of these for empty when its values are unknown, and drops it from the plan. */
 const FRAGILE_BLOCKS = ["vpc_config", "environment"] as const;

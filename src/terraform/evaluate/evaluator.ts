@@ -1,10 +1,8 @@
+import { readExpression } from "../hcl/expression.ts";
 import type { HclBody } from "../hcl/parse.ts";
 import { addressIn, type InstanceKey, type ModuleStep, moduleSteps, referenceTo } from "../plan/address.ts";
 import type { Plan, PlannedResource } from "../plan/plan.ts";
-import { evaluateBody } from "./body.ts";
-import { evaluate, extendScope, type Scope } from "./expression.ts";
-import { loadModules, type ModuleSource, type SourceBlock } from "./modules.ts";
-import { withTypeDefaults } from "./type-defaults.ts";
+import { evaluate, extendScope, type Scope } from "./after-plan/evaluate.ts";
 import {
   Hidden,
   lazyMapping,
@@ -14,7 +12,10 @@ import {
   UNREADABLE,
   type Value,
   withUnknowns,
-} from "./value.ts";
+} from "./after-plan/values.ts";
+import { withTypeDefaults } from "./after-plan/variable-type.ts";
+import { evaluateBody } from "./body.ts";
+import { loadModules, type ModuleSource, type SourceBlock } from "./modules.ts";
 
 const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
 
@@ -105,12 +106,10 @@ export class Evaluator {
       case "tofu":
         return UNCOMPUTED;
       case "var":
-        return named(namesBelow(source, "variable"), (variable) =>
-          withTypeDefaults(
-            this.#givenValue(module, source, variable),
-            source.blocks.get(`variable.${variable}`)?.attributes.get("type")?.value,
-          ),
-        );
+        return named(namesBelow(source, "variable"), (variable) => {
+          const type = source.blocks.get(`variable.${variable}`)?.attributes.get("type");
+          return withTypeDefaults(this.#givenValue(module, source, variable), type && readExpression(type.value));
+        });
       case "local":
         // A local that is in no file we read may be anything.
         return new Proxy(

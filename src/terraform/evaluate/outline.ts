@@ -1,3 +1,4 @@
+import { hclLiteral } from "../hcl/syntax.ts";
 import { isInside, referenceTo } from "../plan/address.ts";
 import type { ConfigModule } from "../plan/schema.ts";
 
@@ -46,7 +47,7 @@ function blockText(type: string, body: unknown): string {
 }
 
 function expressionText({ constant_value, references }: { constant_value?: unknown; references?: unknown }): string {
-  if (constant_value !== undefined) return JSON.stringify(constant_value).replace(/([$%])\{/g, "$1$1{");
+  if (constant_value !== undefined) return hclLiteral(constant_value);
   // Neither a constant nor a reference: it calls a function, which may be timestamp().
   if (!Array.isArray(references)) return "local.unreadable";
   // `aws_subnet.main.id` is listed along with `aws_subnet.main`, all of which it does not need.

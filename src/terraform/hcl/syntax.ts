@@ -12,17 +12,16 @@ export interface Reference {
 
 export const STEPS: ReadonlySet<string> = new Set(["get_attr", "index", "splat"]);
 
-/** A node's children, without comments. */
-export function partsOf(node: HclNode): HclNode[] {
-  return node.children.filter(({ type }) => type !== "comment");
+export function childrenOf(node: HclNode | undefined, wanted: string): HclNode[] {
+  return node?.namedChildren.filter(({ type }) => type === wanted) ?? [];
 }
 
 export function expressionsOf(node: HclNode | undefined): HclNode[] {
-  return node?.namedChildren.filter(({ type }) => type === "expression") ?? [];
+  return childrenOf(node, "expression");
 }
 
 export function childOf(node: HclNode | undefined, wanted: string): HclNode | undefined {
-  return node?.namedChildren.find(({ type }) => type === wanted);
+  return childrenOf(node, wanted)[0];
 }
 
 /** The items of a list that is written out. */
@@ -54,11 +53,11 @@ export function blocksOf(body: HclBody, wanted: string): HclBlock[] {
   return body.blocks.filter(({ type }) => type === wanted);
 }
 
-/** Makes `text` an HCL string that holds no template. */
-export function hclString(text: string): string {
-  return JSON.stringify(text).replace(/([$%])\{/g, "$1$1{");
+/** Writes JSON data as HCL whose strings hold no template. */
+export function hclLiteral(data: unknown): string {
+  return JSON.stringify(data).replace(/([$%])\{/g, "$1$1{");
 }
 
 export function hclKey(text: string): string {
-  return /^[A-Za-z_][\w-]*$/.test(text) && !/^(for|null|true|false)$/.test(text) ? text : hclString(text);
+  return /^[A-Za-z_][\w-]*$/.test(text) && !/^(for|null|true|false)$/.test(text) ? text : hclLiteral(text);
 }

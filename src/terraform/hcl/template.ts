@@ -1,42 +1,35 @@
 import type { HclNode } from "./parse.ts";
-import { expressionsOf } from "./syntax.ts";
-import { NotKnown } from "./values.ts";
+import { childOf, childrenOf } from "./syntax.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
 
-/**
- * The literal texts of a string or heredoc, and the expressions between them. The texts are cut from the source,
- * because the grammar's own nodes leave out white space.
- */
-export function templateParts(node: HclNode): (string | HclNode)[] {
-  if (node.descendantsOfType(["template_directive", "strip_marker"]).length > 0) {
-    throw new NotKnown("init does not evaluate template directives");
-  }
-  const { text, startIndex } = node;
-  const isHeredoc = node.type === "heredoc_template";
-  const end = isHeredoc ? text.lastIndexOf("\n") + 1 : text.lastIndexOf('"');
-  let at = text.indexOf(isHeredoc ? "\n" : '"') + 1;
-  const literals: string[] = [];
-  const expressions: HclNode[] = [];
-  for (const child of node.namedChildren) {
-    const [expression] = child.type === "template_interpolation" ? expressionsOf(child) : [];
-    if (expression === undefined) continue;
-    literals.push(text.slice(at, text.indexOf("${", child.startIndex - startIndex)));
-    expressions.push(expression);
-    at = child.endIndex - startIndex;
-  }
-  literals.push(text.slice(at, end));
-
-  const decoded = isHeredoc ? (text.trimStart().startsWith("<<-") ? dedent(literals) : literals) : literals.map(decode);
-  return decoded
-    .flatMap((literal, index) => [literal.replace(/([$%])\1\{/g, "$1{"), expressions[index] ?? ""])
-    .filter((part) => part !== "");
+/** The text between the quotes of an HCL string, decoded. */
+export function unescapeText(text: string): string {
+  const escapes = /\\(u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|.)|([$%])\2\{/g;
+  return text.replace(escapes, (_, code?: string, sign?: string) => {
+    if (code === undefined) return `${sign}{`;
+    return code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
+  });
 }
 
-function decode(literal: string): string {
-  return literal.replace(/\\(u\w{4}|U\w{8}|.)/g, (_, code: string) =>
-    code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16) || 0xfffd) : (ESCAPES[code] ?? code),
-  );
+/**
+ * The literal texts of a string or heredoc, and the expressions between them. The texts are cut from the source,
+ * because the grammar's own nodes leave out white space. Undefined if it has `%{ if }`, `%{ for }` or `~`.
+ */
+export function templateParts(node: HclNode): (string | HclNode)[] | undefined {
+  const interpolations = childrenOf(node, "template_interpolation");
+  const strips = interpolations.some((part) => childOf(part, "strip_marker"));
+  if (strips || childOf(node, "template_directive")) return undefined;
+  const { text, startIndex } = node;
+  const isHeredoc = node.type === "heredoc_template";
+  const [start, end] = isHeredoc ? [text.indexOf("\n"), text.lastIndexOf("\n") + 1] : [text.indexOf('"'), -1];
+  const starts = [start + 1, ...interpolations.map((part) => part.endIndex - startIndex)];
+  const ends = [...interpolations.map((part) => text.indexOf("${", part.startIndex - startIndex)), end];
+  const literals = starts.map((from, index) => text.slice(from, ends[index]));
+  const decode = isHeredoc ? (literal: string): string => literal.replace(/([$%])\1\{/g, "$1{") : unescapeText;
+  return (text.trimStart().startsWith("<<-") ? dedent(literals) : literals)
+    .flatMap((literal, index) => [decode(literal), childOf(interpolations[index], "expression") ?? ""])
+    .filter((part) => part !== "");
 }
 
 /** Lines that are all white space neither count nor change. */

@@ -3,7 +3,7 @@ import { dirname, join, posix } from "node:path";
 import { familyOf } from "../../lambda/runtimes.ts";
 import { relativePath } from "../../system/files.ts";
 import { quote } from "../../system/text.ts";
-import { asList, asMap, asText, plain, type Value } from "../hcl/values.ts";
+import { asList, asMap, asText, plain, type Value } from "./before-plan/values.ts";
 import { translatePatterns } from "./community-patterns.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import { isLayer } from "./kinds.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { displayPath, isWithin } from "../../system/files.ts";
-import { evaluate } from "../hcl/evaluate.ts";
 import { type HclBlock, lineOf } from "../hcl/parse.ts";
 import { blocksOf, referencesIn, targetOf } from "../hcl/syntax.ts";
-import { symbolOf } from "../hcl/values.ts";
+import { evaluate } from "./before-plan/evaluate.ts";
+import { symbolOf } from "./before-plan/values.ts";
 import { isArchive } from "./kinds.ts";
 import type { Block } from "./modules.ts";
 import { type Builder, NPM_INSTALL, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";

@@ -1,4 +1,4 @@
-import { plain } from "../hcl/values.ts";
+import { plain } from "./before-plan/values.ts";
 import { type Block, sourceOf } from "./modules.ts";
 import type { Instance } from "./scope.ts";
 

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { type Environment, evaluate } from "../hcl/evaluate.ts";
 import type { HclBody, HclNode } from "../hcl/parse.ts";
 import { type Reference, referencesIn, targetOf } from "../hcl/syntax.ts";
-import { symbolOf, Unknown } from "../hcl/values.ts";
+import { type Environment, evaluate } from "./before-plan/evaluate.ts";
+import { symbolOf, Unknown } from "./before-plan/values.ts";
 import type { Place } from "./edits.ts";
 import { wordsOf } from "./generators.ts";
 import { isArchive } from "./kinds.ts";

@@ -1,7 +1,7 @@
 import type { Source } from "../../archive/scanner.ts";
 import type { PackageConfig } from "../../workspace/schema.ts";
 import type { HclNode } from "../hcl/parse.ts";
-import { attempt, Unknown, type Value } from "../hcl/values.ts";
+import { attempt, Unknown, type Value } from "./before-plan/values.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import type { Instance } from "./scope.ts";
 

@@ -3,10 +3,10 @@ import { basename, join } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { decodeText, displayPath } from "../../system/files.ts";
 import { compareText } from "../../system/text.ts";
-import { type Environment, evaluate } from "../hcl/evaluate.ts";
-import { matchFiles } from "../hcl/globs.ts";
 import { parseHcl } from "../hcl/parse.ts";
-import { fromJson, symbolOf, unknown, type Value } from "../hcl/values.ts";
+import { type Environment, evaluate } from "./before-plan/evaluate.ts";
+import { fromJson, symbolOf, unknown, type Value } from "./before-plan/values.ts";
+import { matchFiles } from "./globs.ts";
 
 /** The value of a root module's variable, given its default. Undefined if nothing sets it. */
 export type RootVariables = (name: string, fallback: Value | undefined) => Value | undefined;

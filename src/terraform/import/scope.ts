@@ -1,8 +1,8 @@
 import { resolve, sep } from "node:path";
 import { displayPath, relativePath } from "../../system/files.ts";
-import { bind, type Environment, evaluate } from "../hcl/evaluate.ts";
+import { readExpression } from "../hcl/expression.ts";
 import type { HclNode } from "../hcl/parse.ts";
-import { applyType } from "../hcl/type-constraint.ts";
+import { bind, type Environment, evaluate } from "./before-plan/evaluate.ts";
 import {
   asNumber,
   asText,
@@ -18,7 +18,8 @@ import {
   Unknown,
   unknown,
   type Value,
-} from "../hcl/values.ts";
+} from "./before-plan/values.ts";
+import { applyType } from "./before-plan/variable-type.ts";
 import { type Block, type Module, unreadMention } from "./modules.ts";
 import type { RootVariables } from "./root-variables.ts";
 
@@ -115,7 +116,9 @@ export class Scope {
     const fallback = written && evaluate(written, this.environment());
     let value = this.call ? this.call.argument(name) : this.#variables(name, fallback);
     if (value === undefined || (value === null && setting("nullable")?.text === "false")) value = fallback;
-    return value === undefined ? notKnown("has no default") : applyType(value, setting("type"), this.environment());
+    if (value === undefined) return notKnown("has no default");
+    const type = setting("type");
+    return applyType(value, type && readExpression(type), this.environment());
   }
 
   #block(address: string, isOff: boolean): Value {

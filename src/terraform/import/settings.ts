@@ -1,7 +1,7 @@
 import { holdsHandler } from "../../lambda/handlers.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { asList, asText, attempt, plain, Unknown } from "../hcl/values.ts";
+import { asList, asText, attempt, plain, Unknown } from "./before-plan/values.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import { isLayer } from "./kinds.ts";
 import type { Instance } from "./scope.ts";

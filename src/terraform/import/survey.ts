@@ -1,7 +1,7 @@
 import { displayPath } from "../../system/files.ts";
 import { quote } from "../../system/text.ts";
 import { blocksOf, referencesIn } from "../hcl/syntax.ts";
-import { plain, type Value } from "../hcl/values.ts";
+import { plain, type Value } from "./before-plan/values.ts";
 import { type Finding, findingAt } from "./findings.ts";
 import { isCommunityModule, isConsumer, isProducer } from "./kinds.ts";
 import { type Block, isLocalSource, type Module, sourceOf } from "./modules.ts";

@@ -1,5 +1,5 @@
-import { select } from "../hcl/evaluate.ts";
-import { originsOf, plain, symbolOf, Traced, Unknown, type Value } from "../hcl/values.ts";
+import { select } from "./before-plan/evaluate.ts";
+import { originsOf, plain, symbolOf, Traced, Unknown, type Value } from "./before-plan/values.ts";
 import { isArchive, isCommunityModule, isProducer, isUpload } from "./kinds.ts";
 import { Instance } from "./scope.ts";
 

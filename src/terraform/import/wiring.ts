@@ -1,5 +1,5 @@
 import type { HclAttribute } from "../hcl/parse.ts";
-import { hclKey, hclString } from "../hcl/syntax.ts";
+import { hclKey, hclLiteral } from "../hcl/syntax.ts";
 import type { Edits } from "./edits.ts";
 import type { Block, Module } from "./modules.ts";
 import { decidersOf, hasFixedSource } from "./naming.ts";
@@ -57,18 +57,18 @@ export class Wiring {
     const isOwn = ({ producer, scope }: Want): boolean => hasFixedSource(producer) && producer.scope.isWithin(scope);
     if (site.module.calls.length === 0 || (wants.every(isOwn) && !isKeyed)) {
       needs.byName = true;
-      return `${ARTIFACTS}[${isKeyed ? `${this.#table(site, wants, label)}[${key}]` : hclString(first.name)}]`;
+      return `${ARTIFACTS}[${isKeyed ? `${this.#table(site, wants, label)}[${key}]` : hclLiteral(first.name)}]`;
     }
     const isAlike = (others: readonly Want[]): boolean =>
       wants.every((want) => others.some(({ scope, name }) => scope === want.scope && name === want.name));
     const shared = [...needs.slots].find(([name, others]) => !isKeyed && !name.includes("/") && isAlike(others));
-    if (shared) return `${ARTIFACTS}[${hclString(shared[0])}]`;
+    if (shared) return `${ARTIFACTS}[${hclLiteral(shared[0])}]`;
     const slot = freeName(label, (name) => this.#isTaken(site.module, name, wants));
     for (const want of wants) {
       const name = isKeyed ? `${slot}/${want.key}` : slot;
       needs.slots.set(name, [...(needs.slots.get(name) ?? []), want]);
     }
-    return `${ARTIFACTS}[${isKeyed ? `"${slot}/\${${key}}"` : hclString(slot)}]`;
+    return `${ARTIFACTS}[${isKeyed ? `"${slot}/\${${key}}"` : hclLiteral(slot)}]`;
   }
 
   /** Edits the calls of each module that now needs the variable, and returns those modules. Callees come first. */
@@ -113,7 +113,9 @@ export class Wiring {
     const name = freeName(`${label}_packages`, (one) => names.has(one));
     this.#tables.set(module, names.add(name));
     const width = Math.max(...wants.map(({ key }) => hclKey(`${key}`).length));
-    const rows = new Set(wants.map((want) => `    ${hclKey(`${want.key}`).padEnd(width)} = ${hclString(want.name)}\n`));
+    const rows = new Set(
+      wants.map((want) => `    ${hclKey(`${want.key}`).padEnd(width)} = ${hclLiteral(want.name)}\n`),
+    );
     const lineEnd = node.endIndex + file.text.slice(node.endIndex).search(/\r?\n|$/);
     this.#edits.in(file).replace(lineEnd, lineEnd, `\n\nlocals {\n  ${name} = {\n${[...rows].join("")}  }\n}`);
     return `local.${name}`;

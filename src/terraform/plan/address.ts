@@ -1,3 +1,5 @@
+import { unescapeText } from "../hcl/template.ts";
+
 export type InstanceKey = string | number | undefined;
 
 /** One `module.name[key]` of an address. */
@@ -31,14 +33,4 @@ export function referenceTo({ mode, type, name }: { mode: string; type: string; 
 /** Whether `address` is `container`, an instance of it, or inside it. */
 export function isInside(container: string, address: string): boolean {
   return address === container || address.startsWith(`${container}.`) || address.startsWith(`${container}[`);
-}
-
-const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
-
-/** The text between the quotes of an HCL string, decoded. */
-export function unescapeText(text: string): string {
-  return text.replace(/\\(u[0-9a-fA-F]{4}|U00[01][0-9a-fA-F]{5}|.)|([$%])\2\{/g, (_, code?: string, sign?: string) => {
-    if (code === undefined) return `${sign}{`;
-    return code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
-  });
 }

@@ -1,6 +1,6 @@
 import { listSome } from "../../system/text.ts";
+import { derivedFrom } from "../evaluate/after-plan/values.ts";
 import type { Evaluator } from "../evaluate/evaluator.ts";
-import { derivedFrom } from "../evaluate/value.ts";
 import type { HclBody } from "../hcl/parse.ts";
 import { addressIn, isInside, moduleSteps, referenceTo } from "../plan/address.ts";
 import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { evaluate } from "../../../src/terraform/evaluate/expression.ts";
-import { derivedFrom, Hidden, UNCOMPUTED } from "../../../src/terraform/evaluate/value.ts";
+import { evaluate } from "../../../src/terraform/evaluate/after-plan/evaluate.ts";
+import { derivedFrom, Hidden, UNCOMPUTED } from "../../../src/terraform/evaluate/after-plan/values.ts";
 import { parseHcl } from "../../../src/terraform/hcl/parse.ts";
 import { COMPUTED } from "./expressions.ts";
 
@@ -21,6 +21,7 @@ test.each([
   ["keys({ A = subnet.id })", ["A"]],
   ["false ? subnet.id : subnet.cidr", "10.0.0.0/24"],
   ["false && subnet.id", false],
+  ["<<-EOT\n    ${subnet.cidr} \\n\n      $${b}\n  EOT", "10.0.0.0/24 \\n\n  ${b}\n"],
 ])("%s needs no unknown value", async (text, value) => {
   expect(await valueFor(text)).toEqual(value);
 });
@@ -28,6 +29,8 @@ test.each([
 test.each([
   ['"id: ${subnet.id}"', ["subnet"], true],
   ["<<-EOT\n  %{ for n in [1] }${n}${subnet.id}%{ endfor }\n  EOT", ["subnet"], true],
+  ["<<-EOT\n  id: ${subnet.id}\n  EOT", ["subnet"], true],
+  ['"a ${~ subnet.id}"', ["subnet"], true],
   ["jsonencode({ a = [subnet.id] })", ["subnet"], true],
   ["[for s in [subnet] : s.id]", ["subnet"], true],
   ['formatdate("YYYY", timestamp())', ["timestamp()"], true],

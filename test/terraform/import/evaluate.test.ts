@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { evaluate } from "../../../src/terraform/hcl/evaluate.ts";
 import { parseHcl } from "../../../src/terraform/hcl/parse.ts";
-import { plain, Unknown, unknown } from "../../../src/terraform/hcl/values.ts";
+import { evaluate } from "../../../src/terraform/import/before-plan/evaluate.ts";
+import { plain, Unknown, unknown } from "../../../src/terraform/import/before-plan/values.ts";
 import { EXPRESSIONS, FILES } from "../../e2e/adoption/expressions.ts";
 import { Project } from "../../rig/project.ts";
 
@@ -23,6 +23,15 @@ function toJson(traced) {
 
 test.each(EXPRESSIONS)("%s", async (expression, expected) => {
   expect(toJson(await valueOfText(expression))).toEqual(expected);
+});
+
+test.each([
+  ["{ a = { b = 1 } }.a.b != { c = 1 }.c", false],
+  ["-{ a = 1 }.a + { b = 3 }.b", 2],
+  ["!{ a = true }.a", false],
+  ["[{ a = [1] }, { a = [2] }].*.a.0", [1, 2]],
+])("each step of %s applies to the term before it", async (expression, expected) => {
+  expect(await valueOfText(expression)).toEqual(expected);
 });
 
 test.each([

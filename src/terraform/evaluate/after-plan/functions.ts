@@ -1,4 +1,4 @@
-import { derivedFrom, entriesOf, Hidden, hiddenIn, isMapping, member, oneOf, type Value } from "./value.ts";
+import { derivedFrom, entriesOf, Hidden, hiddenIn, isMapping, member, oneOf, type Value } from "./values.ts";
 
 /** Terraform calls these only during apply, so their result is unknown in every plan. */
 const IMPURE = ["timestamp", "uuid", "bcrypt"];

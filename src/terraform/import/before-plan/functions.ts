@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { posix, resolve, sep } from "node:path";
 import { parse as parseYaml } from "yaml";
-import { messageOf } from "../../system/errors.ts";
-import { compareText } from "../../system/text.ts";
-import { matchFiles } from "./globs.ts";
+import { messageOf } from "../../../system/errors.ts";
+import { compareText } from "../../../system/text.ts";
+import { matchFiles } from "../globs.ts";
 import {
   asBoolean,
   asList,

@@ -1,4 +1,4 @@
-import { compareText } from "../../system/text.ts";
+import { compareText } from "../../../system/text.ts";
 
 /** What an expression is worth before Terraform runs. Sets are sorted lists. */
 export type Value =
