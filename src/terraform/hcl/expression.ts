@@ -1,4 +1,4 @@
-import { type BinaryOperator, PRECEDENCE } from "./operators.ts";
+import type { BinaryOperator } from "./operators.ts";
 import type { HclNode } from "./parse.ts";
 import { childOf, childrenOf, expressionsOf, STEPS } from "./syntax.ts";
 import { templateParts } from "./template.ts";
@@ -38,7 +38,10 @@ export function readExpression(node: HclNode): Expression {
   const source = node.text;
   switch (node.type) {
     case "expression":
-      return readOperation(tokensOf(node));
+      return readTerm(node.children);
+    case "unary_operation":
+    case "binary_operation":
+      return readOperation(node);
     case "numeric_lit":
       return literal(Number(source));
     case "bool_lit":
@@ -76,30 +79,20 @@ export function attributeTypes(shape: Expression | undefined): Map<string, Expre
 
 const literal = (value: Scalar): Expression => ({ kind: "literal", source: `${value}`, value });
 const operandsOf = (node: HclNode | undefined): Expression[] => expressionsOf(node).map(readExpression);
-const sourceOf = (nodes: readonly HclNode[]): string => nodes.map(({ text }) => text).join(" ");
-
-/** The grammar may hang a trailing `.name` on a whole operation, so operations are flattened and grouped anew. */
-function tokensOf(node: HclNode): HclNode[] {
-  return node.children.flatMap((child) => {
-    if (child.type.endsWith("operation")) return tokensOf(child);
-    return child.type === "comment" || child.type === "(" || child.type === ")" ? [] : child;
-  });
-}
 
 /** Reads `-x` as `0 - x`, and `!x` as `x ? false : true`. */
-function readOperation(tokens: readonly HclNode[]): Expression {
-  const source = sourceOf(tokens);
-  for (const level of PRECEDENCE) {
-    const at = tokens.findLastIndex(({ type }, index) => level.includes(type) && tokens[index - 1]?.isNamed);
-    if (at === -1) continue;
-    const [left, right] = [readOperation(tokens.slice(0, at)), readOperation(tokens.slice(at + 1))];
-    return { kind: "operation", source, operator: tokens[at]?.type as BinaryOperator, left, right };
-  }
-  const [first, ...rest] = tokens as [HclNode, ...HclNode[]];
-  if (first.isNamed) return rest.reduce(addStep, readExpression(first));
-  const right = readOperation(rest);
-  if (first.type === "-") return { kind: "operation", source, operator: "-", left: literal(0), right };
-  return { kind: "conditional", source, test: right, yes: literal(false), no: literal(true) };
+function readOperation({ children, text: source }: HclNode): Expression {
+  const at = children.findIndex(({ isNamed, type }) => !isNamed && type !== "(" && type !== ")");
+  const operator = children[at]?.type as BinaryOperator | "!";
+  const right = readTerm(children.slice(at + 1));
+  if (operator === "!") return { kind: "conditional", source, test: right, yes: literal(false), no: literal(true) };
+  return { kind: "operation", source, operator, left: at === 0 ? literal(0) : readTerm(children.slice(0, at)), right };
+}
+
+/** The grammar lays a term, its parentheses and its `.name`, `[key]` and `[*]` steps side by side. */
+function readTerm(nodes: readonly HclNode[]): Expression {
+  const [head, ...steps] = nodes.filter(({ isNamed, type }) => isNamed && type !== "comment");
+  return steps.reduce(addStep, readExpression(head as HclNode));
 }
 
 function addStep(collection: Expression, step: HclNode): Expression {
@@ -122,9 +115,11 @@ function readConditional(chain: readonly HclNode[]): Expression {
   const inner = childOf(chain[0], "conditional");
   if (inner) return readConditional([...expressionsOf(inner), ...chain.slice(1)]);
   const [test, yes] = chain.slice(0, 2).map(readExpression) as [Expression, Expression?];
-  return yes ? { kind: "conditional", source: sourceOf(chain), test, yes, no: readConditional(chain.slice(2)) } : test;
+  const source = chain.map(({ text }) => text).join(" ");
+  return yes ? { kind: "conditional", source, test, yes, no: readConditional(chain.slice(2)) } : test;
 }
 
+/** A lone interpolation, as in `"${list}"`, keeps its type. */
 function readTemplate(node: HclNode, source: string): Expression {
   const parts = templateParts(node)?.map((part) => (typeof part === "string" ? literal(part) : readExpression(part)));
   if (!parts) return { kind: "directives", source, inputs: node.descendantsOfType("expression").map(readExpression) };

@@ -1,6 +1,3 @@
-/** Loosest first. */
-export const PRECEDENCE = [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]];
-
 type NumericOperator = "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "%";
 export type BinaryOperator = "||" | "&&" | "==" | "!=" | NumericOperator;
 
