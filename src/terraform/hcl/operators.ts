@@ -1,7 +1,6 @@
-type NumericOperator = "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "%";
-export type BinaryOperator = "||" | "&&" | "==" | "!=" | NumericOperator;
+export type BinaryOperator = "||" | "&&" | "==" | "!=" | keyof typeof ON_NUMBERS;
 
-export const ON_NUMBERS: Readonly<Record<NumericOperator, (a: number, b: number) => number | boolean>> = {
+export const ON_NUMBERS = {
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
   ">": (a, b) => a > b,
@@ -11,4 +10,4 @@ export const ON_NUMBERS: Readonly<Record<NumericOperator, (a: number, b: number)
   "*": (a, b) => a * b,
   "/": (a, b) => a / b,
   "%": (a, b) => a % b,
-};
+} satisfies Record<string, (a: number, b: number) => number | boolean>;

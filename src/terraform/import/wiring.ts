@@ -113,9 +113,7 @@ export class Wiring {
     const name = freeName(`${label}_packages`, (one) => names.has(one));
     this.#tables.set(module, names.add(name));
     const width = Math.max(...wants.map(({ key }) => hclKey(`${key}`).length));
-    const rows = new Set(
-      wants.map((want) => `    ${hclKey(`${want.key}`).padEnd(width)} = ${hclLiteral(want.name)}\n`),
-    );
+    const rows = new Set(wants.map(({ key, name }) => `    ${hclKey(`${key}`).padEnd(width)} = ${hclLiteral(name)}\n`));
     const lineEnd = node.endIndex + file.text.slice(node.endIndex).search(/\r?\n|$/);
     this.#edits.in(file).replace(lineEnd, lineEnd, `\n\nlocals {\n  ${name} = {\n${[...rows].join("")}  }\n}`);
     return `local.${name}`;
