@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { sha256 } from "../system/hash.ts";
-import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
+import { readSealedTable, writeCache } from "../system/sealed-file.ts";
 import { RangeReader } from "./range-reader.ts";
 import type { Compressed } from "./zip-writer.ts";
 
@@ -100,7 +100,7 @@ export class EntryCache {
     });
     this.#latest = entries;
     const index: Index = { zip: basename(zip), hashes: hashes.join("") };
-    writeSealed(this.#indexPath(name), INDEX_LABEL, index, numbers);
+    writeCache(this.#indexPath(name), INDEX_LABEL, index, numbers);
     const previous = this.#previousZips.get(name);
     if (previous !== undefined && previous !== zip) rmSync(previous, { force: true });
   }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { sha256 } from "../system/hash.ts";
-import { readSealedTable, writeSealed } from "../system/sealed-file.ts";
+import { readSealedTable, writeCache } from "../system/sealed-file.ts";
 import type { DiskFile } from "./package-file.ts";
 
 /** Columns, since thousands of small JSON values would cost more to load than the scan itself. */
@@ -80,12 +80,8 @@ export class StatCache {
       if (facts?.format) formats[row] = facts.format;
       return facts?.sha256;
     });
-    try {
-      const table: Table = { locations: this.#locations(), hashes: hashes.join(""), formats };
-      writeSealed(this.#path, this.#label, table, numbers);
-    } catch {
-      // A cache that cannot be written costs time only.
-    }
+    const table: Table = { locations: this.#locations(), hashes: hashes.join(""), formats };
+    writeCache(this.#path, this.#label, table, numbers);
   }
 
   #locations(): string {

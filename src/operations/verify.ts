@@ -55,7 +55,7 @@ export function connectToLambda({ store }: Workspace, { profile, roleArn }: Veri
 }
 
 /** The stack's tfvars, which must be fit to apply. */
-export function requireTfvars(workspace: Workspace): Tfvars {
+function requireTfvars(workspace: Workspace): Tfvars {
   const tfvars = readTfvars(workspace);
   if (tfvars && tfvars.stack !== workspace.stack) throw otherStack(workspace, tfvars);
   if (tfvars && !tfvars.planningOnly) return tfvars;

@@ -41,6 +41,13 @@ export async function publishPackages<T>(
     const published = await attempt(pkg, pipeline, async (isRetry) =>
       publish(pkg, isRetry ? await resolvePackage(pkg, pipeline) : resolution, pipeline),
     );
+    const { artifact } = published;
+    if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
+      const size = formatBytes(artifact.size);
+      pipeline
+        .contextFor(pkg.name)
+        .warn(`at ${size} the zip is too large for Lambda to take directly; set an S3 store`);
+    }
     results.set(pkg.name, await keep(pkg, published));
     report(host, pkg.name, "done", resolution.artifact ? "" : "stored");
   };
@@ -69,11 +76,6 @@ async function publish({ name }: Package, resolution: Resolution, pipeline: Pipe
   const { manifest, claim } = resolution;
   const stored = resolution.artifact ?? (await upload(name, manifest, pipeline));
   const artifact = claim ? await settleClaim(pipeline, name, claim, stored) : stored;
-  if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
-    pipeline
-      .contextFor(name)
-      .warn(`at ${formatBytes(artifact.size)} the zip is too large for Lambda to take directly; set an S3 store`);
-  }
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
 }
 

@@ -1,3 +1,4 @@
+import { DigestMemo } from "../archive/digest-memo.ts";
 import type { InspectedFile } from "../archive/inspector.ts";
 import type { Manifest } from "../archive/manifest.ts";
 import { SOURCE_CHANGED } from "../archive/package-file.ts";
@@ -13,7 +14,7 @@ import type { Pipeline } from "./pipeline.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
-  /** An image, or a zip that the store knew by its builder's inputs: no file was listed. */
+  /** An image, or a stored zip that was known by its builder's inputs or its files' stamps: no manifest was made. */
   | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact }
   | {
       state: "built";
@@ -68,8 +69,15 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
 
   const files = await plan.run();
   checkSize(files);
+  // The digest is remembered only after the checks have passed, so their settings are part of the question.
+  const memo = claim ? undefined : new DigestMemo(context.cacheDir, pkg.name, files, [pkg.target, pkg.foreignBinaries]);
+  const remembered = memo?.recall();
+  const unchanged = remembered && (await store.findArtifact(pkg.name, remembered));
+  if (unchanged) return { state: "known", digest: unchanged.digest, artifact: unchanged };
+
   const manifest = await inspector.manifestOf(files);
   checkRunnable(manifest.entries, pkg.target, pkg.foreignBinaries);
+  if (!context.writesNothing) memo?.save(manifest.digest);
 
   if (claim) {
     // An edit during the build would otherwise be recorded under the inputs from before it.

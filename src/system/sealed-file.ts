@@ -19,6 +19,15 @@ export function writeSealed(path: string, label: string, value: unknown, numbers
   writeAtomically(path, Buffer.concat([Buffer.from(seal(label, body)), body]));
 }
 
+/** Like `writeSealed`, for a cache: one that cannot be written costs time only. */
+export function writeCache(...args: Parameters<typeof writeSealed>): void {
+  try {
+    writeSealed(...args);
+  } catch {
+    // The next build works it out again.
+  }
+}
+
 /** What `writeSealed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
 export function readSealedTable<T>(path: string, label: string): { value: T; numbers: Float64Array } | undefined {
   let bytes: Buffer;

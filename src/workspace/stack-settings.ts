@@ -11,7 +11,7 @@ import type { StoreSettings, TerraformSettings } from "./workspace.ts";
 type Section = "store" | "terraform";
 type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
 
-export const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
+const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
 
 /** A stack's `store`, `terraform` and `output`, merged over the top-level ones. */
 export class StackSettings {

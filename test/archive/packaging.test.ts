@@ -255,6 +255,33 @@ describe.concurrent("edits", () => {
     expect(await digestOf(project)).not.toBe(before);
   });
 
+  test("a package too large to list again still notices every kind of change, and a change of its checks", async () => {
+    const project = app({
+      ...Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`src/${index}`, "old"])),
+      "src/link": { link: "1" },
+    });
+    const settled = () => new Promise((resolve) => setTimeout(resolve, 50));
+    fs.utimesSync(project.path("src/0"), 1e9, 1e9);
+    const changes = [
+      () => {},
+      () => fs.utimesSync(project.write({ "src/0": "new" }).path("src/0"), 1e9, 1e9),
+      () => project.remove("src/link").write({ "src/link": { link: "2" } }),
+      () => project.configure({ packages: { app: { source: "src", executable: ["/3"] } } }),
+      () => project.configure({ packages: { app: { source: { from: "src", to: "lib" }, executable: ["/lib/3"] } } }),
+    ];
+    const digests = new Set();
+    for (const change of changes) {
+      change();
+      await settled();
+      digests.add(await digestOf(project));
+    }
+    expect([digests.size, project.exists(".lambda-ship/cache/digests/app")]).toEqual([changes.length, true]);
+    project.configure({
+      packages: { app: { source: { from: "src", to: "lib" }, executable: ["/lib/3"], handler: "app.handler" } },
+    });
+    expect((await project.failure()).code).toBe("handler-missing");
+  });
+
   test("an edit that keeps size and mtime is seen", async () => {
     const project = app(Object.fromEntries([..."abcdefghij"].map((name) => [`src/${name}`, "old"])));
     fs.utimesSync(project.path("src/a"), 1e9, 1e9);

@@ -3,14 +3,9 @@ import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { createProgram } from "../../src/cli/program.ts";
 import { configSchema } from "../../src/workspace/schema.ts";
+import { shapeOf } from "../rig/json-shape.ts";
 import { Project } from "../rig/project.ts";
 import { markDeployed } from "../rig/releases.ts";
-
-function shapeOf(value, path) {
-  if (Array.isArray(value)) return value.length === 0 ? [`${path}: list`] : shapeOf(value[0], `${path}[]`);
-  if (value === null || typeof value !== "object") return [`${path}: ${value === null ? "null" : typeof value}`];
-  return Object.entries(value).flatMap(([key, inner]) => shapeOf(inner, `${path}.${key}`));
-}
 
 test("commands and flags", async () => {
   const program = createProgram();

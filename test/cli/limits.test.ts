@@ -5,10 +5,10 @@ import { run } from "../rig/process.ts";
 import { Project } from "../rig/project.ts";
 
 /** Builds with at most 256 MB of heap and 20 s of CPU, and resolves to the error. */
-async function refusalUnderCaps(project) {
+async function refusalUnderCaps(project, command = "build") {
   const { code, stdout, stderr } = await run(
     "sh",
-    ["-c", 'ulimit -t 20 && node --max-old-space-size=256 "$0" build --json', cliPath],
+    ["-c", `ulimit -t 20 && node --max-old-space-size=256 "$0" ${command} --json`, cliPath],
     project.options(),
   );
   expect(code, stderr).toBe(1);
@@ -38,6 +38,12 @@ describe.concurrent("past a limit, the refusal is quick and names it", () => {
     const project = new Project({ "src/huge": "" }).configure({ packages: { app: { source: "src" } } });
     truncateSync(project.path("src/huge"), 100e9);
     expect((await refusalUnderCaps(project)).code).toBe("package-too-large");
+  });
+
+  test("a 100 GB plan", async () => {
+    const project = new Project({ "plan.json": "{" });
+    truncateSync(project.path("plan.json"), 100e9);
+    expect((await refusalUnderCaps(project, "check plan.json")).code).toBe("plan-too-large");
   });
 
   test("a million files", async () => {

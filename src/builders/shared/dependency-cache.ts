@@ -30,31 +30,31 @@ interface Pointer {
 /** Left out of dependencies and prebuilt archives, where the rest of the default list could break a library. */
 export const CREDENTIAL_FILES: readonly string[] = [".npmrc", ".netrc", ".pypirc"];
 
-interface Session {
+interface Installs {
   shared: Map<string, Promise<Installed>>;
   /** What this command has installed, which even `--refresh` may trust. */
   fresh: Set<string>;
 }
 
 /** A command has one scanner. */
-const sessions = new WeakMap<Scanner, Session>();
+const installsByCommand = new WeakMap<Scanner, Installs>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
-  const session: Session = sessions.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
-  sessions.set(context.scanner, session);
+  const installs: Installs = installsByCommand.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
+  installsByCommand.set(context.scanner, installs);
   const key = sha256(JSON.stringify(inputs));
-  let result = session.shared.get(key);
+  let result = installs.shared.get(key);
   if (result === undefined) {
-    result = findOrInstall(new CacheEntry(key, context), context.refresh && !session.fresh.has(key), install);
-    session.shared.set(key, result);
+    result = findOrInstall(new CacheEntry(key, context), context.refresh && !installs.fresh.has(key), install);
+    installs.shared.set(key, result);
     // The next package checks the cache for itself, unless this install did not reach it.
     result.then(
       ({ folder }) => {
-        session.fresh.add(key);
-        if (isWithin(context.cacheDir, folder)) session.shared.delete(key);
+        installs.fresh.add(key);
+        if (isWithin(context.cacheDir, folder)) installs.shared.delete(key);
       },
-      () => session.shared.delete(key),
+      () => installs.shared.delete(key),
     );
   }
   return result;

@@ -30,7 +30,7 @@ export function releaseIdOf(packages: Iterable<readonly [string, { digest: strin
   return sha256(lines.join("")).slice(0, 12);
 }
 
-export function releasePath(stack: string | null, id: string): string {
+function releasePath(stack: string | null, id: string): string {
   return `releases/${stackFolder(stack)}/${id}.json`;
 }
 

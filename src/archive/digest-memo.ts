@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { readSealed, writeCache } from "../system/sealed-file.ts";
+import type { PackageFile } from "./package-file.ts";
+import { isSettled } from "./stat-cache.ts";
+
+// Below this, making the manifest again is as quick.
+const FEWEST_FILES = 500;
+
+/** Remembers the digest of a whole file list, so that an unchanged package needs no manifest at all. */
+export class DigestMemo {
+  readonly #path: string;
+  readonly #label: string | undefined;
+
+  /** `context` is whatever else must be the same for the answer to count. */
+  constructor(cacheDir: string, name: string, files: readonly PackageFile[], context: unknown) {
+    const signature = files.length < FEWEST_FILES ? undefined : signatureOf(files);
+    this.#path = join(cacheDir, "digests", name);
+    this.#label = signature && `digest 1 ${signature} ${JSON.stringify(context)}`;
+  }
+
+  recall(): string | undefined {
+    return this.#label && readSealed<string>(this.#path, this.#label);
+  }
+
+  save(digest: string): void {
+    if (this.#label) writeCache(this.#path, this.#label, digest);
+  }
+}
+
+/** Undefined if a file is too young for its stamp to vouch for it. */
+function signatureOf(files: readonly PackageFile[]): string | undefined {
+  // A file that packages share may have been read at any time since the process started.
+  const startedMs = Date.now() - process.uptime() * 1000;
+  const hash = createHash("sha256");
+  const numbers = new Float64Array(files.length * 5);
+  let scan: string | undefined;
+  let at = 0;
+  for (const { kind, executable, content } of files) {
+    numbers[at] = kind === "link" ? 2 : Number(executable);
+    if (content instanceof Uint8Array) {
+      hash.update(`${at} ${content.length} `).update(content);
+    } else {
+      if (content.scan === undefined || !isSettled(content.ctimeMs, startedMs)) return undefined;
+      if (content.scan !== scan) hash.update(`${at} ${content.scan} `);
+      scan = content.scan;
+      numbers[at + 1] = content.size;
+      numbers[at + 2] = content.mtimeMs;
+      numbers[at + 3] = content.ctimeMs;
+      numbers[at + 4] = content.ino;
+    }
+    at += 5;
+  }
+  return hash
+    .update(numbers)
+    .update(files.map(({ path }) => path).join("\0"))
+    .digest("hex");
+}
