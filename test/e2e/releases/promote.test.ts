@@ -1,5 +1,6 @@
 import { CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { shapeOf } from "../../rig/json-shape.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code, createShop } from "../../rig/shop.ts";
 import { expectLive, functionPerPackage, liveFunction, Terraform } from "../../rig/terraform.ts";
@@ -28,7 +29,7 @@ async function twoRegions(packages) {
 
 test("production runs the bytes that staging tested, and a rollback restores the earlier hash", async () => {
   const project = await twoRegions({ api: { source: "api" } });
-  const [staging, prod] = ["staging", "prod"].map((dir) => new Terraform(project, { dir }));
+  const staging = new Terraform(project, { dir: "staging" });
   const hashIn = async (region) => (await liveFunction(moto, "shop-api", region)).Configuration.CodeSha256;
   const applyToStaging = async () => {
     await staging.apply();
@@ -40,9 +41,14 @@ test("production runs the bytes that staging tested, and a rollback restores the
   const tested = await hashIn("us-east-1");
 
   await project.write({ "api/app.py": code("untested") }).build("--stack", "staging");
-  await project.json(["promote", "--from", "staging", "--to", "prod"]);
-  await prod.init();
-  await prod.apply();
+  const { release } = await project.json(["promote", "--from", "staging", "--to", "prod"]);
+  const deployed = await project.json(["up", "--stack", "prod", "--release", release, "--yes"]);
+  const verified = await project.json(["verify", "--stack", "prod"]);
+  const checked = await project
+    .write({ "api/app.py": code("unbuilt") })
+    .json(["check", "--stack", "staging"], { code: 2 });
+  const shapes = [...shapeOf(deployed, "up"), ...shapeOf(verified, "verify"), ...shapeOf(checked, "check")];
+  await expect(`${shapes.join("\n")}\n`).toMatchFileSnapshot("../../cli/snapshots/json-shapes-with-terraform.txt");
   expect(await hashIn("eu-west-1")).toBe(tested);
   await expectLive(moto, "shop-api", project.tfvars(`prod/${TFVARS}`).api, "eu-west-1");
 
