@@ -20,7 +20,7 @@ async function runEach(names, bench, table) {
   if (values.table !== undefined && values.table !== table) return [];
   const results = [];
   for (const name of names.filter((candidate) => positionals.length === 0 || positionals.includes(candidate))) {
-    console.error(`measuring ${name}`);
+    console.error(`${process.uptime().toFixed(0)} s: measuring ${name}`);
     results.push(await bench(name, rounds).finally(removeTemporaryFolders));
   }
   return results;
