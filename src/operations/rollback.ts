@@ -11,9 +11,10 @@ import { siteOf } from "../terraform/site.ts";
 import { readOwnTfvars, requireRootModule } from "../terraform/tfvars.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { commandLine } from "./shared/command-line.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { pinArtifacts } from "./shared/pin.ts";
-import { confirmArtifacts, findRelease, historyCommand, noDeployment, noteRelease } from "./shared/releases.ts";
+import { confirmArtifacts, findRelease, noDeployment, noteRelease } from "./shared/releases.ts";
 
 export interface RollbackOptions {
   id?: string | undefined;
@@ -79,7 +80,7 @@ async function previousRelease(
   throw new ShipError({
     code: "no-earlier-deployment",
     message: `nothing to go back to was deployed before release ${live.id}${only ? ` for ${listSome(only.map(quote))}` : ""}`,
-    fix: `give a release id from ${historyCommand(workspace)}`,
+    fix: `give a release id from ${commandLine("history", workspace)}`,
   });
 }
 
@@ -91,7 +92,7 @@ function mix(current: Current | undefined, target: Release, only: readonly strin
     throw new ShipError({
       code: "package-unknown",
       message: `release ${target.id} has no package ${listSome(absent.map(quote))}`,
-      fix: `choose another release from ${historyCommand(workspace)}`,
+      fix: `choose another release from ${commandLine("history", workspace)}`,
     });
   }
   return {

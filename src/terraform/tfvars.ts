@@ -101,7 +101,7 @@ export async function updateTfvars(
   });
 }
 
-function ownOnly(tfvars: Tfvars | undefined, { stack }: Workspace): Tfvars | undefined {
+export function ownOnly(tfvars: Tfvars | undefined, { stack }: Workspace): Tfvars | undefined {
   return tfvars?.stack === stack && !tfvars.planningOnly ? tfvars : undefined;
 }
 

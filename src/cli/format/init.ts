@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { structuredPatch } from "diff";
 import type { FileChange } from "../../operations/init/file-changes.ts";
 import type { InitResult } from "../../operations/init.ts";
+import { commandLine } from "../../operations/shared/command-line.ts";
 import { displayPath, relativePath } from "../../system/files.ts";
 import { listSome, plural } from "../../system/text.ts";
 import type { Finding } from "../../terraform/import/findings.ts";
@@ -81,7 +82,7 @@ function nextStep({ proposed, hasPackages, remaining, configFile, stacks: [stack
   if (proposed.length > 0)
     return `review ${config}, then lambda-ship init --write to change ${plural(proposed.length, "file")}`;
   if (!hasPackages) return `add a package to ${config}, then lambda-ship ${remaining.length > 0 ? "init" : "build"}`;
-  return `lambda-ship build${stack === undefined ? "" : ` --stack ${stack}`}, then terraform plan`;
+  return `${commandLine("build", { stack: stack ?? null })}, then terraform plan`;
 }
 
 function unifiedDiff({ before, after }: FileChange, name: string): string {

@@ -1,4 +1,5 @@
 import type { FileChanges } from "../../archive/changes.ts";
+import { commandLine } from "../../operations/shared/command-line.ts";
 import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
 import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";
 import { displayPath, relativePath } from "../../system/files.ts";
@@ -55,9 +56,7 @@ export function formatOutcome(outcome: TfvarsOutcome, workspace: Workspace): str
   const took = `${process.uptime().toFixed(1)} s`;
   const lines = [formatPackages(outcome.packages), ""];
   if (outcome.tfvars === "stale") {
-    lines.push(
-      `${file} is stale. Next: lambda-ship build${workspace.stack === null ? "" : ` --stack ${workspace.stack}`}`,
-    );
+    lines.push(`${file} is stale. Next: ${commandLine("build", workspace)}`);
   } else if (outcome.tfvars === "untouched") {
     lines.push(`Stored this shard in ${took}. Next, when every shard is done: lambda-ship build`);
   } else {

@@ -1,7 +1,7 @@
 import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
-import { otherStack, readOwnTfvars, readTfvars } from "../../terraform/tfvars.ts";
+import { otherStack, ownOnly, readTfvars } from "../../terraform/tfvars.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
 /** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */
@@ -16,7 +16,7 @@ export async function confirmKeptEntries(
   const found = readTfvars(workspace);
   if (found && found.stack !== workspace.stack) throw otherStack(workspace, found);
 
-  const entries = readOwnTfvars(workspace)?.artifacts;
+  const entries = ownOnly(found, workspace)?.artifacts;
   await mapConcurrently(others, store.concurrency, async ({ name }) => {
     const entry = entries?.get(name);
     const stored = entry && (entry.kind === "image" ? entry : await store.findArtifact(name, entry.digest));

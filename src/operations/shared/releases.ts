@@ -7,10 +7,11 @@ import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
 import { currentCommit } from "../../system/git.ts";
 import type { Host } from "../../system/progress.ts";
-import { listSome, quote, shellWord } from "../../system/text.ts";
+import { listSome, quote } from "../../system/text.ts";
 import { siteOf } from "../../terraform/site.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { cancelMarks, listMarked } from "./adoption.ts";
+import { commandLine } from "./command-line.ts";
 
 /** Puts these artifacts on record as a release of the stack. Returns its id. */
 export async function noteRelease(
@@ -53,7 +54,7 @@ export async function findRelease(workspace: Workspace, store: Store, id: string
   throw new ShipError({
     code: "release-unknown",
     message: `${others.length > 0 ? "more than one release" : "no release"} in ${store.location} matches ${quote(wanted)}`,
-    fix: `choose an id from ${historyCommand(workspace)}`,
+    fix: `choose an id from ${commandLine("history", workspace)}`,
   });
 }
 
@@ -62,7 +63,7 @@ export function noDeployment(workspace: Workspace): ShipError {
     code: "no-deployment",
     message: `no deployment is on record for the Terraform workspace ${quote(siteOf(workspace).terraformWorkspace)}`,
     detail: "lambda-ship up and a passing lambda-ship verify record one.",
-    fix: `give a release id from ${historyCommand(workspace)}`,
+    fix: `give a release id from ${commandLine("history", workspace)}`,
   });
 }
 
@@ -90,8 +91,4 @@ export async function confirmArtifacts(
     message: `release ${id} is no longer whole: ${store.location} lacks the zip of ${listSome(missing.sort().map(quote), 10)}`,
     fix: "choose another release, or check out its commit and run lambda-ship build",
   });
-}
-
-export function historyCommand({ stack }: Workspace): string {
-  return `lambda-ship history${stack === null ? "" : ` --stack ${shellWord(stack)}`}`;
 }
