@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, step } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
+import { isFolder, terraformFilesIn } from "../terraform/files.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { makePlan, readPlanFile, withPlanFile } from "../terraform/plan/plan-files.ts";
@@ -45,12 +46,8 @@ function terraformSettings(workspace: Workspace | undefined, { terraform, plan }
   return { dir, binary: configured?.binary, varFiles: configured?.varFiles ?? [], workspace: configured?.workspace };
 }
 
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
 function holdsTerraform(dir: string): boolean {
-  return isFolder(dir) && readdirSync(dir).some((name) => /\.(tf|tofu)(\.json)?$/.test(name));
+  return terraformFilesIn(dir).length > 0;
 }
 
 async function planAfresh(

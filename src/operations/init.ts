@@ -3,8 +3,8 @@ import { ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { compareText, listSome, quote } from "../system/text.ts";
-import type { Finding } from "../terraform/import/findings.ts";
 import { type Migration, planMigration } from "../terraform/import/migration.ts";
+import type { Remark } from "../terraform/import/remarks.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { StackSettings } from "../workspace/stack-settings.ts";
@@ -33,8 +33,8 @@ export interface InitResult {
   written: FileChange[];
   /** What `--write` would do. */
   proposed: FileChange[];
-  remaining: Finding[];
-  notes: Finding[];
+  remaining: Remark[];
+  notes: Remark[];
   bucket: CreatedBucket | undefined;
 }
 

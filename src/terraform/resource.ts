@@ -1,6 +1,17 @@
 export const FUNCTION = "aws_lambda_function";
 export const LAYER = "aws_lambda_layer_version";
 
+/** The arguments that say what code a function or layer gets. */
+export const CODE_ARGUMENTS = [
+  "filename",
+  "s3_bucket",
+  "s3_key",
+  "s3_object_version",
+  "image_uri",
+  "source_code_hash",
+  "code_sha256",
+];
+
 /** One instance of a resource or data source, in a state or a plan. */
 export interface Resource {
   address: string;

@@ -5,7 +5,7 @@ import type { InitResult } from "../../operations/init.ts";
 import { commandLine } from "../../operations/shared/command-line.ts";
 import { displayPath, relativePath } from "../../system/files.ts";
 import { listSome, plural } from "../../system/text.ts";
-import type { Finding } from "../../terraform/import/findings.ts";
+import type { Remark } from "../../terraform/import/remarks.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
 
 const ACTIONS = ["created", "updated", "removed"] as const;
@@ -17,7 +17,7 @@ function actionOf({ before, after }: FileChange): (typeof ACTIONS)[number] {
 /** Paths are relative to the workspace. */
 export function initJson({ configFile, packages, written, proposed, remaining, notes, bucket }: InitResult): object {
   const pathOf = (path: string): string => relativePath(dirname(configFile), path);
-  const findingJson = ({ path, line, address, reason, fix }: Finding): object => ({
+  const remarkJson = ({ path, line, address, reason, fix }: Remark): object => ({
     file: pathOf(path),
     line,
     address,
@@ -35,8 +35,8 @@ export function initJson({ configFile, packages, written, proposed, remaining, n
       written: written.includes(change),
       diff: unifiedDiff(change, pathOf(change.path)),
     })),
-    remaining: remaining.map(findingJson),
-    notes: notes.map(findingJson),
+    remaining: remaining.map(remarkJson),
+    notes: notes.map(remarkJson),
     bucket: bucket ? { name: bucket.bucket, region: bucket.region, created: bucket.isNew } : null,
   };
 }
@@ -52,15 +52,15 @@ export function formatInit(result: InitResult): string {
         return `  ${heading}   ${paint.dim(printable(listSome(from, 2)))}`;
       })
       .join("\n"),
-    formatFindings("Notes:", result.notes),
-    formatFindings(paint.yellow("Not migrated:"), result.remaining),
+    formatRemarks("Notes:", result.notes),
+    formatRemarks(paint.yellow("Not migrated:"), result.remaining),
     [...summaryOf(result), `Next: ${nextStep(result)}`].map(printable).join("\n"),
   ];
   return sections.filter(Boolean).join("\n\n");
 }
 
-function formatFindings(title: string, findings: readonly Finding[]): string {
-  const lines = findings.flatMap(({ path, line, address, reason, fix }) => [
+function formatRemarks(title: string, remarks: readonly Remark[]): string {
+  const lines = remarks.flatMap(({ path, line, address, reason, fix }) => [
     `  ${printable(`${displayPath(path)}:${line}: ${address}: ${reason}`)}`,
     ...(fix ? [paint.dim(`    fix: ${printable(fix)}`)] : []),
   ]);

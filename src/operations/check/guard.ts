@@ -3,7 +3,7 @@ import type { Host } from "../../system/progress.ts";
 import { givenArtifacts } from "../../terraform/plan/given-artifacts.ts";
 import { findStaleness, findWrongFile } from "../../terraform/rules/stale-artifact.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeProject } from "./project.ts";
+import { gatherFacts } from "./workspace-facts.ts";
 
 /**
  * The program of an `external` data source, whose `query` holds the plan's `var.lambda_artifacts`. Fails unless that
@@ -18,12 +18,12 @@ export async function guard(workspace: Workspace, query: string, host: Host): Pr
       fix: "set query = { artifacts = jsonencode(var.lambda_artifacts) }; by hand, use lambda-ship build --check",
     });
   }
-  const project = await describeProject(workspace, new Set(given.keys()), { trustsTfvars: false }, host);
+  const facts = await gatherFacts(workspace, new Set(given.keys()), { trustsTfvars: false }, host);
   // A pull request plans with a file for planning only; it is current if it has the sources' digests.
-  const stale = [...given].filter(([name, { digest }]) => project.wanted.get(name)?.digest !== digest);
+  const stale = [...given].filter(([name, { digest }]) => facts.wanted.get(name)?.digest !== digest);
   const [first, ...others] = [
-    findWrongFile(project, given),
-    ...stale.map(([name, artifact]) => findStaleness(project, name, artifact, false)),
+    findWrongFile(facts, given),
+    ...stale.map(([name, artifact]) => findStaleness(facts, name, artifact, false)),
   ].filter((staleness) => staleness !== undefined);
   if (first === undefined) return;
   throw new ShipError({

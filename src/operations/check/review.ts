@@ -1,6 +1,6 @@
 import type { Host } from "../../system/progress.ts";
-import { Evaluator } from "../../terraform/evaluate/evaluator.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
+import { PlanEvaluator } from "../../terraform/plan/evaluator.ts";
 import { givenArtifacts } from "../../terraform/plan/given-artifacts.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { applyRules } from "../../terraform/rules/index.ts";
@@ -8,7 +8,7 @@ import type { Finding } from "../../terraform/rules/rule.ts";
 import { readTfvars } from "../../terraform/tfvars.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeProject } from "./project.ts";
+import { gatherFacts } from "./workspace-facts.ts";
 
 /** The flags that `check` and `up` share. */
 export interface RuleOptions {
@@ -35,7 +35,7 @@ export async function reviewPlan(
   plan: Plan,
   options: ReviewOptions,
   host: Host,
-): Promise<Review & { evaluator: Evaluator }> {
+): Promise<Review & { evaluator: PlanEvaluator }> {
   const { workspace, dir, ignore } = options;
   const artifacts = givenArtifacts(plan.json.variables?.lambda_artifacts?.value, dir);
   const written = workspace && readTfvars(workspace)?.artifacts;
@@ -46,9 +46,9 @@ export async function reviewPlan(
     uses.every(({ name, digest }) => written?.get(name)?.digest === digest);
   const trustsTfvars = options.trustsTfvars || needsNoSources;
   const names = new Set(uses.map(({ name }) => name));
-  const project = workspace && (await describeProject(workspace, names, { trustsTfvars }, host));
-  const evaluator = await Evaluator.load(plan, dir);
-  const all = applyRules({ plan, evaluator, dir, artifacts, project });
+  const facts = workspace && (await gatherFacts(workspace, names, { trustsTfvars }, host));
+  const evaluator = await PlanEvaluator.load(plan, dir);
+  const all = applyRules({ plan, evaluator, dir, artifacts, facts });
   const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   return { findings, ignored: all.length - findings.length, evaluator };
 }

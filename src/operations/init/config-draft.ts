@@ -4,6 +4,7 @@ import { ShipError } from "../../system/errors.ts";
 import { decodeText, displayPath, relativePath } from "../../system/files.ts";
 import { findRepositoryRoot } from "../../system/git.ts";
 import { quote } from "../../system/text.ts";
+import { isFolder } from "../../terraform/files.ts";
 import {
   CONFIG_NAMES,
   type ConfigFile,
@@ -80,7 +81,7 @@ export class ConfigDraft {
 }
 
 export function realFolder(path: string, setting: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  if (isFolder(path)) return realpathSync.native(path);
   throw new ShipError({
     code: setting === "--config" ? "config-missing" : "root-module-missing",
     message: `there is no folder ${quote(displayPath(path))}`,

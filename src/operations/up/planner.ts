@@ -1,9 +1,9 @@
 import { codeOf } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
 import { TERRAFORM_FAILED, type TerraformBinary } from "../../terraform/binary.ts";
-import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/evaluate/dropped-blocks.ts";
-import { Evaluator } from "../../terraform/evaluate/evaluator.ts";
 import { flagOf, retargeted } from "../../terraform/plan/arguments.ts";
+import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/plan/dropped-blocks.ts";
+import { PlanEvaluator } from "../../terraform/plan/evaluator.ts";
 import { actionOf, type Plan } from "../../terraform/plan/plan.ts";
 import { makePlan, type SavedPlan } from "../../terraform/plan/plan-files.ts";
 
@@ -45,7 +45,7 @@ export class Planner {
     );
     const saved = await this.#plan("Plan the values first", retargeted(this.#args, [...targets, ...moves]));
     // A target may depend on a function that itself waits for a value.
-    const evaluator = await Evaluator.load(saved.plan, this.#terraform.settings.dir);
+    const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
     const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
     if (earlier.length > 0 && earlier.length < targets.length) return this.stage(whole, earlier);
     for (const address of targets) this.#staged.add(address);

@@ -1,19 +1,16 @@
-import type { BinaryOperator } from "./operators.ts";
 import type { HclNode } from "./parse.ts";
 import { childOf, childrenOf, expressionsOf, STEPS } from "./syntax.ts";
-import { templateParts } from "./template.ts";
+import { type TemplateToken, templateTokens } from "./template.ts";
 
 type Scalar = null | boolean | number | string;
 
-/**
- * An expression as HCL groups it, which is not always how the grammar does. Two evaluators give it a value:
- * import/before-plan has only the files, and evaluate/after-plan has a plan as well.
- */
-export type Expression = { source: string } & (
+export type BinaryOperator = "||" | "&&" | "==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "%";
+
+/** An expression as HCL groups it, which is not always how the grammar does. */
+export type Expression =
   | { kind: "literal"; value: Scalar }
   | { kind: "variable"; name: string }
   | { kind: "template"; parts: Expression[] }
-  | { kind: "directives"; inputs: Expression[] }
   | { kind: "tuple"; items: Expression[] }
   | { kind: "object"; members: [key: Expression, value: Expression][] }
   | { kind: "index"; collection: Expression; key: Expression }
@@ -21,8 +18,7 @@ export type Expression = { source: string } & (
   | { kind: "operation"; operator: BinaryOperator; left: Expression; right: Expression }
   | { kind: "conditional"; test: Expression; yes: Expression; no: Expression }
   | { kind: "call"; name: string; args: Expression[]; spreadsLast: boolean }
-  | For
-);
+  | For;
 
 export interface For {
   kind: "for";
@@ -35,7 +31,6 @@ export interface For {
 }
 
 export function readExpression(node: HclNode): Expression {
-  const source = node.text;
   switch (node.type) {
     case "expression":
       return readTerm(node.children);
@@ -43,26 +38,26 @@ export function readExpression(node: HclNode): Expression {
     case "binary_operation":
       return readOperation(node);
     case "numeric_lit":
-      return literal(Number(source));
+      return literal(Number(node.text));
     case "bool_lit":
     case "null_lit":
-      return literal(JSON.parse(source));
+      return literal(JSON.parse(node.text));
     case "variable_expr":
-      return { kind: "variable", source, name: source };
+      return { kind: "variable", name: node.text };
     case "string_lit":
     case "quoted_template":
     case "heredoc_template":
-      return readTemplate(node, source);
+      return readTemplate(node);
     case "tuple":
-      return { kind: "tuple", source, items: operandsOf(node) };
+      return { kind: "tuple", items: operandsOf(node) };
     case "object":
-      return { kind: "object", source, members: childrenOf(node, "object_elem").map(readMember) };
+      return { kind: "object", members: childrenOf(node, "object_elem").map(readMember) };
     case "conditional":
       return readConditional(expressionsOf(node));
     case "function_call": {
       const list = childOf(node, "function_arguments");
       const spreadsLast = childOf(list, "ellipsis") !== undefined;
-      return { kind: "call", source, name: node.firstChild?.text ?? "", args: operandsOf(list), spreadsLast };
+      return { kind: "call", name: node.firstChild?.text ?? "", args: operandsOf(list), spreadsLast };
     }
     case "for_tuple_expr":
     case "for_object_expr":
@@ -74,19 +69,20 @@ export function readExpression(node: HclNode): Expression {
 
 /** The attributes of the type `object(shape)`. */
 export function attributeTypes(shape: Expression | undefined): Map<string, Expression> {
-  return new Map(shape?.kind === "object" ? shape.members.map(([key, type]) => [key.source, type]) : []);
+  const members = shape?.kind === "object" ? shape.members : [];
+  return new Map(members.flatMap(([key, type]) => (key.kind === "literal" ? [[`${key.value}`, type]] : [])));
 }
 
-const literal = (value: Scalar): Expression => ({ kind: "literal", source: `${value}`, value });
+const literal = (value: Scalar): Expression => ({ kind: "literal", value });
 const operandsOf = (node: HclNode | undefined): Expression[] => expressionsOf(node).map(readExpression);
 
 /** Reads `-x` as `0 - x`, and `!x` as `x ? false : true`. */
-function readOperation({ children, text: source }: HclNode): Expression {
+function readOperation({ children }: HclNode): Expression {
   const at = children.findIndex(({ isNamed, type }) => !isNamed && type !== "(" && type !== ")");
   const operator = children[at]?.type as BinaryOperator | "!";
   const right = readTerm(children.slice(at + 1));
-  if (operator === "!") return { kind: "conditional", source, test: right, yes: literal(false), no: literal(true) };
-  return { kind: "operation", source, operator, left: at === 0 ? literal(0) : readTerm(children.slice(0, at)), right };
+  if (operator === "!") return { kind: "conditional", test: right, yes: literal(false), no: literal(true) };
+  return { kind: "operation", operator, left: at === 0 ? literal(0) : readTerm(children.slice(0, at)), right };
 }
 
 /** The grammar lays a term, its parentheses and its `.name`, `[key]` and `[*]` steps side by side. */
@@ -96,13 +92,12 @@ function readTerm(nodes: readonly HclNode[]): Expression {
 }
 
 function addStep(collection: Expression, step: HclNode): Expression {
-  const source = collection.source + step.text;
-  if (step.type !== "splat") return { kind: "index", source, collection, key: keyOf(step) };
+  if (step.type !== "splat") return { kind: "index", collection, key: keyOf(step) };
   const steps = step.firstNamedChild?.namedChildren.filter(({ type }) => STEPS.has(type)) ?? [];
   // After the older `.*`, an index in brackets picks from the result and not from each item.
   const end = childOf(step, "attr_splat") ? steps.findIndex((inner) => childOf(inner, "new_index")) : -1;
   const after = end === -1 ? [] : steps.splice(end);
-  return after.reduce(addStep, { kind: "splat", source, collection, keys: steps.map(keyOf) });
+  return after.reduce(addStep, { kind: "splat", collection, keys: steps.map(keyOf) });
 }
 
 /** Of `[key]`, `.name` or `.0`. */
@@ -115,15 +110,34 @@ function readConditional(chain: readonly HclNode[]): Expression {
   const inner = childOf(chain[0], "conditional");
   if (inner) return readConditional([...expressionsOf(inner), ...chain.slice(1)]);
   const [test, yes] = chain.slice(0, 2).map(readExpression) as [Expression, Expression?];
-  const source = chain.map(({ text }) => text).join(" ");
-  return yes ? { kind: "conditional", source, test, yes, no: readConditional(chain.slice(2)) } : test;
+  return yes ? { kind: "conditional", test, yes, no: readConditional(chain.slice(2)) } : test;
 }
 
 /** A lone interpolation, as in `"${list}"`, keeps its type. */
-function readTemplate(node: HclNode, source: string): Expression {
-  const parts = templateParts(node)?.map((part) => (typeof part === "string" ? literal(part) : readExpression(part)));
-  if (!parts) return { kind: "directives", source, inputs: node.descendantsOfType("expression").map(readExpression) };
-  return parts.length > 1 ? { kind: "template", source, parts } : (parts[0] ?? literal(""));
+function readTemplate(node: HclNode): Expression {
+  const tokens = templateTokens(node);
+  const [first = ""] = tokens;
+  if (tokens.length > 1) return readSection(tokens).body;
+  return typeof first === "string" ? literal(first) : (operandsOf(first)[0] ?? literal(""));
+}
+
+/** Takes `tokens` up to the `else`, `endif` or `endfor` that closes them. Reads `%{ for }` as a `join`. */
+function readSection(tokens: TemplateToken[]): { body: Expression; closer?: string } {
+  const parts: Expression[] = [];
+  const body: Expression = { kind: "template", parts };
+  for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
+    if (typeof token === "string") parts.push(literal(token));
+    else if (token.type === "template_interpolation") parts.push(...operandsOf(token));
+    else if (token.type === "template_if_intro") {
+      const { body: yes, closer } = readSection(tokens);
+      const no = closer === "template_else_intro" ? readSection(tokens).body : literal("");
+      parts.push({ kind: "conditional", test: operandsOf(token)[0] as Expression, yes, no });
+    } else if (token.type === "template_for_start") {
+      const items: For = { ...readLoop(token), results: [readSection(tokens).body], makes: "tuple" };
+      parts.push({ kind: "call", name: "join", args: [literal(""), items], spreadsLast: false });
+    } else return { body, closer: token.type };
+  }
+  return { body };
 }
 
 /** A bare name is the key itself, but one in parentheses is a variable. */
@@ -132,16 +146,17 @@ function readMember(member: HclNode): [Expression, Expression] {
   return [key.kind === "variable" && member.text.startsWith(key.name) ? literal(key.name) : key, value];
 }
 
-function readFor(node: HclNode): Expression {
-  const intro = childOf(node, "for_intro");
-  const names = childrenOf(intro, "identifier").map(({ text }) => text);
+function readFor(node: HclNode): For {
   return {
-    kind: "for",
-    source: node.text,
-    names: { key: names.at(-2) ?? "", value: names.at(-1) ?? "" },
-    collection: operandsOf(intro)[0] as Expression,
-    condition: operandsOf(childOf(node, "for_cond"))[0] ?? literal(true),
+    ...readLoop(childOf(node, "for_intro"), operandsOf(childOf(node, "for_cond"))[0]),
     results: operandsOf(node),
     makes: node.type === "for_tuple_expr" ? "tuple" : childOf(node, "ellipsis") ? "groups" : "object",
   };
+}
+
+/** From `for key, value in collection`. */
+function readLoop(intro: HclNode | undefined, condition = literal(true)): Omit<For, "results" | "makes"> {
+  const names = childrenOf(intro, "identifier").map(({ text }) => text);
+  const collection = operandsOf(intro)[0] as Expression;
+  return { kind: "for", names: { key: names.at(-2) ?? "", value: names.at(-1) ?? "" }, collection, condition };
 }

@@ -1,19 +1,19 @@
 import { dirname } from "node:path";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import type { HclFile } from "../hcl/parse.ts";
-import { Edits } from "./edits.ts";
-import { distinctFindings, type Finding, findingAt } from "./findings.ts";
-import { findGenerators } from "./generators.ts";
-import { isArchive } from "./kinds.ts";
-import { Locks } from "./locks.ts";
-import type { Module } from "./modules.ts";
-import { assignPackages, type ImportedPackage } from "./packages.ts";
-import { isMarked, retire } from "./retire.ts";
-import { rewriteConsumers } from "./rewrite-consumer.ts";
-import { lacksVariable, openRoot, type RootModule, refuseCalledRoot, regionOf, signsOfReuse } from "./roots.ts";
-import type { Scope } from "./scope.ts";
-import { idlePackagers, survey, unreadArchives } from "./survey.ts";
-import { Wiring } from "./wiring.ts";
+import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
+import { findGenerators } from "./packages/generators.ts";
+import { isArchive } from "./read/kinds.ts";
+import type { Module } from "./read/modules.ts";
+import { lacksVariable, openRoot, type RootModule, refuseCalledRoot, regionOf, signsOfReuse } from "./read/roots.ts";
+import type { Scope } from "./read/scope.ts";
+import { distinctRemarks, type Remark, remarkAt } from "./remarks.ts";
+import { rewriteConsumers } from "./rewrite/consumers.ts";
+import { Edits } from "./rewrite/edits.ts";
+import { Locks } from "./rewrite/locks.ts";
+import { isHeldBack, retire } from "./rewrite/retire.ts";
+import { Wiring } from "./rewrite/wiring.ts";
+import { idlePackagers, survey, unreadArchives } from "./trace/survey.ts";
 
 /** Everything that adopting lambda-ship would change. Nothing has been written. */
 export interface Migration {
@@ -23,9 +23,9 @@ export interface Migration {
   /** The modules that lack `variable "lambda_artifacts"`. */
   undeclared: { dir: string; isRoot: boolean }[];
   /** What could not be migrated. */
-  remaining: Finding[];
+  remaining: Remark[];
   /** What will differ afterwards, and what was left alone. */
-  notes: Finding[];
+  notes: Remark[];
   /** Root modules that look as if others call them, and why. */
   reusable: { dir: string; reason: string }[];
   /** The default AWS provider's, if the root modules agree on it. */
@@ -46,7 +46,7 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
   const surveys = byRoot.map(survey);
   const uses = surveys.flatMap((found) => found.uses);
   const suspects = surveys.flatMap((found) => found.suspects);
-  const idle = idlePackagers(instances, uses).filter(({ block }) => !isMarked(block));
+  const idle = idlePackagers(instances, uses).filter(({ block }) => !isHeldBack(block));
   const { packages, ...imported } = assignPackages(
     [...uses, ...idle.map((packager) => ({ consumer: packager, producer: packager }))],
     findGenerators(instances),
@@ -71,11 +71,11 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
     packages,
     edited: await edits.results(),
     undeclared: [...needy].filter(lacksVariable).map((one) => ({ dir: one.dir, isRoot: rootOnes.includes(one) })),
-    remaining: distinctFindings([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
-    notes: distinctFindings([
+    remaining: distinctRemarks([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
+    notes: distinctRemarks([
       ...reports.flatMap((one) => one.notes),
       ...bystanders.flatMap((one) =>
-        isMarked(one) ? [] : findingAt(one, undefined, "it feeds no Lambda, and is left alone"),
+        isHeldBack(one) ? [] : remarkAt(one, undefined, "it feeds no Lambda, and is left alone"),
       ),
     ]),
     reusable: rootOnes.flatMap((module) => signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason }))),

@@ -1,8 +1,8 @@
 import { listSome } from "../../system/text.ts";
-import { derivedFrom } from "../evaluate/after-plan/values.ts";
-import type { Evaluator } from "../evaluate/evaluator.ts";
+import { dependenceOf } from "../evaluate/unknowns.ts";
 import type { HclBody } from "../hcl/parse.ts";
 import { addressIn, isInside, moduleSteps, referenceTo } from "../plan/address.ts";
+import type { PlanEvaluator } from "../plan/evaluator.ts";
 import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";
 import type { ConfigModule } from "../plan/schema.ts";
 import { FUNCTION } from "../resource.ts";
@@ -42,9 +42,9 @@ export function deferredRead({ plan, evaluator }: RuleContext): Fault[] {
 }
 
 /** Terraform defers a read for a resource that the block itself names, and not for one behind a local or an input. */
-function byReference(source: PlannedResource, updated: PlannedResource[], evaluator: Evaluator): Wait[] {
+function byReference(source: PlannedResource, updated: PlannedResource[], evaluator: PlanEvaluator): Wait[] {
   const block = evaluator.blockOf(source);
-  const references = [...new Set(block ? referencesIn(block) : [])];
+  const references = [...new Set(block ? functionsNamedIn(block) : [])];
   const lambda = updated.find(
     (one) => one.module === source.module && references.some((reference) => isInside(referenceTo(one), reference)),
   );
@@ -64,7 +64,7 @@ function byReference(source: PlannedResource, updated: PlannedResource[], evalua
 }
 
 /** `aws_lambda_function.api.arn`; up to the resource's name where it is indexed by an expression. */
-function referencesIn({ attributes, blocks }: HclBody): string[] {
+function functionsNamedIn({ attributes, blocks }: HclBody): string[] {
   const own = [...attributes.values()]
     .filter(({ name }) => name !== "depends_on")
     .flatMap(({ value }) => value.descendantsOfType("variable_expr"))
@@ -76,7 +76,7 @@ function referencesIn({ attributes, blocks }: HclBody): string[] {
       }
       return reference;
     });
-  return [...own, ...blocks.flatMap(referencesIn)];
+  return [...own, ...blocks.flatMap(functionsNamedIn)];
 }
 
 /** The `depends_on` of the data source, or of a module around it. */
@@ -99,14 +99,13 @@ function byDependsOn(source: PlannedResource, updated: PlannedResource[], plan: 
 }
 
 /** For each address, the existing resources and the data sources whose unknown values come from it. */
-function findReaders(plan: Plan, evaluator: Evaluator): Map<string, string[]> {
+function findReaders(plan: Plan, evaluator: PlanEvaluator): Map<string, string[]> {
   const readers = new Map<string, string[]>();
   for (const resource of plan.resources) {
     if (resource.action === "no-op" || resource.action === "create") continue;
-    const written = evaluator.argumentsOf(resource);
-    const unknown = Object.keys(written).filter((name) => isMarked(resource.unknown, name));
-    for (const cause of derivedFrom(unknown.map((name) => written[name])).causes) {
-      readers.set(cause, [...(readers.get(cause) ?? []), resource.address]);
+    const unknown = [...evaluator.argumentsOf(resource)].filter(([name]) => isMarked(resource.unknown, name));
+    for (const { address } of dependenceOf(new Map(unknown)).origins) {
+      readers.set(address, [...(readers.get(address) ?? []), resource.address]);
     }
   }
   return readers;

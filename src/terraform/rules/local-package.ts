@@ -5,23 +5,13 @@ import { sha256 } from "../../system/hash.ts";
 import { parseLocalArtifact } from "../package-use.ts";
 import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";
 import { holdsCode, textOf } from "../resource.ts";
-import { type Fault, MIGRATE, type RuleContext } from "./rule.ts";
+import { type Fault, MIGRATE, type RuleContext, sendsCode } from "./rule.ts";
 import { archivesByPath } from "./shared-output-path.ts";
 
 // source_code_hash may be any trigger; only this form can be the zip's hash.
 const BASE64_SHA256 = /^[A-Za-z0-9+/]{43}=$/;
 
-export const CODE_ARGUMENTS = [
-  "filename",
-  "s3_bucket",
-  "s3_key",
-  "s3_object_version",
-  "image_uri",
-  "source_code_hash",
-  "code_sha256",
-];
-
-export function localPackage({ plan, dir, project }: RuleContext): Fault[] {
+export function localPackage({ plan, dir, facts }: RuleContext): Fault[] {
   const archives = archivesByPath(plan, dir);
   const uploads = plan.resources.filter(
     ({ mode, type }) => mode === "managed" && /^aws_s3_(bucket_)?object$/.test(type),
@@ -49,7 +39,7 @@ export function localPackage({ plan, dir, project }: RuleContext): Fault[] {
 
     const path = resolve(dir, file.typed);
     const fix = isOurs
-      ? `run ${project?.command("build") ?? "lambda-ship build"} on this machine, and plan again`
+      ? `run ${facts?.command("build") ?? "lambda-ship build"} on this machine, and plan again`
       : MIGRATE;
     const planned = textOf(resource, "source_code_hash") ?? "";
     // Terraform orders an archive_file that it defers before whatever refers to it.
@@ -74,11 +64,6 @@ export function localPackage({ plan, dir, project }: RuleContext): Fault[] {
       `its code comes from the local file ${file.shown}, which can differ between machines, and between plan and apply`,
     );
   });
-}
-
-/** Whether the apply uploads this function's or layer's code. */
-export function sendsCode({ action, before, values }: PlannedResource): boolean {
-  return action !== "no-op" && (action !== "update" || CODE_ARGUMENTS.some((name) => before[name] !== values[name]));
 }
 
 /** Its own `filename`, or the `source` of the S3 object that it names. */

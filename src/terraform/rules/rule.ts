@@ -2,8 +2,9 @@ import type { ManifestEntry } from "../../archive/manifest.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
 import type { RuleId } from "../../workspace/ignored-rules.ts";
 import type { Package } from "../../workspace/workspace.ts";
-import type { Evaluator } from "../evaluate/evaluator.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { PlanEvaluator } from "../plan/evaluator.ts";
+import type { Plan, PlannedResource } from "../plan/plan.ts";
+import { CODE_ARGUMENTS } from "../resource.ts";
 import type { Tfvars } from "../tfvars.ts";
 
 export interface Finding {
@@ -24,7 +25,7 @@ export interface Built {
 }
 
 /** What a config adds to a plan. */
-export interface Project {
+export interface WorkspaceFacts {
   stack: string | null;
   packages: ReadonlyMap<string, Package>;
   /** The stack's own file, whatever the plan was given. */
@@ -39,13 +40,13 @@ export interface Project {
 
 export interface RuleContext {
   plan: Plan;
-  evaluator: Evaluator;
+  evaluator: PlanEvaluator;
   /** The root module, which paths in the plan are relative to. */
   dir: string;
   /** The value that the plan has for `var.lambda_artifacts`. */
   artifacts: Artifacts | undefined;
   /** Undefined without a config. */
-  project: Project | undefined;
+  facts: WorkspaceFacts | undefined;
 }
 
 export type Fault = Omit<Finding, "rule">;
@@ -53,3 +54,8 @@ export type Rule = (context: RuleContext) => Fault[];
 
 export const MIGRATE =
   "let lambda-ship build the package before the plan (lambda-ship init --write converts archive_file blocks)";
+
+/** Whether the apply uploads this function's or layer's code. */
+export function sendsCode({ action, before, values }: PlannedResource): boolean {
+  return action !== "no-op" && (action !== "update" || CODE_ARGUMENTS.some((name) => before[name] !== values[name]));
+}

@@ -2,16 +2,16 @@ import { type Artifact, type Artifacts, isSameArtifact } from "../../store/artif
 import { PLANNING_ONLY } from "../../store/store.ts";
 import { quote } from "../../system/text.ts";
 import { findPackageUses } from "../package-use.ts";
-import { holdsCode, textOf } from "../resource.ts";
-import { CODE_ARGUMENTS, sendsCode } from "./local-package.ts";
-import type { Fault, Project, RuleContext } from "./rule.ts";
+import { CODE_ARGUMENTS, holdsCode, textOf } from "../resource.ts";
+import type { Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
+import { sendsCode } from "./rule.ts";
 
 type Staleness = Pick<Fault, "message" | "fix">;
 
 const VARIABLE = "var.lambda_artifacts";
 const REPLAN = "plan again, with the tfvars file that lambda-ship wrote for this stack";
 
-export function staleArtifact({ plan, evaluator, artifacts, project }: RuleContext): Fault[] {
+export function staleArtifact({ plan, evaluator, artifacts, facts }: RuleContext): Fault[] {
   const faults = new Map<string, Fault>();
   const add = (address: string, staleness: Staleness | undefined): void => {
     if (staleness && !faults.has(address)) faults.set(address, { level: "error", address, ...staleness });
@@ -19,13 +19,13 @@ export function staleArtifact({ plan, evaluator, artifacts, project }: RuleConte
   const holders = plan.resources.filter(holdsCode);
   for (const resource of holders) {
     const marked = ["s3_object_version", "filename"].some((name) => textOf(resource, name)?.includes(PLANNING_ONLY));
-    if (marked) add(resource.address, planningOnly(project?.command("build") ?? "lambda-ship build"));
+    if (marked) add(resource.address, planningOnly(facts?.command("build") ?? "lambda-ship build"));
   }
-  if (project === undefined) return [...faults.values()];
+  if (facts === undefined) return [...faults.values()];
 
-  const given = artifacts ?? project.tfvars?.artifacts ?? new Map();
+  const given = artifacts ?? facts.tfvars?.artifacts ?? new Map();
   for (const { resource, name, artifact, digest } of findPackageUses(holders, given)) {
-    if (digest === artifact.digest) add(resource.address, findStaleness(project, name, artifact, sendsCode(resource)));
+    if (digest === artifact.digest) add(resource.address, findStaleness(facts, name, artifact, sendsCode(resource)));
     else if (CODE_ARGUMENTS.some((argument) => evaluator.ignoresChanges(resource, argument))) {
       add(resource.address, {
         message: `ignore_changes keeps it on an older artifact of the package ${quote(name)}`,
@@ -34,13 +34,13 @@ export function staleArtifact({ plan, evaluator, artifacts, project }: RuleConte
     } else if (artifacts === undefined) add(resource.address, otherArtifact(name));
     // Otherwise it does not take its code from the variable, which is a choice.
   }
-  if (artifacts) add(VARIABLE, findWrongFile(project, artifacts));
+  if (artifacts) add(VARIABLE, findWrongFile(facts, artifacts));
   return [...faults.values()];
 }
 
 /** Why the file as a whole is not the one to apply. */
-export function findWrongFile(project: Project, given: Artifacts): Staleness | undefined {
-  const { tfvars, stack, packages, command } = project;
+export function findWrongFile(facts: WorkspaceFacts, given: Artifacts): Staleness | undefined {
+  const { tfvars, stack, packages, command } = facts;
   const isGiven = (file: Artifacts): boolean =>
     file.size === given.size &&
     [...file].every(([name, own]) => given.has(name) && isSameArtifact(own, given.get(name) as Artifact));
@@ -64,12 +64,17 @@ export function findWrongFile(project: Project, given: Artifacts): Staleness | u
 }
 
 /** Why `given` is not the artifact to deploy. `isRead` says whether Lambda is about to fetch it. */
-export function findStaleness(project: Project, name: string, given: Artifact, isRead: boolean): Staleness | undefined {
-  const { tfvars, bucket, command } = project;
-  const wanted = project.wanted.get(name);
+export function findStaleness(
+  facts: WorkspaceFacts,
+  name: string,
+  given: Artifact,
+  isRead: boolean,
+): Staleness | undefined {
+  const { tfvars, bucket, command } = facts;
+  const wanted = facts.wanted.get(name);
   const label = `the package ${quote(name)}`;
   const build = `run ${command("build")}, and plan again`;
-  const own = tfvars?.stack === project.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
+  const own = tfvars?.stack === facts.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
   const isOwnCurrent = own !== undefined && wanted?.artifact !== undefined && isSameArtifact(own, wanted.artifact);
   const fix = isOwnCurrent ? REPLAN : build;
 

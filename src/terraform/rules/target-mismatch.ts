@@ -6,7 +6,7 @@ import type { Package } from "../../workspace/workspace.ts";
 import { findPackageUses } from "../package-use.ts";
 import { isMarked, type Plan, type PlannedResource } from "../plan/plan.ts";
 import { holdsCode, LAYER, listOf, textOf } from "../resource.ts";
-import type { Built, Fault, Project, RuleContext } from "./rule.ts";
+import type { Built, Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
 
 type Mismatch = Pick<Fault, "message" | "fix"> | undefined;
 
@@ -20,23 +20,20 @@ interface Pairing {
 
 const NATIVE_CODE = /\.(node|so(\.\d+)*)$/;
 
-export function targetMismatch({ plan, artifacts, project }: RuleContext): Fault[] {
+export function targetMismatch({ plan, artifacts, facts }: RuleContext): Fault[] {
   const holders = plan.resources.filter(holdsCode);
-  const found = holders.map((resource): [PlannedResource, Mismatch] => [
-    resource,
-    wrongRegion(plan, resource, project),
-  ]);
+  const found = holders.map((resource): [PlannedResource, Mismatch] => [resource, wrongRegion(plan, resource, facts)]);
   for (const { resource, name, digest } of findPackageUses(
     holders,
-    artifacts ?? project?.tfvars?.artifacts ?? new Map(),
+    artifacts ?? facts?.tfvars?.artifacts ?? new Map(),
   )) {
-    const pkg = project?.packages.get(name);
-    const wanted = project?.wanted.get(name);
+    const pkg = facts?.packages.get(name);
+    const wanted = facts?.wanted.get(name);
     // Of any other artifact we know nothing, and stale-artifact reports it.
     if (pkg === undefined || wanted?.digest !== digest) continue;
     const pairing = { plan, resource, pkg, files: wanted.files };
     // The config describes today's sources, which a release that was chosen on purpose may predate.
-    const tests = project?.tfvars?.pinned.includes(name)
+    const tests = facts?.tfvars?.pinned.includes(name)
       ? [wrongHandler]
       : [wrongRuntime, wrongArchitecture, wrongHandler];
     for (const test of tests) found.push([resource, test(pairing)]);
@@ -111,9 +108,9 @@ function wrongHandler({ plan, resource, pkg, files }: Pairing): Mismatch {
   };
 }
 
-function wrongRegion(plan: Plan, resource: PlannedResource, project: Project | undefined): Mismatch {
+function wrongRegion(plan: Plan, resource: PlannedResource, facts: WorkspaceFacts | undefined): Mismatch {
   const region = regionOf(plan, resource);
-  const bucket = project?.bucket;
+  const bucket = facts?.bucket;
   const [attribute, home, what] = textOf(resource, "image_uri")
     ? ["image_uri", /\.dkr\.ecr\.([a-z0-9-]+)\./.exec(textOf(resource, "image_uri") ?? "")?.[1], "repository"]
     : ["s3_bucket", bucket?.name === resource.values.s3_bucket ? bucket?.region : undefined, "bucket"];

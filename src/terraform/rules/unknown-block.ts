@@ -1,8 +1,8 @@
 import { listSome, shellWord } from "../../system/text.ts";
-import { type DroppedBlock, findDroppedBlocks } from "../evaluate/dropped-blocks.ts";
+import { type DroppedBlock, findDroppedBlocks } from "../plan/dropped-blocks.ts";
 import type { Fault, RuleContext } from "./rule.ts";
 
-export function unknownBlock({ plan, evaluator, project }: RuleContext): Fault[] {
+export function unknownBlock({ plan, evaluator, facts }: RuleContext): Fault[] {
   const certain = findDroppedBlocks(plan, evaluator).filter(({ certainty }) => certainty === "certain");
   return certain.map((dropped) => {
     if (dropped.neverKnown !== undefined) return describeNeverKnown(dropped);
@@ -11,7 +11,7 @@ export function unknownBlock({ plan, evaluator, project }: RuleContext): Fault[]
     return fault(
       dropped,
       `holds values of ${listSome(dropped.waitsFor)} that are known only after apply`,
-      `${project ? `run ${project.command("up")}, which applies those first; or ` : ""}apply those, and then plan again: ${byHand}`,
+      `${facts ? `run ${facts.command("up")}, which applies those first; or ` : ""}apply those, and then plan again: ${byHand}`,
     );
   });
 }

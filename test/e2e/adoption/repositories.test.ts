@@ -7,7 +7,6 @@ import { startMoto } from "../../rig/servers.ts";
 import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
 import { unzip } from "../../rig/zip.ts";
 import { block, variables } from "../../terraform/import/helpers.ts";
-import { EXPRESSIONS, FILES } from "./expressions.ts";
 import { REPOSITORIES, STACK, STACK_FUNCTIONS, sources } from "./repositories.ts";
 
 let moto;
@@ -115,13 +114,4 @@ test("a rewritten call of the community module gives it the artifact of either s
   await project.json(["init", "--bucket", await moto.createBucket()]);
   const { s3_bucket, s3_key, s3_object_version } = (await project.build()).packages.api.artifact;
   expect(await planned()).toEqual([null, [s3_bucket, s3_key, s3_object_version]]);
-});
-
-test("Terraform gives the expressions the values that init's evaluator is held to", async () => {
-  const outputs = EXPRESSIONS.map(([expression], index) => `output "n${index}" {\n  value = ${expression}\n}\n`);
-  const terraform = new Terraform(new Project({ ...FILES, "main.tf": outputs.join("") }));
-  const { planned_values } = await terraform.plan();
-  expect(EXPRESSIONS.map(([expression], index) => [expression, planned_values.outputs[`n${index}`].value])).toEqual(
-    EXPRESSIONS,
-  );
 });

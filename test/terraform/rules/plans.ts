@@ -1,5 +1,5 @@
-import { findDroppedBlocks } from "../../../src/terraform/evaluate/dropped-blocks.ts";
-import { Evaluator } from "../../../src/terraform/evaluate/evaluator.ts";
+import { findDroppedBlocks } from "../../../src/terraform/plan/dropped-blocks.ts";
+import { PlanEvaluator } from "../../../src/terraform/plan/evaluator.ts";
 import { parsePlan } from "../../../src/terraform/plan/plan.ts";
 import { applyRules } from "../../../src/terraform/rules/index.ts";
 import { Project } from "../../rig/project.ts";
@@ -21,10 +21,10 @@ export function planJson(resource_changes, more = {}) {
 }
 
 /** What the rules make of a plan, beside these files. */
-export async function review(changes, { files = {}, project = undefined, artifacts = undefined, ...more } = {}) {
+export async function review(changes, { files = {}, facts = undefined, artifacts = undefined, ...more } = {}) {
   const { dir } = new Project(files);
   const plan = parsePlan(planJson(changes, more), "the plan");
-  const evaluator = await Evaluator.load(plan, dir);
-  const findings = applyRules({ plan, evaluator, dir, artifacts, project });
+  const evaluator = await PlanEvaluator.load(plan, dir);
+  const findings = applyRules({ plan, evaluator, dir, artifacts, facts });
   return { findings, dropped: findDroppedBlocks(plan, evaluator) };
 }
