@@ -9,8 +9,9 @@ import {
 } from "@aws-sdk/client-lambda";
 import type { AwsAccess } from "../system/aws/access.ts";
 import { type AwsConnection, connectToAws } from "../system/aws/client-config.ts";
-import { callAws, nameOf } from "../system/aws/failures.ts";
+import { callAws } from "../system/aws/failures.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
+import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
 
 /** What Lambda has at an ARN. */
 export interface LiveCode {
@@ -25,10 +26,6 @@ export interface LiveCode {
 
 export type CodeUpdate = Omit<UpdateFunctionCodeRequest, "FunctionName">;
 
-// Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
-const REQUESTS_PER_SECOND = { "lambda:GetFunction": 50, "lambda:GetLayerVersion": 5, "lambda:UpdateFunctionCode": 5 };
-type Action = keyof typeof REQUESTS_PER_SECOND;
-
 const POLL_EVERY_MS = 1_000;
 const LONGEST_UPDATE_MINUTES = 10;
 
@@ -37,7 +34,7 @@ export class LiveLambda {
   readonly #accesses: readonly AwsAccess[];
   readonly #connections = new Map<AwsAccess, Promise<AwsConnection>>();
   readonly #clients = new Map<string, LambdaClient>();
-  readonly #nextTurn = new Map<string, number>();
+  readonly #pacer = new Pacer();
 
   /** Each of `accesses` is tried when the one before it is denied. */
   constructor(accesses: readonly AwsAccess[]) {
@@ -79,13 +76,13 @@ export class LiveLambda {
     );
   }
 
-  async #call<T>(action: Action, arn: string, send: (client: LambdaClient) => Promise<T>): Promise<T> {
+  async #call<T>(action: PacedAction, arn: string, send: (client: LambdaClient) => Promise<T>): Promise<T> {
     const region = arn.split(":")[3] ?? "";
     let denial: unknown;
     for (const access of this.#accesses) {
       try {
         const client = await this.#client(access, region);
-        return await callAws(action, arn, () => this.#takeTurn(action, region).then(() => send(client)));
+        return await callAws(action, arn, () => this.#pacer.takeTurn(action, region).then(() => send(client)));
       } catch (error) {
         if (codeOf(error) !== "access-denied" && codeOf(error) !== "no-credentials") throw error;
         denial ??= error;
@@ -103,18 +100,6 @@ export class LiveLambda {
     this.#clients.set(key, client);
     return client;
   }
-
-  async #takeTurn(action: Action, region: string): Promise<void> {
-    const key = `${action} ${region}`;
-    const now = performance.now();
-    const turn = Math.max(now, this.#nextTurn.get(key) ?? 0);
-    this.#nextTurn.set(key, turn + 1000 / REQUESTS_PER_SECOND[action]);
-    if (turn > now) await sleep(turn - now);
-  }
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (nameOf(error) !== "ResourceNotFoundException") throw error;
 }
 
 function toLiveCode({ Configuration: settings = {}, Code: code = {} }: GetFunctionResponse): LiveCode {

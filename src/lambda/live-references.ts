@@ -9,9 +9,10 @@ import {
 } from "@aws-sdk/client-lambda";
 import type { AwsAccess } from "../system/aws/access.ts";
 import { connectToAws } from "../system/aws/client-config.ts";
-import { callAws, statusOf } from "../system/aws/failures.ts";
+import { callAws } from "../system/aws/failures.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
+import { Pacer, unlessMissing } from "./requests.ts";
 
 /** The code that a region's functions, versions and layers have. */
 export interface LiveReferences {
@@ -20,9 +21,8 @@ export interface LiveReferences {
   objects: Set<string>;
 }
 
-// GetFunction allows 100 requests a second. All other calls share 15 with Terraform, so they go one by one.
+// Only GetFunction has a quota of its own. The other calls share theirs with Terraform, so they go one by one.
 const FUNCTIONS_AT_ONCE = 4;
-const MS_PER_FUNCTION = 50;
 
 export async function readLiveReferences(access: AwsAccess): Promise<LiveReferences> {
   const { config, hasRegion } = await connectToAws({ ...access, endpoint: undefined });
@@ -44,12 +44,12 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
   const versions = functionPages
     .flatMap((page) => page.Functions ?? [])
     .filter(({ PackageType }) => PackageType !== "Image");
+  const pacer = new Pacer();
   await mapConcurrently(versions, FUNCTIONS_AT_ONCE, async (version) => {
     note(version);
     const command = new GetFunctionCommand({ FunctionName: version.FunctionName, Qualifier: version.Version });
-    const pause = new Promise((resolve) => setTimeout(resolve, MS_PER_FUNCTION));
-    note((await call("GetFunction", () => client.send(command).catch(ignoreDeleted)))?.Code);
-    await pause;
+    await pacer.takeTurn("lambda:GetFunction", config.region);
+    note((await call("GetFunction", () => client.send(command).catch(unlessMissing)))?.Code);
   });
 
   const layerPages = await allPages((Marker) =>
@@ -61,7 +61,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
     );
     for (const { Version } of pages.flatMap((page) => page.LayerVersions ?? [])) {
       const command = new GetLayerVersionCommand({ LayerName, VersionNumber: Version });
-      note((await call("GetLayerVersion", () => client.send(command).catch(ignoreDeleted)))?.Content);
+      note((await call("GetLayerVersion", () => client.send(command).catch(unlessMissing)))?.Content);
     }
   }
   return live;
@@ -74,9 +74,4 @@ async function allPages<Page extends { NextMarker?: string }>(
   const pages = [await read(undefined)];
   for (let marker = pages[0]?.NextMarker; marker; marker = pages.at(-1)?.NextMarker) pages.push(await read(marker));
   return pages;
-}
-
-function ignoreDeleted(error: unknown): undefined {
-  if (statusOf(error) === 404) return undefined;
-  throw error;
 }

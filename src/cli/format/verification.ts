@@ -1,6 +1,6 @@
 import type { Verdict } from "../../operations/verify/verdict.ts";
 import type { Verification } from "../../operations/verify.ts";
-import { listSome, plural } from "../../system/text.ts";
+import { listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 
 export function verificationJson({ verdicts, unused, release }: Verification): object {
@@ -45,10 +45,10 @@ function formatFault(verdict: Verdict): string[] {
 
 /** "3 functions, 1 layer" */
 function count(verdicts: readonly Verdict[]): string {
-  return (["function", "layer", "alias"] as const)
-    .flatMap((kind) => {
+  return Object.entries({ function: "functions", layer: "layers", alias: "aliases" })
+    .flatMap(([kind, several]) => {
       const number = verdicts.filter((verdict) => verdict.kind === kind).length;
-      return number === 0 ? [] : plural(number, kind).replace("aliass", "aliases");
+      return number === 0 ? [] : `${number} ${number === 1 ? kind : several}`;
     })
     .join(", ");
 }

@@ -1,0 +1,24 @@
+import { nameOf } from "../system/aws/failures.ts";
+
+// Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
+const REQUESTS_PER_SECOND = { "lambda:GetFunction": 50, "lambda:GetLayerVersion": 5, "lambda:UpdateFunctionCode": 5 };
+
+export type PacedAction = keyof typeof REQUESTS_PER_SECOND;
+
+/** Spaces requests out, to stay within Lambda's quota for each action and region. */
+export class Pacer {
+  readonly #nextTurn = new Map<string, number>();
+
+  async takeTurn(action: PacedAction, region: string): Promise<void> {
+    const key = `${action} ${region}`;
+    const now = performance.now();
+    const turn = Math.max(now, this.#nextTurn.get(key) ?? 0);
+    this.#nextTurn.set(key, turn + 1000 / REQUESTS_PER_SECOND[action]);
+    if (turn > now) await new Promise((resolve) => setTimeout(resolve, turn - now));
+  }
+}
+
+/** For `catch`: what Lambda does not have is undefined. */
+export function unlessMissing(error: unknown): undefined {
+  if (nameOf(error) !== "ResourceNotFoundException") throw error;
+}
