@@ -189,6 +189,15 @@ describe("nothing is written", () => {
     });
   });
 
+  test("when git cannot tell whether there are such changes", async () => {
+    expect(await refusal(shop({ ".git": "gitdir: nowhere\n" }))).toMatch(/^git-failed: /);
+  });
+
+  test("when one root module calls another", async () => {
+    const project = shop({ "call.tf": block('module "m"', { source: '"./m"' }), "m/main.tf": "" });
+    expect(await refusal(project, { terraform: [".", "m"] })).toMatch(/^terraform-not-root: .*call.tf calls it/);
+  });
+
   test.each([
     [{ terraform: ["nowhere"] }, "root-module-missing"],
     [{ createBucket: true }, "usage"],

@@ -77,7 +77,10 @@ export class Editor {
       this.replace((childOf(block.node, "block_start") as HclNode).endIndex, anchor.node.startIndex, `\n${indent}`);
       this.replace(anchor.node.endIndex, block.node.endIndex, `\n${added}}`);
     } else {
-      const nextLine = this.#file.text.indexOf("\n", anchor.node.endIndex) + 1;
+      // A /* comment */ after the anchor may span lines.
+      const restOfLine =
+        /^(?:[ \t]*\/\*[\s\S]*?\*\/)*[^\n]*\n/.exec(this.#file.text.slice(anchor.node.endIndex))?.[0] ?? "";
+      const nextLine = anchor.node.endIndex + restOfLine.length;
       this.replace(nextLine, nextLine, added);
     }
   }

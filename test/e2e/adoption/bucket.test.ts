@@ -1,6 +1,7 @@
 import * as s3 from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Project } from "../../rig/project.ts";
+import { s3Error, startRelay } from "../../rig/relay.ts";
 import { startMoto } from "../../rig/servers.ts";
 
 let moto;
@@ -43,5 +44,23 @@ test("a bucket that exists is not changed, and a failure writes nothing", async 
   expect((await project.failure(create(Bucket))).code).toBe("bucket-not-versioned");
   expect((await moto.s3.send(new s3.GetBucketVersioningCommand({ Bucket }))).Status).toBeUndefined();
   expect((await project.failure(create("s3://acme"))).code).toBe("usage");
+  expect(project.exists("lambda-ship.yaml")).toBe(false);
+});
+
+test.each([
+  ["bucket-name-taken", /^[^?]*$/, s3Error(409, "BucketAlreadyExists"), "choose another"],
+  [
+    "bucket-incomplete",
+    /publicAccessBlock/,
+    s3Error(403, "AccessDenied"),
+    "(s3:PutBucketPublicAccessBlock, s3:PutEncryptionConfiguration)",
+  ],
+])("%s says what is left to do, and writes nothing", async (code, refused, reply, fix) => {
+  const relay = await startRelay(moto, (call, forward) =>
+    call.method === "PUT" && refused.test(call.url) ? reply : forward(call),
+  );
+  onTestFinished(() => relay.stop());
+  const project = new Project({}, { env: relay.env });
+  expect(await project.failure(create(code))).toMatchObject({ code, fix: expect.stringContaining(fix) });
   expect(project.exists("lambda-ship.yaml")).toBe(false);
 });
