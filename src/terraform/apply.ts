@@ -33,14 +33,22 @@ const VERBS: Readonly<Record<string, readonly [string, string]>> = {
 const DROPPED_BLOCK =
   /aws_lambda_function[\s\S]*\.(vpc_config|environment):\s+block\s+count\s+changed\s+from\s+0\s+to\s+1/;
 
-/**
- * Applies a saved plan and reports on each resource. With `mayDropBlocks`, a failure that only comes from blocks
- * the plan had dropped is "incomplete" and no error: their values exist now, so the next plan has them.
- */
+export interface ApplyOptions {
+  args: readonly string[];
+  /**
+   * Makes a failure that only comes from blocks the plan had dropped "incomplete", and no error: their values exist
+   * now, so the next plan has them.
+   */
+  mayDropBlocks: boolean;
+  /** Hears of each new object, a replacement included. */
+  onCreated(address: string): void;
+}
+
+/** Applies a saved plan and reports on each resource. */
 export async function applyPlan(
   terraform: TerraformBinary,
   { file, plan }: SavedPlan,
-  { args, mayDropBlocks }: { args: readonly string[]; mayDropBlocks: boolean },
+  { args, mayDropBlocks, onCreated }: ApplyOptions,
   host: Host,
 ): Promise<"complete" | "incomplete"> {
   // A replacement is two operations on one address.
@@ -62,6 +70,7 @@ export async function applyPlan(
     else if (type === "apply_errored") report(host, address, "failed", "failed");
     else if (type === "apply_complete") {
       remaining.set(address, left - 1);
+      if (hook?.action === "create") onCreated(address);
       report(host, address, left > 1 ? "working" : "done", done);
     }
   };

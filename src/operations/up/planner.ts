@@ -4,7 +4,7 @@ import { TERRAFORM_FAILED, type TerraformBinary } from "../../terraform/binary.t
 import { flagOf, retargeted } from "../../terraform/plan/arguments.ts";
 import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/plan/dropped-blocks.ts";
 import { PlanEvaluator } from "../../terraform/plan/evaluator.ts";
-import { actionOf, type Plan } from "../../terraform/plan/plan.ts";
+import type { Plan } from "../../terraform/plan/plan.ts";
 import { makePlan, type SavedPlan } from "../../terraform/plan/plan-files.ts";
 
 const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
@@ -52,10 +52,9 @@ export class Planner {
     return { ...saved, text: saved.text.replace(TARGETING_WARNING, "") };
   }
 
-  /** Drops each `-replace` that this plan carries out, or every later plan would replace the resource again. */
-  noteApplied({ changes }: Plan): void {
-    const made = changes.filter(({ change }) => ["create", "replace"].includes(actionOf(change.actions)));
-    this.#args = this.#args.filter((arg) => !made.some(({ address }) => arg === `-replace=${address}`));
+  /** Drops a `-replace` that has been carried out, or every later plan would replace the resource again. */
+  noteCreated(address: string): void {
+    this.#args = this.#args.filter((arg) => arg !== `-replace=${address}`);
   }
 
   /**

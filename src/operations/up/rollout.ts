@@ -123,9 +123,9 @@ export class Rollout {
       saved.plan.changes.map(({ address, change }) => [address, actionOf(change.actions)]),
     );
     this.stages.push(stage);
-    this.#planner.noteApplied(saved.plan);
     const args = applyArguments(saved.plan, workspace.terraform.varFiles, planArguments);
-    const options = { args, mayDropBlocks: !this.#hasFailedOnBlocks };
+    const onCreated = (address: string): void => this.#planner.noteCreated(address);
+    const options = { args, mayDropBlocks: !this.#hasFailedOnBlocks, onCreated };
     const outcome = await step(host, "Apply", Object.keys(stage), () =>
       applyPlan(this.#terraform, saved, options, host),
     );

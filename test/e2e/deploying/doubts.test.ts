@@ -10,11 +10,19 @@ let project;
 const variablesOf = async (name) => (await liveFunction(moto, name)).Configuration.Environment?.Variables;
 const value = (name) => `resource "terraform_data" "${name}" { input = "${name}" }\n`;
 
+// For -replace. The second is not reached by an apply that fails on the function.
+const REPLACED = `${value("early")}
+resource "terraform_data" "late" {
+  depends_on = [aws_lambda_function.loud]
+  lifecycle { create_before_destroy = true }
+}`;
+
 beforeAll(async () => {
   moto = await startMoto();
   const files = {
     "main.tf": COMMON,
     "functions.tf": ["seen", "loud", "silent", "stamped"].map((name) => lambda(name)).join("") + value("old_name"),
+    "replaced.tf": REPLACED,
   };
   project = await createProject(moto, files, { terraform: { binary: "tofu" } });
   await project.build();
@@ -39,13 +47,20 @@ ${lambda("silent", environment("local.unseen"))}
 const locals = (values) =>
   JSON.stringify({ locals: { unseen: { VALUE: "${terraform_data.unseen.output}" }, ...values } });
 
-test("one up gets there despite a pending move, and blocks whose values it cannot trace", async () => {
+test("one up gets there despite a pending move, and blocks whose values it cannot trace, and replaces once", async () => {
   project.write({ "functions.tf": FUNCTIONS + lambda("stamped"), "locals.tf.json": locals({}) });
-  const { stages, stderr } = await project.json(["up", "--yes"]);
+  const replace = ["-replace=terraform_data.early", "-replace=terraform_data.late"];
+  const { stages, stderr } = await project.json(["up", "--yes", "--", ...replace]);
   expect(stages.map(({ changes }) => Object.keys(changes).sort())).toEqual([
     ["terraform_data.seen"],
-    ["aws_lambda_function.loud", "aws_lambda_function.seen", "terraform_data.unseen"],
-    ["aws_lambda_function.loud", "aws_lambda_function.silent"],
+    [
+      "aws_lambda_function.loud",
+      "aws_lambda_function.seen",
+      "terraform_data.early",
+      "terraform_data.late",
+      "terraform_data.unseen",
+    ],
+    ["aws_lambda_function.loud", "aws_lambda_function.silent", "terraform_data.late"],
   ]);
   expect(stderr).toContain("planning again");
   expect(await variablesOf("seen")).toEqual({ VALUE: "seen" });
