@@ -21,6 +21,7 @@ export function attempt<T>(compute: () => T): T | Unknown {
   }
 }
 
+/** The cause keeps the origin of a traced value. */
 function refuse(given: Value, wanted: string): never {
   const value = plain(given);
   const reason = `a value is not ${wanted}`;

@@ -31,7 +31,8 @@ export const BUILTINS = {
   can: (value) => !holdsInvalid(value) && identityOf(value) !== "",
   coalesce: (...args) => firstOf(args.filter((arg) => !isBlank(arg))),
   coalescelist: (...lists) => firstOf(lists.filter((list) => !isEmptyList(list))),
-  compact: (list) => asList(list).filter((item) => !isBlank(item) && (item instanceof Traced || asText(item))),
+  // An unknown item may be blank, but a resource's attribute is taken not to be.
+  compact: (list) => asList(list).filter((item) => !isBlank(item) && (item instanceof Traced || asText(item) !== "")),
   concat: (...lists) => lists.flatMap(asList),
   contains,
   dirname: onText((path) => posix.normalize(path.replace(/[^/]*$/, "")).replace(/(?<=.)\/$/, "")),

@@ -33,6 +33,7 @@ export function isAwaited({ origins, isSure }: Dependence): boolean {
   return isSure && origins.length > 0;
 }
 
+/** One for each unknown or traced value inside. */
 export function dependentParts(value: Value): Dependence[] {
   if (value instanceof Unknown) return [value];
   if (value instanceof Traced) return [{ origins: [value.origin], isSure: false }, ...dependentParts(value.resolve())];

@@ -85,7 +85,8 @@ export function sortedEntries(map: ReadonlyMap<string, Value>): [string, Value][
 /** The text of a value, with a symbol in place of each part that is not known. */
 export function symbolOf(given: Value): string {
   const value = plain(given);
-  const quoted = (item: Value): string => (typeof plain(item) === "string" ? JSON.stringify : String)(symbolOf(item));
+  const quoted = (item: Value): string =>
+    typeof plain(item) === "string" ? JSON.stringify(plain(item)) : symbolOf(item);
   if (value instanceof Unknown) return value.symbol;
   if (value instanceof Lookup) return "<object>";
   if (value instanceof Map) return `{${sortedEntries(value).map(([key, item]) => `${key}=${symbolOf(item)}`)}}`;

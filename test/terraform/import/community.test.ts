@@ -101,7 +101,7 @@ test("a reader of the module's local zip is listed", async () => {
   ]);
 });
 
-test("another module that reads the function's ARN is no finding", async () => {
+test("another module that reads the function's ARN gets no remark", async () => {
   const user = block('module "lambda_alarm"', { source: '"acme/alarm/aws"', arn: "module.api.lambda_function_arn" });
   const { remaining, notes } = await migrate({ ...API, "main.tf": call({ source_path: '"api"' }) + user });
   expect([remaining, notes]).toEqual([[], []]);
