@@ -12,8 +12,10 @@ import { openArchive } from "./archive/plan.ts";
 import type { BuildContext, BuildPlan } from "./builder.ts";
 import { scanSources } from "./files.ts";
 import { placeInLayer } from "./layer.ts";
-import { copyFile, digestOf, InputFiles } from "./shared/input-files.ts";
-import { compiledSourceOf, inputMissing, isFile, isFolder, show } from "./shared/locations.ts";
+import { InputFiles } from "./shared/input-files.ts";
+import { inputMissing, isFile, isFolder, show } from "./shared/locations.ts";
+import { compiledSourceOf } from "./shared/main-source.ts";
+import { copyFile, digestOf } from "./shared/package-files.ts";
 import { runTool } from "./shared/tool.ts";
 
 type Options = OptionsOf<"command">;

@@ -5,9 +5,10 @@ import { ShipError } from "../../system/errors.ts";
 import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
-import { CREDENTIAL_FILES, installOnce } from "../shared/dependency-cache.ts";
-import { copyFile, digestOf, requireUnchanged } from "../shared/input-files.ts";
-import { isFile, isFolder, parseFile, show } from "../shared/locations.ts";
+import { installOnce } from "../shared/dependency-cache.ts";
+import { isFile, isFolder, show } from "../shared/locations.ts";
+import { CREDENTIAL_FILES, copyFile, digestOf, requireUnchanged } from "../shared/package-files.ts";
+import { parseFile } from "../shared/text-files.ts";
 import type { Extracted } from "./extract.ts";
 
 /** No inputs are declared: an archive that differs only in its timestamps must write nothing to the store. */

@@ -4,7 +4,8 @@ import { ShipError } from "../../system/errors.ts";
 import { isWithin } from "../../system/files.ts";
 import type { BuildContext } from "../builder.ts";
 import { InputFiles } from "../shared/input-files.ts";
-import { findUp, isFile, isFolder, readText, show } from "../shared/locations.ts";
+import { findUp, isFile, isFolder, show } from "../shared/locations.ts";
+import { readText } from "../shared/text-files.ts";
 
 export interface GoInputs {
   files: InputFiles;

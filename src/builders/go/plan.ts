@@ -8,9 +8,9 @@ import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
-import { listAll } from "../shared/dependency-cache.ts";
-import { digestOf } from "../shared/input-files.ts";
-import { compiledSourceOf, inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
+import { inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
+import { compiledSourceOf } from "../shared/main-source.ts";
+import { digestOf, listAll } from "../shared/package-files.ts";
 import { runTool } from "../shared/tool.ts";
 import { findGoInputs } from "./inputs.ts";
 
@@ -58,7 +58,10 @@ export async function planGo(pkg: SourcePackage, context: BuildContext, options:
         fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
       }),
     });
-    return [...listAll(output, context, true).map((file) => ({ ...file, path, executable: true })), ...others];
+    return [
+      ...listAll(output, context, { temporary: true }).map((file) => ({ ...file, path, executable: true })),
+      ...others,
+    ];
   };
 
   const inputs = {

@@ -7,13 +7,13 @@ import { isWithin } from "../../system/files.ts";
 import { redact } from "../../system/secrets.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { listAll } from "../shared/dependency-cache.ts";
 import { show } from "../shared/locations.ts";
+import { listAll } from "../shared/package-files.ts";
 import type { NodeOptions } from "./install.ts";
+import type { LinkedCopy } from "./linked-copy.ts";
 import { findLockfile, lockfileMissing } from "./lockfile.ts";
-import { packageNameOf } from "./manifest.ts";
+import { packageNameOf } from "./package-json.ts";
 import type { BundleSettings } from "./settings.ts";
-import type { Stage } from "./stage.ts";
 
 export interface Bundle {
   files: PackageFile[];
@@ -26,7 +26,7 @@ interface Job {
   settings: BundleSettings;
   options: NodeOptions;
   /** Without one, the checkout itself is bundled, with its own node_modules. */
-  stage: Stage | undefined;
+  copy: LinkedCopy | undefined;
 }
 
 type Options = BuildOptions & { write: false; metafile: true };
@@ -49,8 +49,8 @@ const IMPORT_META = {
 const MOST_MESSAGES = 10;
 
 export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
-  const { folder, settings, options, stage } = job;
-  const cwd = stage?.inCopy(folder) ?? folder;
+  const { folder, settings, options, copy } = job;
+  const cwd = copy?.inCopy(folder) ?? folder;
   const esbuildOptions: Options = {
     absWorkingDir: cwd,
     entryPoints: [resolve(cwd, settings.entry)],
@@ -70,8 +70,8 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
     define: { ...(settings.format === "cjs" && IMPORT_META), ...options.define },
     loader: options.loader,
     // Following the links into the cache would write its path into the bundle, and search the folders above it.
-    preserveSymlinks: stage !== undefined,
-    plugins: stage?.plugins,
+    preserveSymlinks: copy !== undefined,
+    plugins: copy?.plugins,
     metafile: true,
     logLevel: "silent",
   };
@@ -79,7 +79,7 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
   const { outputFiles, metafile, warnings } = await buildWithMetaUrl(esbuildOptions).catch((error: unknown) => {
     throw explainFailure(error, job);
   });
-  if (stage) refuseStrays(metafile, cwd, stage.root);
+  if (copy) refuseStrays(metafile, cwd, copy.root);
   for (const warning of warnings.slice(0, MOST_MESSAGES)) context.warn(describe(warning));
 
   const output = context.scratchFolder();
@@ -93,7 +93,7 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
       .filter(({ external }) => external)
       .map(({ path }) => ({ name: packageNameOf(path), from: dirname(resolve(folder, importer)) })),
   );
-  return { files: listAll(output, context, true), externals };
+  return { files: listAll(output, context, { temporary: true }), externals };
 }
 
 /** esbuild leaves import.meta.url empty in CommonJS, where the ES modules that were bundled still use it. */
@@ -107,8 +107,8 @@ async function buildWithMetaUrl(options: Options): Promise<BuildResult<Options>>
   return build<Options>({ ...options, banner: { js } });
 }
 
-function refuseStrays({ inputs }: Metafile, cwd: string, stage: string): void {
-  const stray = Object.keys(inputs).find((path) => !isWithin(stage, resolve(cwd, path)));
+function refuseStrays({ inputs }: Metafile, cwd: string, root: string): void {
+  const stray = Object.keys(inputs).find((path) => !isWithin(root, resolve(cwd, path)));
   if (stray === undefined) return;
   throw new ShipError({
     code: "untracked-input",

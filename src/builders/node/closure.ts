@@ -6,12 +6,12 @@ import { ancestors } from "../../system/files.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { moveUnder } from "../layer.ts";
-import { pruned } from "../shared/dependency-cache.ts";
 import { LOCAL_STATE } from "../shared/input-files.ts";
-import { textOf } from "../shared/locations.ts";
+import { pruned } from "../shared/package-files.ts";
+import { textOf } from "../shared/text-files.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import { cpuOf, type InstallRequest, type Modules } from "./install.ts";
-import { isListed, type PackageJson } from "./manifest.ts";
+import { isListed, type PackageJson } from "./package-json.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
 export interface Need {
@@ -34,8 +34,8 @@ export const NOT_SHIPPED = [...LOCAL_STATE, "package-lock.json", "npm-shrinkwrap
 
 const DEEPEST_NESTING = 40;
 
-export function needsOf(manifest: PackageJson, from: string): Need[] {
-  const { dependencies = {}, optionalDependencies = {}, peerDependencies = {} } = manifest;
+export function needsOf(packageJson: PackageJson, from: string): Need[] {
+  const { dependencies = {}, optionalDependencies = {}, peerDependencies = {} } = packageJson;
   return Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })
     .sort()
     .map((name) => ({ name, from, isOptional: name in optionalDependencies || !(name in dependencies) }));
@@ -74,17 +74,17 @@ export function collectModules(
     if (visible?.children.get(name)?.location === location) continue;
 
     const files = packages.get(location) ?? siblingFiles(location, context);
-    const manifestFile = files.find(({ path }) => path === "package.json");
-    const manifest = (manifestFile ? JSON.parse(textOf(manifestFile)) : {}) as PackageJson;
-    if (isOptional && !runsOn(architecture, manifest)) continue;
+    const packageFile = files.find(({ path }) => path === "package.json");
+    const packageJson = (packageFile ? JSON.parse(textOf(packageFile)) : {}) as PackageJson;
+    if (isOptional && !runsOn(architecture, packageJson)) continue;
     if (chain.length > DEEPEST_NESTING) throw endlessNesting(name);
 
     const parent = visible ? dependent : (chain.find((placed) => placed.location === owner) ?? root);
     const placed: Placed = { location, path: `${parent.path}node_modules/${name}/`, parent, children: new Map() };
     parent.children.set(name, placed);
     shipped.push(moveUnder(placed.path, files));
-    queue.push(...needsOf(manifest, location).map((need) => ({ ...need, dependent: placed })));
-    if (!options.scripts && lacksItsBinary(manifest, files)) unbuilt.push(quote(name));
+    queue.push(...needsOf(packageJson, location).map((need) => ({ ...need, dependent: placed })));
+    if (!options.scripts && lacksItsBinary(packageJson, files)) unbuilt.push(quote(name));
   }
   if (unbuilt.length > 0) {
     context.warn(`the install script of ${listSome(unbuilt)} was not run; if it is needed, set build.scripts to true`);

@@ -4,10 +4,11 @@ import { isExcludedByDefault } from "../../archive/patterns.ts";
 import { ancestors } from "../../system/files.ts";
 import type { BuildContext } from "../builder.ts";
 import { InputFiles } from "../shared/input-files.ts";
-import { findUp, isFile, isFolder, readText } from "../shared/locations.ts";
+import { findUp, isFile, isFolder } from "../shared/locations.ts";
+import { readText } from "../shared/text-files.ts";
 import { NOT_SHIPPED, needsOf } from "./closure.ts";
 import { findLockfile, type Lockfile } from "./lockfile.ts";
-import { isListed, packageNameOf, readPackageJson } from "./manifest.ts";
+import { isListed, packageNameOf, readPackageJson } from "./package-json.ts";
 import { aliasTargets, mapSpecifier, readTsconfig, type Tsconfig } from "./tsconfig.ts";
 
 export const CODE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
@@ -20,7 +21,8 @@ const RELATIVE_STRING = /(["'`])(?=(\.\.?(?:\/.*?)?)\1)/g;
 /** What governs the imports of the files in one folder. */
 interface Scope {
   folder: string;
-  manifest: string | undefined;
+  /** The nearest package.json. */
+  packageFile: string | undefined;
   tsconfig: Tsconfig | undefined;
   lockfile: Lockfile | undefined;
 }
@@ -90,25 +92,25 @@ export class ImportGraph {
     const stems = new Set([path, path.replace(/\.[cm]?jsx?$/, ""), join(path, "index")]);
     const candidates = [path, ...[...stems].flatMap((stem) => [...CODE_ENDINGS, ".json"].map((end) => stem + end))];
     for (const found of candidates) if (this.#isLoadable(found) && isFile(found)) this.#reach(found);
-    const manifest = join(path, "package.json");
-    if (!isFile(manifest)) return;
-    this.files.add(manifest);
-    const { main, module } = readPackageJson(manifest);
+    const packageFile = join(path, "package.json");
+    if (!isFile(packageFile)) return;
+    this.files.add(packageFile);
+    const { main, module } = readPackageJson(packageFile);
     for (const field of [main, module]) if (typeof field === "string") this.#followPath(resolve(path, field));
   }
 
   #followName(specifier: string, scope: Scope): void {
-    const { manifest, tsconfig } = scope;
+    const { packageFile, tsconfig } = scope;
     if (!/^[\w@#~$][^\s]*$/.test(specifier)) return;
     for (const path of tsconfig ? aliasTargets(tsconfig, specifier) : []) this.#followPath(path);
-    const own = manifest === undefined ? {} : readPackageJson(manifest);
-    if (manifest !== undefined && specifier.startsWith("#")) {
+    const own = packageFile === undefined ? {} : readPackageJson(packageFile);
+    if (packageFile !== undefined && specifier.startsWith("#")) {
       for (const target of mapSpecifier(own.imports, specifier)) {
-        if (target.startsWith(".")) this.#followPath(resolve(dirname(manifest), target));
+        if (target.startsWith(".")) this.#followPath(resolve(dirname(packageFile), target));
         else this.#followPackage(target, scope);
       }
-    } else if (manifest !== undefined && own.exports && own.name === packageNameOf(specifier)) {
-      for (const found of this.files.add(dirname(manifest), NOT_SHIPPED)) this.#reach(found);
+    } else if (packageFile !== undefined && own.exports && own.name === packageNameOf(specifier)) {
+      for (const found of this.files.add(dirname(packageFile), NOT_SHIPPED)) this.#reach(found);
     } else this.#followPackage(specifier, scope);
   }
 
@@ -136,12 +138,12 @@ export class ImportGraph {
     const configFile = findUp(folder, "tsconfig.json", "jsconfig.json");
     const scope: Scope = {
       folder,
-      manifest: findUp(folder, "package.json"),
+      packageFile: findUp(folder, "package.json"),
       tsconfig: configFile === undefined ? undefined : readTsconfig(configFile),
       lockfile: findLockfile(folder),
     };
     this.#scopes.set(folder, scope);
-    for (const location of [scope.manifest ?? [], scope.tsconfig?.files ?? []].flat()) this.files.add(location);
+    for (const location of [scope.packageFile ?? [], scope.tsconfig?.files ?? []].flat()) this.files.add(location);
     for (const name of scope.tsconfig?.packages ?? []) this.#followPackage(name, scope);
     return scope;
   }

@@ -5,13 +5,14 @@ import type { Problem } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import type { BuildContext } from "../builder.ts";
-import { type Installed, installOnce, listAll } from "../shared/dependency-cache.ts";
+import { type Installed, installOnce } from "../shared/dependency-cache.ts";
 import { InputFiles } from "../shared/input-files.ts";
 import { commonFolder, isFile, show } from "../shared/locations.ts";
+import { listAll } from "../shared/package-files.ts";
 import { blankTokens } from "../shared/tokens.ts";
 import { runTool } from "../shared/tool.ts";
 import type { Lockfile } from "./lockfile.ts";
-import { type PackageJson, readPackageJson } from "./manifest.ts";
+import { type PackageJson, readPackageJson } from "./package-json.ts";
 
 export type NodeOptions = OptionsOf<"node">;
 
@@ -43,13 +44,13 @@ export async function installModules(
   const { root, projects } = lockfile;
   const { architecture, production, options } = request;
   const attachments = attachmentsOf(lockfile, context);
-  const manifests = projects.map((folder) => [folder, readManifest(folder, lockfile, request)] as const);
+  const packageJsons = projects.map((folder) => [folder, packageJsonToInstall(folder, lockfile, request)] as const);
   const inputs = {
     recipe: RECIPE,
-    lock: lockfile.digest,
-    manifests: manifests.map(([folder, manifest]) => [
+    lock: lockfile.sha256,
+    packageJsons: packageJsons.map(([folder, packageJson]) => [
       relativePath(root, folder),
-      blankTokens(JSON.stringify(manifest)),
+      blankTokens(JSON.stringify(packageJson)),
     ]),
     attachments: await attachments.digest(root),
     architecture,
@@ -62,14 +63,14 @@ export async function installModules(
   const installed = await installOnce(inputs, context, async () => {
     const scratch = context.scratchFolder();
     const inCopy = attachments.copyTo(scratch, [top, ...projects]);
-    for (const [folder, manifest] of manifests) {
-      writeFileSync(join(inCopy(folder), "package.json"), JSON.stringify(manifest));
+    for (const [folder, packageJson] of packageJsons) {
+      writeFileSync(join(inCopy(folder), "package.json"), JSON.stringify(packageJson));
     }
     writeFileSync(inCopy(lockfile.location), lockfile.text);
     const settings = join(root, ".npmrc");
     if (isFile(settings)) copyFileSync(settings, inCopy(settings));
     await runInstaller(lockfile, inCopy(root), request);
-    for (const { path, kind } of listAll(scratch, context, true)) {
+    for (const { path, kind } of listAll(scratch, context, { temporary: true })) {
       if (kind === "link" || !IN_PACKAGE.test(path) || INSTALLER_STATE.test(path)) rmSync(join(scratch, path));
     }
     return scratch;
@@ -88,12 +89,16 @@ export function cpuOf(architecture: Architecture): string {
 }
 
 /** Without the project's own scripts: their files are not in the copy. */
-function readManifest(folder: string, { manager, root }: Lockfile, { architecture }: InstallRequest): PackageJson {
-  const manifest = { ...readPackageJson(join(folder, "package.json")), scripts: undefined };
-  if (manager === "npm" || folder !== root) return manifest;
+function packageJsonToInstall(
+  folder: string,
+  { manager, root }: Lockfile,
+  { architecture }: InstallRequest,
+): PackageJson {
+  const packageJson = { ...readPackageJson(join(folder, "package.json")), scripts: undefined };
+  if (manager === "npm" || folder !== root) return packageJson;
   // pnpm has had flags for this only since 10.14.
   const supportedArchitectures = { os: ["linux"], cpu: [cpuOf(architecture)], libc: ["glibc"] };
-  return { ...manifest, pnpm: { ...manifest.pnpm, supportedArchitectures } };
+  return { ...packageJson, pnpm: { ...packageJson.pnpm, supportedArchitectures } };
 }
 
 function runInstaller(lockfile: Lockfile, cwd: string, request: InstallRequest): Promise<void> {

@@ -5,7 +5,8 @@ import { isSettled } from "../../archive/stat-cache.ts";
 import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";
-import { findUp, isFile, parseFile, readText, show } from "../shared/locations.ts";
+import { findUp, isFile, show } from "../shared/locations.ts";
+import { parseFile, readText } from "../shared/text-files.ts";
 import { blankTokens } from "../shared/tokens.ts";
 
 /** An npm or pnpm lockfile, and the files on disk that an install from it involves. */
@@ -13,9 +14,9 @@ export interface Lockfile {
   manager: "npm" | "pnpm";
   location: string;
   root: string;
-  /** As it was when `digest` was taken. */
+  /** As it was when `sha256` was taken. */
   text: string;
-  digest: string;
+  sha256: string;
   /** The root, the workspace's members, and folders that are linked to: the project's own code. */
   projects: string[];
   /** Where the installer would put a link, and the project that it would lead to. */
@@ -68,8 +69,8 @@ function readLockfile(location: string): Lockfile {
   const links = new Map(contents.links.filter(([, folder]) => projects.includes(folder)));
   const nameAt = (place: string): string => relativePath(root, place).replace(/.*node_modules\//, "");
   const siblings = new Map([...links].map(([place, folder]) => [nameAt(place), folder]));
-  const digest = sha256(blankTokens(text));
-  return { manager, location, root, text, digest, projects, links, siblings, attachments: contents.attachments };
+  const { attachments } = contents;
+  return { manager, location, root, text, sha256: sha256(blankTokens(text)), projects, links, siblings, attachments };
 }
 
 function readNpm(location: string): Contents {

@@ -9,17 +9,18 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { moveUnder } from "../layer.ts";
-import { digestOf, requireUnchanged } from "../shared/input-files.ts";
-import { compiledSourceOf, findUp, inputMissing, isFile, mainSourceOf, show } from "../shared/locations.ts";
+import { findUp, inputMissing, isFile, show } from "../shared/locations.ts";
+import { compiledSourceOf, mainSourceOf } from "../shared/main-source.ts";
+import { digestOf, requireUnchanged } from "../shared/package-files.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import type { Bundle } from "./bundle.ts";
 import { collectModules, type Need, NOT_SHIPPED, needsOf, siblingFiles } from "./closure.ts";
 import { ImportGraph } from "./imports.ts";
 import { attachmentsOf, installModules, type NodeOptions, RECIPE } from "./install.ts";
+import { makeLinkedCopy } from "./linked-copy.ts";
 import { findLockfile, type Lockfile, lockfileMissing } from "./lockfile.ts";
-import { isListed, packageNameOf, readPackageJson } from "./manifest.ts";
+import { isListed, packageNameOf, readPackageJson } from "./package-json.ts";
 import { settingsOf } from "./settings.ts";
-import { prepareStage } from "./stage.ts";
 
 const FOR_BUNDLES = ["entry", "format", "external", "sourcemap", "minify", "define", "loader", "inputs"] as const;
 
@@ -64,10 +65,10 @@ async function planBundle(pkg: SourcePackage, context: BuildContext, options: No
     const request = { architecture: pkg.target.architecture, production: false, options };
     const installs = await Promise.all(lockfiles.map((lockfile) => installModules(lockfile, request, context)));
     context.status("bundling");
-    const stage = graph.usesUnlocked ? undefined : prepareStage(context.scratchFolder(), folder, graph, installs);
+    const copy = graph.usesUnlocked ? undefined : makeLinkedCopy(context.scratchFolder(), folder, graph, installs);
     const { bundle } = await import("./bundle.ts");
     // esbuild reads the cache for itself, and would take an optional import that was deleted meanwhile for absent.
-    const made = await bundle({ folder, settings, options, stage }, context).finally(() => {
+    const made = await bundle({ folder, settings, options, copy }, context).finally(() => {
       for (const file of installs.flatMap(({ files }) => files)) requireUnchanged(file);
     });
     const needs = externalsOf(made, folder, options).filter(({ name }) => !isListed(settings.provided, name));
@@ -109,18 +110,18 @@ async function planUnbundled(pkg: SourcePackage, context: BuildContext, options:
   const { folder } = mainSourceOf(pkg);
   const own = scanSources({ ...pkg, exclude: [...NOT_SHIPPED, ...pkg.exclude] }, context).map(withoutTokens);
   const laidOut = join(folder, "nodejs", "package.json");
-  const manifestFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
-  if (manifestFile === undefined) return { run: async () => own };
-  const project = dirname(manifestFile);
-  const manifest = readPackageJson(manifestFile);
+  const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
+  if (packageFile === undefined) return { run: async () => own };
+  const project = dirname(packageFile);
+  const packageJson = readPackageJson(packageFile);
   // Without the package.json above the source, Node would take its ES modules for CommonJS.
-  if (manifest.type === "module" && !own.some(({ path }) => /^(nodejs\/)?package\.json$/.test(path))) {
+  if (packageJson.type === "module" && !own.some(({ path }) => /^(nodejs\/)?package\.json$/.test(path))) {
     own.push(inlineFile("package.json", '{ "type": "module" }\n'));
   }
-  const needs = needsOf(manifest, project).filter(({ name }) => !isListed(options.provided ?? [], name));
+  const needs = needsOf(packageJson, project).filter(({ name }) => !isListed(options.provided ?? [], name));
   if (needs.length === 0) return { run: async () => own };
   const lockfile = findLockfile(project);
-  if (!lockfile?.projects.includes(project)) throw lockfileMissing(project, `${show(manifestFile)} has dependencies`);
+  if (!lockfile?.projects.includes(project)) throw lockfileMissing(project, `${show(packageFile)} has dependencies`);
 
   const run = async (): Promise<PackageFile[]> => {
     const request = { architecture: pkg.target.architecture, production: true, options };
@@ -128,7 +129,8 @@ async function planUnbundled(pkg: SourcePackage, context: BuildContext, options:
   };
   const inputs = {
     files: await digestOf(own, context),
-    manifest: await digestOf(context.scanner.scan([{ from: manifestFile, to: "" }]).files.map(withoutTokens), context),
+    // The key is part of stored fingerprints.
+    manifest: await digestOf(context.scanner.scan([{ from: packageFile, to: "" }]).files.map(withoutTokens), context),
     lock: await identify(lockfile, project, context),
     siblings: await digestSiblings(needs, lockfile, context),
   };
@@ -136,8 +138,8 @@ async function planUnbundled(pkg: SourcePackage, context: BuildContext, options:
 }
 
 async function identify(lockfile: Lockfile, folder: string, context: BuildContext): Promise<string[]> {
-  const { root, digest } = lockfile;
-  return [relativePath(folder, root), digest, await attachmentsOf(lockfile, context).digest(root)];
+  const { root, sha256 } = lockfile;
+  return [relativePath(folder, root), sha256, await attachmentsOf(lockfile, context).digest(root)];
 }
 
 /** Of the workspace packages that `needs` lead to, by name. */

@@ -3,10 +3,11 @@ import type { Target } from "../../lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
-import { findUp, inputMissing, isFile, type MainSource, show } from "../shared/locations.ts";
+import { findUp, inputMissing, isFile, show } from "../shared/locations.ts";
+import type { MainSource } from "../shared/main-source.ts";
 import { CODE_ENDINGS } from "./imports.ts";
 import type { NodeOptions } from "./install.ts";
-import { readPackageJson } from "./manifest.ts";
+import { readPackageJson } from "./package-json.ts";
 
 /** A bundle's options, with the defaults filled in. */
 export interface BundleSettings {
@@ -49,8 +50,8 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
     return entry;
   }
   const stems = [module, `src/${module}`, "index", "src/index"];
-  const manifest = join(folder, "package.json");
-  const main = isFile(manifest) ? readPackageJson(manifest).main : undefined;
+  const packageFile = join(folder, "package.json");
+  const main = isFile(packageFile) ? readPackageJson(packageFile).main : undefined;
   const candidates = [...stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending)), ...[main ?? []].flat()];
   const entry = file ?? candidates.map((path) => join(folder, path)).find(isFile);
   if (entry !== undefined) return entry;
@@ -63,6 +64,6 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
 
 function formatOf(entry: string): BundleSettings["format"] {
   if (/\.[cm][jt]s$/.test(entry)) return /\.m.s$/.test(entry) ? "esm" : "cjs";
-  const manifest = findUp(join(entry, ".."), "package.json");
-  return manifest !== undefined && readPackageJson(manifest).type === "module" ? "esm" : "cjs";
+  const packageFile = findUp(join(entry, ".."), "package.json");
+  return packageFile !== undefined && readPackageJson(packageFile).type === "module" ? "esm" : "cjs";
 }

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { isFile, parseFile } from "../shared/locations.ts";
+import { isFile } from "../shared/locations.ts";
+import { parseFile } from "../shared/text-files.ts";
 
 /** What a tsconfig.json, with those that it extends, says about where imports lead. */
 export interface Tsconfig {

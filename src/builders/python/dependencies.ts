@@ -13,7 +13,7 @@ export type PythonOptions = OptionsOf<"python">;
 export interface Dependencies {
   /** Decides the installed files, and is the same for all packages that ask for the same. */
   identity: unknown;
-  /** The digest of the lockfile, where there is one. */
+  /** The SHA-256 of the lockfile, where there is one. */
   lock: string | undefined;
   /** The oldest Python 3 that the lockfile was resolved for. */
   oldestMinor?: number;

@@ -48,14 +48,7 @@ export async function install(job: Job): Promise<string> {
 
   const work = context.scratchFolder();
   const target = context.scratchFolder();
-  const write = (name: string, wanted: boolean): string => {
-    const chosen = requirements.filter((line) => ("isConstraint" in line && line.isConstraint) === wanted);
-    writeFileSync(join(work, name), chosen.map((line) => `${formatRequirement(line)}\n`).join(""));
-    return name;
-  };
-  const file = join(work, "requirements.txt");
-  write("requirements.txt", false);
-  writeFileSync(file, `-c ${write("constraints.txt", true)}\n`, { flag: "a" });
+  const file = writeRequirements(requirements, work);
   const common = ["--requirement", file, "--target", target, "--only-binary=:all:"];
   const run = { command, cwd: dependencies.folder, timeout: options.timeout };
   const explain = (output: string): Omit<Problem, "detail"> => explainFailure(output, command, platform);
@@ -72,6 +65,16 @@ export async function install(job: Job): Promise<string> {
   }
   normalize(target, context);
   return target;
+}
+
+/** Returns the requirements file, which includes that of the constraints. */
+function writeRequirements(requirements: readonly Requirement[], folder: string): string {
+  const isConstraint = (requirement: Requirement): boolean => "line" in requirement && requirement.isConstraint;
+  const format = (chosen: Requirement[]): string => chosen.map((line) => `${formatRequirement(line)}\n`).join("");
+  const file = join(folder, "requirements.txt");
+  writeFileSync(join(folder, "constraints.txt"), format(requirements.filter(isConstraint)));
+  writeFileSync(file, `${format(requirements.filter((line) => !isConstraint(line)))}-c constraints.txt\n`);
+  return file;
 }
 
 function chooseInstaller(wanted: PythonOptions["installer"]): Installer {

@@ -2,8 +2,8 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareText } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { listAll } from "../shared/dependency-cache.ts";
-import { readText } from "../shared/locations.ts";
+import { listAll } from "../shared/package-files.ts";
+import { readText } from "../shared/text-files.ts";
 
 const TRACES =
   /(^|\/)__pycache__\/|^\.lock$|^include\/.*\.h$|\.dist-info\/(INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$/;
@@ -13,7 +13,7 @@ const SHEBANG = /^#!(.*python.*|\/bin\/sh\n'''exec'.*\n' ''')\r?\n/;
 
 /** Removes what tells of the machine or the installer, so that uv and pip leave the same files everywhere. */
 export function normalize(folder: string, context: BuildContext): void {
-  const paths = listAll(folder, context, true).map(({ path }) => path);
+  const paths = listAll(folder, context, { temporary: true }).map(({ path }) => path);
   const launchers = new Set(
     paths
       .filter((path) => path.endsWith(".dist-info/entry_points.txt"))

@@ -6,9 +6,10 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { scanSources } from "../files.ts";
 import { moveUnder, placeInLayer } from "../layer.ts";
-import { installOnce, pruned } from "../shared/dependency-cache.ts";
-import { digestOf, LOCAL_STATE } from "../shared/input-files.ts";
-import { mainSourceOf } from "../shared/locations.ts";
+import { installOnce } from "../shared/dependency-cache.ts";
+import { LOCAL_STATE } from "../shared/input-files.ts";
+import { mainSourceOf } from "../shared/main-source.ts";
+import { digestOf, pruned } from "../shared/package-files.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import { type PythonOptions, virtualEnvironmentsIn } from "./dependencies.ts";
 import { findDependencies } from "./find.ts";
@@ -26,16 +27,18 @@ export async function planPython(
 ): Promise<BuildPlan> {
   const { folder, file } = mainSourceOf(pkg);
   const dependencies = await findDependencies(folder, options, context);
-  const listFiles = dependencies?.files ?? [];
+  const requirementFiles = dependencies?.files ?? [];
   const exclude = [
     ...LOCAL_STATE,
     ...SETTINGS,
     ...virtualEnvironmentsIn(folder),
-    ...listFiles.filter((list) => isWithin(folder, list)).map((list) => `/${relativePath(folder, list)}`),
+    ...requirementFiles
+      .filter((location) => isWithin(folder, location))
+      .map((location) => `/${relativePath(folder, location)}`),
     ...pkg.exclude,
   ];
   // A layer's source may be the requirements file alone, which no exclude pattern applies to.
-  const sources = pkg.sources.filter((source) => !("from" in source && file && listFiles.includes(source.from)));
+  const sources = pkg.sources.filter((source) => !("from" in source && file && requirementFiles.includes(source.from)));
   const own = placeInLayer(scanSources({ ...pkg, sources, exclude }, context).map(withoutTokens), pkg.target, "python");
   if (dependencies === undefined) return { run: async () => own };
 
@@ -51,7 +54,7 @@ export async function planPython(
     // The installer read local wheels and projects for itself, later than their digests were taken.
     context.scanner.forget();
     const now = await findDependencies(folder, options, context);
-    if (!isDeepStrictEqual(now?.identity, dependencies.identity)) throw sourceChanged(listFiles[0] as string);
+    if (!isDeepStrictEqual(now?.identity, dependencies.identity)) throw sourceChanged(requirementFiles[0] as string);
     return installed;
   };
   const run = async (): Promise<PackageFile[]> => {

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { inputMissing, isFile, isFolder, readText, show } from "../shared/locations.ts";
+import { inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
+import { readText } from "../shared/text-files.ts";
 
 /** One line of a requirements file. */
 export type Requirement =

@@ -3,14 +3,13 @@ import { renameSync, rmSync, utimesSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { compilePatterns } from "../../archive/patterns.ts";
 import type { Scanner } from "../../archive/scanner.ts";
 import { codeOf } from "../../system/errors.ts";
 import { isWithin } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";
 import { readSealed, writeSealed } from "../../system/sealed-file.ts";
 import type { BuildContext } from "../builder.ts";
-import { digestOf } from "./input-files.ts";
+import { digestOf, listAll } from "./package-files.ts";
 
 /** A checked folder of the cache. Nothing may write to it. */
 export interface Installed {
@@ -26,9 +25,6 @@ interface Pointer {
   name: string;
   digest: string;
 }
-
-/** Left out of dependencies and prebuilt archives, where the rest of the default list could break a library. */
-export const CREDENTIAL_FILES: readonly string[] = [".npmrc", ".netrc", ".pypirc"];
 
 interface Installs {
   shared: Map<string, Promise<Installed>>;
@@ -60,17 +56,6 @@ export function installOnce(inputs: unknown, context: BuildContext, install: Ins
   return result;
 }
 
-/** Applies `build.prune`. */
-export function pruned(files: readonly PackageFile[], prune: readonly string[] = []): PackageFile[] {
-  const isPruned = compilePatterns([...CREDENTIAL_FILES, ...prune]);
-  return files.filter(({ path }) => !isPruned(path));
-}
-
-/** All of a folder that lambda-ship filled itself. */
-export function listAll(folder: string, context: BuildContext, temporary = false): PackageFile[] {
-  return context.scanner.scan([{ from: folder, to: "" }], { noDefaults: true, keepLinks: ["*"], temporary }).files;
-}
-
 async function findOrInstall(entry: CacheEntry, refresh: boolean, install: Install): Promise<Installed> {
   const find = async (): Promise<Installed | undefined> => (refresh ? undefined : entry.read());
   return (await find()) ?? entry.alone(async () => (await find()) ?? entry.write(await install()));
@@ -97,7 +82,7 @@ class CacheEntry {
     if (pointer === undefined) return undefined;
     const folder = join(this.#parent, pointer.name);
     try {
-      const files = listAll(folder, this.#context);
+      const files = listAll(folder, this.#context, { temporary: false });
       if ((await digestOf(files, this.#context)) !== pointer.digest) {
         rmSync(folder, { recursive: true, force: true });
         return undefined;
@@ -114,8 +99,8 @@ class CacheEntry {
     const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
     const folder = join(this.#parent, name);
     if (this.#context.writesNothing || !(await move(scratch, folder)))
-      return { folder: scratch, files: listAll(scratch, this.#context, true) };
-    const files = listAll(folder, this.#context);
+      return { folder: scratch, files: listAll(scratch, this.#context, { temporary: true }) };
+    const files = listAll(folder, this.#context, { temporary: false });
     const pointer: Pointer = { name, digest: await digestOf(files, this.#context) };
     try {
       rmSync(this.#pointer, { recursive: true, force: true });

@@ -1,12 +1,13 @@
-import { constants, copyFileSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { isSameStamp, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
+import { mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, DEFAULT_EXCLUDES } from "../../archive/patterns.ts";
 import type { Source } from "../../archive/scanner.ts";
-import { isMissing, relativePath } from "../../system/files.ts";
+import { relativePath } from "../../system/files.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
 import { commonFolder, isFile, isFolder } from "./locations.ts";
+import { copyFile, digestOf } from "./package-files.ts";
 import { withoutTokens } from "./tokens.ts";
 
 /** What tools leave in a checkout. It differs between machines, so it is never an input. */
@@ -82,31 +83,4 @@ export class InputFiles {
     for (const [location, file] of this.#files) copyFile(file, inCopy(location));
     return inCopy;
   }
-}
-
-export async function digestOf(files: readonly PackageFile[], context: BuildContext): Promise<string> {
-  return (await context.inspector.manifestOf(files)).digest;
-}
-
-export function copyFile(file: PackageFile, destination: string): void {
-  const { kind, content } = file;
-  mkdirSync(dirname(destination), { recursive: true });
-  if (content instanceof Uint8Array) {
-    if (kind === "link") symlinkSync(Buffer.from(content), destination);
-    else writeFileSync(destination, content);
-    return;
-  }
-  try {
-    copyFileSync(content.location, destination, constants.COPYFILE_FICLONE);
-  } catch (error) {
-    throw isMissing(error) ? sourceChanged(content.location) : error;
-  }
-  requireUnchanged(file);
-}
-
-/** Call after reading a file again: what was made of it must not be kept under the digest of its old content. */
-export function requireUnchanged({ content }: PackageFile): void {
-  if (content instanceof Uint8Array) return;
-  const stats = statSync(content.location, { throwIfNoEntry: false });
-  if (stats === undefined || !isSameStamp(content, stats)) throw sourceChanged(content.location);
 }

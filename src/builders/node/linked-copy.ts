@@ -5,17 +5,22 @@ import { ancestors, isWithin } from "../../system/files.ts";
 import { isFolder } from "../shared/locations.ts";
 import type { ImportGraph } from "./imports.ts";
 import type { Modules } from "./install.ts";
-import { packageNameOf } from "./manifest.ts";
+import { packageNameOf } from "./package-json.ts";
 
 /** A copy of a bundle's inputs, linked to installed packages. Neither the checkout's path nor its state is in it. */
-export interface Stage {
+export interface LinkedCopy {
   root: string;
-  /** Where a location of the checkout is on the stage. */
+  /** Where a location of the checkout is in the copy. */
   inCopy(location: string): string;
   plugins: Plugin[];
 }
 
-export function prepareStage(scratch: string, folder: string, graph: ImportGraph, installs: readonly Modules[]): Stage {
+export function makeLinkedCopy(
+  scratch: string,
+  folder: string,
+  graph: ImportGraph,
+  installs: readonly Modules[],
+): LinkedCopy {
   const root = realpathSync.native(scratch);
   // These end esbuild's search for settings before it reaches the system's temporary folder.
   for (const name of ["package.json", "tsconfig.json"]) writeFileSync(join(root, name), "{}");

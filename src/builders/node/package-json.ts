@@ -1,4 +1,4 @@
-import { parseFile } from "../shared/locations.ts";
+import { parseFile } from "../shared/text-files.ts";
 
 type Ranges = Record<string, string>;
 
