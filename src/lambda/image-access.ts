@@ -1,35 +1,60 @@
-import { BatchGetImageCommand, ECRClient } from "@aws-sdk/client-ecr";
+import { BatchGetImageCommand, ECRClient, type Image } from "@aws-sdk/client-ecr";
 import type { AwsAccess } from "../system/aws/access.ts";
-import { connectToAws } from "../system/aws/client-config.ts";
-import { explainAwsFailure, isAccessDenied, nameOf, withRetries } from "../system/aws/failures.ts";
-import { ShipError } from "../system/errors.ts";
+import { type ClientConfig, connectToAws } from "../system/aws/client-config.ts";
+import { explainAwsFailure, nameOf, withRetries } from "../system/aws/failures.ts";
+import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
+import { type ImageUri, parseImageUri } from "./image-uri.ts";
 
-const PINNED_IMAGE = /^(\d+)(\.dkr\.ecr(?:-fips)?\.)([a-z0-9-]+)(\.[^/]+)\/(.+)@(sha256:[0-9a-f]{64})$/;
+export type ImageLookup = { found: true; image: Image } | { found: false; reason: string | undefined };
+
+const MEDIA_TYPES = [
+  "application/vnd.docker.distribution.manifest.v2+json",
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+  "application/vnd.oci.image.manifest.v1+json",
+  "application/vnd.oci.image.index.v1+json",
+];
+
+/** Asks ECR in the region of `config`, which need not be the URI's. */
+export async function lookUpImage(uri: ImageUri, config: ClientConfig): Promise<ImageLookup> {
+  const { account, name, tag = "latest", digest } = uri;
+  const client = new ECRClient(config);
+  const request = {
+    registryId: account,
+    repositoryName: name,
+    imageIds: [digest ? { imageDigest: digest } : { imageTag: tag }],
+    acceptedMediaTypes: MEDIA_TYPES,
+  };
+  try {
+    const { images: [image] = [], failures } = await withRetries(() => client.send(new BatchGetImageCommand(request)));
+    return image?.imageId?.imageDigest ? { found: true, image } : { found: false, reason: failures?.[0]?.failureReason };
+  } catch (error) {
+    if (nameOf(error) === "RepositoryNotFoundException") return { found: false, reason: messageOf(error) };
+    throw explainAwsFailure(error, "ecr:BatchGetImage", `the repository ${quote(name)}`);
+  } finally {
+    client.destroy();
+  }
+}
 
 /**
  * The URI under which a function reached with `access` can use this image. Lambda pulls from its own region only, so
  * in another region that is the image's replica.
  */
-export async function imageUsableFrom(uri: string, access: AwsAccess): Promise<string> {
-  const [, registryId, service, , domain, repositoryName, imageDigest] = PINNED_IMAGE.exec(uri) ?? [];
+export async function imageUsableFrom(pinned: string, access: AwsAccess): Promise<string> {
   const { config } = await connectToAws({ ...access, endpoint: undefined });
-  const unusable = (reason: string): ShipError =>
+  const unusable = (reason: string, detail?: string): ShipError =>
     new ShipError({
       code: "image-unusable",
-      message: `the image ${quote(uri)} cannot be used in ${config.region}: ${reason}`,
+      message: `the image ${quote(pinned)} cannot be used in ${config.region}: ${reason}`,
+      detail,
       fix: `replicate the repository to ${config.region}, and let the target account pull from it`,
     });
-  if (imageDigest === undefined) throw unusable("it is not an ECR image");
+  const uri = parseImageUri(pinned);
+  if (uri?.digest === undefined) throw unusable("it is not an ECR image");
 
-  const command = new BatchGetImageCommand({ registryId, repositoryName, imageIds: [{ imageDigest }] });
-  const client = new ECRClient(config);
-  const { images = [] } = await withRetries(() => client.send(command)).catch((error: unknown) => {
-    if (nameOf(error) === "RepositoryNotFoundException") throw unusable("its repository is not in that region");
-    throw isAccessDenied(error)
-      ? unusable("the target's credentials may not read it")
-      : explainAwsFailure(error, "ecr:BatchGetImage", uri);
+  const lookup = await lookUpImage(uri, config).catch((error: unknown) => {
+    throw codeOf(error) === "access-denied" ? unusable("the target's credentials may not read it") : error;
   });
-  if (images.length === 0) throw unusable("the repository there does not hold it");
-  return `${registryId}${service}${config.region}${domain}/${repositoryName}@${imageDigest}`;
+  if (!lookup.found) throw unusable("ECR does not have it there", lookup.reason);
+  return pinned.replace(`.${uri.region}.`, `.${config.region}.`);
 }

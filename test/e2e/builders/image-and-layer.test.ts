@@ -49,7 +49,7 @@ function withImages(packages, env = moto.env) {
   return new Project({}, { env }).configure({ packages });
 }
 
-test("a tag becomes a digest, and an index the manifest for the architecture", async () => {
+test("a tag becomes a digest, and an index its image for the architecture", async () => {
   const project = withImages({
     single: { image: `${REPOSITORY}:amd64` },
     intel: { image: `${REPOSITORY}:multi` },
@@ -69,6 +69,17 @@ test.each([
   ["python:3.13", "image-invalid"],
 ])("%s is refused as %s", async (image, code) => {
   expect((await withImages({ model: { image } }).failure()).code).toBe(code);
+});
+
+test("an image under ECR's dual-stack name can be promoted", async () => {
+  const repository = "123456789012.dkr-ecr.us-east-1.on.aws/team/model";
+  const project = new Project({}, { env: moto.env }).configure({
+    packages: { model: { image: `${repository}:amd64` } },
+    stacks: { dev: {}, prod: {} },
+  });
+  const { release } = await project.build("--stack", "dev");
+  const { packages } = await project.json(["promote", "--from", "dev", "--to", "prod", "--release", release]);
+  expect(packages.model.artifact.image_uri).toBe(`${repository}@${digests.amd64}`);
 });
 
 test("without ECR, a digest is used with a warning and a tag is an error", async () => {
