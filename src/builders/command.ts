@@ -49,7 +49,15 @@ function hashVariables(env: Options["env"] = []): Record<string, string | null> 
 
 function findInputs(folder: string, output: string, patterns: readonly string[], context: BuildContext): InputFiles {
   const files = new InputFiles(context);
+  const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
   const unwanted = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  if (wanted.length === 0 && unwanted.length > 0) {
+    throw new ShipError({
+      code: "build-options",
+      message: "build.inputs only leaves files out, so no edit would run the command again",
+      fix: 'add what the command reads; "." is the whole source',
+    });
+  }
   // A pattern with a slash before its end starts from the source, and has to be restated for each input folder.
   const excludeIn = (input: string): string[] => {
     const anchored = unwanted.filter((pattern) => /\/./.test(pattern) && !pattern.startsWith("**/"));
@@ -59,7 +67,7 @@ function findInputs(folder: string, output: string, patterns: readonly string[],
       ...places.filter((place) => isWithin(input, place)).map((place) => `/${relativePath(input, place)}`),
     ];
   };
-  for (const pattern of patterns.filter((candidate) => !candidate.startsWith("!"))) {
+  for (const pattern of wanted) {
     const location = resolveTyped(folder, pattern);
     if (files.addMatches(folder, pattern, excludeIn).length === 0 && !isFolder(location)) {
       throw inputMissing(location, "build.inputs");

@@ -77,6 +77,15 @@ test("a file that the fingerprint does not cover fails the build", async () => {
   expect((await build(project))["index.js"]).toContain("found()");
 });
 
+test.each([
+  ["tsconfig.json", { extends: null, compilerOptions: { baseUrl: null, paths: null } }],
+  ["tsconfig.json", { compilerOptions: { paths: { "@a/*": [null] } } }],
+  ["package.json", { main: false }],
+])("a %s of %j does not stop the bundle", async (name, content) => {
+  const files = { "api/index.js": "found()", [`api/${name}`]: JSON.stringify(content) };
+  expect((await build(projectOf({ build: "node" }, files)))["index.js"]).toContain("found()");
+});
+
 test("a syntax error names its file and line", async () => {
   const project = projectOf({ build: "node" }, { "api/index.ts": "\nconst = 1" });
   await expect(build(project)).rejects.toMatchObject({

@@ -186,9 +186,9 @@ test("a token in package.json or its lockfile is no input", async () => {
 
 test("blanking tokens hides nothing else on the line", async () => {
   const withType = (type) => {
-    const manifest = json({ homepage: "https://example.com", type, author: "a@example.com" });
+    const packageJson = json({ homepage: "https://example.com", type, author: "a@example.com" });
     return fingerprint(
-      projectOf({ build: { use: "node", format: "cjs" } }, { "api/index.js": "", "api/package.json": manifest }),
+      projectOf({ build: { use: "node", format: "cjs" } }, { "api/index.js": "", "api/package.json": packageJson }),
     );
   };
   expect(await withType("module")).not.toBe(await withType("commonjs"));
@@ -225,12 +225,18 @@ test.each([
     { "api/package.json": json({ dependencies: { a: "1" } }) },
     "lockfile-missing",
   ],
+  [
+    { build: { use: "node", bundle: false } },
+    { "api/package.json": json({ dependencies: { a: "1" }, optionalDependencies: null }) },
+    "lockfile-missing",
+  ],
   [{ build: { use: "node", bundle: false, minify: true } }, { "api/a": "" }, "build-options"],
   [{ build: "command" }, {}, "config-invalid"],
   [{ source: { from: "api", to: "lib" }, build: "go" }, { "api/go.mod": "" }, "build-options"],
   [{ build: "go" }, { "api/main.go": "" }, "go-module-missing"],
   [{ build: { use: "go", output: "../x" } }, { "api/go.mod": "" }, "build-options"],
   [{ build: { use: "command", run: "x", output: "o", inputs: ["*.rs"] } }, { "api/a": "" }, "input-missing"],
+  [{ build: { use: "command", run: "x", output: "o", inputs: ["!docs/"] } }, { "api/a": "" }, "build-options"],
 ])("%j with %j is refused as %s before anything runs", async (pkg, files, code) => {
   await expect(fingerprint(projectOf(pkg, files))).rejects.toMatchObject({ code });
 });

@@ -11,7 +11,7 @@ import { pruned } from "../shared/package-files.ts";
 import { textOf } from "../shared/text-files.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import { cpuOf, type InstallRequest, type Modules } from "./install.ts";
-import { isListed, type PackageJson } from "./package-json.ts";
+import { isListed, type PackageJson, parseJson } from "./package-json.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
 export interface Need {
@@ -75,7 +75,7 @@ export function collectModules(
 
     const files = packages.get(location) ?? siblingFiles(location, context);
     const packageFile = files.find(({ path }) => path === "package.json");
-    const packageJson = (packageFile ? JSON.parse(textOf(packageFile)) : {}) as PackageJson;
+    const packageJson = (packageFile ? parseJson(textOf(packageFile)) : {}) as PackageJson;
     if (isOptional && !runsOn(architecture, packageJson)) continue;
     if (chain.length > DEEPEST_NESTING) throw endlessNesting(name);
 

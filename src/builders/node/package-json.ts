@@ -6,8 +6,9 @@ type Ranges = Record<string, string>;
 export interface PackageJson {
   name?: string;
   type?: string;
-  main?: string;
-  module?: string;
+  /** Paths; but `false` is in use too. */
+  main?: unknown;
+  module?: unknown;
   imports?: unknown;
   exports?: unknown;
   scripts?: Record<string, string>;
@@ -21,7 +22,12 @@ export interface PackageJson {
 }
 
 export function readPackageJson(location: string): PackageJson {
-  return parseFile<PackageJson>(location, JSON.parse);
+  return parseFile<PackageJson>(location, parseJson);
+}
+
+/** Drops each null, which npm and esbuild take for a field that is not set. */
+export function parseJson(text: string): unknown {
+  return JSON.parse(text, (_key, value: unknown) => value ?? undefined);
 }
 
 /** "@scope/name" of "@scope/name/sub/path". */

@@ -52,7 +52,8 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
   const stems = [module, `src/${module}`, "index", "src/index"];
   const packageFile = join(folder, "package.json");
   const main = isFile(packageFile) ? readPackageJson(packageFile).main : undefined;
-  const candidates = [...stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending)), ...[main ?? []].flat()];
+  const candidates = stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending));
+  if (typeof main === "string") candidates.push(main);
   const entry = file ?? candidates.map((path) => join(folder, path)).find(isFile);
   if (entry !== undefined) return entry;
   throw new ShipError({

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { isFile } from "../shared/locations.ts";
 import { parseFile } from "../shared/text-files.ts";
+import { parseJson } from "./package-json.ts";
 
 /** What a tsconfig.json, with those that it extends, says about where imports lead. */
 export interface Tsconfig {
@@ -28,7 +29,7 @@ export function readTsconfig(location: string): Tsconfig {
     if (config.files.includes(file)) return;
     config.files.push(file);
     const json = parseFile<Json>(file, (text) =>
-      JSON.parse(text.replace(COMMENT, "$1").replace(TRAILING_COMMA, "$1").trim() || "{}"),
+      parseJson(text.replace(COMMENT, "$1").replace(TRAILING_COMMA, "$1").trim() || "{}"),
     );
     for (const base of [json.extends ?? []].flat()) {
       const path = resolve(dirname(file), base);
@@ -39,7 +40,7 @@ export function readTsconfig(location: string): Tsconfig {
     const { baseUrl, paths } = json.compilerOptions ?? {};
     if (baseUrl !== undefined) config.baseUrl = resolve(dirname(file), expand(baseUrl));
     if (paths !== undefined) {
-      const patterns = Object.entries(paths).map(([key, targets]) => [key, [targets].flat().map(expand)]);
+      const patterns = Object.entries(paths).map(([key, targets]) => [key, stringsIn(targets).map(expand)]);
       config.paths = { from: dirname(file), patterns: Object.fromEntries(patterns) };
     }
   };
