@@ -27,7 +27,9 @@ export async function lookUpImage(uri: ImageUri, config: ClientConfig): Promise<
   };
   try {
     const { images: [image] = [], failures } = await withRetries(() => client.send(new BatchGetImageCommand(request)));
-    return image?.imageId?.imageDigest ? { found: true, image } : { found: false, reason: failures?.[0]?.failureReason };
+    return image?.imageId?.imageDigest
+      ? { found: true, image }
+      : { found: false, reason: failures?.[0]?.failureReason };
   } catch (error) {
     if (nameOf(error) === "RepositoryNotFoundException") return { found: false, reason: messageOf(error) };
     throw explainAwsFailure(error, "ecr:BatchGetImage", `the repository ${quote(name)}`);

@@ -59,8 +59,8 @@ export async function installModules(
   };
   const top = commonFolder(root, [...projects, ...lockfile.attachments]);
 
-  context.status("installing dependencies");
   const installed = await installOnce(inputs, context, async () => {
+    context.status("installing dependencies");
     const scratch = context.scratchFolder();
     const inCopy = attachments.copyTo(scratch, [top, ...projects]);
     for (const [folder, packageJson] of packageJsons) {

@@ -50,6 +50,7 @@ export async function planPython(
   }
   const wanted = { recipe: RECIPE, platform, installer: options.installer, dependencies: dependencies.identity };
   const installAsPlanned = async (): Promise<string> => {
+    context.status("installing dependencies");
     const installed = await (await import("./install.ts")).install({ dependencies, platform, options, context });
     // The installer read local wheels and projects for itself, later than their digests were taken.
     context.scanner.forget();
@@ -58,7 +59,6 @@ export async function planPython(
     return installed;
   };
   const run = async (): Promise<PackageFile[]> => {
-    context.status("installing dependencies");
     const { files } = await installOnce(wanted, context, installAsPlanned);
     return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
   };

@@ -122,7 +122,8 @@ describe.each(["npm", "pnpm"])("a workspace of %s", (manager) => {
   });
 
   test("takes an edit of a sibling without installing, and ignores one of another member", async () => {
-    await project.write({ "packages/lib/src/main.js": "exports.text = 'edited';\n" }).build();
+    const edited = await project.write({ "packages/lib/src/main.js": "exports.text = 'edited';\n" }).build();
+    expect(edited.stderr).not.toContain("installing");
     expect(await invoke(project.zip("plain"))).toMatch(/^edited,/);
     expect(await invoke(project.zip("bundled"))).toMatch(/^devedited,/);
     await project.remove(".lambda-ship/cache").write({ "packages/other/index.js": "" }).build();
@@ -140,12 +141,12 @@ describe.each(["npm", "pnpm"])("a workspace of %s", (manager) => {
 test.each(["npm", "pnpm"])(
   "%s installs a folder outside the project, and runs install scripts only when asked",
   async (manager) => {
-    const manifest = {
+    const packageJson = {
       dependencies: { scripted: "1.0.0", local: "file:../local" },
       pnpm: { onlyBuiltDependencies: ["scripted"] },
     };
     const files = {
-      "api/package.json": json(manifest),
+      "api/package.json": json(packageJson),
       "api/index.js": "exports.handler = () => require('local');\n",
       "local/package.json": json({ name: "local", version: "1.0.0" }),
       "local/index.js": "module.exports = 'first';\n",
@@ -190,8 +191,8 @@ test.each(["npm", "pnpm"])("with %s, a sibling and a registry package may share 
 });
 
 test("a layer whose source has nodejs/package.json is installed in place", async () => {
-  const manifest = json({ dependencies: { word: "1.0.0" } });
-  const project = new Project({ "deps/nodejs/package.json": manifest }, newMachine());
+  const packageJson = json({ dependencies: { word: "1.0.0" } });
+  const project = new Project({ "deps/nodejs/package.json": packageJson }, newMachine());
   await project.exec("npm", ["install"], { cwd: "deps/nodejs" });
   await project.configure({ packages: { deps: { source: "deps", build: "node", layer: true } } }).build();
   const word = ["index.js", "package.json"].map((name) => `nodejs/node_modules/word/${name}`);

@@ -236,7 +236,8 @@ test("twenty functions in two processes install once; a handler edit installs no
     packages: Object.fromEntries(names.map((name) => [name, { source: name }])),
   });
   await Promise.all([project.build("--shard", "1/2"), project.build("--shard", "2/2")]);
-  await project.write({ "odd1/app.py": `${HANDLER}# edit 1\n` }).build();
+  const edited = await project.write({ "odd1/app.py": `${HANDLER}# edit 1\n` }).build();
+  expect(edited.stderr).not.toContain("installing");
   expect(on.calls()).toEqual(["uv pip"]);
 
   const cache = project.path(".lambda-ship/cache/dependencies");
@@ -256,7 +257,7 @@ test("twenty functions in two processes install once; a handler edit installs no
     expect(on.calls()).toEqual(["uv pip"]);
     expect(await python(project.zip("odd1"))).toBe("hello 1.0");
   }
-  await project.build("--refresh");
+  expect((await project.build("--refresh")).stderr).toContain("installing");
   expect(on.calls()).toEqual(["uv pip"]);
 });
 

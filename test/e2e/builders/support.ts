@@ -125,23 +125,23 @@ export function startIndex(files) {
   return serve(answer, `Basic ${btoa(`ci:${TOKEN}`)}`);
 }
 
-/** An npm registry of `[manifest, files]` pairs. The scope @private is below `/private/`, and needs TOKEN. */
+/** An npm registry of `[packageJson, files]` pairs. The scope @private is below `/private/`, and needs TOKEN. */
 export async function startRegistry(packages) {
   const published = [];
-  for (const [manifest, files] of packages) {
-    const { dir } = new Project({ "package.json": JSON.stringify(manifest), ...files });
+  for (const [packageJson, files] of packages) {
+    const { dir } = new Project({ "package.json": JSON.stringify(packageJson), ...files });
     await succeed("tar", ["-czf", "package.tgz", "project"], { cwd: join(dir, "..") });
-    published.push({ manifest, tarball: readFileSync(join(dir, "../package.tgz")) });
+    published.push({ packageJson, tarball: readFileSync(join(dir, "../package.tgz")) });
   }
   const answer = (path, host) => {
     const number = /\/-\/(\d+)\.tgz$/.exec(path)?.[1];
     if (number) return ["application/gzip", published[number].tarball];
     const name = path.slice(1);
     const base = `http://${host}${name.startsWith("@private/") ? "/private" : ""}/${name}`;
-    const versions = published.flatMap(({ manifest, tarball }, index) => {
+    const versions = published.flatMap(({ packageJson, tarball }, index) => {
       const integrity = `sha512-${createHash("sha512").update(tarball).digest("base64")}`;
       const dist = { tarball: `${base}/-/${index}.tgz`, integrity };
-      return manifest.name === name ? [[manifest.version, { ...manifest, dist }]] : [];
+      return packageJson.name === name ? [[packageJson.version, { ...packageJson, dist }]] : [];
     });
     const document = { name, versions: Object.fromEntries(versions), "dist-tags": { latest: versions.at(-1)?.[0] } };
     return versions.length > 0 && ["application/json", JSON.stringify(document)];
