@@ -1,10 +1,15 @@
-import type { ManifestEntry } from "./manifest.ts";
+import type { Manifest, ManifestEntry } from "./manifest.ts";
+import { decodeDifference } from "./manifest-bytes.ts";
 
 /** Sorted paths. */
 export interface FileChanges {
   added: string[];
   modified: string[];
   removed: string[];
+}
+
+export function compareManifests(before: Manifest, after: Manifest): FileChanges {
+  return compareEntries(...decodeDifference(before.bytes, after.bytes));
 }
 
 /** Both lists are sorted by path, as in a manifest. */

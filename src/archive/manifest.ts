@@ -1,14 +1,9 @@
 import { ShipError } from "../system/errors.ts";
 import { sha256 } from "../system/hash.ts";
 import { quote } from "../system/text.ts";
+import { decodeEntries, encodeManifest, type ManifestEntry } from "./manifest-bytes.ts";
 
-export interface ManifestEntry {
-  path: string;
-  kind: "file" | "link";
-  executable: boolean;
-  sha256: string;
-  size: number;
-}
+export type { ManifestEntry };
 
 export interface Manifest<Entry extends ManifestEntry = ManifestEntry> {
   /** Sorted by path. */
@@ -16,15 +11,6 @@ export interface Manifest<Entry extends ManifestEntry = ManifestEntry> {
   /** The canonical bytes. */
   bytes: Buffer;
   digest: string;
-}
-
-/** The canonical bytes (RFC 8785 JSON). Every key in every store depends on them: they must never change. */
-function encodeManifest(entries: readonly ManifestEntry[]): string {
-  const rows = entries.map(
-    ({ executable, kind, path, sha256, size }) =>
-      `{"executable":${executable},"kind":"${kind}","path":${JSON.stringify(path)},"sha256":"${sha256}","size":${size}}`,
-  );
-  return `{"entries":[${rows.join(",")}],"format":1}`;
 }
 
 /** Sorts `entries` in place. */
@@ -38,7 +24,15 @@ export function createManifest<Entry extends ManifestEntry>(entries: Entry[]): M
 /** Undefined unless `bytes` are the manifest that `digest` names. */
 export function decodeManifest(bytes: Buffer, digest: string): Manifest | undefined {
   if (sha256(bytes) !== digest) return undefined;
-  return { entries: (JSON.parse(bytes.toString()) as { entries: ManifestEntry[] }).entries, bytes, digest };
+  let entries: ManifestEntry[] | undefined;
+  return {
+    bytes,
+    digest,
+    get entries(): ManifestEntry[] {
+      entries ??= decodeEntries(bytes);
+      return entries;
+    },
+  };
 }
 
 export function unzippedSize(entries: readonly ManifestEntry[]): number {
@@ -50,8 +44,9 @@ function refuseCollisions(sorted: readonly ManifestEntry[]): void {
     // Paths that start with this one follow it directly: "a", "a.txt", "a/b".
     for (let next = index + 1; next < sorted.length; next++) {
       const { path } = sorted[next] as ManifestEntry;
-      if (path.length < taken.length || path.slice(0, taken.length) !== taken) return;
-      if (path.length > taken.length && path[taken.length] !== "/") continue;
+      const following = path[taken.length] ?? "/";
+      if (following > "/" || !path.startsWith(taken)) return;
+      if (following !== "/") continue;
       throw new ShipError({
         code: "path-conflict",
         message: `two sources provide ${quote(taken)}${taken === path ? "" : ", as a file and as a folder"}`,

@@ -1,4 +1,4 @@
-import { compareEntries, type FileChanges } from "../../archive/changes.ts";
+import { compareManifests, type FileChanges } from "../../archive/changes.ts";
 import type { Manifest } from "../../archive/manifest.ts";
 import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
 import { readManifest } from "../../store/records/manifests.ts";
@@ -64,7 +64,7 @@ export async function compareWithStored(
   return {
     previous,
     previousSize,
-    changes: previous && manifest && compareEntries(previous.entries, manifest.entries),
+    changes: previous && manifest && compareManifests(previous, manifest),
   };
 }
 
