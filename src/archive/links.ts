@@ -34,6 +34,15 @@ export function pathIn(mount: Pick<Mount, "to">, path: string): string {
   return mount.to === "" ? path : `${mount.to}/${path}`;
 }
 
+/** The listing's files by their paths in the package. Packages that put one folder in one place share the result. */
+function filesAt({ to }: Mount, listing: Listing): readonly PackageFile[] {
+  if (to === "") return listing.files;
+  if (listing.placed?.to !== to) {
+    listing.placed = { to, files: listing.files.map((file) => ({ ...file, path: pathIn({ to }, file.path) })) };
+  }
+  return listing.placed.files;
+}
+
 /** Collects a package's files, then decides for each symlink whether it stays, is replaced, or is an error. */
 export class LinkResolver {
   readonly #files: PackageFile[] = [];
@@ -65,12 +74,9 @@ export class LinkResolver {
     return this.#files;
   }
 
-  #addListing(mount: Mount, { files, links }: Listing, followed: readonly string[]): void {
-    for (const file of files) {
-      const { path, kind, executable, content } = file;
-      this.#files.push(mount.to === "" ? file : { path: pathIn(mount, path), kind, executable, content });
-    }
-    for (const link of links) {
+  #addListing(mount: Mount, listing: Listing, followed: readonly string[]): void {
+    for (const file of filesAt(mount, listing)) this.#files.push(file);
+    for (const link of listing.links) {
       const path = pathIn(mount, link.path);
       // A second link for one path becomes a second entry, which the manifest refuses.
       if (this.#open.has(path)) this.#files.push(linkFile(path, link.target));

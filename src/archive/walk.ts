@@ -20,6 +20,8 @@ export interface Listing {
   links: FoundLink[];
   /** `.env` files that the default list left out. */
   leftOutEnv: string[];
+  /** The files as they were last placed below a folder of a package. */
+  placed?: { to: string; files: PackageFile[] };
 }
 
 export interface WalkRules {

@@ -8,9 +8,17 @@ export interface Compressed {
   crc: number;
 }
 
+export interface ZipFile {
+  path: string;
+  size: number;
+  /** Base64 SHA-256 of the zip: Lambda's `CodeSha256`. */
+  hash: string;
+}
+
 /** Past this, the classic end record cannot count the entries. */
 export const MOST_ENTRIES_WITHOUT_ZIP64 = 0xfffe;
 
+const LOCAL_SIGNATURE = 0x04034b50;
 const LOCAL_HEADER = 30;
 const CENTRAL_HEADER = 46;
 const END_RECORDS = 56 + 20 + 22;
@@ -23,6 +31,19 @@ const OUTPUT_BUFFER = 256 * 1024;
 export function unixMode({ kind, executable }: ManifestEntry): number {
   if (kind === "link") return 0o120777;
   return executable ? 0o100755 : 0o100644;
+}
+
+/** The entries of a zip that `ZipWriter` wrote, in order, as views of `zip`. */
+export function readOwnZip({ buffer, byteOffset, length }: Uint8Array): Compressed[] {
+  const view = new DataView(buffer, byteOffset, length);
+  const entries: Compressed[] = [];
+  for (let at = 0; view.getUint32(at, true) === LOCAL_SIGNATURE; ) {
+    const start = at + LOCAL_HEADER + view.getUint16(at + 26, true);
+    const size = view.getUint32(at + 18, true);
+    entries.push({ data: new Uint8Array(buffer, byteOffset + start, size), crc: view.getUint32(at + 14, true) });
+    at = start + size;
+  }
+  return entries;
 }
 
 /** Streams a zip to a file. Its bytes depend on nothing but the entries. Lambda's limit keeps offsets in 32 bits. */
@@ -47,8 +68,7 @@ export class ZipWriter {
     this.#descriptor = openSync(path, "wx");
   }
 
-  /** Returns the offset of the entry's data. */
-  add(entry: ManifestEntry, { data, crc }: Compressed): number {
+  add(entry: ManifestEntry, { data, crc }: Compressed): void {
     const view = this.#directoryView;
     const at = this.#directoryLength;
     const nameLength = this.#directory.write(entry.path, at + CENTRAL_HEADER);
@@ -69,15 +89,12 @@ export class ZipWriter {
 
     // A local header repeats 26 bytes of the central one, and the name.
     if (this.#buffered + LOCAL_HEADER + nameLength > OUTPUT_BUFFER) this.#flush();
-    const start = this.#output.writeUInt32LE(0x04034b50, this.#buffered);
+    const start = this.#output.writeUInt32LE(LOCAL_SIGNATURE, this.#buffered);
     const central = OUTPUT_BUFFER + at;
     this.#output.copyWithin(start, central + 6, central + 32);
     this.#output.copyWithin(start + 26, central + CENTRAL_HEADER, central + CENTRAL_HEADER + nameLength);
     this.#buffered += LOCAL_HEADER + nameLength;
-
-    const dataOffset = this.#written + this.#buffered;
     this.#append(data);
-    return dataOffset;
   }
 
   /** Returns the zip's size, and its base64 SHA-256. */

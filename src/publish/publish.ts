@@ -54,7 +54,10 @@ export async function publishPackages<T>(
   const start = async (pkg: Package): Promise<void> => {
     const resolution = await attempt(pkg, pipeline, () => resolvePackage(pkg, pipeline));
     waiting.set(pkg, resolution);
-    if (resolution.state === "built" && !resolution.artifact) waitingBytes += memoryOf(resolution.manifest);
+    if (resolution.state === "built" && !resolution.artifact) {
+      waitingBytes += memoryOf(resolution.manifest);
+      pipeline.zipper.prepare(pkg.name, resolution.manifest);
+    }
     if (resolution.artifact || waitingBytes > MOST_WAITING_BYTES) await finish(pkg);
   };
 

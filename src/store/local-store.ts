@@ -16,7 +16,7 @@ import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Manifest } from "../archive/manifest.ts";
 import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
-import type { ZipFile } from "../archive/zipper.ts";
+import type { ZipFile } from "../archive/zip-writer.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 import {
   displayPath,

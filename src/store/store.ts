@@ -1,5 +1,5 @@
 import type { Manifest } from "../archive/manifest.ts";
-import type { ZipFile } from "../archive/zipper.ts";
+import type { ZipFile } from "../archive/zip-writer.ts";
 import type { StoredArtifact, ZipArtifact } from "./artifact.ts";
 
 export const RECORDS_FOLDER = "_meta/v1";

@@ -13,10 +13,11 @@ function seal(label: string, body: Uint8Array): string {
  * Writes JSON behind a checksum. `label` names its format and what it describes. A long table of `numbers` follows
  * as raw doubles, which load many times faster than JSON's.
  */
-export function writeSealed(path: string, label: string, value: unknown, numbers: ArrayLike<number> = []): void {
-  const table = new Uint8Array(Float64Array.from(numbers).buffer);
-  const body = Buffer.concat([Buffer.from(`\n${JSON.stringify(value)}\n`), table]);
-  writeAtomically(path, Buffer.concat([Buffer.from(seal(label, body)), body]));
+export function writeSealed(path: string, label: string, value: unknown, numbers = new Float64Array()): void {
+  const text = Buffer.from(`${" ".repeat(SEAL_LENGTH)}\n${JSON.stringify(value)}\n`);
+  const bytes = numbers.length === 0 ? text : Buffer.concat([text, new Uint8Array(numbers.buffer)]);
+  bytes.write(seal(label, bytes.subarray(SEAL_LENGTH)));
+  writeAtomically(path, bytes);
 }
 
 /** Like `writeSealed`, for a cache: one that cannot be written costs time only. */

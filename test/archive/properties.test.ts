@@ -37,12 +37,15 @@ function lay(files, { permissions = 0o44, mtime = 1e9 } = {}) {
   return project.dir;
 }
 
-async function pack(dir, cacheDir = temporaryFolder(), beforeZipping = () => {}) {
-  const pool = new WorkerPool();
+async function manifestOf(dir, cacheDir) {
   const { files } = (await Scanner.create(dir, [])).scan([{ from: dir, to: "" }]);
-  const manifest = await new Inspector(cacheDir, pool, { savesCache: true }).manifestOf(files);
+  return new Inspector(cacheDir, new WorkerPool(), { savesCache: true }).manifestOf(files);
+}
+
+async function pack(dir, cacheDir = temporaryFolder(), beforeZipping = () => {}) {
+  const manifest = await manifestOf(dir, cacheDir);
   beforeZipping();
-  const zip = await new Zipper(cacheDir, pool).zip("app", manifest);
+  const zip = await new Zipper(cacheDir, new WorkerPool()).zip("app", manifest);
   await assertZipMatches(fs.readFileSync(zip.path), manifest);
   return { digest: manifest.digest, hash: zip.hash };
 }
@@ -112,6 +115,32 @@ test("a changed package takes its other entries from its last zip, without readi
   await pack(project.dir, cacheDir);
   const expected = await pack(project.write({ edited: "2" }).dir);
   expect(await pack(project.dir, cacheDir, () => project.remove("kept"))).toEqual(expected);
+});
+
+test("packages of one run share what they have in common, and get the zips that each would get alone", async () => {
+  await fc.assert(
+    fc.asyncProperty(tree, tree, async (first, other) => {
+      const moved = first.map((file) => ({ ...file, path: `moved/${file.path}`, executable: !file.executable }));
+      const dirs = [lay(first), lay([...other, ...moved])];
+      const zipper = new Zipper(temporaryFolder(), new WorkerPool());
+      const manifests = await Promise.all(dirs.map((dir) => manifestOf(dir, temporaryFolder())));
+      for (const [index, manifest] of manifests.entries()) zipper.prepare(`p${index}`, manifest);
+      for (const [index, manifest] of manifests.entries()) {
+        expect((await zipper.zip(`p${index}`, manifest)).hash).toBe((await pack(dirs[index])).hash);
+      }
+    }),
+    { ...SETTINGS, numRuns: 15 },
+  );
+});
+
+test("content that could not be read for one zip is read again for the next", async () => {
+  const project = new Project({ f: "old" });
+  const zipper = new Zipper(temporaryFolder(), new WorkerPool());
+  const manifest = await manifestOf(project.dir, temporaryFolder());
+  project.write({ f: "new" });
+  await expect(zipper.zip("app", manifest)).rejects.toMatchObject({ code: "source-changed" });
+  project.write({ f: "old" });
+  expect((await zipper.zip("app", manifest)).hash).toBe((await pack(project.dir)).hash);
 });
 
 test("a file as young as the read is not trusted, for longer where the clock ticks in seconds", () => {

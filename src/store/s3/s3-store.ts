@@ -1,6 +1,6 @@
 import type { Manifest } from "../../archive/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
-import type { ZipFile } from "../../archive/zipper.ts";
+import type { ZipFile } from "../../archive/zip-writer.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { readIfExists } from "../../system/files.ts";
