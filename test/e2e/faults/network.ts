@@ -10,7 +10,7 @@ const isWrite = ({ method }) => method === "PUT";
 const isRead = ({ method }) => method === "GET";
 
 /** Each fault, the requests it can hit, and what it does to one. */
-const FAULTS = {
+export const NETWORK_FAULTS = {
   "500 InternalError": { hit: () => s3Error(500, "InternalError") },
   "503 SlowDown": { hit: () => s3Error(503, "SlowDown") },
   "409 on a conditional write": { on: isWrite, hit: () => s3Error(409, "ConditionalRequestConflict") },
@@ -37,6 +37,7 @@ const FAULTS = {
   },
   "corrupted reply": {
     on: isRead,
+    mayStop: true,
     hit: async (call, forward, _response, random) => {
       const reply = await forward(call);
       return { ...reply, body: withFlippedBit(reply.body, random) };
@@ -49,14 +50,11 @@ const FAULTS = {
       response.destroy();
     },
   },
-  "expired credentials": { hit: () => s3Error(400, "ExpiredToken") },
+  "expired credentials": { mayStop: true, hit: () => s3Error(400, "ExpiredToken") },
 };
 
-export const NETWORK_FAULTS = Object.keys(FAULTS);
-
-/** A relay that hits the first request it can with `name`, and after that one in three. */
-export function startFaultyRelay(server, name, random, onHit) {
-  const { on = () => true, hit } = FAULTS[name];
+/** A relay that hits one of the first requests it can with the fault, and after that one in three. */
+export function startFaultyRelay(server, { on = () => true, hit }, random, onHit) {
   let hits = 0;
   // Without a limit, six hits in a row would outlast the retries now and then.
   const mostHits = 4;
