@@ -95,13 +95,16 @@ describe("a store that cannot be used gets its cause and fix, and the old tfvars
     );
   });
 
-  test("an endpoint that never answers is given up on, well before the idle timeout", async () => {
+  test.for([
+    ["S3", {}, "no answer in time"],
+    ["STS", { roleArn: "arn:aws:iam::123456789012:role/publish" }, "timed out"],
+  ])("an %s that never answers is given up on, well before the idle timeout", async ([, store, detail], context) => {
     const silent = createServer((socket) => socket.on("error", () => {}).resume());
-    onTestFinished(() => void silent.close());
+    context.onTestFinished(() => void silent.close());
     const env = { AWS_ENDPOINT_URL: `http://127.0.0.1:${await listen(silent)}`, LAMBDA_SHIP_IDLE_TIMEOUT: "3600" };
-    expect(await failure({ env })).toMatchObject({
+    expect(await failure({ store, env })).toMatchObject({
       code: "endpoint-unreachable",
-      detail: expect.stringContaining("no answer in time"),
+      detail: expect.stringContaining(detail),
     });
   });
 });
