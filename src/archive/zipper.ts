@@ -1,7 +1,6 @@
-import { mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { renameSync, rmSync } from "node:fs";
+import { temporaryPathBeside } from "../system/atomic-files.ts";
 import { Budget } from "../system/concurrency.ts";
-import { temporaryPathBeside } from "../system/files.ts";
 import { Compressor, type Content } from "./compressor.ts";
 import type { InspectedFile } from "./inspector.ts";
 import { LastZips } from "./last-zips.ts";
@@ -31,7 +30,6 @@ export class Zipper {
     return this.#turn.spend(1, async () => {
       const path = this.#lastZips.pathFor(name, digest);
       const temporary = temporaryPathBeside(path);
-      mkdirSync(dirname(path), { recursive: true });
       try {
         const zip = { path, ...(await write(temporary, entries, this.#compressor.contentsOf(name, entries))) };
         renameSync(temporary, path);

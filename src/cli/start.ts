@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
-import { writeAtomically } from "../system/files.ts";
+import { writeAtomically } from "../system/atomic-files.ts";
 import { sha256 } from "../system/hash.ts";
 
 /** The chunk that every command needs. The bundler fills it in. */

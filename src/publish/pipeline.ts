@@ -6,7 +6,7 @@ import { WorkerPool } from "../archive/worker-pool.ts";
 import { Zipper } from "../archive/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import type { Store } from "../store/store.ts";
-import { writeAtomically } from "../system/files.ts";
+import { writeAtomically } from "../system/atomic-files.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { withScratch } from "../system/scratch.ts";
 import { quote } from "../system/text.ts";

@@ -1,31 +1,13 @@
 import { createHash } from "node:crypto";
-import {
-  constants,
-  copyFileSync,
-  createReadStream,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { createReadStream, existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import type { Manifest } from "../archive/manifest.ts";
 import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
 import type { ZipFile } from "../archive/zip-writer.ts";
-import { codeOf, ShipError } from "../system/errors.ts";
-import {
-  displayPath,
-  isMissing,
-  readIfExists,
-  relativePath,
-  temporaryPathBeside,
-  writeAtomically,
-} from "../system/files.ts";
+import { createAtomically, linkAtomically, writeAtomically } from "../system/atomic-files.ts";
+import { ShipError } from "../system/errors.ts";
+import { displayPath, isMissing, readIfExists, relativePath } from "../system/files.ts";
 import { sha256 } from "../system/hash.ts";
 import { readSealed, writeSealed } from "../system/sealed-file.ts";
 import { compareText } from "../system/text.ts";
@@ -75,15 +57,11 @@ export class LocalStore implements Store {
     const first = await this.findArtifact(name, digest);
     if (first) return first;
     const path = join(this.#folder, zipPath(name, digest));
-    const temporary = temporaryPathBeside(path);
-    mkdirSync(dirname(path), { recursive: true });
     try {
-      linkOrCopy(zip.path, temporary);
-      renameSync(temporary, path);
+      linkAtomically(zip.path, path);
     } catch (error) {
+      // Another build in this checkout may have replaced the cached zip.
       throw isMissing(error) ? sourceChanged(zip.path) : error;
-    } finally {
-      rmSync(temporary, { force: true });
     }
     const receipt: Receipt = { hash: zip.hash, stamp: stampOf(statSync(path)) };
     writeSealed(receiptPath(path), receiptLabel(digest), receipt);
@@ -124,7 +102,7 @@ export class LocalStore implements Store {
 
   async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
     const file = this.#recordPath(path);
-    if (replacing === undefined) return createFile(file, content);
+    if (replacing === undefined) return createAtomically(file, content);
     const { withLock } = await import("../system/lock.ts");
     return withLock(file, async () => {
       if ((await this.readRecord(path))?.tag !== replacing) return false;
@@ -158,31 +136,6 @@ async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
   return hash.digest("base64");
-}
-
-/** Fails with EEXIST if `to` exists. */
-function linkOrCopy(from: string, to: string): void {
-  try {
-    linkSync(from, to);
-  } catch {
-    copyFileSync(from, to, constants.COPYFILE_EXCL);
-  }
-}
-
-/** Makes the whole file appear at once, unless it exists. */
-function createFile(path: string, content: Buffer): boolean {
-  const temporary = temporaryPathBeside(path);
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(temporary, content);
-    linkOrCopy(temporary, path);
-    return true;
-  } catch (error) {
-    if (codeOf(error) === "EEXIST") return false;
-    throw error;
-  } finally {
-    rmSync(temporary, { force: true });
-  }
 }
 
 function listFiles(folder: string): (ListedRecord & { size: number })[] {

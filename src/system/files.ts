@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 import { codeOf } from "./errors.ts";
 
 export function isMissing(error: unknown): boolean {
@@ -26,29 +25,7 @@ export function decodeText(bytes: Buffer): string {
   return new TextDecoder().decode(bytes);
 }
 
-/** A free name beside `path`. Packages leave out names of this form. */
-export function temporaryPathBeside(path: string): string {
-  return join(dirname(path), `.lambda-ship.${randomUUID()}.tmp`);
-}
-
-/** Readers see the old file or the whole new one. `durable` extends that across a power cut. */
-export function writeAtomically(path: string, data: Uint8Array | string, { durable = false } = {}): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const temporary = temporaryPathBeside(path);
-  try {
-    const descriptor = openSync(temporary, "wx");
-    try {
-      writeFileSync(descriptor, data);
-      if (durable) fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-    renameSync(temporary, path);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
-  }
-}
+export { writeAtomically } from "./atomic-files.ts";
 
 /** The path from `from` to `to`, with forward slashes on every platform. */
 export function relativePath(from: string, to: string): string {

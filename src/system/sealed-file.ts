@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { writeAtomically } from "./files.ts";
+import { writeAtomically } from "./atomic-files.ts";
 
 const SEAL_LENGTH = 64;
 
