@@ -1,7 +1,7 @@
 import { cacheDirOf } from "../publish/pipeline.ts";
 import { zipPath } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
-import { listMarks, type Mark, readMark, type ZipId, zipId } from "../store/records/marks.ts";
+import { listMarks, type Mark, markPath, readMark, type ZipId, zipId } from "../store/records/marks.ts";
 import { type Found, newerFormat } from "../store/records/record.ts";
 import type { ListedZip, Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
@@ -9,8 +9,8 @@ import { type Host, step } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type CacheTrim, trimCache } from "./gc/local-cache.ts";
 import { dropRecords, readAllRecords, type StoreRecords } from "./gc/records.ts";
-import { liveReferences, namedZips, stacksSharingStore } from "./gc/references.ts";
-import { type Action, actionFor, type Garbage, sweep, unmark } from "./gc/sweep.ts";
+import { liveReferences, namedZips, placeOf, stacksSharingStore } from "./gc/references.ts";
+import { type Action, actionFor, type Garbage, sweep } from "./gc/sweep.ts";
 
 export interface GcOptions {
   yes: boolean;
@@ -79,7 +79,6 @@ async function findGarbage(
   const stacks = stacksSharingStore(workspace, records, host);
   const named = namedZips(stacks, records, { keep: options.keep, sinceMs });
   const live = options.liveCheck ? await liveReferences(stacks) : [];
-  const root = workspace.store.kind === "s3" ? `${workspace.store.bucket}/${workspace.store.prefix}` : "";
 
   const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
     const mark = marks.get(id);
@@ -88,7 +87,7 @@ async function findGarbage(
     const versions: ListedZip[] = [];
     for (const zip of listed) {
       const hash = await store.hashIfOurs(zip);
-      const object = `${root}/${zipPath(zip.name, zip.digest)}`;
+      const object = `${placeOf(workspace.store)}/${zipPath(zip.name, zip.digest)}`;
       if (live.some(({ hashes, objects }) => hashes.has(hash ?? "") || objects.has(object))) return [];
       if (hash !== undefined) versions.push(zip);
     }
@@ -114,7 +113,7 @@ async function collect(
     // A cancelled mark stays: its time is when the zip was last adopted.
     else if (!unreferenced.has(id) && mark?.value?.state !== "cancelled") backInUse.push(id);
   }
-  await mapConcurrently(backInUse, store.concurrency, (id) => unmark(store, id));
+  await mapConcurrently(backInUse, store.concurrency, (id) => store.deleteRecord(markPath(id)));
   await dropRecords(store, records, gone);
   return done;
 }

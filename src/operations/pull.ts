@@ -5,7 +5,7 @@ import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { pinArtifacts } from "./shared/pin.ts";
 import { confirmArtifacts, findRelease } from "./shared/releases.ts";
 
-/** Writes the tfvars of a release, by default the deployed one. Only reads the store. */
+/** Writes the tfvars of a release, by default the deployed one. Works with read-only credentials. */
 export async function pull(workspace: Workspace, id: string | undefined, host: Host): Promise<TfvarsOutcome> {
   const store = await openStore(workspace.store, host);
   const release = await findRelease(workspace, store, id);

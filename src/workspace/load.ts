@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
 import { KNOWN_RUNTIMES } from "../lambda/runtimes.ts";
-import { codeOf, ShipError } from "../system/errors.ts";
+import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote, suggest } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, readConfigFile } from "./config-file.ts";
 import { matchPackages, readPackages } from "./packages.ts";
 import { StackSettings } from "./stack-settings.ts";
+import { unlessUnset } from "./variables.ts";
 import type { Package, StoreSettings, Workspace } from "./workspace.ts";
 
 export interface WorkspaceChoice {
@@ -30,6 +31,11 @@ export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): W
   if (path === undefined) return undefined;
   const file = readConfigFile(path);
   const packages = readPackages(file);
+  warnOfUnknownRuntimes(packages, host);
+  return chooseStack(file, packages, stack ?? null);
+}
+
+function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
   for (const runtime of new Set(packages.map(({ target }) => target.runtime))) {
     if (runtime === undefined || KNOWN_RUNTIMES.includes(runtime)) continue;
     const guess = nearest(runtime, KNOWN_RUNTIMES);
@@ -38,7 +44,6 @@ export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): W
       `the runtime ${quote(runtime)} is not one that lambda-ship knows${guess ? `; the nearest is ${guess}` : ""}`,
     );
   }
-  return chooseStack(file, packages, stack ?? null);
 }
 
 function chooseStack(file: ConfigFile, packages: readonly Package[], stack: string | null): Workspace {
@@ -71,7 +76,10 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
     get output(): string {
       return settings.output();
     },
-    ownFiles: () => [file.path, ...[null, ...stackNames].flatMap((name) => outputIfKnown(file, name))],
+    ownFiles: () => [
+      file.path,
+      ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).output()) ?? []),
+    ],
     withStack: (other) => chooseStack(file, packages, other),
   };
 }
@@ -79,25 +87,11 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
 function packagesOfStack(file: ConfigFile, packages: readonly Package[], stack: string | null): readonly Package[] {
   const patterns = stack === null ? undefined : file.config.stacks?.[stack]?.packages;
   if (patterns === undefined) return packages;
-  const chosen = new Set(
-    patterns.flatMap((pattern, index) => {
-      const matches = matchPackages(packages, pattern);
-      if (matches.length > 0) return matches;
-      throw file.errorAt({
-        path: ["stacks", stack as string, "packages", index],
-        message: `${quote(pattern)} matches no package`,
-        fix: suggest(pattern, Object.keys(file.config.packages)),
-      });
+  return matchPackages(packages, patterns, (pattern, fix) =>
+    file.errorAt({
+      path: ["stacks", stack as string, "packages", patterns.indexOf(pattern)],
+      message: `${quote(pattern)} matches no package`,
+      fix,
     }),
   );
-  return packages.filter((pkg) => chosen.has(pkg));
-}
-
-function outputIfKnown(file: ConfigFile, stack: string | null): string[] {
-  try {
-    return [new StackSettings(file, stack).output()];
-  } catch (error) {
-    if (codeOf(error) === "variable-unset") return [];
-    throw error;
-  }
 }

@@ -24,31 +24,30 @@ export function readPackages(file: ConfigFile): Package[] {
     .map(([name, config]) => readPackage(name, config, file));
 }
 
-/** The packages whose names match `pattern`, in which `*` is a wildcard. */
-export function matchPackages<Named extends { name: string }>(packages: readonly Named[], pattern: string): Named[] {
-  const literals = pattern.split(/\*+/).map((literal) => literal.replace(/[^\w-]/g, "\\$&"));
-  const matcher = new RegExp(`^${literals.join(".*")}$`);
-  return packages.filter(({ name }) => matcher.test(name));
+/** The packages whose names match one of `patterns`, in which `*` is a wildcard. Each pattern must match some. */
+export function matchPackages(
+  packages: readonly Package[],
+  patterns: readonly string[],
+  unmatched: (pattern: string, fix: string) => ShipError,
+): Package[] {
+  const names = packages.map(({ name }) => name);
+  const matchers = patterns.map((pattern) => {
+    const literals = pattern.split(/\*+/).map((literal) => literal.replace(/[^\w-]/g, "\\$&"));
+    const matcher = new RegExp(`^${literals.join(".*")}$`);
+    if (!names.some((name) => matcher.test(name))) throw unmatched(pattern, suggest(pattern, names));
+    return matcher;
+  });
+  return packages.filter(({ name }) => matchers.some((matcher) => matcher.test(name)));
 }
 
 /** The packages that `--only` names, or all of them. */
 export function selectPackages({ packages }: Workspace, only: readonly string[] | undefined): readonly Package[] {
   if (only === undefined) return packages;
-  const chosen = new Set(
-    only.flatMap((pattern) => {
-      const matches = matchPackages(packages, pattern);
-      if (matches.length > 0) return matches;
-      throw new ShipError({
-        code: "package-unknown",
-        message: `there is no package ${quote(pattern)}`,
-        fix: suggest(
-          pattern,
-          packages.map(({ name }) => name),
-        ),
-      });
-    }),
+  return matchPackages(
+    packages,
+    only,
+    (pattern, fix) => new ShipError({ code: "package-unknown", message: `there is no package ${quote(pattern)}`, fix }),
   );
-  return packages.filter((pkg) => chosen.has(pkg));
 }
 
 function readPackage(name: string, config: PackageConfig, file: ConfigFile): Package {

@@ -1,11 +1,10 @@
 import { dirname, join } from "node:path";
-import { codeOf } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { resolveTyped } from "./paths.ts";
 import type { Config } from "./schema.ts";
 import type { KeyPath } from "./schema-issues.ts";
-import { expandVariables } from "./variables.ts";
+import { expandVariables, unlessUnset } from "./variables.ts";
 import type { StoreSettings, TerraformSettings } from "./workspace.ts";
 
 type Section = "store" | "terraform";
@@ -80,14 +79,10 @@ export class StackSettings {
   #sharesRootModule(): boolean {
     if (this.#stack === null) return false;
     const { dir } = this.terraform();
-    return [null, ...Object.keys(this.#file.config.stacks ?? {})].some((other) => {
-      try {
-        return other !== this.#stack && new StackSettings(this.#file, other).terraform().dir === dir;
-      } catch (error) {
-        if (codeOf(error) === "variable-unset") return false;
-        throw error;
-      }
-    });
+    return [null, ...Object.keys(this.#file.config.stacks ?? {})].some(
+      (other) =>
+        other !== this.#stack && unlessUnset(() => new StackSettings(this.#file, other).terraform().dir) === dir,
+    );
   }
 
   #own(): NonNullable<Config["stacks"]>[string] | undefined {

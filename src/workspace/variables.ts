@@ -1,3 +1,4 @@
+import { codeOf } from "../system/errors.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { formatPath, type KeyPath } from "./schema-issues.ts";
 
@@ -14,4 +15,14 @@ export function expandVariables(value: string, file: ConfigFile, path: KeyPath):
     const message = `${formatPath(path)} needs the environment variable ${name}, which is not set`;
     throw file.errorAt({ path, message, fix: `set ${name}, or give a default: \${${name}:-value}` }, "variable-unset");
   });
+}
+
+/** For a look at another stack's settings, whose variables need not be set here. */
+export function unlessUnset<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "variable-unset") return undefined;
+    throw error;
+  }
 }

@@ -87,7 +87,7 @@ function zipsInTfvars(workspace: Workspace): ZipId[] {
   return [...(tfvars?.artifacts ?? [])].map(([name, { digest }]) => zipId(name, digest));
 }
 
-function placeOf(store: StoreSettings): string {
+export function placeOf(store: StoreSettings): string {
   return store.kind === "s3" ? `${store.bucket}/${store.prefix}` : store.folder;
 }
 

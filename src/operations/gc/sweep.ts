@@ -1,4 +1,4 @@
-import { type Mark, markPath, writeMark, type ZipId } from "../../store/records/marks.ts";
+import { type Mark, writeMark, type ZipId } from "../../store/records/marks.ts";
 import type { Found } from "../../store/records/record.ts";
 import type { ListedZip, Store } from "../../store/store.ts";
 
@@ -32,8 +32,4 @@ export async function sweep(store: Store, { id, versions, mark }: Garbage, actio
     return "keep";
   if (action === "delete") for (const zip of versions) await store.deleteZip(zip);
   return action;
-}
-
-export function unmark(store: Store, id: ZipId): Promise<void> {
-  return store.deleteRecord(markPath(id));
 }
