@@ -7,7 +7,7 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
-import { requireRootModule } from "../terraform/tfvars.ts";
+import { readTfvars, requireRootModule } from "../terraform/tfvars.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { cancelMarks, listMarked } from "./shared/adoption.ts";
 import { confirmKeptEntries } from "./shared/kept-entries.ts";
@@ -37,7 +37,7 @@ export async function promote(
   const release = await findRelease(source, from, id);
   const promoted = target.packages.filter(({ name }) => Object.hasOwn(release.packages, name));
   const marked = await listMarked(to, host);
-  const kept = await confirmKeptEntries(target, to, promoted);
+  const kept = await confirmKeptEntries(target, to, promoted, readTfvars(target));
   if (kept.size > 0)
     warn(host, `release ${release.id} lacks ${listSome([...kept.keys()].map(quote))}; tfvars keeps what it had`);
 

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type BuildOptions, build, buildShard, type Shard } from "../../operations/build.ts";
-import { checkBuild } from "../../operations/build-check.ts";
+import { checkBuild } from "../../operations/build/check.ts";
+import { buildShard, type Shard } from "../../operations/build/shard.ts";
+import { type BuildOptions, build } from "../../operations/build.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { formatOutcome, outcomeJson } from "../format/packages.ts";
 import { examples, onlyOption } from "../options.ts";

@@ -5,7 +5,7 @@ import { listReleases, type Release, readRelease, releaseIdOf } from "../../stor
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
 import { siteOf } from "../../terraform/site.ts";
-import { readOwnTfvars } from "../../terraform/tfvars.ts";
+import { ownOnly, readTfvars, type Tfvars } from "../../terraform/tfvars.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export interface BaselinePackage {
@@ -22,8 +22,13 @@ export interface Baseline {
 }
 
 /** The previous tfvars, else the stack's last deployment, else its last release. */
-export async function findBaseline(workspace: Workspace, store: Store, host: Host): Promise<Baseline | undefined> {
-  const fromTfvars = tfvarsBaseline(workspace);
+export async function findBaseline(
+  workspace: Workspace,
+  store: Store,
+  host: Host,
+  found = readTfvars(workspace),
+): Promise<Baseline | undefined> {
+  const fromTfvars = tfvarsBaseline(workspace, found);
   if (fromTfvars) return fromTfvars;
   return unlessUnreadable(host, "find a release to compare with", async () => {
     const [deployment] = await deploymentLog(store, siteOf(workspace)).latest(1);
@@ -38,8 +43,8 @@ export function releaseBaseline(release: Release, source: Baseline["source"]): B
   return { source, release: release.id, packages: new Map(Object.entries(release.packages)) };
 }
 
-export function tfvarsBaseline(workspace: Workspace): Baseline | undefined {
-  const artifacts = readOwnTfvars(workspace)?.artifacts;
+export function tfvarsBaseline(workspace: Workspace, found: Tfvars | undefined): Baseline | undefined {
+  const artifacts = ownOnly(found, workspace)?.artifacts;
   if (artifacts === undefined) return undefined;
   const packages = new Map([...artifacts].map(([name, artifact]) => [name, { digest: artifact.digest, artifact }]));
   return { source: "tfvars", release: releaseIdOf(artifacts), packages };

@@ -1,7 +1,7 @@
 import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
-import { otherStack, ownOnly, readTfvars } from "../../terraform/tfvars.ts";
+import { otherStack, ownOnly, type Tfvars } from "../../terraform/tfvars.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
 /** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */
@@ -9,11 +9,11 @@ export async function confirmKeptEntries(
   workspace: Workspace,
   store: Store,
   selected: readonly Package[],
+  found: Tfvars | undefined,
 ): Promise<Map<string, Artifact>> {
   const kept = new Map<string, Artifact>();
   const others = workspace.packages.filter((pkg) => !selected.includes(pkg));
   if (others.length === 0) return kept;
-  const found = readTfvars(workspace);
   if (found && found.stack !== workspace.stack) throw otherStack(workspace, found);
 
   const entries = ownOnly(found, workspace)?.artifacts;

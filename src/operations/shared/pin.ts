@@ -2,7 +2,7 @@ import type { Artifacts } from "../../store/artifact.ts";
 import { releaseIdOf } from "../../store/records/releases.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { requireRootModule, updateTfvars } from "../../terraform/tfvars.ts";
+import { readTfvars, requireRootModule, updateTfvars } from "../../terraform/tfvars.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { tfvarsBaseline } from "./baseline.ts";
 import type { TfvarsOutcome } from "./outcome.ts";
@@ -20,7 +20,7 @@ export async function pinArtifacts(
   if (absent.length > 0)
     warn(host, `the release lacks ${listSome(absent)}; Terraform that refers to a missing package cannot plan`);
 
-  const baseline = tfvarsBaseline(workspace);
+  const baseline = tfvarsBaseline(workspace, readTfvars(workspace));
   const { written } = await updateTfvars(workspace, () => ({ stack: workspace.stack, artifacts, pinned }));
   const reports = [...artifacts].map(([name, artifact]) => reportPackage(name, artifact.digest, artifact, baseline));
   return {

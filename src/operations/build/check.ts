@@ -1,13 +1,13 @@
-import { withPipeline } from "../publish/pipeline.ts";
-import { surveyPackages } from "../publish/survey.ts";
-import { openStore } from "../store/open.ts";
-import type { Host } from "../system/progress.ts";
-import { selectPackages } from "../workspace/packages.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import type { BuildOptions } from "./build.ts";
-import { findBaseline } from "./shared/baseline.ts";
-import type { TfvarsOutcome } from "./shared/outcome.ts";
-import { reportPackage, withRemoved } from "./shared/package-report.ts";
+import { withPipeline } from "../../publish/pipeline.ts";
+import { surveyPackages } from "../../publish/survey.ts";
+import { openStore } from "../../store/open.ts";
+import type { Host } from "../../system/progress.ts";
+import { selectPackages } from "../../workspace/packages.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { BuildOptions } from "../build.ts";
+import { findBaseline } from "../shared/baseline.ts";
+import type { TfvarsOutcome } from "../shared/outcome.ts";
+import { reportPackage, withRemoved } from "../shared/package-report.ts";
 
 /** `build --check`: whether tfvars names what the sources would build, and the store has it. */
 export async function checkBuild(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
