@@ -6,7 +6,8 @@ import { sniffFormat } from "./file-format.ts";
 import { type FileFacts, sourceChanged } from "./package-file.ts";
 
 const CHUNK = 512 * 1024;
-let reusedBuffer: Buffer | undefined;
+// Reused, since the garbage collector lets dozens of megabytes of dropped buffers pile up.
+let buffer = Buffer.alloc(0);
 
 export function factsOf(content: Uint8Array): FileFacts {
   return { sha256: sha256(content), format: sniffFormat(content) };
@@ -44,8 +45,7 @@ function withFile<T>(location: string, size: number, work: (read: (at: number, l
   }
   try {
     return work((at, length) => {
-      reusedBuffer ??= Buffer.allocUnsafeSlow(CHUNK + 1);
-      const buffer = length <= CHUNK ? reusedBuffer : Buffer.allocUnsafeSlow(length + 1);
+      if (buffer.length <= length) buffer = Buffer.allocUnsafeSlow(Math.max(length, CHUNK) + 1);
       // Asking for a byte past the end shows whether the file has grown.
       const wanted = at + length === size ? length + 1 : length;
       let done = 0;

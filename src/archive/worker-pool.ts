@@ -22,6 +22,8 @@ interface Job extends JobRequest {
 interface Thread {
   worker: Worker;
   running: Map<number, Job>;
+  /** Whether it has compressed a large file. WebAssembly never gives memory back. */
+  isSwollen: boolean;
 }
 
 /** Rough milliseconds of work: enough to size batches and to tell whether threads are worth starting. */
@@ -34,10 +36,11 @@ const WORTH_THREADS_COST = 120;
 // With jobs waiting, a thread does not idle while this one scans or writes. A long job gets none behind it, since
 // another thread may be free first.
 const MOST_COST_PER_THREAD = 60;
+const SWELLING_COST = COST.compress(16e6);
 
 /** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
 export class WorkerPool {
-  readonly #threads: Thread[] = [];
+  #threads: Thread[] = [];
   readonly #queue: Job[] = [];
   #costSoFar = 0;
   #nextId = 0;
@@ -70,7 +73,7 @@ export class WorkerPool {
 
   close(): void {
     this.#queue.length = 0;
-    for (const { worker } of this.#threads.splice(0)) void worker.terminate();
+    for (const thread of this.#threads) this.#retire(thread);
   }
 
   #dispatch(): void {
@@ -79,6 +82,7 @@ export class WorkerPool {
       if (thread === undefined) return;
       const job = this.#queue.shift() as Job;
       thread.running.set(job.id, job);
+      thread.isSwollen ||= job.cost > SWELLING_COST;
       thread.worker.postMessage({ id: job.id, name: job.name, input: job.input } satisfies JobRequest);
     }
   }
@@ -94,20 +98,26 @@ export class WorkerPool {
   #startThread(): Thread {
     // V8 cannot optimise WebAssembly in the middle of a call, and a thread's first call is its largest file.
     setFlagsFromString("--no-liftoff");
-    const thread: Thread = { worker: new Worker(distFile("worker.js")), running: new Map() };
+    const thread: Thread = { worker: new Worker(distFile("worker.js")), running: new Map(), isSwollen: false };
     thread.worker.on("message", (reply: JobReply) => {
       const job = thread.running.get(reply.id);
       thread.running.delete(reply.id);
       this.#dispatch();
+      if (thread.isSwollen && thread.running.size === 0) this.#retire(thread);
       if ("problem" in reply) job?.reject(new ShipError(reply.problem));
       else job?.resolve(reply.output);
     });
     thread.worker.on("error", (error) => {
-      this.#threads.splice(this.#threads.indexOf(thread), 1);
+      this.#retire(thread);
       for (const job of [...thread.running.values(), ...this.#queue.splice(0)]) job.reject(error);
     });
     this.#threads.push(thread);
     return thread;
+  }
+
+  #retire(thread: Thread): void {
+    this.#threads = this.#threads.filter((other) => other !== thread);
+    void thread.worker.terminate();
   }
 }
 
