@@ -37,7 +37,8 @@ export function findGoInputs(main: string, context: BuildContext): GoInputs {
   const modFiles = workFile ? used : [modFile];
   const roots = [...modFiles.flatMap(moduleOf), ...[workFile ?? [], modFiles].flat().flatMap(replacementsIn)];
 
-  const files = new InputFiles(context);
+  // The only folders among them are embedded ones, and Go embeds a node_modules like anything else.
+  const files = new InputFiles(context, []);
   for (const [, folder] of roots) for (const name of ["go.mod", "go.sum"]) files.add(join(folder, name));
   if (workFile) for (const location of [workFile, `${workFile}.sum`]) files.add(location);
   const vendor = join(dirname(workFile ?? modFile), "vendor");

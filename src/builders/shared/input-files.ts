@@ -26,10 +26,13 @@ export const LOCAL_STATE: readonly string[] = [
 /** The files that a build reads, by location. A build that runs on a copy of them can read nothing else. */
 export class InputFiles {
   readonly #context: BuildContext;
+  readonly #localState: readonly string[];
   readonly #files = new Map<string, PackageFile>();
 
-  constructor(context: BuildContext) {
+  /** `localState` is left out of every folder, besides the default excludes. */
+  constructor(context: BuildContext, localState = LOCAL_STATE) {
     this.#context = context;
+    this.#localState = localState;
   }
 
   /** Adds a file, or what a folder holds, and returns the locations. Adds nothing if there is neither. */
@@ -38,7 +41,7 @@ export class InputFiles {
     const isOne = isFile(location);
     if (!isOne && !isFolder(location)) return [];
     const source: Source = { from: location, to: "" };
-    const { files } = this.#context.scanner.scan([source], { exclude: [...LOCAL_STATE, ...exclude] });
+    const { files } = this.#context.scanner.scan([source], { exclude: [...this.#localState, ...exclude] });
     return files
       .filter(({ path }) => wanted(path))
       .map((file) => {
@@ -61,7 +64,7 @@ export class InputFiles {
     const others = first === "**" ? [] : ["/*/", `!/${first}/`];
     return this.add(
       folder,
-      [...others, ...DEFAULT_EXCLUDES, ...LOCAL_STATE, ...excludeIn(folder)],
+      [...others, ...DEFAULT_EXCLUDES, ...this.#localState, ...excludeIn(folder)],
       (path) => matches(path) === true,
     );
   }

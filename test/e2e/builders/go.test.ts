@@ -73,3 +73,20 @@ test("a Go workspace and a vendor folder build, and a compiler's error is shown"
   project.write({ "lib/lib.go": "package lib\nconst Name = missing\n" });
   expect(await project.failure()).toMatchObject({ code: "build-failed", detail: expect.stringContaining("lib.go:2") });
 });
+
+test("an embedded folder keeps its node_modules, and an edit there is a new build", async () => {
+  const main = `package main
+import "embed"
+//go:embed static
+var static embed.FS
+func main() { text, _ := static.ReadFile("static/node_modules/a.js"); println(string(text)) }
+`;
+  const project = new Project({ "go.mod": "module a\ngo 1.21\n", "main.go": main }, machine({ GOCACHE })).configure({
+    packages: { api: { source: ".", architecture: own, build: "go" } },
+  });
+  for (const text of ["one", "two"]) {
+    const { packages } = await project.write({ "static/index.html": "", "static/node_modules/a.js": text }).build();
+    expect(packages.api.status).not.toBe("unchanged");
+    if (process.platform === "linux") expect(await output(project.zip("api"))).toBe(text);
+  }
+});
