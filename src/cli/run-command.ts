@@ -28,16 +28,27 @@ interface GlobalOptions extends WorkspaceChoice {
 /** Runs a command's work with progress on stderr, then prints its result or its failure and sets the exit code. */
 export async function runCommand(command: Command, work: (context: CommandContext) => Promise<Output>): Promise<void> {
   const { json = false, config, stack } = command.optsWithGlobals<GlobalOptions>();
-  const canDraw = process.stderr.isTTY && process.stderr.columns > 0 && process.env.TERM !== "dumb";
-  const tree = canDraw ? new (await import("./tree-progress.ts")).TreeProgress() : undefined;
+  const { host, flush } = await openTerminal();
   try {
-    const choice = { config, stack: stack || undefined };
-    const output = await work({ host: tree ?? { notify: showPlainly }, choice }).finally(() => tree?.flush());
+    const output = await work({ host, choice: { config, stack: stack || undefined } }).finally(flush);
     process.stdout.write(`${json ? JSON.stringify(output.json, null, 2) : output.text}\n`);
     process.exitCode = output.exitCode ?? EXIT.done;
   } catch (error) {
     printFailure(toShipError(error), json);
   }
+}
+
+/** `flush` resolves when all progress so far is on the screen. */
+async function openTerminal(): Promise<{ host: Host; flush(): Promise<void> }> {
+  const { stderr } = process;
+  const canDraw = stderr.isTTY && stderr.columns > 0 && process.env.TERM !== "dumb";
+  const tree = canDraw ? new (await import("./tree-progress.ts")).TreeProgress() : undefined;
+  const flush = async (): Promise<void> => tree?.flush();
+  const host: Host = { notify: (event) => (tree ? tree.notify(event) : showPlainly(event)) };
+  if (stderr.isTTY && process.stdin.isTTY) {
+    host.ask = (question) => flush().then(async () => (await import("./ask.ts")).askAtTerminal(question));
+  }
+  return { host, flush };
 }
 
 export function printFailure(problem: Problem, json: boolean): void {

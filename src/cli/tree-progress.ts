@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { Listr, ListrLogger, type ListrTask, ProcessOutput } from "listr2";
 import type { Host, ItemState, ProgressEvent } from "../system/progress.ts";
 import { showPlainly } from "./plain-progress.ts";
@@ -106,14 +105,9 @@ class Branch {
 
 /** Progress for a terminal: a listr2 tree that grows by one branch for each step. */
 export class TreeProgress implements Host {
-  ask?: (question: string) => Promise<boolean>;
   #branch: Branch | undefined;
   /** Settles when everything so far is on the screen. */
   #drawn: Promise<void> = Promise.resolve();
-
-  constructor() {
-    if (process.stdin.isTTY) this.ask = (question) => this.#ask(question);
-  }
 
   notify(event: ProgressEvent): void {
     if (event.type === "step-started") {
@@ -132,15 +126,5 @@ export class TreeProgress implements Host {
 
   flush(): Promise<void> {
     return this.#drawn;
-  }
-
-  async #ask(question: string): Promise<boolean> {
-    await this.flush();
-    const prompt = createInterface({ input: process.stdin, output: process.stderr });
-    // Ctrl-C and Ctrl-D close the prompt, and mean no.
-    const closed = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
-    const answer = await Promise.race([prompt.question(`${printable(question)} [y/N] `).catch(() => ""), closed]);
-    prompt.close();
-    return /^y(es)?$/i.test(answer.trim());
   }
 }

@@ -79,7 +79,7 @@ async function previousRelease(
   }
   throw new ShipError({
     code: "no-earlier-deployment",
-    message: `nothing to go back to was deployed before release ${live.id}${only ? ` for ${listSome(only.map(quote))}` : ""}`,
+    message: `there is no deployment before release ${live.id} to go back to${only ? ` for ${listSome(only.map(quote))}` : ""}`,
     fix: `give a release id from ${commandLine("history", workspace)}`,
   });
 }

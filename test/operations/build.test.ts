@@ -156,3 +156,14 @@ describe.concurrent("build", () => {
     expect((await twoPackages().failure(args)).code).toBe(code);
   });
 });
+
+test.concurrent.for([
+  ["tofu", "tofu -chdir=infra apply"],
+  ["./bin/terraform", "./bin/terraform -chdir=infra apply"],
+  ["terragrunt", "terragrunt --working-dir=infra apply"],
+  ["${UNSET_BINARY}", "terraform -chdir=infra apply"],
+])("with the binary %s, the next step is %s", async ([binary, next]) => {
+  const project = new Project({ "a/f": "", "infra/main.tf": "" });
+  project.configure({ terraform: { dir: "infra", binary }, packages: { a: { source: "a" } } });
+  expect((await project.ship(["build"])).stdout).toContain(`Next: ${next}\n`);
+});

@@ -1,10 +1,12 @@
+import { basename, isAbsolute } from "node:path";
 import type { FileChanges } from "../../archive/changes.ts";
 import { commandLine } from "../../operations/shared/command-line.ts";
 import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
 import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";
-import { displayPath, relativePath } from "../../system/files.ts";
+import { displayPath, isWithin, relativePath } from "../../system/files.ts";
 import { formatBytes, listSome, shellWord } from "../../system/text.ts";
 import { toEntry } from "../../terraform/tfvars-entry.ts";
+import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 
@@ -46,8 +48,8 @@ export function formatPackages<Report extends PackageReport>(
     return `  ${heading}   ${formatSize(report).padEnd(sizeWidth)}   ${more(report)}`.trimEnd();
   });
   const unchanged = packages.length - changed.length;
-  if (unchanged > 0 || lines.length === 0) lines.push(paint.dim(`    ${unchanged} unchanged`));
-  return lines.join("\n");
+  if (unchanged > 0) lines.push(paint.dim(`    ${unchanged} unchanged`));
+  return lines.join("\n") || paint.dim("    no packages");
 }
 
 /** The packages, what became of tfvars, and what to do next. */
@@ -72,9 +74,12 @@ function applyCommand({ output, terraform }: Workspace): string {
   const dir = displayPath(terraform.dir);
   const file = relativePath(terraform.dir, output);
   const loadsItself = /^([^/]*\.auto|terraform)\.tfvars\.json$/.test(file);
+  const binary = unlessUnset(() => terraform.binary) ?? "terraform";
+  const program = isAbsolute(binary) && isWithin(process.cwd(), binary) ? `./${displayPath(binary)}` : binary;
+  const inFolder = basename(program).startsWith("terragrunt") ? "--working-dir=" : "-chdir=";
   const words = [
-    "terraform",
-    dir !== "." && `-chdir=${shellWord(dir)}`,
+    shellWord(program),
+    dir !== "." && inFolder + shellWord(dir),
     "apply",
     !loadsItself && `-var-file=${shellWord(file)}`,
   ];
