@@ -1,7 +1,7 @@
 import { appendFileSync, statSync } from "node:fs";
 import { cliPath } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
-import { interleave, measure, megabytes, ratio, seconds } from "./measure.ts";
+import { interleave, measure, megabytes, ratio, seconds, spread } from "./measure.ts";
 import { describeFolder, WORKLOADS } from "./workloads.ts";
 
 const TARGETS = {
@@ -64,6 +64,7 @@ export async function benchLocal(workload, rounds) {
     case: scenario,
     "lambda-ship": seconds(result),
     "× `archive_file`": ratio(archive, result),
+    "by round": spread(archive, result),
     target: TARGETS[workload]?.[scenario] ?? "",
     "× `zip -r`": ratio(zip, result),
     "peak memory": megabytes(result.bytes),

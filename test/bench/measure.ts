@@ -27,26 +27,34 @@ export async function interleave(contenders, rounds) {
       name,
       {
         seconds: runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[runs.length >> 1],
+        rounds: runs.map(({ seconds }) => seconds),
         bytes: Math.max(...runs.map(({ bytes }) => bytes)),
       },
     ]),
   );
 }
 
-export function printTable(heading, rows) {
-  if (rows.length === 0) return;
-  const columns = Object.keys(rows[0]);
-  const line = (cells) => `| ${cells.join(" | ")} |`;
-  console.log(
-    [
-      `\n${heading}\n`,
-      line(columns),
-      line(columns.map(() => "---")),
-      ...rows.map((row) => line(Object.values(row))),
-    ].join("\n"),
-  );
+/** Prints each row as it comes, so that a run which is cut short has still said something. */
+export function table(heading) {
+  const line = (cells) => console.log(`| ${cells.join(" | ")} |`);
+  let isStarted = false;
+  return (row) => {
+    if (!isStarted) {
+      console.log(`\n${heading}\n`);
+      line(Object.keys(row));
+      line(Object.keys(row).map(() => "---"));
+    }
+    isStarted = true;
+    line(Object.values(row));
+  };
 }
 
 export const seconds = ({ seconds }) => `${seconds.toFixed(2)} s`;
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(bytes < 1e8 ? 1 : 0)} MB`;
 export const ratio = (theirs, ours) => (theirs.seconds / ours.seconds).toFixed(1);
+
+/** The lowest and highest ratio of a single round. */
+export function spread(theirs, ours) {
+  const ratios = ours.rounds.map((seconds, round) => theirs.rounds[round] / seconds);
+  return `${Math.min(...ratios).toFixed(1)}–${Math.max(...ratios).toFixed(1)}`;
+}

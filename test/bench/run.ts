@@ -5,7 +5,7 @@ import { isolation } from "../rig/environment.ts";
 import { removeTemporaryFolders } from "../rig/project.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
 import { benchLocal } from "./local.ts";
-import { printTable } from "./measure.ts";
+import { table } from "./measure.ts";
 import { benchS3 } from "./s3.ts";
 import { WORKLOADS } from "./workloads.ts";
 
@@ -16,27 +16,26 @@ const { values, positionals } = parseArgs({
 Object.assign(process.env, isolation);
 const rounds = Number(values.rounds);
 
-async function runEach(names, bench, table) {
-  if (values.table !== undefined && values.table !== table) return [];
-  const results = [];
-  for (const name of names.filter((candidate) => positionals.length === 0 || positionals.includes(candidate))) {
-    console.error(`${process.uptime().toFixed(0)} s: measuring ${name}`);
-    results.push(await bench(name, rounds).finally(removeTemporaryFolders));
-  }
-  return results;
+function chosen(part, workloads) {
+  if (values.table !== undefined && values.table !== part) return [];
+  return workloads.filter((name) => positionals.length === 0 || positionals.includes(name));
 }
 
-console.log(`Node ${process.version}, ${availableParallelism()} cores, median of ${rounds} interleaved rounds`);
-const local = await runEach(Object.keys(WORKLOADS), benchLocal, "local");
-printTable(
-  "Workloads and peers",
-  local.map(({ peers }) => peers),
-);
-printTable(
-  "Local store",
-  local.flatMap(({ times }) => times),
-);
+const bench = (measure, name) => measure(name, rounds).finally(removeTemporaryFolders);
 
-const s3 = await runEach(["SMALL", "NODE", "PY"], benchS3, "s3");
-printTable("S3 store", s3.flat());
-printTable("Fresh runner, nothing changed, S3 store", await runEach(["NPM"], benchFreshRunner, "runner"));
+console.log(`Node ${process.version}, ${availableParallelism()} cores, median of ${rounds} interleaved rounds`);
+
+const localRow = table("Local store");
+const peerRows = [];
+for (const name of chosen("local", Object.keys(WORKLOADS))) {
+  const { times, peers } = await bench(benchLocal, name);
+  times.forEach(localRow);
+  peerRows.push(peers);
+}
+peerRows.forEach(table("Workloads and peers"));
+
+const s3Row = table("S3 store");
+for (const name of chosen("s3", ["SMALL", "NODE", "PY"])) (await bench(benchS3, name)).forEach(s3Row);
+
+const runnerRow = table("Fresh runner, nothing changed, S3 store");
+for (const name of chosen("runner", ["NPM"])) runnerRow(await bench(benchFreshRunner, name));
