@@ -5,17 +5,17 @@ import type { WorkerPool } from "./worker-pool.ts";
 import type { Compressed } from "./zip-writer.ts";
 
 /** One content, whichever files have it. */
-export interface Content {
+export interface Content extends Compressed {
   readonly sha256: string;
   readonly size: number;
-  /** Set once `work` has ended, or at once if an earlier zip held the content. */
-  compressed: Compressed | undefined;
+  /** Until it is compressed: a file to read it from, and the job that does. */
+  file: InspectedFile | undefined;
   work: Promise<void> | undefined;
 }
 
-/** A content that we have not met before, and a file to read it from. */
-type Wanted = readonly [Content, InspectedFile];
+type Files = readonly InspectedFile[];
 
+const NOTHING = new Uint8Array();
 // In unzipped bytes, which are known beforehand; what is held is typically a third of it.
 const MOST_HELD = 100e6;
 const OVERHEAD_PER_CONTENT = 1_000;
@@ -28,6 +28,7 @@ export class Compressor {
   readonly #pool: WorkerPool;
   readonly #lastZips: LastZips;
   readonly #contents = new Map<string, Content>();
+  readonly #prepared = new WeakMap<Files, Content[]>();
   #held = 0;
 
   constructor(pool: WorkerPool, lastZips: LastZips) {
@@ -36,88 +37,92 @@ export class Compressor {
   }
 
   /** Starts on a package that will be zipped later, if there is room to hold the result until then. */
-  prepare(name: string, files: readonly InspectedFile[]): void {
-    const weight = this.#weightOfNew(files);
-    if (weight > 0 && (this.#held === 0 || this.#held + weight <= MOST_HELD)) this.#start(name, files);
-  }
-
-  /** Each file's content, compressed or under way. */
-  contentsOf(name: string, files: readonly InspectedFile[]): Content[] {
-    const weight = this.#weightOfNew(files);
-    if (weight > 0 && this.#held + weight > MOST_HELD) this.#keepOnly(files);
-    return this.#start(name, files);
-  }
-
-  #start(name: string, files: readonly InspectedFile[]): Content[] {
-    const wanted: Wanted[] = [];
-    const heldBefore = this.#held;
-    const contents = files.map((file) => {
-      const known = this.#contents.get(file.sha256);
-      if (known) return known;
-      const content: Content = { sha256: file.sha256, size: file.size, compressed: undefined, work: undefined };
-      this.#hold(content);
-      wanted.push([content, file]);
-      return content;
-    });
-    const whole = files.reduce((total, file) => total + weightOf(file), 0);
-    if (this.#held - heldBefore > whole / READ_BACK_GAIN) this.#takeFromLastZip(name);
-    this.#compress(wanted.filter(([content]) => content.compressed === undefined));
-    return contents;
-  }
-
-  #takeFromLastZip(name: string): void {
-    this.#lastZips.forEachEntry(name, (contentHash, entry) => {
-      const content = this.#contents.get(contentHash);
-      if (content) content.compressed ??= entry;
-    });
-  }
-
-  #compress(wanted: readonly Wanted[]): void {
-    const files = wanted.map(([content, file]) => ({ content, size: content.size, file }));
-    // Large files go first, or the last of them would keep one core busy while the others idle.
-    const urgency = ({ size }: { size: number }): number => (size < LARGE_FILE ? 0 : size);
-    files.sort((a, b) => urgency(b) - urgency(a));
-    for (const batch of this.#pool.batch("compress", files)) {
-      const contents = batch.map(({ content }) => content);
-      const work = this.#pool.run("compress", batch.map(toJobInput)).then((output) => fillIn(contents, output));
-      // The zip meets the failure when it reaches that batch. Another attempt then starts afresh.
-      work.catch(() => this.#drop(contents));
-      for (const content of contents) content.work = work;
+  prepare(name: string, files: Files): void {
+    const isFirst = this.#held === 0;
+    const { contents, added } = this.#lookUp(files);
+    if (added.length > 0 && this.#held > MOST_HELD && !isFirst) {
+      this.#drop(added);
+    } else {
+      this.#fill(name, added, files);
+      this.#prepared.set(files, contents);
     }
   }
 
-  #weightOfNew(files: readonly InspectedFile[]): number {
-    return files.reduce((total, file) => total + (this.#contents.has(file.sha256) ? 0 : weightOf(file)), 0);
+  /** Each file's content, compressed or under way. */
+  contentsOf(name: string, files: Files): Content[] {
+    const prepared = this.#prepared.get(files);
+    if (this.#prepared.delete(files)) return prepared as Content[];
+    const { contents, added } = this.#lookUp(files);
+    if (added.length > 0 && this.#held > MOST_HELD) {
+      const needed = new Set(contents);
+      this.#drop([...this.#contents.values()].filter((content) => !needed.has(content)));
+    }
+    this.#fill(name, added, files);
+    return contents;
   }
 
-  #keepOnly(files: readonly InspectedFile[]): void {
-    const needed = new Set(files.map(({ sha256 }) => sha256));
-    this.#drop([...this.#contents.values()].filter(({ sha256 }) => !needed.has(sha256)));
+  #lookUp(files: Files): { contents: Content[]; added: Content[] } {
+    const added: Content[] = [];
+    const contents = files.map((file) => {
+      const { sha256, size } = file;
+      let content = this.#contents.get(sha256);
+      if (content === undefined) {
+        content = { sha256, size, file, work: undefined, bytes: NOTHING, start: 0, end: 0, crc: 0 };
+        this.#contents.set(sha256, content);
+        added.push(content);
+      }
+      return content;
+    });
+    this.#held += weightOf(added);
+    return { contents, added };
   }
 
-  #hold(content: Content): void {
-    this.#contents.set(content.sha256, content);
-    this.#held += weightOf(content);
+  #fill(name: string, added: readonly Content[], all: Files): void {
+    if (weightOf(added) > weightOf(all) / READ_BACK_GAIN) {
+      this.#lastZips.forEachEntry(name, (contentHash, entry) => {
+        const content = this.#contents.get(contentHash);
+        if (content?.file) complete(content, entry);
+      });
+    }
+    // Large files go first, or the last of them would keep one core busy while the others idle.
+    const urgency = ({ size }: Content): number => (size < LARGE_FILE ? 0 : size);
+    const missing = added.filter(({ file }) => file).sort((a, b) => urgency(b) - urgency(a));
+    for (const batch of this.#pool.batch("compress", missing)) {
+      const work = this.#pool.run("compress", batch.map(toJobInput)).then((output) => completeAll(batch, output));
+      // The zip meets the failure when it reaches that batch. Another attempt then starts afresh.
+      work.catch(() => this.#drop(batch));
+      for (const content of batch) content.work = work;
+    }
   }
 
   #drop(contents: readonly Content[]): void {
-    for (const content of contents) if (this.#contents.delete(content.sha256)) this.#held -= weightOf(content);
+    this.#held -= weightOf(contents.filter(({ sha256 }) => this.#contents.delete(sha256)));
   }
 }
 
-function weightOf({ size }: { size: number }): number {
-  return size + OVERHEAD_PER_CONTENT;
+function weightOf(items: readonly { size: number }[]): number {
+  return items.reduce((total, { size }) => total + size + OVERHEAD_PER_CONTENT, 0);
 }
 
-function toJobInput({ file: { sha256, size, content } }: { file: InspectedFile }): FileToCompress {
+function toJobInput({ sha256, size, file }: Content): FileToCompress {
+  const { content } = file as InspectedFile;
   return { sha256, size, source: content instanceof Uint8Array ? content : content.location };
 }
 
-function fillIn(contents: readonly Content[], { data, table }: CompressedBatch): void {
+function complete(content: Content, { bytes, start, end, crc }: Compressed): void {
+  content.bytes = bytes;
+  content.start = start;
+  content.end = end;
+  content.crc = crc;
+  content.file = undefined;
+  content.work = undefined;
+}
+
+function completeAll(contents: readonly Content[], { data, table }: CompressedBatch): void {
   let start = 0;
   for (const [index, content] of contents.entries()) {
     const end = start + (table[index * 2] as number);
-    content.compressed = { data: data.subarray(start, end), crc: table[index * 2 + 1] as number };
+    complete(content, { bytes: data, start, end, crc: table[index * 2 + 1] as number });
     start = end;
   }
 }

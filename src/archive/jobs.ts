@@ -1,4 +1,5 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
+import { gzip } from "libdeflate";
 import type { FileFacts } from "./package-file.ts";
 import { readExactly, readFacts } from "./read-file.ts";
 
@@ -30,7 +31,6 @@ async function inspect(files: readonly FileToInspect[]): Promise<FileFacts[]> {
 }
 
 async function compress(files: readonly FileToCompress[]): Promise<CompressedBatch> {
-  const { gzip } = await import("libdeflate");
   const table = new Uint32Array(files.length * 2);
   const parts = files.map(({ source, size, sha256 }, index) => {
     // The digest was fixed by an earlier read; these bytes go under it only if they are the same.

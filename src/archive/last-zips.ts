@@ -19,6 +19,8 @@ const HASH_LENGTH = 64;
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {
   readonly #folder: string;
+  /** From the indexes that have been read. */
+  readonly #zipNames = new Map<string, string>();
 
   constructor(cacheDir: string) {
     this.#folder = join(cacheDir, "zips");
@@ -31,16 +33,20 @@ export class LastZips {
   /** Offers no entry if the zip is gone or damaged. */
   forEachEntry(name: string, offer: (contentHash: string, entry: Compressed) => void): void {
     const index = this.#readIndex(name);
+    if (index) this.#zipNames.set(name, index.zip);
     const bytes = index && this.#readZip(index);
     if (index === undefined || bytes === undefined) return;
-    for (const [row, entry] of readOwnZip(bytes).entries()) {
-      offer(index.contents.slice(row * HASH_LENGTH, (row + 1) * HASH_LENGTH), entry);
-    }
+    let at = 0;
+    readOwnZip(bytes, (entry) => {
+      offer(index.contents.slice(at, at + HASH_LENGTH), entry);
+      at += HASH_LENGTH;
+    });
   }
 
   /** Records the package's new zip, and drops the one before it. */
   replace(name: string, { path, hash }: ZipFile, entries: readonly ManifestEntry[]): void {
-    const previous = this.#readIndex(name)?.zip;
+    const previous = this.#zipNames.get(name) ?? this.#readIndex(name)?.zip;
+    this.#zipNames.delete(name);
     const index: Index = { zip: basename(path), hash, contents: entries.map((entry) => entry.sha256).join("") };
     writeCache(this.#indexPath(name), INDEX_LABEL, index);
     if (previous !== undefined && previous !== index.zip) rmSync(join(this.#folder, previous), { force: true });

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, writeSync } from "node:fs";
-import type { ManifestEntry } from "./manifest.ts";
+import { type ManifestEntry, unzippedSize } from "./manifest.ts";
 
 /** An entry's bytes as a zip holds them: deflated, or as they are when that is no smaller. */
 export interface Compressed {
-  data: Uint8Array;
+  /** They are `bytes[start..end]`. */
+  bytes: Uint8Array;
+  start: number;
+  end: number;
   crc: number;
 }
 
@@ -33,23 +36,24 @@ export function unixMode({ kind, executable }: ManifestEntry): number {
   return executable ? 0o100755 : 0o100644;
 }
 
-/** The entries of a zip that `ZipWriter` wrote, in order, as views of `zip`. */
-export function readOwnZip({ buffer, byteOffset, length }: Uint8Array): Compressed[] {
-  const view = new DataView(buffer, byteOffset, length);
-  const entries: Compressed[] = [];
+/** Visits the entries of a zip that `ZipWriter` wrote, in order. */
+export function readOwnZip(zip: Uint8Array, visit: (entry: Compressed) => void): void {
+  // A Buffer's views are slower to make than a plain array's.
+  const bytes = new Uint8Array(zip.buffer, zip.byteOffset, zip.length);
+  const view = new DataView(zip.buffer, zip.byteOffset, zip.length);
   for (let at = 0; view.getUint32(at, true) === LOCAL_SIGNATURE; ) {
     const start = at + LOCAL_HEADER + view.getUint16(at + 26, true);
-    const size = view.getUint32(at + 18, true);
-    entries.push({ data: new Uint8Array(buffer, byteOffset + start, size), crc: view.getUint32(at + 14, true) });
-    at = start + size;
+    const end = start + view.getUint32(at + 18, true);
+    visit({ bytes, start, end, crc: view.getUint32(at + 14, true) });
+    at = end;
   }
-  return entries;
 }
 
 /** Streams a zip to a file. Its bytes depend on nothing but the entries. Lambda's limit keeps offsets in 32 bits. */
 export class ZipWriter {
   readonly #descriptor: number;
   readonly #hash = createHash("sha256");
+  readonly #capacity: number;
   readonly #output: Buffer;
   readonly #directory: Buffer;
   readonly #directoryView: DataView;
@@ -61,14 +65,16 @@ export class ZipWriter {
   constructor(path: string, entries: readonly ManifestEntry[]) {
     // UTF-8 needs at most three bytes for each UTF-16 unit.
     const room = entries.reduce((total, entry) => total + CENTRAL_HEADER + entry.path.length * 3, END_RECORDS);
+    this.#capacity = Math.min(OUTPUT_BUFFER, 2 * room + unzippedSize(entries));
     // One buffer for both, so that headers are copied between them without making views.
-    this.#output = Buffer.alloc(OUTPUT_BUFFER + room);
-    this.#directory = this.#output.subarray(OUTPUT_BUFFER);
+    this.#output = Buffer.alloc(this.#capacity + room);
+    this.#directory = this.#output.subarray(this.#capacity);
     this.#directoryView = new DataView(this.#directory.buffer, this.#directory.byteOffset, room);
     this.#descriptor = openSync(path, "wx");
   }
 
-  add(entry: ManifestEntry, { data, crc }: Compressed): void {
+  add(entry: ManifestEntry, { bytes, start, end, crc }: Compressed): void {
+    const data = bytes.subarray(start, end);
     const view = this.#directoryView;
     const at = this.#directoryLength;
     const nameLength = this.#directory.write(entry.path, at + CENTRAL_HEADER);
@@ -88,11 +94,11 @@ export class ZipWriter {
     this.#count++;
 
     // A local header repeats 26 bytes of the central one, and the name.
-    if (this.#buffered + LOCAL_HEADER + nameLength > OUTPUT_BUFFER) this.#flush();
-    const start = this.#output.writeUInt32LE(LOCAL_SIGNATURE, this.#buffered);
-    const central = OUTPUT_BUFFER + at;
-    this.#output.copyWithin(start, central + 6, central + 32);
-    this.#output.copyWithin(start + 26, central + CENTRAL_HEADER, central + CENTRAL_HEADER + nameLength);
+    if (this.#buffered + LOCAL_HEADER + nameLength > this.#capacity) this.#flush();
+    const local = this.#output.writeUInt32LE(LOCAL_SIGNATURE, this.#buffered);
+    const central = this.#capacity + at;
+    this.#output.copyWithin(local, central + 6, central + 32);
+    this.#output.copyWithin(local + 26, central + CENTRAL_HEADER, central + CENTRAL_HEADER + nameLength);
     this.#buffered += LOCAL_HEADER + nameLength;
     this.#append(data);
   }
@@ -133,8 +139,8 @@ export class ZipWriter {
   }
 
   #append(data: Uint8Array): void {
-    if (this.#buffered + data.length > OUTPUT_BUFFER) this.#flush();
-    if (data.length > OUTPUT_BUFFER) {
+    if (this.#buffered + data.length > this.#capacity) this.#flush();
+    if (data.length > this.#capacity) {
       this.#write(data);
     } else {
       this.#output.set(data, this.#buffered);

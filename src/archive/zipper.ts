@@ -6,7 +6,7 @@ import type { InspectedFile } from "./inspector.ts";
 import { LastZips } from "./last-zips.ts";
 import type { Manifest, ManifestEntry } from "./manifest.ts";
 import type { WorkerPool } from "./worker-pool.ts";
-import { type Compressed, type ZipFile, ZipWriter } from "./zip-writer.ts";
+import { type ZipFile, ZipWriter } from "./zip-writer.ts";
 
 /** Turns manifests into zips. */
 export class Zipper {
@@ -52,8 +52,8 @@ async function write(
   try {
     for (let index = 0; index < entries.length; index++) {
       const content = contents[index] as Content;
-      if (content.compressed === undefined) await content.work;
-      writer.add(entries[index] as ManifestEntry, content.compressed as Compressed);
+      if (content.work) await content.work;
+      writer.add(entries[index] as ManifestEntry, content);
     }
     return writer.finish();
   } finally {

@@ -4,7 +4,6 @@ import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { writeAtomically } from "../system/atomic-files.ts";
 import { sha256 } from "../system/hash.ts";
@@ -16,7 +15,7 @@ const SEAL_LENGTH = 64;
 
 function cachePath(): string {
   const home = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  return join(home, "lambda-ship", "code", sha256(`${__dirname} ${process.version}`).slice(0, 16));
+  return join(home, "lambda-ship", "code", sha256(`${CORE_CHUNK} ${process.version}`).slice(0, 16));
 }
 
 // V8 trusts cached code without checking it. The chunk's name holds a hash of its source.
@@ -52,9 +51,6 @@ function loadCore(path: string): void {
   script.runInThisContext()(core, load, path);
   core.loaded = true;
 }
-
-// File lists live long. Growing the young heap in one step copies them less often.
-setFlagsFromString("--semi-space-growth-factor=16");
 
 const load = createRequire(__filename);
 loadCore(load.resolve(`./${CORE_CHUNK}`));

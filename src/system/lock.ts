@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { lock } from "proper-lockfile";
+import { lockSync } from "proper-lockfile";
 import { codeOf, ShipError } from "./errors.ts";
 import { displayPath } from "./files.ts";
 
@@ -18,15 +18,19 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
   try {
     return await work();
   } finally {
-    await release().catch(() => {});
+    try {
+      release();
+    } catch {
+      // It went stale and was taken over.
+    }
   }
 }
 
-async function acquire(path: string): Promise<() => Promise<void>> {
+async function acquire(path: string): Promise<() => void> {
   const lockfilePath = join(dirname(path), `.lambda-ship.${basename(path)}.lock`);
   for (const deadline = Date.now() + GIVE_UP_AFTER_MS; Date.now() < deadline; ) {
     try {
-      return await lock(path, { lockfilePath, realpath: false, stale: STALE_AFTER_MS, onCompromised: () => {} });
+      return lockSync(path, { lockfilePath, realpath: false, stale: STALE_AFTER_MS, onCompromised: () => {} });
     } catch (error) {
       if (codeOf(error) !== "ELOCKED") throw error;
       await new Promise((resolve) => setTimeout(resolve, RETRY_EVERY_MS));
