@@ -34,27 +34,29 @@ const bundling = {
 };
 
 // esbuild splits only ES modules, so the chunks are converted afterwards.
-const CORE = "src/cli/program.ts";
+const MAIN = "src/cli/main.ts";
 const { metafile, outputFiles } = await build({
   ...output,
   ...bundling,
-  entryPoints: ["src/cli/main.ts"],
+  entryPoints: [MAIN],
   format: "esm",
   splitting: true,
+  entryNames: "[name]-[hash]",
   write: false,
   metafile: true,
-  plugins: [lazyChildProcess, await oneChunkFor(CORE)],
+  plugins: [lazyChildProcess, await oneChunkFor("src/cli/program.ts")],
 });
-const [coreChunk] = Object.entries(metafile.outputs).find(([, { inputs }]) => CORE in inputs);
+const [mainChunk] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === MAIN);
 await build({
   ...commonJs,
   ...bundling,
   entryPoints: { start: "src/cli/start.ts", worker: "src/archive/worker.ts" },
-  define: { ...commonJs.define, CORE_CHUNK: JSON.stringify(basename(coreChunk)) },
+  define: { ...commonJs.define, MAIN_CHUNK: JSON.stringify(basename(mainChunk)) },
 });
-const { banner, ...conversion } = commonJs;
+// Each chunk is a function, which src/cli/start.ts compiles and calls.
+const asFunction = { banner: `(function(module,require,__filename,__dirname){${commonJs.banner.js}`, footer: "})" };
 for (const { path, text } of outputFiles)
-  writeFileSync(path, (await transform(text, { ...conversion, banner: banner.js })).code);
+  writeFileSync(path, (await transform(text, { ...commonJs, ...asFunction })).code);
 writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: { "#dist/*": "./*" } }));
 
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";

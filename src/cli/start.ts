@@ -1,26 +1,33 @@
-// Runs the bundle. Compiling its core is a quarter of a small build, so V8's code for it is kept between runs, as
+// Runs the bundle. Compiling it is a quarter of a small build, so V8's code for each chunk is kept between runs, as
 // Node's own compile cache does from version 22.
 import { readFileSync } from "node:fs";
-import { createRequire, Module } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Script } from "node:vm";
 import { writeAtomically } from "../system/atomic-files.ts";
 import { sha256 } from "../system/hash.ts";
 
-/** The chunk that every command needs. The bundler fills it in. */
-declare const CORE_CHUNK: string;
+/** The chunk to start with. The bundler fills it in. */
+declare const MAIN_CHUNK: string;
 
-const SEAL_LENGTH = 64;
-
-function cachePath(): string {
-  const home = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  return join(home, "lambda-ship", "code", sha256(`${CORE_CHUNK} ${process.version}`).slice(0, 16));
+interface Chunk {
+  script: Script;
+  isCached: boolean;
+  module: { exports: unknown };
 }
 
-// V8 trusts cached code without checking it. The chunk's name holds a hash of its source.
-function seal(code: Buffer): string {
-  return sha256(CORE_CHUNK + sha256(code));
+const SEAL_LENGTH = 64;
+/** By name, which holds a hash of the source. */
+const chunks = new Map<string, Chunk>();
+
+function cachePath(name: string): string {
+  const home = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  return join(home, "lambda-ship", "code", process.version, `${name}.bin`);
+}
+
+// V8 trusts cached code without checking it.
+function seal(name: string, code: Buffer): string {
+  return sha256(name + sha256(code));
 }
 
 /** A cache that cannot be read or written costs time only. */
@@ -32,26 +39,37 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
-function loadCore(path: string): void {
-  const saved = attempt(() => readFileSync(cachePath()));
+function readCode(name: string): Buffer | undefined {
+  const saved = attempt(() => readFileSync(cachePath(name)));
   const code = saved?.subarray(SEAL_LENGTH);
-  const cachedData = code && saved?.toString("latin1", 0, SEAL_LENGTH) === seal(code) ? code : undefined;
-  const source = `(function (module, require, __filename) {${readFileSync(path, "utf8")}\n})`;
-  const script = new Script(source, { filename: path, cachedData });
-  if ((cachedData === undefined || script.cachedDataRejected) && process.argv.includes("build")) {
-    // At the end of a build, V8 has compiled every function that the next one needs.
-    process.once("exit", (exitCode) => {
-      if (exitCode !== 0) return;
-      const compiled = script.createCachedData();
-      attempt(() => writeAtomically(cachePath(), Buffer.concat([Buffer.from(seal(compiled)), compiled])));
-    });
-  }
-  const core = new Module(path);
-  load.cache[path] = core;
-  script.runInThisContext()(core, load, path);
-  core.loaded = true;
+  return code && saved?.toString("latin1", 0, SEAL_LENGTH) === seal(name, code) ? code : undefined;
 }
 
-const load = createRequire(__filename);
-loadCore(load.resolve(`./${CORE_CHUNK}`));
-load("./main.js");
+function saveCode(): void {
+  for (const [name, { script }] of chunks) {
+    const code = script.createCachedData();
+    attempt(() => writeAtomically(cachePath(name), [seal(name, code), code]));
+  }
+}
+
+/** The chunks' `require`. */
+function load(name: string): unknown {
+  if (!name.startsWith("./")) return require(name);
+  const loaded = chunks.get(name);
+  if (loaded) return loaded.module.exports;
+  const filename = join(__dirname, name);
+  const cachedData = readCode(name);
+  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
+  const module = { exports: {} };
+  chunks.set(name, { script, module, isCached: cachedData !== undefined && !script.cachedDataRejected });
+  script.runInThisContext()(module, load, filename, __dirname);
+  return module.exports;
+}
+
+// At the end of a build that went a new way, V8 has compiled every function that the next such build needs.
+process.once("exit", (exitCode) => {
+  const isNew = [...chunks.values()].some(({ isCached }) => !isCached);
+  if (isNew && exitCode === 0 && process.argv.includes("build")) saveCode();
+});
+
+load(`./${MAIN_CHUNK}`);
