@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { encodeEach } from "../system/bytes.ts";
 import { readSealed, writeCache } from "../system/sealed-file.ts";
 import type { PackageFile } from "./package-file.ts";
 import { isSettled } from "./stat-cache.ts";
@@ -20,7 +21,7 @@ export class DigestMemo {
   }
 
   recall(): string | undefined {
-    return this.#label && readSealed<string>(this.#path, this.#label);
+    return this.#label && readSealed<string>(this.#path, this.#label)?.value;
   }
 
   save(digest: string): void {
@@ -51,8 +52,6 @@ function signatureOf(files: readonly PackageFile[]): string | undefined {
     }
     at += 5;
   }
-  return hash
-    .update(numbers)
-    .update(files.map(({ path }) => path).join("\0"))
-    .digest("hex");
+  for (const piece of encodeEach(files, ({ path }) => `${path}\0`)) hash.update(piece);
+  return hash.update(numbers).digest("hex");
 }

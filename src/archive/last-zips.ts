@@ -1,15 +1,15 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { encodeEach } from "../system/bytes.ts";
 import { sha256 } from "../system/hash.ts";
 import { readSealed, writeCache } from "../system/sealed-file.ts";
 import type { ManifestEntry } from "./manifest.ts";
-import { type Compressed, readOwnZip, type ZipFile } from "./zip-writer.ts";
+import { type Compressed, readOwnZip } from "./zip-writer.ts";
 
+/** Attached to it: the hex SHA-256 of each entry's content. */
 interface Index {
   zip: string;
   hash: string;
-  /** The hex SHA-256 of each entry's content, end to end. */
-  contents: string;
 }
 
 // Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
@@ -19,8 +19,6 @@ const HASH_LENGTH = 64;
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {
   readonly #folder: string;
-  /** From the indexes that have been read. */
-  readonly #zipNames = new Map<string, string>();
 
   constructor(cacheDir: string) {
     this.#folder = join(cacheDir, "zips");
@@ -32,23 +30,23 @@ export class LastZips {
 
   /** Offers no entry if the zip is gone or damaged. */
   forEachEntry(name: string, offer: (contentHash: string, entry: Compressed) => void): void {
-    const index = this.#readIndex(name);
-    if (index) this.#zipNames.set(name, index.zip);
-    const bytes = index && this.#readZip(index);
+    const index = readSealed<Index>(this.#indexPath(name), INDEX_LABEL);
+    const bytes = index && this.#readZip(index.value);
     if (index === undefined || bytes === undefined) return;
+    const hashes = index.attachment.toString("latin1");
     let at = 0;
     readOwnZip(bytes, (entry) => {
-      offer(index.contents.slice(at, at + HASH_LENGTH), entry);
+      offer(hashes.slice(at, at + HASH_LENGTH), entry);
       at += HASH_LENGTH;
     });
   }
 
   /** Records the package's new zip, and drops the one before it. */
-  replace(name: string, { path, hash }: ZipFile, entries: readonly ManifestEntry[]): void {
-    const previous = this.#zipNames.get(name) ?? this.#readIndex(name)?.zip;
-    this.#zipNames.delete(name);
-    const index: Index = { zip: basename(path), hash, contents: entries.map((entry) => entry.sha256).join("") };
-    writeCache(this.#indexPath(name), INDEX_LABEL, index);
+  replace(name: string, path: string, hash: string, entries: readonly ManifestEntry[]): void {
+    const previous = readSealed<Index>(this.#indexPath(name), INDEX_LABEL)?.value.zip;
+    const index: Index = { zip: basename(path), hash };
+    const hashes = encodeEach(entries, (entry) => entry.sha256);
+    writeCache(this.#indexPath(name), INDEX_LABEL, index, hashes);
     if (previous !== undefined && previous !== index.zip) rmSync(join(this.#folder, previous), { force: true });
   }
 
@@ -59,10 +57,6 @@ export class LastZips {
     } catch {
       return undefined;
     }
-  }
-
-  #readIndex(name: string): Index | undefined {
-    return readSealed<Index>(this.#indexPath(name), INDEX_LABEL);
   }
 
   #indexPath(name: string): string {

@@ -1,3 +1,5 @@
+import { encodeEach } from "../system/bytes.ts";
+
 export interface ManifestEntry {
   path: string;
   kind: "file" | "link";
@@ -18,17 +20,13 @@ const UP_TO_PATH = {
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
 
 /** The canonical bytes (RFC 8785 JSON). Every key in every store depends on them: they must never change. */
-export function encodeManifest(entries: readonly ManifestEntry[]): string {
-  // One list of pieces, joined once, is twice as quick as a string for each entry.
-  const pieces = [OPENING];
-  for (const { executable, kind, path, sha256, size } of entries) {
+export function encodeManifest(entries: readonly ManifestEntry[]): Buffer {
+  const pieces = encodeEach(entries, ({ executable, kind, path, sha256, size }, index) => {
     const start = kind === "link" ? UP_TO_PATH.link : executable ? UP_TO_PATH.executable : UP_TO_PATH.file;
     const escaped = NEEDS_NO_ESCAPE.test(path) ? path : JSON.stringify(path).slice(1, -1);
-    pieces.push(start, escaped, '","sha256":"', sha256, '","size":', `${size}`, "},");
-  }
-  if (entries.length > 0) pieces[pieces.length - 1] = "}";
-  pieces.push(CLOSING);
-  return pieces.join("");
+    return `${index === 0 ? "" : ","}${start}${escaped}","sha256":"${sha256}","size":${size}}`;
+  });
+  return Buffer.concat([Buffer.from(OPENING), ...pieces, Buffer.from(CLOSING)]);
 }
 
 /** The entries of a manifest, leaving out so many of its first and last bytes. */

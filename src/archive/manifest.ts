@@ -17,7 +17,7 @@ export interface Manifest<Entry extends ManifestEntry = ManifestEntry> {
 export function createManifest<Entry extends ManifestEntry>(entries: Entry[]): Manifest<Entry> {
   entries.sort((a, b) => (a.path < b.path ? -1 : 1));
   refuseCollisions(entries);
-  const bytes = Buffer.from(encodeManifest(entries));
+  const bytes = encodeManifest(entries);
   return { entries, bytes, digest: sha256(bytes) };
 }
 

@@ -1,18 +1,16 @@
 import { join } from "node:path";
+import { encodeEach } from "../system/bytes.ts";
 import { sha256 } from "../system/hash.ts";
-import { readSealedTable, writeCache } from "../system/sealed-file.ts";
-import type { DiskFile } from "./package-file.ts";
+import { readSealed, writeCache } from "../system/sealed-file.ts";
+import type { DiskFile, FileFacts } from "./package-file.ts";
 
-/** Columns, since thousands of small JSON values would cost more to load than the scan itself. */
-interface Table {
-  locations: string;
-  /** Hex SHA-256s, end to end. */
-  hashes: string;
+/** Attached to it, a column each: the stamps as doubles, the hex SHA-256s, and the locations. */
+interface Header {
+  rows: number;
   /** By row, for the few files that have one. */
   formats: Record<number, string>;
 }
 
-const SEPARATOR = "//";
 const HASH_LENGTH = 64;
 /** Size, mtime, ctime and inode. */
 const NUMBERS_PER_ROW = 4;
@@ -42,27 +40,32 @@ export class StatCache {
 
   constructor(cacheDir: string, scan: string, files: readonly DiskFile[]) {
     this.#path = join(cacheDir, "stat", sha256(scan));
-    this.#label = `stat 1 ${scan}`;
+    this.#label = `stamps 1 ${scan}`;
     this.#files = files;
   }
 
   /** Fills in the facts of every file that has not changed since `save`. */
   recall(): void {
-    const saved = isQuickToRead(this.#files) ? undefined : readSealedTable<Table>(this.#path, this.#label);
+    const saved = isQuickToRead(this.#files) ? undefined : readSealed<Header>(this.#path, this.#label);
     if (saved === undefined) return;
-    const { locations, hashes, formats } = saved.value;
-    const { numbers } = saved;
+    const { value: header, attachment } = saved;
+    const numbers = new Float64Array(header.rows * NUMBERS_PER_ROW);
+    const hashesAt = attachment.copy(new Uint8Array(numbers.buffer));
+    const locationsAt = hashesAt + header.rows * HASH_LENGTH;
+    const hashes = attachment.toString("latin1", hashesAt, locationsAt);
+    const locations = attachment.subarray(locationsAt);
     // Nearly always the same files come in the same order, which spares building the map.
-    this.#hasSameFiles = locations === this.#locations();
-    const rows = this.#hasSameFiles
-      ? undefined
-      : new Map(locations.split(SEPARATOR).map((location, row) => [location, row]));
+    this.#hasSameFiles = locations.equals(Buffer.concat(this.#locations()));
+    const rows = this.#hasSameFiles ? undefined : rowsByLocation(locations);
     this.#files.forEach((file, index) => {
       const row = rows ? (rows.get(file.location) ?? -1) : index;
       const at = row * NUMBERS_PER_ROW;
       if (numbers[at] !== file.size || numbers[at + 1] !== file.mtimeMs) return;
       if (numbers[at + 2] !== file.ctimeMs || numbers[at + 3] !== file.ino) return;
-      file.facts = { sha256: hashes.slice(row * HASH_LENGTH, (row + 1) * HASH_LENGTH), format: formats[row] ?? "" };
+      file.facts = {
+        sha256: hashes.slice(row * HASH_LENGTH, (row + 1) * HASH_LENGTH),
+        format: header.formats[row] ?? "",
+      };
     });
   }
 
@@ -70,21 +73,26 @@ export class StatCache {
   save(read: readonly DiskFile[], readAtMs: number): void {
     if (isQuickToRead(this.#hasSameFiles ? read : this.#files)) return;
     const numbers = new Float64Array(this.#files.length * NUMBERS_PER_ROW);
-    const formats: Table["formats"] = {};
-    const hashes = this.#files.map(({ size, mtimeMs, ctimeMs, ino, facts }, row) => {
+    const header: Header = { rows: this.#files.length, formats: {} };
+    const hashes = encodeEach(this.#files, ({ size, mtimeMs, ctimeMs, ino, facts }, row) => {
+      const { sha256, format } = facts as FileFacts;
       const at = row * NUMBERS_PER_ROW;
       numbers[at] = isSettled(ctimeMs, readAtMs) ? size : Number.NaN;
       numbers[at + 1] = mtimeMs;
       numbers[at + 2] = ctimeMs;
       numbers[at + 3] = ino;
-      if (facts?.format) formats[row] = facts.format;
-      return facts?.sha256;
+      if (format) header.formats[row] = format;
+      return sha256;
     });
-    const table: Table = { locations: this.#locations(), hashes: hashes.join(""), formats };
-    writeCache(this.#path, this.#label, table, numbers);
+    writeCache(this.#path, this.#label, header, [new Uint8Array(numbers.buffer), ...hashes, ...this.#locations()]);
   }
 
-  #locations(): string {
-    return this.#files.map(({ location }) => location).join(SEPARATOR);
+  #locations(): Buffer[] {
+    return encodeEach(this.#files, ({ location }) => `${location}\0`);
   }
+}
+
+function rowsByLocation(column: Buffer): Map<string, number> {
+  const locations = column.toString().split("\0");
+  return new Map(locations.map((location, row) => [location, row]));
 }

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, writeSync } from "node:fs";
 import { type ManifestEntry, unzippedSize } from "./manifest.ts";
 
 /** An entry's bytes as a zip holds them: deflated, or as they are when that is no smaller. */
@@ -11,8 +10,7 @@ export interface Compressed {
   crc: number;
 }
 
-export interface ZipFile {
-  path: string;
+export interface Written {
   size: number;
   /** Base64 SHA-256 of the zip: Lambda's `CodeSha256`. */
   hash: string;
@@ -49,9 +47,9 @@ export function readOwnZip(zip: Uint8Array, visit: (entry: Compressed) => void):
   }
 }
 
-/** Streams a zip to a file. Its bytes depend on nothing but the entries. Lambda's limit keeps offsets in 32 bits. */
+/** Streams a zip. Its bytes depend on nothing but the entries. Lambda's limit keeps offsets in 32 bits. */
 export class ZipWriter {
-  readonly #descriptor: number;
+  readonly #sink: (piece: Uint8Array) => void;
   readonly #hash = createHash("sha256");
   readonly #capacity: number;
   readonly #output: Buffer;
@@ -62,7 +60,8 @@ export class ZipWriter {
   #written = 0;
   #count = 0;
 
-  constructor(path: string, entries: readonly ManifestEntry[]) {
+  /** A piece is valid until `sink` returns. */
+  constructor(entries: readonly ManifestEntry[], sink: (piece: Uint8Array) => void) {
     // UTF-8 needs at most three bytes for each UTF-16 unit.
     const room = entries.reduce((total, entry) => total + CENTRAL_HEADER + entry.path.length * 3, END_RECORDS);
     this.#capacity = Math.min(OUTPUT_BUFFER, 2 * room + unzippedSize(entries));
@@ -70,14 +69,14 @@ export class ZipWriter {
     this.#output = Buffer.alloc(this.#capacity + room);
     this.#directory = this.#output.subarray(this.#capacity);
     this.#directoryView = new DataView(this.#directory.buffer, this.#directory.byteOffset, room);
-    this.#descriptor = openSync(path, "wx");
+    this.#sink = sink;
   }
 
   add(entry: ManifestEntry, { bytes, start, end, crc }: Compressed): void {
     const data = bytes.subarray(start, end);
     const view = this.#directoryView;
     const at = this.#directoryLength;
-    const nameLength = this.#directory.write(entry.path, at + CENTRAL_HEADER);
+    const nameLength = writeName(this.#directory, at + CENTRAL_HEADER, entry.path);
     view.setUint32(at, 0x02014b50, true);
     view.setUint16(at + 4, MADE_ON_UNIX, true);
     view.setUint16(at + 6, 20, true);
@@ -103,8 +102,7 @@ export class ZipWriter {
     this.#append(data);
   }
 
-  /** Returns the zip's size, and its base64 SHA-256. */
-  finish(): { size: number; hash: string } {
+  finish(): Written {
     const start = this.#written + this.#buffered;
     const length = this.#directoryLength;
     const view = this.#directoryView;
@@ -134,10 +132,6 @@ export class ZipWriter {
     return { size: this.#written, hash: this.#hash.digest("base64") };
   }
 
-  close(): void {
-    closeSync(this.#descriptor);
-  }
-
   #append(data: Uint8Array): void {
     if (this.#buffered + data.length > this.#capacity) this.#flush();
     if (data.length > this.#capacity) {
@@ -155,7 +149,17 @@ export class ZipWriter {
 
   #write(data: Uint8Array): void {
     this.#hash.update(data);
-    for (let done = 0; done < data.length; ) done += writeSync(this.#descriptor, data, done);
+    this.#sink(data);
     this.#written += data.length;
   }
+}
+
+/** Returns its length in bytes. For a short ASCII name, a loop is several times as quick as a call into Node. */
+function writeName(buffer: Buffer, at: number, name: string): number {
+  for (let index = 0; index < name.length; index++) {
+    const code = name.charCodeAt(index);
+    if (code > 0x7f) return buffer.write(name, at);
+    buffer[at + index] = code;
+  }
+  return name.length;
 }

@@ -1,12 +1,18 @@
-import { renameSync, rmSync } from "node:fs";
+import { closeSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { temporaryPathBeside } from "../system/atomic-files.ts";
 import { Budget } from "../system/concurrency.ts";
 import { Compressor, type Content } from "./compressor.ts";
 import type { InspectedFile } from "./inspector.ts";
 import { LastZips } from "./last-zips.ts";
-import type { Manifest, ManifestEntry } from "./manifest.ts";
+import { type Manifest, type ManifestEntry, unzippedSize } from "./manifest.ts";
 import type { WorkerPool } from "./worker-pool.ts";
-import { type ZipFile, ZipWriter } from "./zip-writer.ts";
+import { type Written, ZipWriter } from "./zip-writer.ts";
+
+/** A zip in the cache stays there until the package's next one replaces it. */
+export type Zip = Written & ({ path: string } | { bytes: Buffer });
+
+// Below this, compressing again is quicker than keeping the zip.
+const WORTH_KEEPING = 32_000;
 
 /** Turns manifests into zips. */
 export class Zipper {
@@ -25,38 +31,49 @@ export class Zipper {
     this.#compressor.prepare(name, entries);
   }
 
-  /** The zip stays in the cache until the package's next one replaces it. */
-  zip(name: string, { digest, entries }: Manifest<InspectedFile>): Promise<ZipFile> {
-    return this.#turn.spend(1, async () => {
-      const path = this.#lastZips.pathFor(name, digest);
-      const temporary = temporaryPathBeside(path);
-      try {
-        const zip = { path, ...(await write(temporary, entries, this.#compressor.contentsOf(name, entries))) };
-        renameSync(temporary, path);
-        this.#lastZips.replace(name, zip, entries);
-        return zip;
-      } catch (error) {
-        rmSync(temporary, { force: true });
-        throw error;
-      }
+  zip(name: string, manifest: Manifest<InspectedFile>): Promise<Zip> {
+    return this.#turn.spend(1, () => {
+      const contents = this.#compressor.contentsOf(name, manifest.entries);
+      return unzippedSize(manifest.entries) < WORTH_KEEPING
+        ? zipInMemory(manifest, contents)
+        : this.#zipIntoCache(name, manifest, contents);
     });
+  }
+
+  async #zipIntoCache(name: string, manifest: Manifest, contents: readonly Content[]): Promise<Zip> {
+    const path = this.#lastZips.pathFor(name, manifest.digest);
+    const temporary = temporaryPathBeside(path);
+    const descriptor = openSync(temporary, "wx");
+    try {
+      const written = await write(manifest, contents, (piece) => writeFileSync(descriptor, piece)).finally(() =>
+        closeSync(descriptor),
+      );
+      renameSync(temporary, path);
+      this.#lastZips.replace(name, path, written.hash, manifest.entries);
+      return { ...written, path };
+    } catch (error) {
+      rmSync(temporary, { force: true });
+      throw error;
+    }
   }
 }
 
+async function zipInMemory(manifest: Manifest, contents: readonly Content[]): Promise<Zip> {
+  const pieces: Buffer[] = [];
+  const written = await write(manifest, contents, (piece) => pieces.push(Buffer.from(piece)));
+  return { ...written, bytes: Buffer.concat(pieces) };
+}
+
 async function write(
-  path: string,
-  entries: readonly ManifestEntry[],
+  { entries }: Manifest,
   contents: readonly Content[],
-): Promise<Omit<ZipFile, "path">> {
-  const writer = new ZipWriter(path, entries);
-  try {
-    for (let index = 0; index < entries.length; index++) {
-      const content = contents[index] as Content;
-      if (content.work) await content.work;
-      writer.add(entries[index] as ManifestEntry, content);
-    }
-    return writer.finish();
-  } finally {
-    writer.close();
+  sink: (piece: Uint8Array) => void,
+): Promise<Written> {
+  const writer = new ZipWriter(entries, sink);
+  for (let index = 0; index < entries.length; index++) {
+    const content = contents[index] as Content;
+    if (content.work) await content.work;
+    writer.add(entries[index] as ManifestEntry, content);
   }
+  return writer.finish();
 }

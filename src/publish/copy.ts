@@ -1,11 +1,8 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { StoredArtifact, ZipArtifact } from "../store/artifact.ts";
 import { listFingerprints, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
 import { readManifest, writeManifest } from "../store/records/manifests.ts";
 import type { Store } from "../store/store.ts";
 import { ShipError } from "../system/errors.ts";
-import { withScratch } from "../system/scratch.ts";
 import { quote } from "../system/text.ts";
 
 /** Gives the store `to` the same bytes, with their manifest and fingerprints. */
@@ -49,11 +46,7 @@ async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Sto
       fix: `restore the previous version of _meta/v1/manifests/${name}/${artifact.digest}.json`,
     });
   }
-  return withScratch(async (newFolder) => {
-    const path = join(newFolder(), "artifact.zip");
-    const bytes = await from.readArtifact(artifact);
-    writeFileSync(path, bytes);
-    await writeManifest(to, name, manifest);
-    return to.putArtifact(name, manifest, { path, size: bytes.length, hash: artifact.hash });
-  });
+  const bytes = await from.readArtifact(artifact);
+  await writeManifest(to, name, manifest);
+  return to.putArtifact(name, manifest, { bytes, size: bytes.length, hash: artifact.hash });
 }

@@ -4,7 +4,7 @@ import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import type { Manifest } from "../archive/manifest.ts";
 import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
-import type { ZipFile } from "../archive/zip-writer.ts";
+import type { Zip } from "../archive/zipper.ts";
 import { createAtomically, linkAtomically, writeAtomically } from "../system/atomic-files.ts";
 import { ShipError } from "../system/errors.ts";
 import { displayPath, isMissing, readIfExists, relativePath } from "../system/files.ts";
@@ -44,7 +44,7 @@ export class LocalStore implements Store {
     const path = join(this.#folder, zipPath(name, digest));
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
-    const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest));
+    const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest))?.value;
     if (!receipt || (!isSameStamp(receipt.stamp, stats) && receipt.hash !== (await hashFile(path)))) return undefined;
     return { kind: "local", path, digest, hash: receipt.hash, size: stats.size };
   }
@@ -53,16 +53,12 @@ export class LocalStore implements Store {
     return statSync(join(this.#folder, zipPath(name, digest)), { throwIfNoEntry: false })?.size;
   }
 
-  async putArtifact(name: string, { digest }: Manifest, zip: ZipFile): Promise<StoredArtifact> {
+  async putArtifact(name: string, { digest }: Manifest, zip: Zip): Promise<StoredArtifact> {
     const first = await this.findArtifact(name, digest);
     if (first) return first;
     const path = join(this.#folder, zipPath(name, digest));
-    try {
-      linkAtomically(zip.path, path);
-    } catch (error) {
-      // Another build in this checkout may have replaced the cached zip.
-      throw isMissing(error) ? sourceChanged(zip.path) : error;
-    }
+    if ("bytes" in zip) writeAtomically(path, zip.bytes);
+    else linkFromCache(zip.path, path);
     const receipt: Receipt = { hash: zip.hash, stamp: stampOf(statSync(path)) };
     writeSealed(receiptPath(path), receiptLabel(digest), receipt);
     return { kind: "local", path, digest, hash: zip.hash, size: zip.size };
@@ -130,6 +126,15 @@ function receiptPath(zip: string): string {
 
 function receiptLabel(digest: string): string {
   return `receipt 1 ${digest}`;
+}
+
+function linkFromCache(cached: string, path: string): void {
+  try {
+    linkAtomically(cached, path);
+  } catch (error) {
+    // Another build in this checkout may have replaced the cached zip.
+    throw isMissing(error) ? sourceChanged(cached) : error;
+  }
 }
 
 async function hashFile(path: string): Promise<string> {

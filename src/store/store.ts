@@ -1,5 +1,5 @@
 import type { Manifest } from "../archive/manifest.ts";
-import type { ZipFile } from "../archive/zip-writer.ts";
+import type { Zip } from "../archive/zipper.ts";
 import type { StoredArtifact, ZipArtifact } from "./artifact.ts";
 
 export const RECORDS_FOLDER = "_meta/v1";
@@ -50,7 +50,7 @@ export interface Store {
   /** For reports: the zip is not confirmed. */
   zipSize(name: string, digest: string): Promise<number | undefined>;
   /** Stores the zip unless another writer was first. Returns the winner's artifact. */
-  putArtifact(name: string, manifest: Manifest, zip: ZipFile): Promise<StoredArtifact>;
+  putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact>;
   /** The zip's bytes, checked against its hash. */
   readArtifact(artifact: ZipArtifact): Promise<Buffer>;
   /** Where the zip would be, in a form that plans but cannot be applied. */

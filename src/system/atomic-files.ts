@@ -16,6 +16,8 @@ import {
 import { dirname, join } from "node:path";
 import { codeOf } from "./errors.ts";
 
+type Piece = Uint8Array | string;
+
 /** A free name beside `path`, in a folder that exists. Packages leave out names of this form. */
 export function temporaryPathBeside(path: string): string {
   mkdirSync(dirname(path), { recursive: true });
@@ -23,11 +25,11 @@ export function temporaryPathBeside(path: string): string {
 }
 
 /** Readers see the old file or the whole new one. `durable` extends that across a power cut. */
-export function writeAtomically(path: string, data: Uint8Array | string, { durable = false } = {}): void {
+export function writeAtomically(path: string, data: Piece | readonly Piece[], { durable = false } = {}): void {
   withTemporary(path, (temporary) => {
     const descriptor = openSync(temporary, "wx");
     try {
-      writeFileSync(descriptor, data);
+      for (const piece of [data].flat()) writeFileSync(descriptor, piece);
       if (durable) fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);

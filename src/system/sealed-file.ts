@@ -5,19 +5,19 @@ import { writeAtomically } from "./atomic-files.ts";
 const SEAL_LENGTH = 64;
 
 // The seal covers the label too, so a file in another format, or moved from elsewhere, reads as absent.
-function seal(label: string, body: Uint8Array): string {
-  return createHash("sha256").update(`${label}\n`).update(body).digest("hex");
+function seal(label: string, body: readonly Uint8Array[]): string {
+  const hash = createHash("sha256").update(`${label}\n`);
+  for (const piece of body) hash.update(piece);
+  return hash.digest("hex");
 }
 
 /**
- * Writes JSON behind a checksum. `label` names its format and what it describes. A long table of `numbers` follows
- * as raw doubles, which load many times faster than JSON's.
+ * Writes JSON behind a checksum. `label` names its format and what it describes. Long columns belong in the
+ * `attachment`, which loads many times faster than JSON.
  */
-export function writeSealed(path: string, label: string, value: unknown, numbers = new Float64Array()): void {
-  const text = Buffer.from(`${" ".repeat(SEAL_LENGTH)}\n${JSON.stringify(value)}\n`);
-  const bytes = numbers.length === 0 ? text : Buffer.concat([text, new Uint8Array(numbers.buffer)]);
-  bytes.write(seal(label, bytes.subarray(SEAL_LENGTH)));
-  writeAtomically(path, bytes);
+export function writeSealed(path: string, label: string, value: unknown, attachment: readonly Uint8Array[] = []): void {
+  const json = `\n${JSON.stringify(value)}\n`;
+  writeAtomically(path, [seal(label, [Buffer.from(json), ...attachment]) + json, ...attachment]);
 }
 
 /** Like `writeSealed`, for a cache: one that cannot be written costs time only. */
@@ -30,21 +30,17 @@ export function writeCache(...args: Parameters<typeof writeSealed>): void {
 }
 
 /** What `writeSealed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
-export function readSealedTable<T>(path: string, label: string): { value: T; numbers: Float64Array } | undefined {
+export function readSealed<T>(path: string, label: string): { value: T; attachment: Buffer } | undefined {
   let bytes: Buffer;
   try {
     bytes = readFileSync(path);
   } catch {
     return undefined;
   }
-  if (bytes.toString("latin1", 0, SEAL_LENGTH) !== seal(label, bytes.subarray(SEAL_LENGTH))) return undefined;
+  if (bytes.toString("latin1", 0, SEAL_LENGTH) !== seal(label, [bytes.subarray(SEAL_LENGTH)])) return undefined;
   const jsonEnd = bytes.indexOf(0x0a, SEAL_LENGTH + 1);
   return {
     value: JSON.parse(bytes.toString("utf8", SEAL_LENGTH + 1, jsonEnd)) as T,
-    numbers: new Float64Array(new Uint8Array(bytes.subarray(jsonEnd + 1)).buffer),
+    attachment: bytes.subarray(jsonEnd + 1),
   };
-}
-
-export function readSealed<T>(path: string, label: string): T | undefined {
-  return readSealedTable<T>(path, label)?.value;
 }

@@ -12,6 +12,8 @@ import { Project, temporaryFolder } from "../rig/project.ts";
 
 const SETTINGS = { seed: 20_260_101, numRuns: 40 };
 
+const WORTH_CACHING = "large enough for its zip to be kept ".repeat(1_000);
+
 const name = fc.string({ unit: fc.constantFrom(...'aAbZ09-_ .é日😀\uffee#\\"\n'), minLength: 1, maxLength: 4 });
 const content = fc.oneof(
   fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes)),
@@ -46,7 +48,7 @@ async function pack(dir, cacheDir = temporaryFolder(), beforeZipping = () => {})
   const manifest = await manifestOf(dir, cacheDir);
   beforeZipping();
   const zip = await new Zipper(cacheDir, new WorkerPool()).zip("app", manifest);
-  await assertZipMatches(fs.readFileSync(zip.path), manifest);
+  await assertZipMatches(zip.bytes ?? fs.readFileSync(zip.path), manifest);
   return { digest: manifest.digest, hash: zip.hash };
 }
 
@@ -78,7 +80,7 @@ test("a cache from another build, with any byte of it damaged, changes no result
   await fc.assert(
     fc.asyncProperty(tree, fc.nat(), fc.nat(), async (files, fileChoice, byteChoice) => {
       const cacheDir = temporaryFolder();
-      const dir = lay(files);
+      const dir = lay([...files, { path: "ballast", content: WORTH_CACHING }]);
       await pack(dir, cacheDir);
       fs.writeFileSync(join(dir, "added"), "new");
       const cached = fs
@@ -110,7 +112,7 @@ test("a file that grows after it was scanned is not cut short", async () => {
 });
 
 test("a changed package takes its other entries from its last zip, without reading their files", async () => {
-  const project = new Project({ kept: "kept ".repeat(100), edited: "1" });
+  const project = new Project({ kept: WORTH_CACHING, edited: "1" });
   const cacheDir = temporaryFolder();
   await pack(project.dir, cacheDir);
   const expected = await pack(project.write({ edited: "2" }).dir);

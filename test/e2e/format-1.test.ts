@@ -1,8 +1,12 @@
 // What the first release stored. Every later one must read it whole and give the same keys and hashes, so the fixture
 // is never regenerated: a new format gets a new fixture beside it.
+
+import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import JSZip from "jszip";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { LastZips } from "../../src/archive/last-zips.ts";
 import { checkout } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
 import { startMinio } from "../rig/servers.ts";
@@ -74,6 +78,16 @@ test.each([
     "lambda-ship.yaml": project.read("lambda-ship.yaml").replace(/^ {2}(?!files|s3)\w+: \{ source.*\n/gm, ""),
   });
   expect(identities(await project.build())).toEqual({ files: golden.packages.files });
+});
+
+test("its cache offers every entry of the last zip", async () => {
+  const cacheDir = join(fixture, "workspace/state/cache");
+  const offered = [];
+  new LastZips(cacheDir).forEachEntry("files", (hash) => offered.push(hash));
+  const [zip] = readdirSync(join(cacheDir, "zips")).filter((name) => name.endsWith(".zip"));
+  const { files } = await JSZip.loadAsync(readFileSync(join(cacheDir, "zips", zip)));
+  const contents = await Promise.all(Object.values(files).map((file) => file.async("nodebuffer")));
+  expect(offered).toEqual(contents.map((content) => createHash("sha256").update(content).digest("hex")));
 });
 
 test("from its bucket, a build uploads nothing and every record reads", async () => {

@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cliPath } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
-import { namesIn } from "../rig/zip.ts";
+import { namesIn, unzip } from "../rig/zip.ts";
 
 function manyFiles(count) {
   const files = Array.from({ length: count }, (_, index) => [`src/${index % 100}/${index}.js`, `// ${index}`]);
@@ -26,8 +27,22 @@ test("worker threads give the bytes that one thread does", async () => {
   await project.build();
   // Growing the package in small steps compresses every file on the main thread.
   const gradual = project.checkout();
-  for (const exclude of [["[2-9]*/"], ["[4-9]*/"], ["[6-9]*/"], ["[8-9]*/"], []]) {
-    await gradual.configure({ packages: { app: { source: "src", exclude } } }).build();
+  for (let count = 20; count <= 100; count += 20) {
+    const source = Array.from({ length: count }, (_, folder) => ({ from: `src/${folder}`, to: `${folder}` }));
+    await gradual.configure({ packages: { app: { source } } }).build();
   }
   expect(gradual.tfvars()).toEqual(project.tfvars());
+});
+
+test("packages that are too large to hold at once each get their own files, and the one they share", async () => {
+  const names = ["a", "b", "c", "d"];
+  const project = new Project({ "shared/lib": "shared ".repeat(10_000) });
+  for (const name of names) project.write({ [`${name}/big`]: Buffer.alloc(40e6, name) });
+  project.configure({ packages: Object.fromEntries(names.map((name) => [name, { source: [name, "shared"] }])) });
+  await project.build();
+  for (const name of names) {
+    const folder = await unzip(project.zip(name));
+    await project.exec("cmp", [`${name}/big`, `${folder}/big`]);
+    expect(readFileSync(`${folder}/lib`, "utf8")).toBe(project.read("shared/lib"));
+  }
 });

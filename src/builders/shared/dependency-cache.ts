@@ -78,7 +78,7 @@ class CacheEntry {
 
   /** Undefined unless every file is as it was written. */
   async read(): Promise<Installed | undefined> {
-    const pointer = readSealed<Pointer>(this.#pointer, this.#label);
+    const pointer = readSealed<Pointer>(this.#pointer, this.#label)?.value;
     if (pointer === undefined) return undefined;
     const folder = join(this.#parent, pointer.name);
     try {

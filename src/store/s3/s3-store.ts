@@ -1,6 +1,6 @@
 import type { Manifest } from "../../archive/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
-import type { ZipFile } from "../../archive/zip-writer.ts";
+import type { Zip } from "../../archive/zipper.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { readIfExists } from "../../system/files.ts";
@@ -54,11 +54,9 @@ class S3Store implements Store {
     return (await this.#versionsOf(this.#zipKey(name, digest))).findLast(({ isDeleteMarker }) => !isDeleteMarker)?.size;
   }
 
-  putArtifact(name: string, manifest: Manifest, zip: ZipFile): Promise<StoredArtifact> {
+  putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact> {
     return this.#uploads.spend(zip.size, async () => {
-      const body = readIfExists(zip.path);
-      // Another build in this checkout may have replaced the cached zip.
-      if (body === undefined || sha256(body, "base64") !== zip.hash) throw sourceChanged(zip.path);
+      const body = "bytes" in zip ? zip.bytes : readFromCache(zip.path, zip.hash);
       const { assertZipMatches } = await import("../../archive/zip-check.ts");
       await assertZipMatches(body, manifest);
       return this.#upload(this.#zipKey(name, manifest.digest), manifest.digest, body, zip.hash);
@@ -214,4 +212,11 @@ class S3Store implements Store {
   #recordKey(path: string): string {
     return `${this.#prefix}/${RECORDS_FOLDER}/${path}`;
   }
+}
+
+function readFromCache(path: string, hash: string): Buffer {
+  const bytes = readIfExists(path);
+  // Another build in this checkout may have replaced the cached zip.
+  if (bytes === undefined || sha256(bytes, "base64") !== hash) throw sourceChanged(path);
+  return bytes;
 }

@@ -158,10 +158,9 @@ test.each([
 test("gc collects the local store, and bounds the cache", async () => {
   const project = new Project().configure({ packages: { api: { source: "api" } } });
   await buildApi(project, "old");
-  await buildApi(project, "new");
-  expect((await project.json(["gc", "--yes", "--no-live-check", "--cache-size", "0"])).cache).toMatchObject({
-    kept: 0,
-  });
+  await buildApi(project, "new, and large enough to be cached".repeat(1_000));
+  const { cache } = await project.json(["gc", "--yes", "--no-live-check", "--cache-size", "0"]);
+  expect([cache.kept, cache.dropped > 0]).toEqual([0, true]);
   expect(readdirSync(project.path(".lambda-ship/cache/zips"))).toEqual([]);
   for (const _run of [1, 2]) await project.json(EAGER);
   expect(readdirSync(project.path(".lambda-ship/store/api")).filter((name) => name.endsWith(".zip"))).toHaveLength(1);
