@@ -19,7 +19,7 @@ export interface Published {
 }
 
 // Uploads wait until every package has passed its checks, as long as the waiting file lists fit in this much memory.
-const MOST_WAITING_BYTES = 48 * 1024 * 1024;
+const MOST_WAITING_BYTES = 100e6;
 const BYTES_PER_ENTRY = 1_000;
 
 const WORTH_A_STATUS = 5e6;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { writeAtomically } from "./atomic-files.ts";
 
 const SEAL_LENGTH = 64;
@@ -31,6 +31,8 @@ export function writeCache(...args: Parameters<typeof writeSealed>): void {
 
 /** What `writeSealed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
 export function readSealed<T>(path: string, label: string): { value: T; attachment: Buffer } | undefined {
+  // Asking is several times as quick as failing.
+  if (!existsSync(path)) return undefined;
   let bytes: Buffer;
   try {
     bytes = readFileSync(path);
