@@ -7,7 +7,7 @@ import { type Migration, planMigration } from "../terraform/import/migration.ts"
 import type { Remark } from "../terraform/import/remarks.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
 import { readPackages } from "../workspace/packages.ts";
-import { StackSettings } from "../workspace/stack-settings.ts";
+import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
 import { ConfigDraft } from "./init/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./init/file-changes.ts";
 import { foldersWith, settleRootModules } from "./init/root-modules.ts";
@@ -29,7 +29,8 @@ export interface InitResult {
   /** The packages that stand for some block of Terraform, and the addresses of those blocks. */
   packages: { name: string; isNew: boolean; from: string[] }[];
   hasPackages: boolean;
-  stacks: string[];
+  /** The stack to build next: the chosen one, else the first. */
+  stack: string | null;
   written: FileChange[];
   /** What `--write` would do. */
   proposed: FileChange[];
@@ -67,7 +68,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitResult
       from: [...new Set(uses.map(({ producer }) => producer.address))],
     })),
     hasPackages,
-    stacks: Object.keys(config.config.stacks ?? {}),
+    stack: stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null,
     written,
     proposed: changes.filter((change) => !written.includes(change)),
     remaining: migration.remaining,
@@ -103,15 +104,6 @@ function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
   return [...new Map([...edits, ...declarations].map((change) => [change.path, change])).values()].sort((a, b) =>
     compareText(a.path, b.path),
   );
-}
-
-function requireStack({ config }: ConfigFile, stack: string): void {
-  if (Object.hasOwn(config.stacks ?? {}, stack)) return;
-  throw new ShipError({
-    code: "stack-unknown",
-    message: `there is no stack ${quote(stack)}`,
-    fix: "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
-  });
 }
 
 async function createBucket(config: ConfigFile, stack: string | null): Promise<CreatedBucket> {

@@ -2,10 +2,10 @@ import { dirname, join } from "node:path";
 import { KNOWN_RUNTIMES } from "../lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
-import { nearest, quote, suggest } from "../system/text.ts";
+import { nearest, quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, readConfigFile } from "./config-file.ts";
 import { matchPackages, readPackages } from "./packages.ts";
-import { StackSettings } from "./stack-settings.ts";
+import { requireStack, StackSettings } from "./stack-settings.ts";
 import { unlessUnset } from "./variables.ts";
 import type { Package, StoreSettings, Workspace } from "./workspace.ts";
 
@@ -48,16 +48,7 @@ function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
 
 function chooseStack(file: ConfigFile, packages: readonly Package[], stack: string | null): Workspace {
   const stackNames = Object.keys(file.config.stacks ?? {});
-  if (stack !== null && !stackNames.includes(stack)) {
-    throw new ShipError({
-      code: "stack-unknown",
-      message: `there is no stack ${quote(stack)}`,
-      fix:
-        stackNames.length > 0
-          ? suggest(stack, stackNames)
-          : "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
-    });
-  }
+  if (stack !== null) requireStack(file, stack);
   const root = dirname(file.path);
   const stateDir = join(root, ".lambda-ship");
   const settings = new StackSettings(file, stack);

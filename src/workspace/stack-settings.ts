@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { quote } from "../system/text.ts";
+import { ShipError } from "../system/errors.ts";
+import { quote, suggest } from "../system/text.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { resolveTyped } from "./paths.ts";
 import type { Config } from "./schema.ts";
@@ -11,6 +12,16 @@ type Section = "store" | "terraform";
 type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
 
 const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
+
+export function requireStack({ config }: ConfigFile, stack: string): void {
+  const names = Object.keys(config.stacks ?? {});
+  if (names.includes(stack)) return;
+  throw new ShipError({
+    code: "stack-unknown",
+    message: `there is no stack ${quote(stack)}`,
+    fix: names.length > 0 ? suggest(stack, names) : "add it under stacks, or drop --stack and LAMBDA_SHIP_STACK",
+  });
+}
 
 /** A stack's `store`, `terraform` and `output`, merged over the top-level ones. */
 export class StackSettings {

@@ -158,6 +158,14 @@ test("--bucket with --stack sets that stack's store", async () => {
   expect(config).toMatchObject({ store: { bucket: "dev" }, stacks: { prod: { store: { bucket: "acme-prod" } } } });
 });
 
+test("the next step names the chosen stack, and a misspelt one is corrected", async () => {
+  const project = new Project({
+    "lambda-ship.yaml": "packages: { a: { source: a } }\nstacks: { staging: {}, prod: {} }\n",
+  });
+  expect((await project.ship(["init", "--stack", "prod"])).stdout).toContain("Next: lambda-ship build --stack prod,");
+  expect((await project.failure(["init", "--stack", "prd"])).fix).toBe('did you mean "prod"?');
+});
+
 describe("nothing is written", () => {
   async function refusal(project, options) {
     const before = snapshot(project);

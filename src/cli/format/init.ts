@@ -77,12 +77,12 @@ function summaryOf({ written, proposed, bucket }: InitResult): string[] {
   return lines.length + proposed.length > 0 ? lines : ["Nothing to change."];
 }
 
-function nextStep({ proposed, hasPackages, remaining, configFile, stacks: [stack] }: InitResult): string {
+function nextStep({ proposed, hasPackages, remaining, configFile, stack }: InitResult): string {
   const config = displayPath(configFile);
   if (proposed.length > 0)
     return `review ${config}, then lambda-ship init --write to change ${plural(proposed.length, "file")}`;
   if (!hasPackages) return `add a package to ${config}, then lambda-ship ${remaining.length > 0 ? "init" : "build"}`;
-  return `${commandLine("build", { stack: stack ?? null })}, then terraform plan`;
+  return `${commandLine("build", { stack })}, then terraform plan`;
 }
 
 function unifiedDiff({ before, after }: FileChange, name: string): string {

@@ -34,7 +34,7 @@ export async function connectToAws(access: AwsAccess): Promise<AwsConnection> {
     throw new ShipError({
       code: "no-credentials",
       message: `the AWS profile ${quote(profile)} does not exist`,
-      fix: "create it with aws configure, or correct store.profile or AWS_PROFILE",
+      fix: "create it with aws configure, or correct the name in --profile, store.profile or AWS_PROFILE",
     });
   }
   const region = access.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || settings?.region);

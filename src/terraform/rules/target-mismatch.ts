@@ -1,4 +1,5 @@
 import { holdsHandler } from "../../lambda/handlers.ts";
+import { parseImageUri } from "../../lambda/image-uri.ts";
 import { findForeignBinaries } from "../../lambda/native-binaries.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { quote } from "../../system/text.ts";
@@ -112,7 +113,7 @@ function wrongRegion(plan: Plan, resource: PlannedResource, facts: WorkspaceFact
   const region = regionOf(plan, resource);
   const bucket = facts?.bucket;
   const [attribute, home, what] = textOf(resource, "image_uri")
-    ? ["image_uri", /\.dkr\.ecr\.([a-z0-9-]+)\./.exec(textOf(resource, "image_uri") ?? "")?.[1], "repository"]
+    ? ["image_uri", parseImageUri(textOf(resource, "image_uri") ?? "")?.region, "repository"]
     : ["s3_bucket", bucket?.name === resource.values.s3_bucket ? bucket?.region : undefined, "bucket"];
   if (region === undefined || home === undefined || region === home) return undefined;
   return {

@@ -29,7 +29,7 @@ sys.exit(os.waitstatus_to_exitcode(status) & 255)
 
 /** Runs the CLI on a pseudo-terminal. */
 function onTerminal(project, ...args) {
-  const env = { ...baseEnv, ...project.env, NO_COLOR: "1", TERM: "xterm" };
+  const env = { ...baseEnv, NO_COLOR: "1", TERM: "xterm", ...project.env };
   const child = spawn("python3", ["-c", ON_TERMINAL, process.execPath, cliPath, ...args], { cwd: project.dir, env });
   const terminal = {
     screen: "",
@@ -67,8 +67,9 @@ describe("up", () => {
     expect(planFoldersOf(project)).toEqual([]);
   });
 
-  test("applies the plan that was shown, even if the configuration changes meanwhile", async () => {
+  test("applies the plan that was shown, even if the configuration changes meanwhile, and asks on any terminal", async () => {
     const project = createProject(SECRET);
+    project.env.TERM = "dumb";
     const terminal = onTerminal(project, "up");
     await terminal.shows("Apply this plan? [y/N]");
     project.write({ "more.tf": 'resource "terraform_data" "unseen" {}' });

@@ -156,11 +156,14 @@ describe("against a config", () => {
   });
 });
 
-test("an image in another region is found without a config", async () => {
-  const image_uri = "123456789012.dkr.ecr.eu-west-1.amazonaws.com/model:1";
-  expect(await found([change(F, "create", { image_uri, region: "us-east-1" })])).toEqual(["target-mismatch error"]);
-  expect(await found([change(F, "create", { image_uri, region: "eu-west-1" })])).toEqual([]);
-});
+test.each(["dkr.ecr.eu-west-1.amazonaws.com", "dkr.ecr-fips.eu-west-1.amazonaws.com", "dkr-ecr.eu-west-1.on.aws"])(
+  "an image at %s, in another region, is found without a config",
+  async (host) => {
+    const image_uri = `123456789012.${host}/model:1`;
+    expect(await found([change(F, "create", { image_uri, region: "us-east-1" })])).toEqual(["target-mismatch error"]);
+    expect(await found([change(F, "create", { image_uri, region: "eu-west-1" })])).toEqual([]);
+  },
+);
 
 test("a deferred read is no finding if nothing that exists reads it, or if it needs the update", async () => {
   const files = {
