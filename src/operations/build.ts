@@ -3,16 +3,17 @@ import { openStore } from "../store/open.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
-import { otherStack, readTfvars, requireRootModule, type Tfvars, updateTfvars } from "../terraform/tfvars.ts";
+import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../terraform/tfvars/file.ts";
+import type { Tfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./build/compare.ts";
-import { cancelMarks, listMarked } from "./shared/adoption.ts";
 import { findBaseline } from "./shared/baseline.ts";
+import { cancelMarks, listMarked } from "./shared/gc-marks.ts";
 import { confirmKeptEntries } from "./shared/kept-entries.ts";
+import { noteRelease } from "./shared/note-release.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { reportPackage, withRemoved } from "./shared/package-report.ts";
-import { noteRelease } from "./shared/releases.ts";
 import { warnOfWithdrawn } from "./shared/withdrawn.ts";
 
 export interface BuildOptions {

@@ -14,13 +14,13 @@ import { writeAtomically } from "../system/atomic-files.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
-import { readTfvars } from "../terraform/tfvars.ts";
-import { formatTfvars } from "../terraform/tfvars-text.ts";
+import { readTfvars } from "../terraform/tfvars/file.ts";
+import { formatTfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Baseline, findBaseline, releaseBaseline } from "./shared/baseline.ts";
+import { findRelease } from "./shared/find-release.ts";
 import { compareWithStored, type PackageReport, reportPackage, withRemoved } from "./shared/package-report.ts";
-import { findRelease } from "./shared/releases.ts";
 
 export interface PreviewOptions {
   only?: readonly string[] | undefined;

@@ -7,13 +7,13 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
-import { readTfvars, requireRootModule } from "../terraform/tfvars.ts";
+import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { cancelMarks, listMarked } from "./shared/adoption.ts";
+import { confirmArtifacts, findRelease } from "./shared/find-release.ts";
+import { cancelMarks, listMarked } from "./shared/gc-marks.ts";
 import { confirmKeptEntries } from "./shared/kept-entries.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { pinArtifacts } from "./shared/pin.ts";
-import { confirmArtifacts, findRelease } from "./shared/releases.ts";
 
 // Each holds a whole zip in memory.
 const COPIES_AT_ONCE = 3;

@@ -8,13 +8,14 @@ import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { siteOf } from "../terraform/site.ts";
-import { readOwnTfvars, requireRootModule } from "../terraform/tfvars.ts";
+import { readOwnTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { commandLine } from "./shared/command-line.ts";
+import { confirmArtifacts, findRelease, noDeployment } from "./shared/find-release.ts";
+import { noteRelease } from "./shared/note-release.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { pinArtifacts } from "./shared/pin.ts";
-import { confirmArtifacts, findRelease, noDeployment, noteRelease } from "./shared/releases.ts";
 
 export interface RollbackOptions {
   id?: string | undefined;

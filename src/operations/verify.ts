@@ -10,10 +10,11 @@ import { TerraformBinary } from "../terraform/binary.ts";
 import { holdsCode, type Resource } from "../terraform/resource.ts";
 import { siteOf } from "../terraform/site.ts";
 import { readState } from "../terraform/state.ts";
-import { otherStack, readTfvars, requireRootModule, type Tfvars } from "../terraform/tfvars.ts";
+import { otherStack, readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
+import type { Tfvars } from "../terraform/tfvars/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { commandLine } from "./shared/command-line.ts";
-import { noteDeployment } from "./shared/releases.ts";
+import { noteDeployment } from "./shared/note-release.ts";
 import { findSubjects, type Subject, withoutForeignImages } from "./verify/subjects.ts";
 import { judge, type Verdict } from "./verify/verdict.ts";
 

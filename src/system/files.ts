@@ -25,8 +25,6 @@ export function decodeText(bytes: Buffer): string {
   return new TextDecoder().decode(bytes);
 }
 
-export { writeAtomically } from "./atomic-files.ts";
-
 /** The path from `from` to `to`, with forward slashes on every platform. */
 export function relativePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/") || ".";

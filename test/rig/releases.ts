@@ -1,6 +1,6 @@
-import { noteDeployment } from "../../src/operations/shared/releases.ts";
+import { noteDeployment } from "../../src/operations/shared/note-release.ts";
 import { openStore } from "../../src/store/open.ts";
-import { readTfvars } from "../../src/terraform/tfvars.ts";
+import { readTfvars } from "../../src/terraform/tfvars/file.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 
 /** Records the project's tfvars as deployed, as a passing `verify` does, for tests that have no Terraform. */

@@ -5,7 +5,7 @@ import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
 import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";
 import { displayPath, isWithin, relativePath } from "../../system/files.ts";
 import { formatBytes, listSome, shellWord } from "../../system/text.ts";
-import { toEntry } from "../../terraform/tfvars-entry.ts";
+import { toEntry } from "../../terraform/tfvars/entry.ts";
 import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";

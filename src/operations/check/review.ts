@@ -5,7 +5,7 @@ import { givenArtifacts } from "../../terraform/plan/given-artifacts.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { applyRules } from "../../terraform/rules/index.ts";
 import type { Finding } from "../../terraform/rules/rule.ts";
-import { readTfvars } from "../../terraform/tfvars.ts";
+import { readTfvars } from "../../terraform/tfvars/file.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { gatherFacts } from "./workspace-facts.ts";

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
 import type { Built, WorkspaceFacts } from "../../terraform/rules/rule.ts";
-import { readOwnTfvars, readTfvars } from "../../terraform/tfvars.ts";
+import { readOwnTfvars, readTfvars } from "../../terraform/tfvars/file.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { commandLine } from "../shared/command-line.ts";
 

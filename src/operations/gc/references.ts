@@ -7,7 +7,7 @@ import { codeOf, ShipError, toShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { readTfvars } from "../../terraform/tfvars.ts";
+import { readTfvars } from "../../terraform/tfvars/file.ts";
 import type { StoreSettings, Workspace } from "../../workspace/workspace.ts";
 import { type StoreRecords, zipsOf } from "./records.ts";
 

@@ -1,7 +1,8 @@
 import { accessSync, chmodSync, constants, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { writeAtomically } from "../../system/atomic-files.ts";
 import { ShipError } from "../../system/errors.ts";
-import { displayPath, relativePath, writeAtomically } from "../../system/files.ts";
+import { displayPath, relativePath } from "../../system/files.ts";
 import { findRepositoryRoot, git } from "../../system/git.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome } from "../../system/text.ts";

@@ -1,7 +1,8 @@
 import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
-import { otherStack, ownOnly, type Tfvars } from "../../terraform/tfvars.ts";
+import { otherStack, ownOnly } from "../../terraform/tfvars/file.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
 /** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */

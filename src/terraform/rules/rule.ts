@@ -5,7 +5,7 @@ import type { Package } from "../../workspace/workspace.ts";
 import type { PlanEvaluator } from "../plan/evaluator.ts";
 import type { Plan, PlannedResource } from "../plan/plan.ts";
 import { CODE_ARGUMENTS } from "../resource.ts";
-import type { Tfvars } from "../tfvars.ts";
+import type { Tfvars } from "../tfvars/text.ts";
 
 export interface Finding {
   rule: RuleId;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { toEntry } from "../../../src/terraform/tfvars-entry.ts";
+import { toEntry } from "../../../src/terraform/tfvars/entry.ts";
 import { base64Sha256 } from "../../rig/zip.ts";
 import { change, review } from "./plans.ts";
 

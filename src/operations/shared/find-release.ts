@@ -1,47 +1,15 @@
-import { type Artifact, type Artifacts, imageArtifact } from "../../store/artifact.ts";
+import { type Artifact, imageArtifact } from "../../store/artifact.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
-import { warnIfReadOnly } from "../../store/records/record.ts";
-import { listReleaseIds, type Release, readRelease, recordRelease, releaseIdOf } from "../../store/records/releases.ts";
+import { listReleaseIds, type Release, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
-import { currentCommit } from "../../system/git.ts";
 import type { Host } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { siteOf } from "../../terraform/site.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { cancelMarks, listMarked } from "./adoption.ts";
 import { commandLine } from "./command-line.ts";
-
-/** Puts these artifacts on record as a release of the stack. Returns its id. */
-export async function noteRelease(
-  workspace: Workspace,
-  store: Store,
-  artifacts: Artifacts,
-  host: Host,
-): Promise<string> {
-  await warnIfReadOnly(host, "record the release", () =>
-    recordRelease(store, workspace.stack, artifacts, () => currentCommit(workspace.root)),
-  );
-  return releaseIdOf(artifacts);
-}
-
-/** Puts these artifacts on record as live. Repeating it writes nothing. Returns the release's id. */
-export async function noteDeployment(
-  workspace: Workspace,
-  store: Store,
-  artifacts: Artifacts,
-  host: Host,
-): Promise<string> {
-  const release = await noteRelease(workspace, store, artifacts, host);
-  await warnIfReadOnly(host, "record the deployment", () =>
-    deploymentLog(store, siteOf(workspace)).append(
-      { release, time: new Date().toISOString() },
-      (newest) => newest.release === release,
-    ),
-  );
-  return release;
-}
+import { cancelMarks, listMarked } from "./gc-marks.ts";
 
 /** The release whose id starts with `id`, or by default the deployed one. */
 export async function findRelease(workspace: Workspace, store: Store, id: string | undefined): Promise<Release> {

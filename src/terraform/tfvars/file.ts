@@ -1,12 +1,10 @@
 import { statSync } from "node:fs";
-import { writeAtomically } from "../system/atomic-files.ts";
-import { ShipError } from "../system/errors.ts";
-import { decodeText, displayPath, readIfExists } from "../system/files.ts";
-import { quote } from "../system/text.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { formatTfvars, parseTfvars, type Tfvars } from "./tfvars-text.ts";
-
-export type { Tfvars };
+import { writeAtomically } from "../../system/atomic-files.ts";
+import { ShipError } from "../../system/errors.ts";
+import { decodeText, displayPath, readIfExists } from "../../system/files.ts";
+import { quote } from "../../system/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { formatTfvars, parseTfvars, type Tfvars } from "./text.ts";
 
 /** Undefined if the file is missing or damaged. */
 export function readTfvars(workspace: Workspace, path = workspace.output): Tfvars | undefined {
@@ -54,7 +52,7 @@ export async function updateTfvars(
   };
   const unlocked = prepare();
   if (!unlocked.written) return unlocked;
-  const { withLock } = await import("../system/lock.ts");
+  const { withLock } = await import("../../system/lock.ts");
   return withLock(output, () => {
     const update = prepare();
     if (update.written) writeAtomically(output, update.text, { durable: true });

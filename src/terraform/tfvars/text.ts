@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import type { Artifact, Artifacts } from "../store/artifact.ts";
-import { newerFormat } from "../store/records/record.ts";
-import { ShipError } from "../system/errors.ts";
-import { displayPath } from "../system/files.ts";
-import { compareText } from "../system/text.ts";
-import { NAME_PATTERN } from "../workspace/schema.ts";
-import { entrySchema, fromEntry, toEntry } from "./tfvars-entry.ts";
+import type { Artifact, Artifacts } from "../../store/artifact.ts";
+import { newerFormat } from "../../store/records/record.ts";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files.ts";
+import { compareText } from "../../system/text.ts";
+import { NAME_PATTERN } from "../../workspace/schema.ts";
+import { entrySchema, fromEntry, toEntry } from "./entry.ts";
 
 export interface Tfvars {
   stack: string | null;
