@@ -50,7 +50,7 @@ const [mainChunk] = Object.entries(metafile.outputs).find(([, { entryPoint }]) =
 await build({
   ...commonJs,
   ...bundling,
-  entryPoints: { start: "src/cli/start.ts", worker: "src/archive/worker.ts" },
+  entryPoints: { start: "src/cli/start.ts", worker: "src/archive/workers/worker.ts" },
   define: { ...commonJs.define, MAIN_CHUNK: JSON.stringify(basename(mainChunk)) },
 });
 // Each chunk is a function, which src/cli/start.ts compiles and calls.

@@ -1,6 +1,6 @@
-import type { Inspector } from "../archive/inspector.ts";
+import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
-import type { Scanner } from "../archive/scanner.ts";
+import type { Scanner } from "../archive/scan/scanner.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** What a builder may use while it works on one package. */

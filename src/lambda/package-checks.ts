@@ -1,8 +1,8 @@
 import { CRLF_SCRIPT } from "../archive/file-format.ts";
-import type { InspectedFile } from "../archive/inspector.ts";
+import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
-import { MOST_FILES, tooManyFiles } from "../archive/walk.ts";
+import { MOST_FILES, tooManyFiles } from "../archive/scan/walk.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, listSome, quote } from "../system/text.ts";
 import { handlerFiles, holdsHandler } from "./handlers.ts";

@@ -1,7 +1,7 @@
-import { compareEntries } from "../archive/changes.ts";
-import type { InspectedFile } from "../archive/inspector.ts";
-import { differsOnlyInLineEnds } from "../archive/line-ends.ts";
-import { type Manifest, unzippedSize } from "../archive/manifest.ts";
+import { compareEntries } from "../archive/manifest/changes.ts";
+import type { InspectedFile } from "../archive/manifest/inspector.ts";
+import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
+import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
 import type { Resolution } from "../publish/resolve.ts";
 import { surveyPackages } from "../publish/survey.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Inspector } from "../archive/inspector.ts";
-import { Scanner } from "../archive/scanner.ts";
-import { WorkerPool } from "../archive/worker-pool.ts";
-import { Zipper } from "../archive/zipper.ts";
+import { Inspector } from "../archive/manifest/inspector.ts";
+import { Scanner } from "../archive/scan/scanner.ts";
+import { WorkerPool } from "../archive/workers/pool.ts";
+import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import type { Store } from "../store/store.ts";
 import { writeAtomically } from "../system/atomic-files.ts";

@@ -1,6 +1,6 @@
-import type { InspectedFile } from "../archive/inspector.ts";
-import { type Manifest, unzippedSize } from "../archive/manifest.ts";
-import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip-writer.ts";
+import type { InspectedFile } from "../archive/manifest/inspector.ts";
+import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
+import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
 import { writeManifest } from "../store/records/manifests.ts";

@@ -1,6 +1,6 @@
-import { DigestMemo } from "../archive/digest-memo.ts";
-import type { InspectedFile } from "../archive/inspector.ts";
-import type { Manifest } from "../archive/manifest.ts";
+import { DigestMemo } from "../archive/manifest/digest-memo.ts";
+import type { InspectedFile } from "../archive/manifest/inspector.ts";
+import type { Manifest } from "../archive/manifest/manifest.ts";
 import { SOURCE_CHANGED } from "../archive/package-file.ts";
 import { planBuild, resolveImage } from "../builders/index.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";

@@ -1,5 +1,5 @@
-import type { Manifest } from "../archive/manifest.ts";
-import type { Zip } from "../archive/zipper.ts";
+import type { Manifest } from "../archive/manifest/manifest.ts";
+import type { Zip } from "../archive/zip/zipper.ts";
 import type { StoredArtifact, ZipArtifact } from "./artifact.ts";
 
 export const RECORDS_FOLDER = "_meta/v1";

@@ -1,5 +1,5 @@
 import { dirname, posix } from "node:path";
-import type { Source } from "../archive/scanner.ts";
+import type { Source } from "../archive/scan/scanner.ts";
 import type { Target } from "../lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
 import { compareText, quote, suggest } from "../system/text.ts";

@@ -1,4 +1,4 @@
-import type { Source } from "../archive/scanner.ts";
+import type { Source } from "../archive/scan/scanner.ts";
 import type { Target } from "../lambda/runtimes.ts";
 import type { AwsAccess } from "../system/aws/access.ts";
 import type { BuildOptions } from "./build-options.ts";

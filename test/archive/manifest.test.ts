@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compareManifests } from "../../src/archive/changes.ts";
-import { createManifest } from "../../src/archive/manifest.ts";
+import { compareManifests } from "../../src/archive/manifest/changes.ts";
+import { createManifest } from "../../src/archive/manifest/manifest.ts";
 
 const SETTINGS = { seed: 20_260_102, numRuns: 500 };
 

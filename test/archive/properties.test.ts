@@ -2,12 +2,12 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Inspector } from "../../src/archive/inspector.ts";
-import { Scanner } from "../../src/archive/scanner.ts";
-import { isSettled } from "../../src/archive/stat-cache.ts";
-import { WorkerPool } from "../../src/archive/worker-pool.ts";
-import { assertZipMatches } from "../../src/archive/zip-check.ts";
-import { Zipper } from "../../src/archive/zipper.ts";
+import { Inspector } from "../../src/archive/manifest/inspector.ts";
+import { isSettled } from "../../src/archive/manifest/stat-cache.ts";
+import { Scanner } from "../../src/archive/scan/scanner.ts";
+import { WorkerPool } from "../../src/archive/workers/pool.ts";
+import { assertZipMatches } from "../../src/archive/zip/check.ts";
+import { Zipper } from "../../src/archive/zip/zipper.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 
 const SETTINGS = { seed: 20_260_101, numRuns: 40 };

@@ -6,7 +6,7 @@ import { cpSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import JSZip from "jszip";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { LastZips } from "../../src/archive/last-zips.ts";
+import { LastZips } from "../../src/archive/zip/last-zips.ts";
 import { checkout } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
 import { startMinio } from "../rig/servers.ts";

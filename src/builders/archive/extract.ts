@@ -2,7 +2,7 @@ import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import JSZip from "jszip";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { MOST_FILES, tooManyFiles } from "../../archive/walk.ts";
+import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { formatBytes, quote } from "../../system/text.ts";

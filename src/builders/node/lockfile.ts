@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { isSettled } from "../../archive/manifest/stat-cache.ts";
 import { isSameStamp, type Stamp } from "../../archive/package-file.ts";
-import { isSettled } from "../../archive/stat-cache.ts";
 import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";

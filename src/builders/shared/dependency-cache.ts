@@ -3,7 +3,7 @@ import { renameSync, rmSync, utimesSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import type { Scanner } from "../../archive/scanner.ts";
+import type { Scanner } from "../../archive/scan/scanner.ts";
 import { codeOf } from "../../system/errors.ts";
 import { isWithin } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";

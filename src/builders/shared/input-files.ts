@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, DEFAULT_EXCLUDES } from "../../archive/patterns.ts";
-import type { Source } from "../../archive/scanner.ts";
+import type { Source } from "../../archive/scan/scanner.ts";
 import { relativePath } from "../../system/files.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";

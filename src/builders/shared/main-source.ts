@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Source } from "../../archive/scanner.ts";
+import type { Source } from "../../archive/scan/scanner.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import { exists, isFolder, show } from "./locations.ts";

@@ -1,4 +1,4 @@
-import type { FileChanges } from "../../archive/changes.ts";
+import type { FileChanges } from "../../archive/manifest/changes.ts";
 import { compareText, plural } from "../../system/text.ts";
 
 export interface ChangeLine {

@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from "node:path";
-import type { FileChanges } from "../../archive/changes.ts";
+import type { FileChanges } from "../../archive/manifest/changes.ts";
 import { commandLine } from "../../operations/shared/command-line.ts";
 import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
 import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";

@@ -1,5 +1,5 @@
-import { compareManifests, type FileChanges } from "../../archive/changes.ts";
-import type { Manifest } from "../../archive/manifest.ts";
+import { compareManifests, type FileChanges } from "../../archive/manifest/changes.ts";
+import type { Manifest } from "../../archive/manifest/manifest.ts";
 import { type Artifact, isSameArtifact } from "../../store/artifact.ts";
 import { readManifest } from "../../store/records/manifests.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,4 +1,4 @@
-import { decodeManifest, type Manifest } from "../../archive/manifest.ts";
+import { decodeManifest, type Manifest } from "../../archive/manifest/manifest.ts";
 import type { Store } from "../store.ts";
 
 export function manifestPath(name: string, digest: string): string {

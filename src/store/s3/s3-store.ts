@@ -1,6 +1,6 @@
-import type { Manifest } from "../../archive/manifest.ts";
+import type { Manifest } from "../../archive/manifest/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
-import type { Zip } from "../../archive/zipper.ts";
+import type { Zip } from "../../archive/zip/zipper.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { readIfExists } from "../../system/files.ts";
@@ -57,7 +57,7 @@ class S3Store implements Store {
   putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact> {
     return this.#uploads.spend(zip.size, async () => {
       const body = "bytes" in zip ? zip.bytes : readFromCache(zip.path, zip.hash);
-      const { assertZipMatches } = await import("../../archive/zip-check.ts");
+      const { assertZipMatches } = await import("../../archive/zip/check.ts");
       await assertZipMatches(body, manifest);
       return this.#upload(this.#zipKey(name, manifest.digest), manifest.digest, body, zip.hash);
     });

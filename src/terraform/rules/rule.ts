@@ -1,4 +1,4 @@
-import type { ManifestEntry } from "../../archive/manifest.ts";
+import type { ManifestEntry } from "../../archive/manifest/manifest.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
 import type { RuleId } from "../../workspace/ignored-rules.ts";
 import type { Package } from "../../workspace/workspace.ts";

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { Inspector } from "../../../src/archive/inspector.ts";
+import { Inspector } from "../../../src/archive/manifest/inspector.ts";
 import { inlineFile } from "../../../src/archive/package-file.ts";
-import { WorkerPool } from "../../../src/archive/worker-pool.ts";
-import { Zipper } from "../../../src/archive/zipper.ts";
+import { WorkerPool } from "../../../src/archive/workers/pool.ts";
+import { Zipper } from "../../../src/archive/zip/zipper.ts";
 import { openStore } from "../../../src/store/open.ts";
 import { deploymentLog } from "../../../src/store/records/deployments.ts";
 import { temporaryFolder } from "../../rig/project.ts";

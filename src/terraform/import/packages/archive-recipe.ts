@@ -1,5 +1,5 @@
 import { isAbsolute, posix } from "node:path";
-import type { Source } from "../../../archive/scanner.ts";
+import type { Source } from "../../../archive/scan/scanner.ts";
 import { isWithin, relativePath } from "../../../system/files.ts";
 import { quote } from "../../../system/text.ts";
 import { asList, asText, entriesOf } from "../../evaluate/convert.ts";

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { compilePatterns, isExcludedByDefault } from "../../../archive/patterns.ts";
-import type { Source } from "../../../archive/scanner.ts";
+import type { Source } from "../../../archive/scan/scanner.ts";
 
 /** What one source holds today, with links followed as `archive_file` follows them. */
 export interface Contents {

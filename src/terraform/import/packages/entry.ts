@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { stringify } from "yaml";
-import type { Source } from "../../../archive/scanner.ts";
+import type { Source } from "../../../archive/scan/scanner.ts";
 import { relativePath } from "../../../system/files.ts";
 import type { ConfigFile } from "../../../workspace/config-file.ts";
 import type { Recipe } from "./recipe.ts";

@@ -1,4 +1,4 @@
-import type { Source } from "../../../archive/scanner.ts";
+import type { Source } from "../../../archive/scan/scanner.ts";
 import type { PackageConfig } from "../../../workspace/schema.ts";
 import { attempt } from "../../evaluate/convert.ts";
 import { Unknown, type Value } from "../../evaluate/values.ts";

@@ -1,4 +1,4 @@
-import { encodeEach } from "../system/bytes.ts";
+import { encodeEach } from "../../system/bytes.ts";
 
 export interface ManifestEntry {
   path: string;

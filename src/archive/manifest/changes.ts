@@ -1,5 +1,5 @@
+import { decodeDifference } from "./encoding.ts";
 import type { Manifest, ManifestEntry } from "./manifest.ts";
-import { decodeDifference } from "./manifest-bytes.ts";
 
 /** Sorted paths. */
 export interface FileChanges {

@@ -1,7 +1,7 @@
-import { ShipError } from "../system/errors.ts";
-import { sha256 } from "../system/hash.ts";
-import { quote } from "../system/text.ts";
-import { decodeEntries, encodeManifest, type ManifestEntry } from "./manifest-bytes.ts";
+import { ShipError } from "../../system/errors.ts";
+import { sha256 } from "../../system/hash.ts";
+import { quote } from "../../system/text.ts";
+import { decodeEntries, encodeManifest, type ManifestEntry } from "./encoding.ts";
 
 export type { ManifestEntry };
 

@@ -1,12 +1,12 @@
 import { closeSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { temporaryPathBeside } from "../system/atomic-files.ts";
-import { Budget } from "../system/concurrency.ts";
+import { temporaryPathBeside } from "../../system/atomic-files.ts";
+import { Budget } from "../../system/concurrency.ts";
+import type { InspectedFile } from "../manifest/inspector.ts";
+import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
+import type { WorkerPool } from "../workers/pool.ts";
 import { Compressor, type Content } from "./compressor.ts";
-import type { InspectedFile } from "./inspector.ts";
 import { LastZips } from "./last-zips.ts";
-import { type Manifest, type ManifestEntry, unzippedSize } from "./manifest.ts";
-import type { WorkerPool } from "./worker-pool.ts";
-import { type Written, ZipWriter } from "./zip-writer.ts";
+import { type Written, ZipWriter } from "./writer.ts";
 
 /** A zip in the cache stays there until the package's next one replaces it. */
 export type Zip = Written & ({ path: string } | { bytes: Buffer });

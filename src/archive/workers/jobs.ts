@@ -1,7 +1,7 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
 import { gzip } from "libdeflate";
-import type { FileFacts } from "./package-file.ts";
-import { readExactly, readFacts } from "./read-file.ts";
+import type { FileFacts } from "../package-file.ts";
+import { readExactly, readFacts } from "../read-file.ts";
 
 export interface FileToInspect {
   location: string;

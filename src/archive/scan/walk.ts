@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
-import { ShipError } from "../system/errors.ts";
-import { displayPath, isMissing } from "../system/files.ts";
-import type { IndexModes } from "../system/git.ts";
-import { plural, quote } from "../system/text.ts";
-import { diskFile, type PackageFile, sourceChanged } from "./package-file.ts";
-import { isExcludedByDefault, type Matcher } from "./patterns.ts";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath, isMissing } from "../../system/files.ts";
+import type { IndexModes } from "../../system/git.ts";
+import { plural, quote } from "../../system/text.ts";
+import { diskFile, type PackageFile, sourceChanged } from "../package-file.ts";
+import { isExcludedByDefault, type Matcher } from "../patterns.ts";
 
 /** A symlink as found. What becomes of it depends on the rest of the package. */
 export interface FoundLink {

@@ -1,7 +1,7 @@
 import JSZip from "jszip";
-import { quote } from "../system/text.ts";
-import type { Manifest } from "./manifest.ts";
-import { unixMode } from "./zip-writer.ts";
+import { quote } from "../../system/text.ts";
+import type { Manifest } from "../manifest/manifest.ts";
+import { unixMode } from "./writer.ts";
 
 /** Reads a zip's directory back with an independent reader. A key is for ever, so a wrong zip must not get one. */
 export async function assertZipMatches(zip: Uint8Array, { entries }: Manifest): Promise<void> {

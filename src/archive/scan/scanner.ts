@@ -1,13 +1,14 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { ShipError } from "../system/errors.ts";
-import { displayPath, isMissing } from "../system/files.ts";
-import { findRepositoryRoot, type IndexModes, readIndexModes } from "../system/git.ts";
-import { quote } from "../system/text.ts";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath, isMissing } from "../../system/files.ts";
+import { findRepositoryRoot, type IndexModes, readIndexModes } from "../../system/git.ts";
+import { quote } from "../../system/text.ts";
+import { inlineFile, type PackageFile } from "../package-file.ts";
+import { compilePatterns } from "../patterns.ts";
 import { LinkResolver, pathIn } from "./links.ts";
-import { inlineFile, type PackageFile } from "./package-file.ts";
-import { compilePatterns } from "./patterns.ts";
-import { fileAt, type Listing, type WalkRules, walk } from "./walk.ts";
+import { Listings } from "./listings.ts";
+import { fileAt, type WalkRules } from "./walk.ts";
 
 export type Source =
   /** A folder's contents go under `to`. A file becomes `to`, or keeps its name if `to` is "" or ends in `/`. */
@@ -28,16 +29,12 @@ export interface Scan {
   leftOutEnv: string[];
 }
 
-const MOST_REMEMBERED_FILES = 30_000;
-
-/** Turns sources into file lists. A folder that several packages name is walked once. */
+/** Turns sources into file lists. */
 export class Scanner {
   readonly #boundary: string;
   readonly #ownFiles: ReadonlySet<string>;
   readonly #modes: IndexModes;
-  /** Least recently used first. */
-  readonly #listings = new Map<string, Listing>();
-  #rememberedFiles = 0;
+  #listings = new Listings();
 
   private constructor(boundary: string, ownFiles: readonly string[], modes: IndexModes) {
     this.#boundary = boundary;
@@ -72,7 +69,7 @@ export class Scanner {
       const stats = statSync(location);
       if (stats.isDirectory()) {
         const mount = { location, to: source.to.replace(/\/$/, ""), rules };
-        const listing = this.#list(location, rules);
+        const listing = this.#listings.of(location, rules);
         resolver.addFolder(mount, listing);
         leftOutEnv.push(...listing.leftOutEnv.map((path) => pathIn(mount, path)));
       } else {
@@ -85,24 +82,7 @@ export class Scanner {
 
   /** Call after anything that may have changed files, so that the next scan looks again. */
   forget(): void {
-    this.#listings.clear();
-    this.#rememberedFiles = 0;
-  }
-
-  #list(location: string, rules: WalkRules): Listing {
-    if (rules.scan === undefined) return walk(location, "", rules);
-    const known = this.#listings.get(rules.scan);
-    const listing = known ?? walk(location, "", rules);
-    if (!known) this.#rememberedFiles += listing.files.length;
-    this.#listings.delete(rules.scan);
-    this.#listings.set(rules.scan, listing);
-    for (const [scan, oldest] of this.#listings) {
-      // A package often has two sources, its own and a shared one; both must survive until the next package.
-      if (this.#rememberedFiles <= MOST_REMEMBERED_FILES || this.#listings.size <= 2) break;
-      this.#listings.delete(scan);
-      this.#rememberedFiles -= oldest.files.length;
-    }
-    return listing;
+    this.#listings = new Listings();
   }
 }
 

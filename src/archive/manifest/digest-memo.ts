@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { encodeEach } from "../system/bytes.ts";
-import { readSealed, writeCache } from "../system/sealed-file.ts";
-import type { PackageFile } from "./package-file.ts";
+import { encodeEach } from "../../system/bytes.ts";
+import { readSealed, writeCache } from "../../system/sealed-file.ts";
+import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 
 // Below this, making the manifest again is as quick.

@@ -1,9 +1,9 @@
-import { Budget } from "../system/concurrency.ts";
+import { Budget } from "../../system/concurrency.ts";
+import { type DiskFile, type FileFacts, type PackageFile, sizeOf } from "../package-file.ts";
+import { factsOf } from "../read-file.ts";
+import type { WorkerPool } from "../workers/pool.ts";
 import { createManifest, type Manifest, type ManifestEntry } from "./manifest.ts";
-import { type DiskFile, type FileFacts, type PackageFile, sizeOf } from "./package-file.ts";
-import { factsOf } from "./read-file.ts";
 import { StatCache } from "./stat-cache.ts";
-import type { WorkerPool } from "./worker-pool.ts";
 
 export interface InspectedFile extends ManifestEntry, PackageFile, FileFacts {}
 

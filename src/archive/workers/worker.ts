@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { parentPort } from "node:worker_threads";
-import { toShipError } from "../system/errors.ts";
+import { toShipError } from "../../system/errors.ts";
 import { runJob } from "./jobs.ts";
 import type { JobReply, JobRequest } from "./threads.ts";
 

@@ -1,10 +1,10 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { encodeEach } from "../system/bytes.ts";
-import { sha256 } from "../system/hash.ts";
-import { readSealed, writeCache } from "../system/sealed-file.ts";
-import type { ManifestEntry } from "./manifest.ts";
-import { type Compressed, readOwnZip } from "./zip-writer.ts";
+import { encodeEach } from "../../system/bytes.ts";
+import { sha256 } from "../../system/hash.ts";
+import { readSealed, writeCache } from "../../system/sealed-file.ts";
+import type { ManifestEntry } from "../manifest/manifest.ts";
+import { type Compressed, readOwnZip } from "./writer.ts";
 
 /** Attached to it: the hex SHA-256 of each entry's content. */
 interface Index {

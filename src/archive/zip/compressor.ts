@@ -1,8 +1,8 @@
-import type { InspectedFile } from "./inspector.ts";
-import type { CompressedBatch, FileToCompress } from "./jobs.ts";
+import type { InspectedFile } from "../manifest/inspector.ts";
+import type { CompressedBatch, FileToCompress } from "../workers/jobs.ts";
+import type { WorkerPool } from "../workers/pool.ts";
 import type { LastZips } from "./last-zips.ts";
-import type { WorkerPool } from "./worker-pool.ts";
-import type { Compressed } from "./zip-writer.ts";
+import type { Compressed } from "./writer.ts";
 
 /** One content, whichever files have it. */
 export interface Content extends Compressed {

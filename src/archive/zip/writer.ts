@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type ManifestEntry, unzippedSize } from "./manifest.ts";
+import { type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
 
 /** An entry's bytes as a zip holds them: deflated, or as they are when that is no smaller. */
 export interface Compressed {

@@ -1,5 +1,5 @@
-import { readIfExists } from "../system/files.ts";
-import { sha256 } from "../system/hash.ts";
+import { readIfExists } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
 import type { InspectedFile } from "./inspector.ts";
 import type { ManifestEntry } from "./manifest.ts";
 

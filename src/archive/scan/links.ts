@@ -1,11 +1,11 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
-import { codeOf, ShipError } from "../system/errors.ts";
-import { displayPath, isMissing, isWithin } from "../system/files.ts";
-import type { IndexModes } from "../system/git.ts";
-import { quote } from "../system/text.ts";
-import { linkFile, type PackageFile } from "./package-file.ts";
-import type { Matcher } from "./patterns.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
+import { displayPath, isMissing, isWithin } from "../../system/files.ts";
+import type { IndexModes } from "../../system/git.ts";
+import { quote } from "../../system/text.ts";
+import { linkFile, type PackageFile } from "../package-file.ts";
+import type { Matcher } from "../patterns.ts";
 import { type FoundLink, fileAt, type Listing, MOST_FILES, tooManyFiles, type WalkRules, walk } from "./walk.ts";
 
 /** A folder or file on disk, and where it sits in the package. */
