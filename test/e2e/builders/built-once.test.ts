@@ -1,36 +1,30 @@
 import { readFileSync } from "node:fs";
-import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { waitFor } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
-import { listen, startMinio } from "../../rig/servers.ts";
+import { isZipDownload, startRelay } from "../../rig/relay.ts";
+import { startMinio } from "../../rig/servers.ts";
+import { TFVARS } from "../../rig/shop.ts";
 import { checkoutOn, machine, startRegistry, wheel } from "./support.ts";
 
-const TFVARS = "lambda-ship.auto.tfvars.json";
-const requests = [];
 let minio;
-let proxy;
+let relay;
 let registry;
 let env;
 
 beforeAll(async () => {
   minio = await startMinio();
   registry = await startRegistry([[{ name: "word", version: "1.0.0" }, { "index.js": "" }]]);
-  proxy = createServer((incoming, response) => {
-    const { method, url, headers } = incoming;
-    requests.push(`${method} ${url.split("?")[0]}`);
-    const forward = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
-    incoming.pipe(request(minio.url + url, { method, headers }, forward));
-  });
+  relay = await startRelay(minio);
   env = {
-    AWS_ENDPOINT_URL: `http://127.0.0.1:${await listen(proxy)}`,
+    ...relay.env,
     npm_config_registry: registry.url,
     GOCACHE: temporaryFolder(),
   };
 });
 afterAll(async () => {
-  proxy.close().closeAllConnections();
+  relay.stop();
   registry.stop();
   await minio.stop();
 });
@@ -79,13 +73,13 @@ test("a second machine runs no builder, downloads no zip and writes nothing, unt
 
   const second = machine({ ...env, RUNS, UNDECLARED: "1" });
   const runner = checkoutOn(second, project).write({ "README.md": "", "main.tf": "" });
-  requests.length = 0;
+  relay.calls.length = 0;
   const { stderr } = await runner.build();
   expect(runner.read(TFVARS)).toBe(project.read(TFVARS));
   expect([second.calls(), runs()]).toEqual([[], ["sh"]]);
   expect(stderr).not.toContain("bundling");
-  expect(requests).toContainEqual(expect.stringMatching(/^GET .*fingerprints/));
-  expect(requests.filter((line) => /^(PUT|POST|DELETE) |^GET .*\.zip$/.test(line))).toEqual([]);
+  expect(relay.calls.some(({ method, url }) => method === "GET" && url.includes("/fingerprints/"))).toBe(true);
+  expect(relay.calls.filter((call) => !["GET", "HEAD"].includes(call.method) || isZipDownload(call))).toEqual([]);
 
   const { packages } = await runner.write({ "shared.js": "edited()" }).json(["build"], { env: { STAGE: "prod" } });
   expect([second.calls(), runs()]).toEqual([["npm ci"], ["sh", "sh"]]);
