@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkout, npmEnv } from "../rig/environment.ts";
-import { Project } from "../rig/project.ts";
+import { Project, temporaryFolder } from "../rig/project.ts";
 import { startMinio } from "../rig/servers.ts";
 import { TFVARS } from "../rig/shop.ts";
 import { archiveBlocks, timeBuild } from "./local.ts";
@@ -40,7 +40,11 @@ export async function benchFreshRunner(workload, rounds) {
     await project.exec("terraform", ["init"], { cwd: "peer" });
     await project.json(["build"], { env: npmEnv });
 
-    const fresh = () => project.remove(".lambda-ship", TFVARS, "fn0/node_modules");
+    const fresh = () => {
+      // Nor does it have the CLI's compiled code.
+      project.env = { ...minio.env, XDG_CACHE_HOME: temporaryFolder() };
+      return project.remove(".lambda-ship", TFVARS, "fn0/node_modules");
+    };
     const { peer, ours } = await interleave(
       {
         peer: () =>
