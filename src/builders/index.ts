@@ -14,7 +14,7 @@ const BUILDERS: { [U in Use]: () => Promise<Planner<U>> } = {
   python: async () => (await import("./python/plan.ts")).planPython,
   node: async () => (await import("./node/plan.ts")).planNode,
   go: async () => (await import("./go/plan.ts")).planGo,
-  command: async () => (await import("./command.ts")).planCommand,
+  command: async () => (await import("./command/plan.ts")).planCommand,
 };
 
 export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise<BuildPlan> {

@@ -10,11 +10,12 @@ const GIVE_UP_AFTER_MS = 60_000;
 
 /**
  * Runs `work` while no other process holds the lock on `path`. The holder keeps the lock fresh, so one that a crash
- * left behind goes stale and is taken over. `work` must not block the event loop for seconds.
+ * left behind goes stale and is taken over. `work` must not block the event loop for seconds. Without a time limit, the wait
+ * lasts as long as the holder lives.
  */
-export async function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T> {
+export async function withLock<T>(path: string, work: () => T | Promise<T>, { hasTimeLimit = true } = {}): Promise<T> {
   mkdirSync(dirname(path), { recursive: true });
-  const release = await acquire(path);
+  const release = await acquire(path, hasTimeLimit ? Date.now() + GIVE_UP_AFTER_MS : Number.POSITIVE_INFINITY);
   try {
     return await work();
   } finally {
@@ -26,9 +27,9 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
   }
 }
 
-async function acquire(path: string): Promise<() => void> {
+async function acquire(path: string, deadline: number): Promise<() => void> {
   const lockfilePath = join(dirname(path), `.lambda-ship.${basename(path)}.lock`);
-  for (const deadline = Date.now() + GIVE_UP_AFTER_MS; Date.now() < deadline; ) {
+  while (Date.now() < deadline) {
     try {
       return lockSync(path, { lockfilePath, realpath: false, stale: STALE_AFTER_MS, onCompromised: () => {} });
     } catch (error) {

@@ -111,3 +111,25 @@ with zipfile.ZipFile("app.zip", "w") as out:
   expect(project.tfvars()).toEqual(before);
   expect(await succeed("python3", ["-c", "import b"], { cwd: await unzip(project.zip("prebuilt")) })).toBe("b\n");
 });
+
+test("two builds in one checkout take turns at a command's output", async () => {
+  const run = 'mkdir -p dist; echo "$STAGE" > dist/stage; touch "../started-$STAGE"; sleep 1.5';
+  const project = new Project({ "api/input": "" }).configure({
+    packages: { api: { source: "api", build: { use: "command", run, output: "dist", env: ["STAGE"] } } },
+    stacks: { dev: {}, pro: {} },
+  });
+  const build = (STAGE) => project.json(["build", "--stack", STAGE], { env: { STAGE } });
+  const first = build("dev");
+  await waitFor(() => project.exists("started-dev"), "the first command");
+  const staged = async ({ packages }) => (await readZip(project.path(packages.api.artifact.filename))).stage.text;
+  const results = await Promise.all([first, build("pro")]);
+  expect(await Promise.all(results.map(staged))).toEqual(["dev\n", "pro\n"]);
+});
+
+test("a command runs though another package's source is not checked out", async () => {
+  const project = new Project({ "a/input": "" }).configure({
+    defaults: { build: { use: "command", run: "true", output: "input" } },
+    packages: { a: { source: "a" }, b: { source: "elsewhere" } },
+  });
+  expect((await project.build("--shard", "1/2")).packages.a.status).toBe("created");
+});

@@ -1,27 +1,25 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { diskFile, type PackageFile } from "../archive/package-file.ts";
-import { ShipError } from "../system/errors.ts";
-import { isWithin, relativePath } from "../system/files.ts";
-import { sha256 } from "../system/hash.ts";
-import { quote } from "../system/text.ts";
-import type { OptionsOf } from "../workspace/build-options.ts";
-import { resolveTyped } from "../workspace/paths.ts";
-import type { SourcePackage } from "../workspace/workspace.ts";
-import { openArchive } from "./archive/plan.ts";
-import type { BuildContext, BuildPlan } from "./builder.ts";
-import { scanSources } from "./files.ts";
-import { placeInLayer } from "./layer.ts";
-import { InputFiles } from "./shared/input-files.ts";
-import { inputMissing, isFile, isFolder, show } from "./shared/locations.ts";
-import { compiledSourceOf } from "./shared/main-source.ts";
-import { copyFile, digestOf } from "./shared/package-files.ts";
-import { runTool } from "./shared/tool.ts";
+import { diskFile, type PackageFile } from "../../archive/package-file.ts";
+import { ShipError } from "../../system/errors.ts";
+import { isWithin, relativePath } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
+import { quote } from "../../system/text.ts";
+import type { OptionsOf } from "../../workspace/build-options.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import { openArchive } from "../archive/plan.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files.ts";
+import { placeInLayer } from "../layer.ts";
+import { InputFiles } from "../shared/input-files.ts";
+import { inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
+import { compiledSourceOf } from "../shared/main-source.ts";
+import { copyFile, digestOf } from "../shared/package-files.ts";
+import { runTool } from "../shared/tool.ts";
+import { inTurn } from "./turns.ts";
 
 type Options = OptionsOf<"command">;
-
-/** The commands that have started or are waiting to, with the folders that they work in. */
-const turns = new Set<{ places: readonly string[]; ended: Promise<unknown> }>();
 
 export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
   const { folder, others } = compiledSourceOf(pkg);
@@ -39,7 +37,7 @@ export async function planCommand(pkg: SourcePackage, context: BuildContext, opt
     await runCommand(pkg, folder, options, context);
     return [...(await collect(output, pkg, context)), ...scanOthers()];
   };
-  return { inputs, run: () => inTurn([folder, output], run) };
+  return { inputs, run: () => inTurn([folder, output], context.workspace, run) };
 }
 
 function hashVariables(env: Options["env"] = []): Record<string, string | null> {
@@ -106,13 +104,10 @@ async function collect(output: string, pkg: SourcePackage, context: BuildContext
   }
   if (isFile(output) && /\.(zip|jar)$/i.test(output)) return openArchive(output, pkg, context);
   const files = placeInLayer(scanSources({ ...pkg, sources: [{ from: output, to: "" }] }, context), pkg.target);
-  const isOnlyCommand = context.workspace.packages.every(
-    (other) => other.name === pkg.name || other.kind !== "source" || other.build.use !== "command",
-  );
-  return isOnlyCommand ? files : snapshot(files, context.scratchFolder());
+  return snapshot(files, context.scratchFolder());
 }
 
-/** Files are zipped after other packages' commands have run, and one of those may overwrite them. */
+/** Files are zipped after the command's turn has ended, when another command may overwrite them. */
 function snapshot(files: readonly PackageFile[], folder: string): PackageFile[] {
   return files.map((file, number) => {
     if (file.content instanceof Uint8Array) return file;
@@ -120,14 +115,4 @@ function snapshot(files: readonly PackageFile[], folder: string): PackageFile[] 
     copyFile(file, copy);
     return { ...file, content: diskFile(copy, statSync(copy)) };
   });
-}
-
-/** Runs `work` after the earlier commands whose places overlap with `places`. */
-function inTurn<T>(places: readonly string[], work: () => Promise<T>): Promise<T> {
-  const overlaps = (other: string): boolean => places.some((place) => isWithin(place, other) || isWithin(other, place));
-  const earlier = [...turns].filter((turn) => turn.places.some(overlaps));
-  const ended = Promise.allSettled(earlier.map((turn) => turn.ended)).then(work);
-  const turn = { places, ended };
-  turns.add(turn);
-  return ended.finally(() => turns.delete(turn));
 }
