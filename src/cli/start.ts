@@ -4,8 +4,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { writeAtomically } from "../system/atomic-files.ts";
-import { sha256 } from "../system/hash.ts";
+import { readSealed, writeCache } from "../system/sealed-file.ts";
 
 /** The chunk to start with. The bundler fills it in. */
 declare const MAIN_CHUNK: string;
@@ -16,39 +15,29 @@ interface Chunk {
   module: { exports: unknown };
 }
 
-const SEAL_LENGTH = 64;
 /** By name, which holds a hash of the source. */
 const chunks = new Map<string, Chunk>();
 
-function cachePath(name: string): string {
-  const home = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  return join(home, "lambda-ship", "code", process.version, `${name}.bin`);
-}
-
-// V8 trusts cached code without checking it.
-function seal(name: string, code: Buffer): string {
-  return sha256(name + sha256(code));
-}
-
-/** A cache that cannot be read or written costs time only. */
-function attempt<T>(work: () => T): T | undefined {
+/** Undefined for a user without a home. */
+function cachePath(name: string): string | undefined {
   try {
-    return work();
+    const home = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+    return join(home, "lambda-ship", "code", process.version, `${name}.bin`);
   } catch {
     return undefined;
   }
 }
 
+// Sealed, since V8 trusts cached code without checking it.
 function readCode(name: string): Buffer | undefined {
-  const saved = attempt(() => readFileSync(cachePath(name)));
-  const code = saved?.subarray(SEAL_LENGTH);
-  return code && saved?.toString("latin1", 0, SEAL_LENGTH) === seal(name, code) ? code : undefined;
+  const path = cachePath(name);
+  return path === undefined ? undefined : readSealed(path, `code 1 ${name}`)?.attachment;
 }
 
 function saveCode(): void {
   for (const [name, { script }] of chunks) {
-    const code = script.createCachedData();
-    attempt(() => writeAtomically(cachePath(name), [seal(name, code), code]));
+    const path = cachePath(name);
+    if (path !== undefined) writeCache(path, `code 1 ${name}`, null, [script.createCachedData()]);
   }
 }
 
