@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { encodeEach } from "../../system/bytes.ts";
-import { sha256 } from "../../system/hash.ts";
+import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import { readSealed, writeCache } from "../../system/sealed-file.ts";
 import type { DiskFile, FileFacts } from "../package-file.ts";
 
@@ -11,7 +11,6 @@ interface Header {
   formats: Record<number, string>;
 }
 
-const HASH_LENGTH = 64;
 /** Size, mtime, ctime and inode. */
 const NUMBERS_PER_ROW = 4;
 

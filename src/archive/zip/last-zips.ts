@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { encodeEach } from "../../system/bytes.ts";
-import { sha256 } from "../../system/hash.ts";
+import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import { readSealed, writeCache } from "../../system/sealed-file.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
@@ -14,7 +14,6 @@ interface Index {
 
 // Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
 const INDEX_LABEL = "last zip 1 libdeflate-0.1.0 5";
-const HASH_LENGTH = 64;
 
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {

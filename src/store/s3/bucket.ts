@@ -41,7 +41,7 @@ export interface Uploaded {
 }
 
 // The first request finds out whether anything answers at all.
-const FIRST_ANSWER_MS = 12_000;
+export const FIRST_ANSWER_MS = 12_000;
 const FIRST_ATTEMPT_MS = 5_500;
 
 export async function createS3Client(settings: S3StoreSettings): Promise<{ client: S3Client; region: string }> {

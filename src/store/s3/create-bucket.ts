@@ -11,15 +11,13 @@ import { nameOf, withRetries } from "../../system/aws/failures.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";
-import { createS3Client } from "./bucket.ts";
+import { createS3Client, FIRST_ANSWER_MS } from "./bucket.ts";
 import { type BucketPlace, explainS3Failure, notVersioned } from "./failures.ts";
 
 export interface CreatedBucket extends BucketPlace {
   /** False if it was there already. */
   isNew: boolean;
 }
-
-const FIRST_ANSWER_MS = 12_000;
 
 /** Makes a versioned, encrypted, private bucket. One that exists may be used by others, and is never changed. */
 export async function createBucket(settings: S3StoreSettings): Promise<CreatedBucket> {
