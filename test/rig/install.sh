@@ -10,7 +10,23 @@ packages=(
   python=3.13 pip uv go-nocgo terragrunt actionlint
 )
 
-[ "$(cat "$rig/installed" 2>/dev/null)" = "${packages[*]}" ] && exit 0
+# Each script in tools/ fills the folder that it is given, and runs again when its text changes.
+install_tools() {
+  for script in "$(dirname "$0")"/tools/*.sh; do
+    [ -f "$script" ] || continue
+    folder="$rig/tools/$(basename "$script" .sh)"
+    cmp -s "$script" "$folder/installed" && continue
+    echo "Installing test tools into $folder" >&2
+    rm -rf "$folder" && mkdir -p "$folder"
+    bash -euo pipefail "$script" "$folder"
+    cp "$script" "$folder/installed"
+  done
+}
+
+if [ "$(cat "$rig/installed" 2>/dev/null)" = "${packages[*]}" ]; then
+  install_tools
+  exit 0
+fi
 
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH, so Terraform, OpenTofu, moto and MinIO cannot be installed." >&2
@@ -35,3 +51,4 @@ provider_installation {
 }
 EOF
 echo "${packages[*]}" >"$rig/installed"
+install_tools
