@@ -2,6 +2,7 @@ import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Trace } from "./trace.ts";
 
 /** What a builder may use while it works on one package. */
 export interface BuildContext {
@@ -19,7 +20,9 @@ export interface BuildContext {
   /** Says what the package is waiting for: "installing dependencies". */
   status(detail: string): void;
   /** The package's name is added, and a repeated warning is dropped. */
-  warn(message: string): void;
+  warn(code: string, message: string): void;
+  /** Whether the package lists `code` under `allow`. */
+  allows(code: string): boolean;
 }
 
 export interface BuildPlan {
@@ -28,5 +31,7 @@ export interface BuildPlan {
    * inputs answers without `run`. Left out when `run` is cheap, or when its inputs are not known.
    */
   inputs?: unknown;
+  /** For a tool that says only afterwards what it read. `inputs` then holds the rest. */
+  trace?: Trace;
   run(): Promise<PackageFile[]>;
 }

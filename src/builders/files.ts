@@ -13,6 +13,7 @@ export function scanSources({ sources, exclude, keepLinks }: SourcePackage, cont
   const { files, leftOutEnv } = context.scanner.scan(sources, { exclude, keepLinks });
   if (leftOutEnv.length > 0) {
     context.warn(
+      "env-left-out",
       `left out ${listSome(leftOutEnv.map(quote))}; if the handler loads it, add "!.env" to exclude, or add ".env*" to confirm`,
     );
   }

@@ -30,7 +30,7 @@ export async function pinImage({ image: typed, target }: ImagePackage, context: 
     return `${repository}@${digestFor(target.architecture, await fetchImage(uri, typed, context.workspace), typed)}`;
   } catch (error) {
     if (uri.digest === undefined || !CANNOT_ASK.has(codeOf(error) ?? "")) throw error;
-    context.warn(`its digest is used unchecked: ${messageOf(error)}`);
+    context.warn("image-unchecked", `its digest is used unchecked: ${messageOf(error)}`);
     return `${repository}@${uri.digest}`;
   }
 }

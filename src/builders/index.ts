@@ -22,7 +22,7 @@ export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise
     pkg.kind === "archive"
       ? (await import("./archive/plan.ts")).planArchive(pkg, context)
       : await planSource(pkg.build.use, pkg, context);
-  return { inputs: plan.inputs, run: async () => markExecutables(await plan.run(), pkg.executable) };
+  return { ...plan, run: async () => markExecutables(await plan.run(), pkg.executable) };
 }
 
 /** The image's `repository@sha256:…`. */

@@ -30,7 +30,8 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   const kept = await confirmKeptEntries(workspace, store, selected, found);
   const packages = workspace.packages.filter(({ name }) => !kept.has(name));
   warnOfUnasked(packages, selected, host);
-  if (found && found.stack !== workspace.stack) warn(host, `${otherStack(workspace, found).message}; replacing it`);
+  if (found && found.stack !== workspace.stack)
+    warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
   const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
@@ -66,5 +67,5 @@ function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: 
 function warnOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
   const unasked = packages.filter((pkg) => !selected.includes(pkg)).map(({ name }) => quote(name));
   if (unasked.length === 0) return;
-  warn(host, `also building ${listSome(unasked)}: tfvars has no entry to keep that is in the store`);
+  warn(host, "also-building", `also building ${listSome(unasked)}: tfvars has no entry to keep that is in the store`);
 }

@@ -85,12 +85,20 @@ function warnOfWrongRoot(
 ): void {
   for (const { dir, reason } of reusable) {
     const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
-    warn(host, `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`);
+    warn(
+      host,
+      "reusable-module",
+      `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`,
+    );
   }
   if (hasPackages || remaining.length + notes.length > 0) return;
   const folders = foldersWith(/^\s*(data|resource)\s+"archive_file"/m, workspace);
   if (folders.length === 0) return;
-  warn(host, `this root module does not reach the archives in ${listSome(folders)}; name their root with --terraform`);
+  warn(
+    host,
+    "archives-unreached",
+    `this root module does not reach the archives in ${listSome(folders)}; name their root with --terraform`,
+  );
 }
 
 function terraformChanges({ edited, undeclared }: Migration): FileChange[] {

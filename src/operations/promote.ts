@@ -39,7 +39,11 @@ export async function promote(
   const marked = await listMarked(to, host);
   const kept = await confirmKeptEntries(target, to, promoted, readTfvars(target));
   if (kept.size > 0)
-    warn(host, `release ${release.id} lacks ${listSome([...kept.keys()].map(quote))}; tfvars keeps what it had`);
+    warn(
+      host,
+      "release-lacks-package",
+      `release ${release.id} lacks ${listSome([...kept.keys()].map(quote))}; tfvars keeps what it had`,
+    );
 
   const packages = Object.fromEntries(
     Object.entries(release.packages).filter(([name]) => promoted.some((pkg) => pkg.name === name)),

@@ -48,6 +48,7 @@ export async function rollback(workspace: Workspace, options: RollbackOptions, h
   if (undeployed.length > 0) {
     warn(
       host,
+      "undeployed-code",
       `tfvars also holds code of ${listSome(undeployed.map(([name]) => quote(name)))} that is not on record as deployed; run lambda-ship pull first to leave it out`,
     );
   }

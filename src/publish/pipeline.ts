@@ -57,11 +57,12 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
     writesNothing,
     scratchFolder,
     status: (detail) => report(host, name, "working", detail),
-    warn: (message) => {
+    warn: (code, message) => {
       const warning = `package ${quote(name)}: ${message}`;
-      if (!warnings.has(warning)) warn(host, warning);
+      if (!warnings.has(warning)) warn(host, code, warning);
       warnings.add(warning);
     },
+    allows: (code) => workspace.packages.some((pkg) => pkg.name === name && pkg.allow.includes(code)),
   });
 
   const zipper = new Zipper(cacheDir, pool);

@@ -8,9 +8,10 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { report, step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
+import { attempt } from "./attempt.ts";
 import { settleClaim } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { attempt, type Resolution, resolvePackage } from "./resolve.ts";
+import { type Resolution, resolvePackage } from "./resolve.ts";
 
 export interface Published {
   artifact: StoredArtifact | ImageArtifact;
@@ -46,7 +47,7 @@ export async function publishPackages<T>(
       const size = formatBytes(artifact.size);
       pipeline
         .contextFor(pkg.name)
-        .warn(`at ${size} the zip is too large for Lambda to take directly; set an S3 store`);
+        .warn("zip-too-large", `at ${size} the zip is too large for Lambda to take directly; set an S3 store`);
     }
     results.set(pkg.name, await keep(pkg, published));
     report(host, pkg.name, "done", resolution.artifact ? "" : "stored");
@@ -87,7 +88,7 @@ async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline:
   const { status, warn } = pipeline.contextFor(name);
   const count = plural(manifest.entries.length, "file");
   if (manifest.entries.length > MOST_ENTRIES_WITHOUT_ZIP64) {
-    warn(`${count} need the zip64 format, which Lambda is not documented to accept`);
+    warn("zip64", `${count} need the zip64 format, which Lambda is not documented to accept`);
   }
   const isSlow = unzippedSize(manifest.entries) > WORTH_A_STATUS;
   if (isSlow) status(`zipping ${count}`);

@@ -1,8 +1,9 @@
 import { mapConcurrently } from "../system/concurrency.ts";
 import { report, step } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
+import { attempt } from "./attempt.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { attempt, type Resolution, resolvePackage } from "./resolve.ts";
+import { type Resolution, resolvePackage } from "./resolve.ts";
 
 /** Finds what each package would build, writing nothing to the store. Only what `keep` returns stays in memory. */
 export async function surveyPackages<T>(

@@ -4,7 +4,7 @@ export type ProgressEvent =
   | { type: "step-started"; title: string; items: readonly string[] }
   | { type: "item"; item: string; state: ItemState; detail: string }
   | { type: "step-ended"; succeeded: boolean }
-  | { type: "warning"; message: string }
+  | { type: "warning"; code: string; message: string }
   /** Text that the user must see before going on, such as a plan. */
   | { type: "text"; text: string };
 
@@ -15,8 +15,8 @@ export interface Host {
   ask?: (question: string) => Promise<boolean>;
 }
 
-export function warn(host: Host, message: string): void {
-  host.notify({ type: "warning", message });
+export function warn(host: Host, code: string, message: string): void {
+  host.notify({ type: "warning", code, message });
 }
 
 export function report(host: Host, item: string, state: ItemState, detail: string): void {

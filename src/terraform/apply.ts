@@ -61,7 +61,7 @@ export async function applyPlan(
     const { type, hook, diagnostic } = parseEvent(line) ?? {};
     if (diagnostic?.severity === "error") errors.push(diagnostic);
     else if (diagnostic && diagnostic.summary !== "Applied changes may be incomplete")
-      warn(host, redact(describe(diagnostic)));
+      warn(host, "terraform-warning", redact(describe(diagnostic)));
     const address = hook?.resource?.addr ?? "";
     const left = remaining.get(address);
     if (left === undefined) return;

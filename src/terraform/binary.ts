@@ -74,6 +74,7 @@ export class TerraformBinary {
         onInterrupt: (pid, isFirst) =>
           warn(
             this.#host,
+            "interrupted",
             isFirst
               ? `interrupted: waiting for ${this.name} to stop and save its state`
               : `still waiting for ${this.name}; kill -INT ${pid} ends it at once, and may lose state`,

@@ -41,6 +41,7 @@ function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
     const guess = nearest(runtime, KNOWN_RUNTIMES);
     warn(
       host,
+      "runtime-unknown",
       `the runtime ${quote(runtime)} is not one that lambda-ship knows${guess ? `; the nearest is ${guess}` : ""}`,
     );
   }

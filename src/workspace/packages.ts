@@ -63,12 +63,17 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     handler: layer ? undefined : (config.handler ?? (inheritsFunctionSettings ? defaults.handler : undefined)),
     layer,
   };
+  const base = {
+    name,
+    target,
+    allow: [...(defaults.allow ?? []), ...(config.allow ?? [])],
+    before: config.before ?? defaults.before,
+  };
   const { image } = config;
   if (image !== undefined) {
     return {
       kind: "image",
-      name,
-      target,
+      ...base,
       get image(): string {
         return expandVariables(image, file, [...path, "image"]);
       },
@@ -78,8 +83,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
   const list = (key: "exclude" | "executable" | "keepLinks" | "foreignBinaries"): string[] =>
     [...(defaults[key] ?? []), ...(config[key] ?? [])].map(anchorPattern);
   const common = {
-    name,
-    target,
+    ...base,
     exclude: list("exclude"),
     executable: list("executable"),
     keepLinks: list("keepLinks"),

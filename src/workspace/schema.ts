@@ -38,6 +38,8 @@ const inheritable = {
   architecture: optional("The CPU. Default: x86_64.", z.enum(ARCHITECTURES)),
   handler: optional("The function's handler. Its file must be in the zip.", text),
   build: optional("How the source becomes the zip's files. Default: files.", buildSchema),
+  before: optional("A command to run in the workspace, once per build, before any input is read.", text),
+  allow: optional("Codes of findings that are harmless here.", textList),
   exclude: optional("Files to leave out, in gitignore syntax, relative to the source.", textList),
   executable: optional("Files to store as 0755, in gitignore syntax, by their path in the zip.", textList),
   keepLinks: optional("Symlinks to store as they are, in gitignore syntax, by their path in the zip.", textList),

@@ -57,6 +57,10 @@ export type ZipPackage = SourcePackage | ArchivePackage;
 interface PackageBase {
   name: string;
   target: Target;
+  /** Codes of findings that are harmless here. */
+  allow: readonly string[];
+  /** A shell line that runs in the workspace, once per build, before any input is read. */
+  before: string | undefined;
 }
 
 interface ZipPackageBase extends PackageBase {

@@ -80,7 +80,7 @@ export async function bundle(job: Job, context: BuildContext): Promise<Bundle> {
     throw explainFailure(error, job);
   });
   if (copy) refuseStrays(metafile, cwd, copy.root);
-  for (const warning of warnings.slice(0, MOST_MESSAGES)) context.warn(describe(warning));
+  for (const warning of warnings.slice(0, MOST_MESSAGES)) context.warn("bundler-warning", describe(warning));
 
   const output = context.scratchFolder();
   for (const { path, contents } of outputFiles) {

@@ -87,7 +87,10 @@ export function collectModules(
     if (!options.scripts && lacksItsBinary(packageJson, files)) unbuilt.push(quote(name));
   }
   if (unbuilt.length > 0) {
-    context.warn(`the install script of ${listSome(unbuilt)} was not run; if it is needed, set build.scripts to true`);
+    context.warn(
+      "install-script-skipped",
+      `the install script of ${listSome(unbuilt)} was not run; if it is needed, set build.scripts to true`,
+    );
   }
   return pruned(shipped.flat(), options.prune);
 }

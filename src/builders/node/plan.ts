@@ -78,6 +78,7 @@ async function planBundle(pkg: SourcePackage, context: BuildContext, options: No
   };
   if (graph.usesUnlocked) {
     context.warn(
+      "unlocked-dependencies",
       "without a package-lock.json or pnpm-lock.yaml, it is bundled on every build from node_modules as it is",
     );
     return { run };

@@ -23,6 +23,7 @@ export async function findDependencies(
     const above = findUp(folder, "requirements.txt", "uv.lock");
     if (above) {
       context.warn(
+        "requirements-outside",
         `nothing is installed, as ${show(above)} is outside the source; set build.requirements, or use build: files`,
       );
     }
@@ -44,6 +45,7 @@ export async function findDependencies(
   const unpinned = findUnpinned(lines);
   if (unpinned.length > 0) {
     context.warn(
+      "unpinned-requirement",
       `${show(file)} does not pin ${listSome(unpinned.map(quote))}, so the first build decides the version until --refresh; pin with ==, or use uv pip compile`,
     );
   }

@@ -45,6 +45,7 @@ export async function planPython(
   const platform = platformOf(pkg.target);
   if (Number(platform.version.slice("3.".length)) < (dependencies.oldestMinor ?? 0)) {
     context.warn(
+      "lockfile-stale",
       `uv.lock is for Python 3.${dependencies.oldestMinor} and later, so it may lack what ${pkg.target.runtime} needs; lower requires-python`,
     );
   }
@@ -71,7 +72,10 @@ function overlay(own: readonly PackageFile[], installed: readonly PackageFile[],
   const taken = new Set(own.map(({ path }) => path));
   const hidden = installed.filter(({ path }) => taken.has(path));
   if (hidden.length > 0) {
-    context.warn(`its own files replace those of a dependency: ${listSome(hidden.map(({ path }) => quote(path)))}`);
+    context.warn(
+      "dependency-replaced",
+      `its own files replace those of a dependency: ${listSome(hidden.map(({ path }) => quote(path)))}`,
+    );
   }
   return [...own, ...installed.filter(({ path }) => !taken.has(path))];
 }

@@ -130,7 +130,10 @@ function checkFresh(declared: readonly string[], project: Locked, lockFile: stri
     recordsOf(line).every(({ specifier }) => specifier !== undefined && clauses(specifier) !== clauses(line)),
   );
   if (changed.length > 0) {
-    context.warn(`${show(lockFile)} was made for another version of ${listSome(changed.map(quote))}; run uv lock`);
+    context.warn(
+      "lockfile-stale",
+      `${show(lockFile)} was made for another version of ${listSome(changed.map(quote))}; run uv lock`,
+    );
   }
 }
 

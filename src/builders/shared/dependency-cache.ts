@@ -56,6 +56,11 @@ export function installOnce(inputs: unknown, context: BuildContext, install: Ins
   return result;
 }
 
+/** What `installOnce` would give without installing, if the cache has it. */
+export async function findInstalled(inputs: unknown, context: BuildContext): Promise<Installed | undefined> {
+  return context.refresh ? undefined : new CacheEntry(sha256(JSON.stringify(inputs)), context).read();
+}
+
 async function findOrInstall(entry: CacheEntry, refresh: boolean, install: Install): Promise<Installed> {
   const find = async (): Promise<Installed | undefined> => (refresh ? undefined : entry.read());
   return (await find()) ?? entry.alone(async () => (await find()) ?? entry.write(await install()));

@@ -37,6 +37,7 @@ async function compare(
   if (old?.kind === "s3" && artifact.kind === "s3" && old.bucket === artifact.bucket && old.key === artifact.key) {
     warn(
       host,
+      "artifact-uploaded-again",
       `package ${quote(name)}: its object version was deleted and the zip uploaded again, so Terraform will update the function with the same code`,
     );
   }

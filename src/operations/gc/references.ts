@@ -36,6 +36,7 @@ export function stacksSharingStore(workspace: Workspace, records: StoreRecords, 
   if (strangers.length > 0) {
     warn(
       host,
+      "stack-unconfigured",
       `the store also has releases of ${listSome(strangers.map(quote))}, which this config does not put there; their records are heeded, but not their tfvars or accounts`,
     );
   }

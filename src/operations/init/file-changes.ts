@@ -36,7 +36,7 @@ export async function refuseUncommitted(changes: readonly FileChange[], host: Ho
     });
   }
   if (unprotected.length > 0)
-    warn(host, `git cannot undo the edits to ${listSome(unprotected)}: there is no repository`);
+    warn(host, "no-repository", `git cannot undo the edits to ${listSome(unprotected)}: there is no repository`);
 }
 
 async function statusOf(repository: string, path: string): Promise<string> {

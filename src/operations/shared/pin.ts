@@ -18,7 +18,11 @@ export async function pinArtifacts(
   requireRootModule(workspace);
   const absent = workspace.packages.filter(({ name }) => !artifacts.has(name)).map(({ name }) => quote(name));
   if (absent.length > 0)
-    warn(host, `the release lacks ${listSome(absent)}; Terraform that refers to a missing package cannot plan`);
+    warn(
+      host,
+      "release-lacks-package",
+      `the release lacks ${listSome(absent)}; Terraform that refers to a missing package cannot plan`,
+    );
 
   const baseline = tfvarsBaseline(workspace, readTfvars(workspace));
   const { written } = await updateTfvars(workspace, () => ({ stack: workspace.stack, artifacts, pinned }));

@@ -35,6 +35,7 @@ export async function warnOfWithdrawn(
       const names = listSome(returning.map(({ name }) => quote(name)));
       warn(
         host,
+        "rolled-back-code",
         `this build brings back ${names} as in release ${from}, which was rolled back on ${time.slice(0, 10)}`,
       );
     }

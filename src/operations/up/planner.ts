@@ -82,7 +82,11 @@ export class Planner {
       // prevent_destroy forbids even planning that.
       if (codeOf(error) !== TERRAFORM_FAILED) throw error;
       for (const { resource, block } of doubtful) {
-        warn(this.#host, `${resource.address} has no ${block} block in Lambda, and no plan can tell whether it should`);
+        warn(
+          this.#host,
+          "block-unconfirmed",
+          `${resource.address} has no ${block} block in Lambda, and no plan can tell whether it should`,
+        );
       }
       return [];
     }

@@ -107,7 +107,7 @@ export class Rollout {
     const { rule, address, message, fix } = finding;
     const key = JSON.stringify([rule, address, message]);
     if (!this.#findings.has(key) && !isBlocking(finding, this.#options.rules)) {
-      warn(this.#options.host, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
+      warn(this.#options.host, rule, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
     }
     this.#findings.set(key, finding);
   }
@@ -131,7 +131,11 @@ export class Rollout {
     );
     if (outcome === "complete") return true;
     this.#hasFailedOnBlocks = true;
-    warn(host, "a function's new block was missing from that plan, so the function was not updated; planning again");
+    warn(
+      host,
+      "planning-again",
+      "a function's new block was missing from that plan, so the function was not updated; planning again",
+    );
     return false;
   }
 }

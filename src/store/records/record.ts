@@ -66,7 +66,7 @@ async function warnOn<T>(
     return await work();
   } catch (error) {
     if (!codes.includes(codeOf(error) ?? "")) throw error;
-    warn(host, `could not ${what}: ${(error as ShipError).message}`);
+    warn(host, "record-unavailable", `could not ${what}: ${(error as ShipError).message}`);
     return undefined;
   }
 }

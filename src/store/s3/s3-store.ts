@@ -154,6 +154,7 @@ class S3Store implements Store {
       if (hash === undefined) continue;
       if (!isLatest) {
         this.#warnOnce(
+          "artifact-overwritten",
           `s3://${this.#bucket.bucket}/${key} was overwritten or deleted by something else; its original version is ` +
             "still used, so keep lifecycle rules from expiring noncurrent versions",
         );
@@ -170,6 +171,7 @@ class S3Store implements Store {
       if (codeOf(error) !== "access-denied") throw error;
       const current = await this.#bucket.head(key).catch(() => Promise.reject(error));
       this.#warnOnce(
+        "versions-unlisted",
         "without s3:ListBucketVersions only current versions are seen, so an overwritten zip is uploaded again",
       );
       if (current === undefined) return [];
@@ -192,12 +194,13 @@ class S3Store implements Store {
   #warnOfExpiry(expiration: string | undefined): void {
     if (expiration === undefined) return;
     this.#warnOnce(
+      "lifecycle-rule",
       `a lifecycle rule will delete artifacts in ${this.location}; exempt the prefix and use lambda-ship gc`,
     );
   }
 
-  #warnOnce(message: string): void {
-    if (!this.#warned.has(message)) warn(this.#host, message);
+  #warnOnce(code: string, message: string): void {
+    if (!this.#warned.has(message)) warn(this.#host, code, message);
     this.#warned.add(message);
   }
 

@@ -1,0 +1,30 @@
+import { SOURCE_CHANGED } from "../archive/package-file.ts";
+import { codeOf, ShipError, toShipError } from "../system/errors.ts";
+import { report } from "../system/progress.ts";
+import { quote } from "../system/text.ts";
+import type { Package } from "../workspace/workspace.ts";
+import type { Pipeline } from "./pipeline.ts";
+
+const MOST_ATTEMPTS = 3;
+
+/** Runs `work` again when a file changes under it, and puts the package's name on its failure. */
+export async function attempt<T>(
+  { name }: Package,
+  pipeline: Pipeline,
+  work: (isRetry: boolean) => Promise<T>,
+): Promise<T> {
+  for (let count = 1; ; count++) {
+    try {
+      return await work(count > 1);
+    } catch (error) {
+      if (codeOf(error) === SOURCE_CHANGED && count < MOST_ATTEMPTS) {
+        pipeline.scanner.forget();
+        await new Promise((resolve) => setTimeout(resolve, 100 * count));
+        continue;
+      }
+      const { code, message, fix, detail } = toShipError(error);
+      report(pipeline.host, name, "failed", code);
+      throw new ShipError({ code, message: `package ${quote(name)}: ${message}`, fix, detail });
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import * as z from "zod/mini";
+import { mapping, optional, text, textList } from "../schema-parts.ts";
+import { prune, timeout } from "./common.ts";
+
+const LOADERS = ["js", "jsx", "ts", "tsx", "json", "text", "base64", "binary", "dataurl", "file", "empty"] as const;
+
+export const node = mapping({
+  use: z.literal("node"),
+  bundle: optional(
+    "Bundle with esbuild, or ship the files with their production dependencies. Default: true, except for a layer without an entry.",
+    z.boolean(),
+  ),
+  entry: optional("The file to bundle. Default: the handler's file, else index or src/index.", text),
+  format: optional("Default: esm if the entry is an ES module, else cjs.", z.enum(["cjs", "esm"])),
+  external: optional("Packages to install beside the bundle instead of bundling them; * is a wildcard.", textList),
+  provided: optional(
+    "Packages that the runtime or a layer provides; * is a wildcard. Default for a bundle: @aws-sdk/*.",
+    textList,
+  ),
+  sourcemap: optional("Add a source map. Default: false.", z.boolean()),
+  minify: optional("Default: false.", z.boolean()),
+  define: optional("Identifiers to replace with JavaScript expressions.", z.record(text, text)),
+  loader: optional("How to import other kinds of file, by extension.", z.record(text, z.enum(LOADERS))),
+  inputs: optional("Files and folders that the bundle imports in a way that is not found.", textList),
+  scripts: optional("Run the dependencies' install scripts. Default: false.", z.boolean()),
+  prune,
+  timeout,
+});
