@@ -4,7 +4,7 @@ import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
 import { writeManifest } from "../store/records/manifests.ts";
-import { mapConcurrently } from "../system/concurrency.ts";
+import { Budget, mapConcurrently } from "../system/concurrency.ts";
 import { report, step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
@@ -12,6 +12,7 @@ import { attempt } from "./attempt.ts";
 import { settleClaim } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
+import { forEachPackage } from "./schedule.ts";
 
 export interface Published {
   artifact: StoredArtifact | ImageArtifact;
@@ -34,6 +35,7 @@ export async function publishPackages<T>(
   const { host, store } = pipeline;
   const results = new Map<string, T>();
   const waiting = new Map<Package, Resolution>();
+  const uploads = new Budget(store.concurrency);
   let waitingBytes = 0;
 
   const finish = async (pkg: Package): Promise<void> => {
@@ -59,7 +61,8 @@ export async function publishPackages<T>(
       waitingBytes += memoryOf(resolution.manifest);
       pipeline.zipper.prepare(pkg.name, resolution.manifest);
     }
-    if (resolution.artifact || waitingBytes > MOST_WAITING_BYTES) await finish(pkg);
+    if (resolution.artifact) await finish(pkg);
+    else if (waitingBytes > MOST_WAITING_BYTES) await uploads.spend(1, () => finish(pkg));
   };
 
   await step(
@@ -67,7 +70,7 @@ export async function publishPackages<T>(
     "Build",
     packages.map(({ name }) => name),
     async () => {
-      await mapConcurrently(packages, store.concurrency, start);
+      await forEachPackage(packages, pipeline, start);
       await mapConcurrently([...waiting.keys()], store.concurrency, finish);
     },
   );

@@ -1,9 +1,9 @@
-import { mapConcurrently } from "../system/concurrency.ts";
 import { report, step } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
 import { attempt } from "./attempt.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
+import { forEachPackage } from "./schedule.ts";
 
 /** Finds what each package would build, writing nothing to the store. Only what `keep` returns stays in memory. */
 export async function surveyPackages<T>(
@@ -11,12 +11,13 @@ export async function surveyPackages<T>(
   pipeline: Pipeline,
   keep: (pkg: Package, resolution: Resolution) => T | Promise<T>,
 ): Promise<Map<string, T>> {
-  const { host, store } = pipeline;
-  const survey = async (pkg: Package): Promise<[string, T]> => {
-    const kept = await attempt(pkg, pipeline, async () => keep(pkg, await resolvePackage(pkg, pipeline)));
+  const { host } = pipeline;
+  const kept = new Map<string, T>();
+  const survey = async (pkg: Package): Promise<void> => {
+    kept.set(pkg.name, await attempt(pkg, pipeline, async () => keep(pkg, await resolvePackage(pkg, pipeline))));
     report(host, pkg.name, "done", "");
-    return [pkg.name, kept];
   };
   const names = packages.map(({ name }) => name);
-  return new Map(await step(host, "Read sources", names, () => mapConcurrently(packages, store.concurrency, survey)));
+  await step(host, "Read sources", names, () => forEachPackage(packages, pipeline, survey));
+  return new Map(names.map((name) => [name, kept.get(name) as T]));
 }
