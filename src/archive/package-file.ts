@@ -16,6 +16,8 @@ export type Stamp = Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">;
 /** A file on disk, as it was when scanned. */
 export interface DiskFile extends Stamp {
   location: string;
+  /** For a copy: the output or archive in the checkout that it came from. */
+  origin?: string;
   /** Names the stat cache that remembers this file. Files that will not be seen again have none. */
   scan: string | undefined;
   /** Filled in once read, so that packages which share this object share the work. */

@@ -1,33 +1,5 @@
 import ignore from "ignore";
-
-/** Left out of every package, at any depth, unless `!pattern` brings them back. Plain names, with `*` only. */
-export const DEFAULT_EXCLUDES: readonly string[] = [
-  ".git",
-  ".terraform",
-  ".terragrunt-cache",
-  ".lambda-ship",
-  ".lambda-ship.*",
-  "*.tfstate*",
-  "*.tfvars",
-  "*.tfvars.json",
-  ".env",
-  ".env.*",
-  ".npmrc",
-  ".netrc",
-  ".pypirc",
-  "__pycache__",
-  ".DS_Store",
-];
-
-// One expression for the names is many times faster than the general matcher, and most packages need no more.
-const DEFAULT_NAMES = new RegExp(
-  `^(?:${DEFAULT_EXCLUDES.map((name) => name.replaceAll(".", "\\.").replaceAll("*", ".*")).join("|")})$`,
-  "s",
-);
-
-export function isExcludedByDefault(name: string): boolean {
-  return DEFAULT_NAMES.test(name);
-}
+import { ruleFor } from "./left-out.ts";
 
 /** True if the patterns select the path, false if a `!pattern` deselects it, else undefined. Folders end in `/`. */
 export type Matcher = (path: string) => boolean | undefined;
@@ -40,4 +12,31 @@ export function compilePatterns(patterns: readonly string[]): Matcher {
     const { ignored, unignored } = rules.test(path);
     return ignored || unignored ? ignored : undefined;
   };
+}
+
+/** The gitignore pattern for exactly this path. */
+export function literalPattern(path: string): string {
+  return `/${path.replace(/[\\*?[\]]| $/g, "\\$&")}`;
+}
+
+export function isExcludedByDefault(name: string): boolean {
+  return ruleFor(name, name, false) !== undefined;
+}
+
+/**
+ * Whether `exclude` asks for a file that is left out by default. Only a `!pattern` that names it does: `!.env` or
+ * `!*.tfvars`, but not `!src/**` or `!*.json`. Folders end in `/`.
+ */
+export function compileKept(exclude: readonly string[]): (path: string) => boolean {
+  const naming = exclude
+    .map((pattern) => pattern.replace(/(?<=[^!])\/\*{1,2}$/, "/"))
+    .filter((pattern) => {
+      const last = pattern.replace(/^!|\/$/g, "").replace(/.*\//, "");
+      const hasWildcard = /(?<!\\)[*?[]/.test(last);
+      return hasWildcard
+        ? ["", "x"].some((filler) => isExcludedByDefault(last.replaceAll("*", filler)))
+        : pattern[0] === "!";
+    });
+  const matches = compilePatterns(naming);
+  return (path) => matches(path) === false;
 }

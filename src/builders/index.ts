@@ -1,9 +1,12 @@
-import type { PackageFile } from "../archive/package-file.ts";
+import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
+import { UNZIPPED_LIMIT } from "../lambda/limits.ts";
 import type { BuildOptions, OptionsOf } from "../workspace/build-options.ts";
 import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "./builder.ts";
 import { planFiles } from "./files.ts";
+import { withoutSecrets } from "./secrets/screen.ts";
+import { warnOfUnexpanded } from "./unexpanded.ts";
 
 type Use = BuildOptions["use"];
 type Planner<U extends Use> = (pkg: SourcePackage, context: BuildContext, options: OptionsOf<U>) => Promise<BuildPlan>;
@@ -22,7 +25,13 @@ export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise
     pkg.kind === "archive"
       ? (await import("./archive/plan.ts")).planArchive(pkg, context)
       : await planSource(pkg.build.use, pkg, context);
-  return { ...plan, run: async () => markExecutables(await plan.run(), pkg.executable) };
+  const run = async (): Promise<PackageFile[]> => {
+    const files = markExecutables(await plan.run(), pkg.executable);
+    // A package that is too large is about to be refused, and need not be read first.
+    const size = files.reduce((total, file) => total + sizeOf(file), 0);
+    return size > UNZIPPED_LIMIT ? files : withoutSecrets(files, pkg, context);
+  };
+  return { ...plan, run };
 }
 
 /** The image's `repository@sha256:…`. */
@@ -31,6 +40,7 @@ export async function resolveImage(pkg: ImagePackage, context: BuildContext): Pr
 }
 
 async function planSource<U extends Use>(use: U, pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+  warnOfUnexpanded(pkg, context);
   const plan: Planner<U> = await BUILDERS[use]();
   return plan(pkg, context, pkg.build as OptionsOf<U>);
 }

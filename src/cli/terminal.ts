@@ -1,4 +1,5 @@
 import { createColors } from "picocolors";
+import { redactUrls } from "../system/secrets.ts";
 
 function wantsColor(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -34,6 +35,8 @@ export function printProgress(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printWarning(message: string): void {
-  printProgress(`${paintError.yellow("warning:")} ${printableLines(message)}`);
+export function printWarning(code: string, message: string): void {
+  printProgress(
+    `${paintError.yellow("warning:")} ${printableLines(redactUrls(message))}  ${paintError.dim(`[${code}]`)}`,
+  );
 }

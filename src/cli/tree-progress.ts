@@ -1,5 +1,6 @@
 import { Listr, ListrLogger, type ListrTask, ProcessOutput } from "listr2";
 import type { Host, ItemState, ProgressEvent } from "../system/progress.ts";
+import { redactUrls } from "../system/secrets.ts";
 import { showPlainly } from "./plain-progress.ts";
 import { printable } from "./terminal.ts";
 
@@ -66,7 +67,7 @@ class Branch {
   }
 
   update(item: string, state: ItemState, detail: string): void {
-    const text = printable(detail === "" ? item : `${item}: ${detail}`);
+    const text = printable(detail === "" ? item : `${item}: ${redactUrls(detail)}`);
     const line = this.#lines.get(item);
     if (state !== "working") this.#finished.add(item);
     if (line === undefined) {
@@ -80,7 +81,8 @@ class Branch {
   end(succeeded: boolean): void {
     this.#summary.title = this.#total > 0 ? `${this.#title} ${this.#finished.size}/${this.#total}` : this.#title;
     for (const [item, line] of this.#lines) {
-      if (!succeeded && !this.#finished.has(item)) line.title = `${printable(item)}: stopped`;
+      // A line without a title is not drawn. The error names the stopped items.
+      if (!succeeded && !this.#finished.has(item)) line.title = "";
       line.settle(succeeded);
     }
     this.#summary.settle(succeeded);

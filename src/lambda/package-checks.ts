@@ -1,4 +1,4 @@
-import { CRLF_SCRIPT } from "../archive/file-format.ts";
+import { CRLF_SCRIPT, PRIVATE_KEY, TERRAFORM_DATA } from "../archive/file-format.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
@@ -58,7 +58,10 @@ export function checkRunnable(
   }
 
   const isAllowed = compilePatterns(foreignBinaries);
-  const foreign = findForeignBinaries(files, architecture).filter(({ path }) => !isAllowed(path));
+  const foreign = findForeignBinaries(
+    files.filter(({ format }) => format !== PRIVATE_KEY && format !== TERRAFORM_DATA),
+    architecture,
+  ).filter(({ path }) => !isAllowed(path));
   if (foreign.length > 0) {
     throw new ShipError({
       code: "foreign-binary",

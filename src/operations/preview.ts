@@ -14,7 +14,7 @@ import { writeAtomically } from "../system/atomic-files.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
-import { readTfvars } from "../terraform/tfvars/file.ts";
+import { isForDeployments } from "../terraform/tfvars/file.ts";
 import { formatTfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -143,7 +143,7 @@ async function withRemovedFiles(
 }
 
 function requireFreeForPlanning(workspace: Workspace, path: string): void {
-  if (!workspace.ownFiles().includes(path) && readTfvars(workspace, path)?.planningOnly !== false) return;
+  if (!workspace.ownFiles().includes(path) && !isForDeployments(workspace, path)) return;
   throw new ShipError({
     code: "usage",
     message: "--var-file names a file that deployments use, and a planning-only file must never be applied",

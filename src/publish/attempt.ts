@@ -1,8 +1,8 @@
 import { SOURCE_CHANGED } from "../archive/package-file.ts";
-import { codeOf, ShipError, toShipError } from "../system/errors.ts";
+import { codeOf, toShipError } from "../system/errors.ts";
 import { report } from "../system/progress.ts";
-import { quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
+import { PackageError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 const MOST_ATTEMPTS = 3;
@@ -22,9 +22,9 @@ export async function attempt<T>(
         await new Promise((resolve) => setTimeout(resolve, 100 * count));
         continue;
       }
-      const { code, message, fix, detail } = toShipError(error);
-      report(pipeline.host, name, "failed", code);
-      throw new ShipError({ code, message: `package ${quote(name)}: ${message}`, fix, detail });
+      const problem = toShipError(error);
+      report(pipeline.host, name, "failed", problem.code);
+      throw new PackageError(name, problem);
     }
   }
 }

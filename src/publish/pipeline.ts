@@ -24,6 +24,7 @@ export interface PipelineOptions {
 
 /** What the packages of one command share. */
 export interface Pipeline {
+  workspace: Workspace;
   store: Store;
   host: Host;
   refresh: boolean;
@@ -44,9 +45,11 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
   if (!writesNothing && !existsSync(ignoreFile)) writeAtomically(ignoreFile, "*\n");
 
   const pool = new WorkerPool();
-  const scanner = await Scanner.create(workspace.root, workspace.ownFiles());
+  const scanner = await Scanner.create(workspace.root, workspace.ownFiles(), workspace.varFiles());
   const inspector = new Inspector(cacheDir, pool, { savesCache: !writesNothing });
   const warnings = new Set<string>();
+  const allowed = new Map(workspace.withStack(null).packages.map(({ name, allow }) => [name, allow]));
+  const allows = (name: string, code: string): boolean => allowed.get(name)?.includes(code) ?? false;
 
   const contextOf = (name: string, scratchFolder: () => string): BuildContext => ({
     workspace,
@@ -59,14 +62,25 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
     status: (detail) => report(host, name, "working", detail),
     warn: (code, message) => {
       const warning = `package ${quote(name)}: ${message}`;
-      if (!warnings.has(warning)) warn(host, code, warning);
+      if (!warnings.has(warning) && !allows(name, code)) warn(host, code, warning);
       warnings.add(warning);
     },
-    allows: (code) => workspace.packages.some((pkg) => pkg.name === name && pkg.allow.includes(code)),
+    allows: (code) => allows(name, code),
   });
 
   const zipper = new Zipper(cacheDir, pool);
-  return withScratch((newFolder) =>
-    work({ store, host, refresh, scanner, inspector, zipper, contextFor: (name) => contextOf(name, newFolder) }),
+  const result = await withScratch((newFolder) =>
+    work({
+      workspace,
+      store,
+      host,
+      refresh,
+      scanner,
+      inspector,
+      zipper,
+      contextFor: (name) => contextOf(name, newFolder),
+    }),
   ).finally(() => pool.close());
+  workspace.stopIfWarned();
+  return result;
 }

@@ -4,15 +4,15 @@ import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
 import { writeManifest } from "../store/records/manifests.ts";
-import { Budget, mapConcurrently } from "../system/concurrency.ts";
-import { report, step } from "../system/progress.ts";
+import { Budget } from "../system/concurrency.ts";
+import { step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
 import { attempt } from "./attempt.ts";
 import { settleClaim } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
-import { forEachPackage } from "./schedule.ts";
+import { Schedule } from "./schedule.ts";
 
 export interface Published {
   artifact: StoredArtifact | ImageArtifact;
@@ -33,6 +33,7 @@ export async function publishPackages<T>(
   keep: (pkg: Package, published: Published) => T | Promise<T>,
 ): Promise<Map<string, T>> {
   const { host, store } = pipeline;
+  const schedule = new Schedule(packages, pipeline);
   const results = new Map<string, T>();
   const waiting = new Map<Package, Resolution>();
   const uploads = new Budget(store.concurrency);
@@ -52,7 +53,7 @@ export async function publishPackages<T>(
         .warn("zip-too-large", `at ${size} the zip is too large for Lambda to take directly; set an S3 store`);
     }
     results.set(pkg.name, await keep(pkg, published));
-    report(host, pkg.name, "done", resolution.artifact ? "" : "stored");
+    schedule.done(pkg, resolution.artifact ? "" : "stored");
   };
   const start = async (pkg: Package): Promise<void> => {
     const resolution = await attempt(pkg, pipeline, () => resolvePackage(pkg, pipeline));
@@ -70,8 +71,9 @@ export async function publishPackages<T>(
     "Build",
     packages.map(({ name }) => name),
     async () => {
-      await forEachPackage(packages, pipeline, start);
-      await mapConcurrently([...waiting.keys()], store.concurrency, finish);
+      await schedule.read(start);
+      host.stopIfWarned?.();
+      await schedule.store([...waiting.keys()], finish);
     },
   );
   return results;

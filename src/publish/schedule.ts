@@ -1,28 +1,98 @@
 import { mapConcurrently } from "../system/concurrency.ts";
-import type { Package } from "../workspace/workspace.ts";
+import { report } from "../system/progress.ts";
+import type { Package, SourcePackage } from "../workspace/workspace.ts";
+import { attempt } from "./attempt.ts";
+import { BuildError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 // The Node builder makes one esbuild pass of the bundles that are asked for at the same time.
 const NODE_PACKAGES_AT_ONCE = 32;
 
-/** Runs `work` on each package. After a failure no other starts, and those under way are waited for. */
-export async function forEachPackage(
-  packages: readonly Package[],
-  { store }: Pipeline,
-  work: (pkg: Package) => Promise<void>,
-): Promise<void> {
-  const errors: unknown[] = [];
-  const run = async (pkg: Package): Promise<void> => {
-    if (errors.length === 0) await work(pkg).catch((error) => errors.push(error));
-  };
-  const others = packages.filter((pkg) => !usesNode(pkg));
-  await Promise.all([
-    mapConcurrently(packages.filter(usesNode), NODE_PACKAGES_AT_ONCE, run),
-    mapConcurrently(others, store.concurrency, run),
-  ]);
-  if (errors.length > 0) throw errors[0];
+type Work = (pkg: Package) => Promise<void>;
+
+/** Decides when each package of a command is worked on. After a failure none starts, and those under way end first. */
+export class Schedule {
+  readonly #packages: readonly Package[];
+  readonly #pipeline: Pipeline;
+  readonly #errors = new Map<string, unknown>();
+  readonly #unfinished: Set<string>;
+
+  constructor(packages: readonly Package[], pipeline: Pipeline) {
+    this.#packages = packages;
+    this.#pipeline = pipeline;
+    this.#unfinished = new Set(packages.map(({ name }) => name));
+  }
+
+  /** Runs `work` on each package, once its `before` has run and the outputs that it takes are up to date. */
+  async read(work: Work): Promise<void> {
+    const { groups, producers } = await this.#order();
+    await this.#runBeforeLines(groups.flat());
+    const wanted = new Set(this.#packages);
+    const read: Work = async (pkg) => {
+      if (wanted.has(pkg)) await work(pkg);
+      if (producers.has(pkg)) await this.#updateOutput(pkg as SourcePackage, wanted.has(pkg));
+    };
+    for (const group of groups) {
+      const others = group.filter((pkg) => !uses("node", pkg));
+      const bundles = group.filter((pkg) => uses("node", pkg));
+      await Promise.all([
+        this.#each(bundles, NODE_PACKAGES_AT_ONCE, read),
+        this.#each(others, this.#pipeline.store.concurrency, read),
+      ]);
+    }
+    this.#stopIfFailed();
+  }
+
+  /** Runs `work` on each of `packages`, in any order. */
+  async store(packages: readonly Package[], work: Work): Promise<void> {
+    await this.#each(packages, this.#pipeline.store.concurrency, work);
+    this.#stopIfFailed();
+  }
+
+  done({ name }: Package, detail: string): void {
+    this.#unfinished.delete(name);
+    report(this.#pipeline.host, name, "done", detail);
+  }
+
+  async #order(): Promise<{ groups: (readonly Package[])[]; producers: Set<Package> }> {
+    const { workspace } = this.#pipeline;
+    if (!workspace.withStack(null).packages.some((pkg) => uses("command", pkg)))
+      return { groups: [this.#packages], producers: new Set() };
+    const { inBuildOrder, producersOf } = await import("../builders/command/order.ts");
+    const groups = inBuildOrder(this.#packages, workspace);
+    return { groups, producers: new Set(groups.flat().flatMap((pkg) => producersOf(pkg, workspace))) };
+  }
+
+  /** One at a time, since they share the workspace. */
+  async #runBeforeLines(packages: readonly Package[]): Promise<void> {
+    const runs = new Map<string | undefined, Promise<void>>();
+    for (const pkg of packages.filter(({ before }) => before !== undefined)) {
+      if (!runs.has(pkg.before) && this.#errors.size > 0) continue;
+      const run = runs.get(pkg.before) ?? (await import("./before.ts")).runBefore(pkg, this.#pipeline);
+      runs.set(pkg.before, run);
+      await attempt(pkg, this.#pipeline, () => run).catch((error) => this.#errors.set(pkg.name, error));
+    }
+  }
+
+  async #updateOutput(pkg: SourcePackage, wasResolved: boolean): Promise<void> {
+    const { bringOutputUpToDate } = await import("../builders/command/plan.ts");
+    const context = this.#pipeline.contextFor(pkg.name);
+    await attempt(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
+  }
+
+  async #each(packages: readonly Package[], limit: number, work: Work): Promise<void> {
+    await mapConcurrently(packages, limit, async (pkg) => {
+      if (this.#errors.size === 0) await work(pkg).catch((error) => this.#errors.set(pkg.name, error));
+    });
+  }
+
+  #stopIfFailed(): void {
+    if (this.#errors.size === 0) return;
+    const stopped = [...this.#unfinished].filter((name) => !this.#errors.has(name));
+    throw new BuildError(this.#errors, stopped);
+  }
 }
 
-function usesNode(pkg: Package): boolean {
-  return pkg.kind === "source" && pkg.build.use === "node";
+function uses(builder: string, pkg: Package): boolean {
+  return pkg.kind === "source" && pkg.build.use === builder;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, isAbsolute, relative, sep } from "node:path";
-import { codeOf } from "./errors.ts";
+import { codeOf, ShipError } from "./errors.ts";
 
 export function isMissing(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
@@ -16,13 +16,25 @@ export function readIfExists(path: string): Buffer | undefined {
   }
 }
 
-/** Decodes a file that a person saved: UTF-8, or the UTF-16 that PowerShell and Notepad write. Drops the BOM. */
-export function decodeText(bytes: Buffer): string {
-  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) {
-    return new TextDecoder("utf-16le").decode(bytes);
+/**
+ * Decodes the file at `path` that a person saved: UTF-8, or what its byte order mark says. Drops the mark. Without
+ * `path`, for a file that may not be text at all, bad bytes become U+FFFD.
+ */
+export function decodeText(bytes: Buffer, path?: string): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: path !== undefined }).decode(bytes);
+  } catch {
+    throw notUtf8(path as string);
   }
-  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || bytes[0] === 0) return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder().decode(bytes);
+}
+
+export function notUtf8(path: string): ShipError {
+  return new ShipError({
+    code: "not-utf8",
+    message: `${displayPath(path)} is not UTF-8 text`,
+    fix: "save it as UTF-8",
+  });
 }
 
 /** The path from `from` to `to`, with forward slashes on every platform. */

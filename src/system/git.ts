@@ -41,15 +41,21 @@ export async function readIndexModes(root: string | undefined): Promise<IndexMod
   const settings = await readCoreSettings(root);
   const lacksBits = onWindows || /filemode\s*=\s*false/i.test(settings);
   const lacksLinks = onWindows || /symlinks\s*=\s*false/i.test(settings);
-  const listing = lacksBits || lacksLinks ? await git(root, "ls-files", "--stage", "-z") : undefined;
-  for (const row of listing?.split("\0") ?? []) {
-    const path = join(root, row.slice(row.indexOf("\t") + 1));
-    if (row.startsWith("120000")) links.add(path);
-    else if (lacksBits && row.startsWith("100")) executable.set(path, row.startsWith("100755"));
+  for (const { mode, path } of lacksBits || lacksLinks ? await listIndex(root) : []) {
+    if (mode === "120000") links.add(path);
+    else if (lacksBits) executable.set(path, mode === "100755");
   }
   // Mounts without permissions show every file as executable, git's own included.
   const allLookExecutable = lacksBits && isExecutableFile(join(root, ".git", "HEAD"));
   return { executable, links, trustsDisk: !onWindows && !allLookExecutable };
+}
+
+/** With the files of each submodule that is checked out, which has an index of its own. */
+async function listIndex(root: string): Promise<{ mode: string; path: string }[]> {
+  const rows = (await git(root, "ls-files", "--stage", "-z"))?.split("\0").filter(Boolean) ?? [];
+  const entries = rows.map((row) => ({ mode: row.slice(0, 6), path: join(root, row.slice(row.indexOf("\t") + 1)) }));
+  const submodules = entries.filter(({ mode, path }) => mode === "160000" && existsSync(join(path, ".git")));
+  return entries.concat(...(await Promise.all(submodules.map(({ path }) => listIndex(path)))));
 }
 
 async function readCoreSettings(root: string): Promise<string> {

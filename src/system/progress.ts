@@ -13,6 +13,8 @@ export interface Host {
   notify(event: ProgressEvent): void;
   /** Asks a yes-or-no question. Absent when there is no terminal to ask at. */
   ask?: (question: string) => Promise<boolean>;
+  /** Throws if there has been a warning. Present under `--strict`. */
+  stopIfWarned?: () => void;
 }
 
 export function warn(host: Host, code: string, message: string): void {

@@ -1,19 +1,48 @@
-const SECRET_NAME = /TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|API_?KEY|_AUTH/i;
+const SECRET_NAME =
+  /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH|(^|_)(KEY|PASS|PAT|PW|DSN)(_|$)|_PWD(_|$)/i;
 // Shorter values ("true", "1") would blank out ordinary words.
 const SHORTEST_SECRET = 8;
+const SHORTEST_BUILD_SECRET = 4;
 
-/** Hides the credentials in URLs. */
+const PRIVATE_KEY_BLOCK = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)[\s\S]*?(-----END [A-Z ]*-----|$)/g;
+/** As `env`, `set -x` and `cat .env` print it. */
+const ASSIGNMENT = /\b([A-Z][A-Z\d]*(?:_[A-Za-z\d]+)*|_authToken|_password)=("[^"\n]*"|'[^'\n]*'|\S+)/g;
+
+/** Hides the credentials in URLs. A password may hold a slash, which a port must not be taken for. */
 export function redactUrls(text: string): string {
-  return text.replace(/(:\/\/)[^\s/"]+@/g, "$1***@");
+  return text.replace(/(?<=:\/\/)([^\s/"]+|[^\s/:"@]*:(?!\d+\/)[^\s"@]*[^\s"@/])@/g, "***@");
 }
 
 /** Makes another program's output safe to show: hides URL credentials and the values of secret variables. */
 export function redact(text: string, environment: NodeJS.ProcessEnv = process.env): string {
-  let safe = redactUrls(text);
-  for (const [name, value] of Object.entries(environment)) {
-    if (value !== undefined && value.length >= SHORTEST_SECRET && SECRET_NAME.test(name)) {
-      safe = safe.replaceAll(value, "***");
-    }
-  }
-  return safe;
+  const secrets = valuesOf(environment, (name) => SECRET_NAME.test(name));
+  return redactUrls(hide(text, secrets, SHORTEST_SECRET));
+}
+
+/** Like `redact`, and stricter, for a build's log: it may print any variable or file. `passed` names more secrets. */
+export function redactBuildLog(text: string, environment: NodeJS.ProcessEnv, passed: readonly string[] = []): string {
+  const isSecret = (name: string): boolean => SECRET_NAME.test(name) || /^TF_VAR_/.test(name) || passed.includes(name);
+  const secrets = valuesOf(environment, isSecret).filter((value) => !/^(true|false|none|null)$/i.test(value));
+  return redactUrls(hide(text.replace(PRIVATE_KEY_BLOCK, "$1***$2"), secrets, SHORTEST_BUILD_SECRET)).replace(
+    ASSIGNMENT,
+    (whole, name: string) => (isSecret(name) ? `${name}=***` : whole),
+  );
+}
+
+function valuesOf(environment: NodeJS.ProcessEnv, isWanted: (name: string) => boolean): string[] {
+  return Object.entries(environment).flatMap(([name, value]) => (value && isWanted(name) ? value : []));
+}
+
+function hide(text: string, secrets: readonly string[], shortest: number): string {
+  // A shell joins the lines of a value, and other programs escape it.
+  const forms = secrets.flatMap((secret) => [
+    secret,
+    ...secret.split(/\s*\n\s*/),
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(secret),
+  ]);
+  return forms
+    .filter((form) => form.length >= shortest)
+    .sort((a, b) => b.length - a.length)
+    .reduce((safe, form) => safe.replaceAll(form, "***"), text);
 }

@@ -16,6 +16,11 @@ const name = z
 /** The `build` key of a package: a builder's name, or `{ use, ...options }`. */
 export const buildSchema = z.union([name, withOptions]);
 
+/** Options without `use` are merged over the default ones before they are validated: this form is for editors. */
+const overDefaults = z.looseObject({ use: z.optional(z.never()) });
+
+export const packageBuildSchema = z.union([name, withOptions, overDefaults]) as unknown as typeof buildSchema;
+
 export type BuildOptions = z.infer<typeof withOptions>;
 
 export type OptionsOf<Use extends BuildOptions["use"]> = Extract<BuildOptions, { use: Use }>;

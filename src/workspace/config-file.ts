@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ShipError } from "../system/errors.ts";
-import { ancestors, decodeText, displayPath } from "../system/files.ts";
+import { ancestors, decodeText, displayPath, notUtf8 } from "../system/files.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { type ConfigIssue, explainIssues, invalidName } from "./schema-issues.ts";
+import { expandShorthands } from "./shorthands.ts";
 import { readYaml } from "./yaml.ts";
 
 export const CONFIG_NAMES = ["lambda-ship.yaml", "lambda-ship.yml", "lambda-ship.json"] as const;
@@ -52,7 +53,10 @@ export function readConfigFile(named: string): ConfigFile {
       fix: "move shared settings to defaults, and inline content to files",
     });
   }
-  return parseConfig(path, decodeText(readFileSync(path)));
+  const text = decodeText(readFileSync(path), path);
+  // UTF-16 without a byte order mark passes for UTF-8.
+  if (text.includes("\0")) throw notUtf8(path);
+  return parseConfig(path, text);
 }
 
 export function parseConfig(path: string, source: string): ConfigFile {
@@ -69,7 +73,7 @@ export function parseConfig(path: string, source: string): ConfigFile {
   const errorAt = ({ path: keys, message, fix }: ConfigIssue, code?: string): ShipError =>
     invalid(yaml.lineOf(keys), message, fix, code);
 
-  const data = yaml.data ?? {};
+  const data = expandShorthands(yaml.data ?? {}, errorAt);
   const result = configSchema.safeParse(data, { jitless: true });
   if (!result.success) throw errorAt(explainIssues(result.error.issues, data));
   // The validator skips this one key without a word.

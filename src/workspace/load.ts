@@ -32,11 +32,12 @@ export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): W
   const file = readConfigFile(path);
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
-  return chooseStack(file, packages, stack ?? null);
+  return chooseStack(file, packages, stack ?? null, host);
 }
 
 function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
-  for (const runtime of new Set(packages.map(({ target }) => target.runtime))) {
+  const checked = packages.filter(({ allow }) => !allow.includes("runtime-unknown"));
+  for (const runtime of new Set(checked.map(({ target }) => target.runtime))) {
     if (runtime === undefined || KNOWN_RUNTIMES.includes(runtime)) continue;
     const guess = nearest(runtime, KNOWN_RUNTIMES);
     warn(
@@ -47,7 +48,7 @@ function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
   }
 }
 
-function chooseStack(file: ConfigFile, packages: readonly Package[], stack: string | null): Workspace {
+function chooseStack(file: ConfigFile, packages: readonly Package[], stack: string | null, host: Host): Workspace {
   const stackNames = Object.keys(file.config.stacks ?? {});
   if (stack !== null) requireStack(file, stack);
   const root = dirname(file.path);
@@ -72,7 +73,12 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
       file.path,
       ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).output()) ?? []),
     ],
-    withStack: (other) => chooseStack(file, packages, other),
+    varFiles: () =>
+      [null, ...stackNames].flatMap(
+        (name) => unlessUnset(() => new StackSettings(file, name).terraform().varFiles) ?? [],
+      ),
+    stopIfWarned: () => host.stopIfWarned?.(),
+    withStack: (other) => chooseStack(file, packages, other, host),
   };
 }
 

@@ -78,9 +78,10 @@ export function invalidName(path: KeyPath): ConfigIssue {
 
 /** Whether a union's branch is for another kind of value altogether. */
 function isOtherKind(branch: readonly Issue[], value: unknown): boolean {
-  return branch.some(
-    ({ code, path }) =>
-      path.length === 0 && (code === "invalid_type" || (code === "invalid_value" && typeof value !== "string")),
+  return branch.some((issue) =>
+    issue.code === "invalid_type"
+      ? issue.path.length === 0 || issue.expected === "never"
+      : issue.path.length === 0 && issue.code === "invalid_value" && typeof value !== "string",
   );
 }
 

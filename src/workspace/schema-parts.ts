@@ -2,8 +2,10 @@ import * as z from "zod/mini";
 
 /** Attaches the text that editors show for a key. */
 export function doc<Schema extends z.core.$ZodType>(description: string, schema: Schema): Schema {
-  z.globalRegistry.add(schema, { description });
-  return schema;
+  // Many keys share one schema, such as `text`.
+  const copy = z.clone(schema);
+  z.globalRegistry.add(copy, { description });
+  return copy;
 }
 
 export function optional<Schema extends z.core.$ZodType>(

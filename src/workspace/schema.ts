@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { ARCHITECTURES } from "../lambda/runtimes.ts";
-import { buildSchema } from "./build-options.ts";
+import { buildSchema, packageBuildSchema } from "./build-options.ts";
 import { RULE_IDS } from "./ignored-rules.ts";
 import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
 
@@ -55,6 +55,10 @@ const packageSchema = mapping({
   image: optional("An ECR image, by tag or digest.", text),
   layer: optional("Put the files where the runtime looks for a layer's.", z.boolean()),
   ...inheritable,
+  build: optional(
+    "How the source becomes the zip's files. Without use, it merges over defaults.build.",
+    packageBuildSchema,
+  ),
 });
 
 const stack = mapping({
@@ -83,6 +87,11 @@ export const configSchema = mapping({
     "Accounts, regions or root modules to deploy to, chosen with --stack.",
     z.record(name, z.nullable(stack)),
   ),
+});
+
+// These keys are dropped before the config is validated, so only editors need to know of them.
+z.globalRegistry.add(configSchema, {
+  patternProperties: { "^x-": { description: "Ignored: a place for YAML anchors." } },
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -25,6 +25,10 @@ export interface Workspace {
   stackNames: readonly string[];
   /** The config and every stack's tfvars: files that no package should hold. */
   ownFiles(): string[];
+  /** Every stack's `terraform.varFiles`, which no package should hold either. */
+  varFiles(): string[];
+  /** Under `--strict`, fails if there has been a warning. Call before writing what a deployment would use. */
+  stopIfWarned(): void;
   /** The same config with another stack chosen. */
   withStack(stack: string | null): Workspace;
 }

@@ -231,7 +231,7 @@ describe.concurrent("symlinks", () => {
 
   test("a link to a layer's folder is refused, until keepLinks names it", async () => {
     const files = { "src/node_modules": { link: "/opt/nodejs/node_modules" }, "src/index.js": "" };
-    expect((await refusal(app(files))).fix).toContain('keepLinks: ["node_modules"]');
+    expect((await refusal(app(files))).fix).toContain('keepLinks: ["/node_modules"]');
     const zip = await zipOf(app(files, { keepLinks: ["node_modules"] }));
     expect(zip.node_modules).toMatchObject({ mode: "120777", text: "/opt/nodejs/node_modules" });
   });

@@ -29,7 +29,7 @@ test("an archive keeps its contents, modes and links, and loses credentials and 
     empty: "",
     "lib/link": ["../run", 0o120777],
     "a/": ["", 0o40755],
-    ".env": "kept",
+    ".env": "secret",
     "deep/.npmrc": "token",
     "README.md": "",
   };
@@ -38,7 +38,6 @@ test("an archive keeps its contents, modes and links, and loses credentials and 
     "lib/Über.class": "y",
     empty: "",
     "lib/link@": "../run",
-    ".env": "kept",
   });
 });
 

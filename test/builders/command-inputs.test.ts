@@ -45,8 +45,8 @@ test("a declared variable is an input, unset and empty differ, and other variabl
 });
 
 test("a wildcard among a command's inputs does not reach what tools keep", async () => {
-  const project = projectOf({ build: { use: "command", run: "x", output: "o", inputs: ["*"] } }, { "api/a": "" });
-  const paths = ["api/src/a", "api/.terraform/a", "api/node_modules/a", "api/o/a"];
+  const project = projectOf({ build: { use: "command", run: "x", output: "out", inputs: ["*"] } }, { "api/a": "" });
+  const paths = ["api/src/a", "api/.terraform/a", "api/node_modules/a", "api/out/a"];
   expect(await inputsAmong(project, paths)).toEqual(["api/src/a"]);
 });
 
@@ -55,3 +55,92 @@ testRefusals([
   [{ build: { use: "command", run: "x", output: "o", inputs: ["*.rs"] } }, { "api/a": "" }, "input-missing"],
   [{ build: { use: "command", run: "x", output: "o", inputs: ["!docs/"] } }, { "api/a": "" }, "build-options"],
 ]);
+
+const withInputs = (inputs, files, more = {}) =>
+  projectOf({ build: { use: "command", run: "x", output: "o", inputs, ...more } }, files);
+
+test("an .env file is an input, and a registry login or a tool's cache is not", async () => {
+  const paths = [".env.production", "prod.env", ".npmrc", ".coverage", ".a.swp", "terraform.tfstate"];
+  const moved = await inputsAmong(
+    withInputs(["."], { "api/a": "" }),
+    paths.map((path) => `api/${path}`),
+  );
+  expect(moved).toEqual(["api/.env.production", "api/prod.env"]);
+});
+
+test("a pattern reads through links, to files and to folders", async () => {
+  const project = withInputs(["conf/*.json", "src/**/*.proto"], {
+    "api/conf/real.txt": "",
+    "api/conf/a.json": { link: "real.txt" },
+    "api/src/v1/a.proto": "1",
+    "api/src/v2/a.proto": "2",
+    "api/src/current": { link: "v1" },
+    "api/src/self": { link: "." },
+  });
+  expect(await inputsAmong(project, ["api/conf/real.txt"])).toEqual(["api/conf/real.txt"]);
+  const before = await fingerprint(project);
+  project.remove("api/src/current").write({ "api/src/current": { link: "v2" } });
+  expect(await fingerprint(project)).not.toBe(before);
+});
+
+test.each([
+  ["package.json", '{ "config": { "dsn": "https://old@host/1" } }', true],
+  ["package.json", '{ "scripts": { "build": "make DSN=https://old@host/1" } }', true],
+  ["pyproject.toml", '[tool.app]\ndsn = "https://old@host/1"', true],
+  ["package.json", '{ "dependencies": { "a": "git+https://old@host/a" } }', false],
+  ["pyproject.toml", '[[tool.uv.index]]\nurl = "https://me:old@host/simple"', false],
+  ["requirements.txt", "-i https://me:a/old@host/simple", false],
+])("a new credential in %s, %s, is a change: %s", async (name, text, isChange) => {
+  const project = withInputs(["."], { [`api/${name}`]: text });
+  const before = await fingerprint(project);
+  expect((await fingerprint(project.write({ [`api/${name}`]: text.replace("old", "new") }))) !== before).toBe(isChange);
+});
+
+test.each([
+  ["Cargo.toml", '[dependencies]\nshared = { path = "../shared" }'],
+  ["Cargo.toml", "[target.'cfg(unix)'.build-dependencies]\nshared.workspace = true"],
+  ["api.csproj", '<ProjectReference Include="..\\shared\\shared.csproj" />'],
+  ["go.mod", "replace example.com/shared => ../shared"],
+  ["package.json", '{ "dependencies": { "shared": "file:../shared" } }'],
+  ["pyproject.toml", '[tool.poetry.dependencies]\nshared = { path = "../shared" }'],
+])("a project that %s builds on must be an input: %s", async (name, text) => {
+  const files = {
+    [`api/${name}`]: text,
+    "Cargo.toml": '[workspace.dependencies]\nshared = { path = "shared" }',
+    "shared/shared.csproj": "",
+    "shared/src/lib": "",
+  };
+  await expect(fingerprint(withInputs(["."], files))).rejects.toMatchObject({
+    code: "input-unlisted",
+    fix: expect.stringContaining('add "../shared" to'),
+  });
+  expect(await inputsAmong(withInputs([".", "../shared"], files), ["shared/src/lib"])).toHaveLength(1);
+});
+
+test("so must the crates of that crate, but not those of its tests", async () => {
+  const project = withInputs([".", "../a"], {
+    "api/Cargo.toml": '[dependencies]\na.path = "../a"\n[dev-dependencies]\nc.path = "../c"',
+    "a/Cargo.toml": '[dependencies]\nb.path = "../b"',
+    "a/lib.rs": "",
+    "b/lib.rs": "",
+    "c/lib.rs": "",
+  });
+  await expect(fingerprint(project)).rejects.toThrow(/builds on "..\/b", which/);
+});
+
+test.each([
+  ["make STAGE=$STAGE", "STAGE"],
+  ['echo "it\'s ${UNSET:-dev}"', "UNSET"],
+  ["sh -c 'echo $STAGE'", "STAGE"],
+  ["V=1; for f in *; do echo $f $V $PWD $HOME $LAMBDA_SHIP_PACKAGE $1 $(date); done", undefined],
+  ["awk '{ print $NF }' | while read -r a b; do echo $b \\$X; done # $Y", undefined],
+  [". ./settings.sh && echo $FROM_FILE $LISTED $TOKEN_A", undefined],
+])("the undeclared variable of %s is %s", async (run, name) => {
+  vi.stubEnv("STAGE", "dev");
+  const project = withInputs([], { "api/a": "" }, { run, env: ["LISTED"], passEnv: ["TOKEN_*"] });
+  const error = await fingerprint(project).then(
+    () => undefined,
+    ({ code, message }) => [code, message],
+  );
+  expect(error).toEqual(name && ["variable-undeclared", `build.run uses ${name}, which the command cannot see`]);
+});

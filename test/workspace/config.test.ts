@@ -60,10 +60,38 @@ test("a config saved with a BOM, CRLF or as UTF-16 reads as a clean one does", (
     text.replaceAll("\n", "\r\n"),
     utf16(`\ufeff${text}`),
     utf16(`\ufeff${text}`).swap16(),
-    utf16(text),
   ]) {
     expect(load(saved).workspace.packages[0].sources).toEqual([{ content: "a\nb\n", to: "é.txt" }]);
   }
+});
+
+test.each([
+  ["Windows-1252", Buffer.from('packages: { api: { source: { content: "café", to: a } } }', "latin1")],
+  ["UTF-16 without a byte order mark", Buffer.from("packages: {}", "utf16le")],
+])("a config saved as %s is an error", (_, bytes) => {
+  expect(problemOf(bytes)).toMatch(/lambda-ship.yaml is not UTF-8 text -> save it as UTF-8/);
+});
+
+test("x- keys hold anchors, and a build without use merges over the default one", () => {
+  const { packages } = load(`
+x-py: &py { runtime: python3.13 }
+defaults: { build: { use: node, sourcemap: true, minify: false } }
+packages:
+  merged: { source: a, build: { minify: true } }
+  replaced: { <<: *py, source: a, build: { use: python } }
+`).workspace;
+  expect(packages).toMatchObject([
+    { build: { use: "node", sourcemap: true, minify: true } },
+    { target: { runtime: "python3.13" } },
+  ]);
+  expect(packages[1]).toHaveProperty("build", { use: "python" });
+});
+
+test.each([
+  ["defaults: { build: node }", /^3: unknown key "minfy" in packages.api.build/],
+  ["", /^3: packages.api.build has no "use"/],
+])("a fault in a build without use is explained, under %j", (defaults, message) => {
+  expect(problemOf(`${defaults}\npackages:\n  api: { source: a, build: { minfy: true } }`)).toMatch(message);
 });
 
 test.each(["api", "./api/", ".\\api"])("a path may be typed %s", (typed) => {

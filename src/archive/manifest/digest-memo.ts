@@ -8,6 +8,9 @@ import { isSettled } from "./stat-cache.ts";
 // Below this, making the manifest again is as quick.
 const FEWEST_FILES = 500;
 
+/** A list is asked about twice: for its secrets, and for its digest. */
+const signatures = new WeakMap<readonly PackageFile[], string | undefined>();
+
 /** Remembers the digest of a whole file list, so that an unchanged package needs no manifest at all. */
 export class DigestMemo {
   readonly #path: string;
@@ -15,7 +18,8 @@ export class DigestMemo {
 
   /** `context` is whatever else must be the same for the answer to count. */
   constructor(cacheDir: string, name: string, files: readonly PackageFile[], context: unknown) {
-    const signature = files.length < FEWEST_FILES ? undefined : signatureOf(files);
+    if (!signatures.has(files)) signatures.set(files, files.length < FEWEST_FILES ? undefined : signatureOf(files));
+    const signature = signatures.get(files);
     this.#path = join(cacheDir, "digests", name);
     this.#label = signature && `digest 1 ${signature} ${JSON.stringify(context)}`;
   }

@@ -21,8 +21,13 @@ export class Inspector {
     this.#savesCache = savesCache;
   }
 
+  /** Fills in the hash and format of each file that is on disk. */
+  inspect(files: readonly PackageFile[]): Promise<void> {
+    return this.#turn.spend(1, () => this.#learnFacts(files));
+  }
+
   async manifestOf(files: readonly PackageFile[]): Promise<Manifest<InspectedFile>> {
-    await this.#turn.spend(1, () => this.#learnFacts(files));
+    await this.inspect(files);
     return createManifest(
       files.map((file) => {
         const { path, kind, executable, content } = file;

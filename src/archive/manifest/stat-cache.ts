@@ -39,7 +39,7 @@ export class StatCache {
 
   constructor(cacheDir: string, scan: string, files: readonly DiskFile[]) {
     this.#path = join(cacheDir, "stat", sha256(scan));
-    this.#label = `stamps 1 ${scan}`;
+    this.#label = `stamps 2 ${scan}`;
     this.#files = files;
   }
 

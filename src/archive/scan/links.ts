@@ -5,8 +5,17 @@ import { displayPath, isMissing, isWithin } from "../../system/files.ts";
 import type { IndexModes } from "../../system/git.ts";
 import { quote } from "../../system/text.ts";
 import { linkFile, type PackageFile } from "../package-file.ts";
-import type { Matcher } from "../patterns.ts";
-import { type FoundLink, fileAt, type Listing, MOST_FILES, tooManyFiles, type WalkRules, walk } from "./walk.ts";
+import { literalPattern, type Matcher } from "../patterns.ts";
+import {
+  type FoundLink,
+  fileAt,
+  type LeftOut,
+  type Listing,
+  MOST_FILES,
+  tooManyFiles,
+  type WalkRules,
+  walk,
+} from "./walk.ts";
 
 /** A folder or file on disk, and where it sits in the package. */
 export interface Mount {
@@ -26,11 +35,13 @@ export interface LinkPolicy {
   keepLinks: Matcher;
   /** A link may be replaced by a target within one of these folders. */
   boundaries: readonly string[];
+  /** Replaces every link that does not loop, even one whose target is in the package. */
+  followsAll: boolean;
 }
 
 const MOST_HOPS = 40;
 
-export function pathIn(mount: Pick<Mount, "to">, path: string): string {
+function pathIn(mount: Pick<Mount, "to">, path: string): string {
   return mount.to === "" ? path : `${mount.to}/${path}`;
 }
 
@@ -45,6 +56,7 @@ function filesAt({ to }: Mount, listing: Listing): readonly PackageFile[] {
 
 /** Collects a package's files, then decides for each symlink whether it stays, is replaced, or is an error. */
 export class LinkResolver {
+  readonly leftOut: LeftOut[] = [];
   readonly #files: PackageFile[] = [];
   readonly #policy: LinkPolicy;
   readonly #mounts: Mount[] = [];
@@ -76,6 +88,7 @@ export class LinkResolver {
 
   #addListing(mount: Mount, listing: Listing, followed: readonly string[]): void {
     for (const file of filesAt(mount, listing)) this.#files.push(file);
+    this.leftOut.push(...listing.leftOut);
     for (const link of listing.links) {
       const path = pathIn(mount, link.path);
       // A second link for one path becomes a second entry, which the manifest refuses.
@@ -98,7 +111,8 @@ export class LinkResolver {
     if (exclude(`${link.path}/`)) return;
     const real = realTarget(link, path, modes);
     const landing = isAbsolute(link.target) ? undefined : this.#land(posix.join(posix.dirname(path), link.target));
-    if (landing !== undefined && this.#comesFrom(landing, real)) {
+    const mayStay = !this.#policy.followsAll || loops(link, real);
+    if (landing !== undefined && mayStay && this.#comesFrom(landing, real)) {
       this.#kept.set(path, landing);
       this.#files.push(linkFile(path, link.target));
     } else {
@@ -139,9 +153,13 @@ export class LinkResolver {
       this.#files.push(fileAt(real, path, stats, mount.rules));
       return;
     }
-    if (followed.includes(real) || isWithin(real, link.location)) throw badLink(link, path, "loops");
+    if (loops(link, real)) throw badLink(link, path, "loops");
     this.#addListing(mount, walk(real, link.path, mount.rules), [...followed, real]);
   }
+}
+
+function loops({ followed, location }: OpenLink, real: string): boolean {
+  return followed.includes(real) || isWithin(real, location);
 }
 
 function realTarget(link: FoundLink, path: string, modes: IndexModes): string {
@@ -170,6 +188,6 @@ function badLink(link: FoundLink, path: string, fault: string): ShipError {
   return new ShipError({
     code: "bad-symlink",
     message: `the symlink ${quote(displayPath(link.location))} -> ${quote(link.target)} ${fault}`,
-    fix: `store it as it is with keepLinks: [${quote(path)}], or leave it out with exclude: [${quote(`/${link.path}`)}]`,
+    fix: `store it as it is with keepLinks: [${quote(literalPattern(path))}], or leave it out with exclude: [${quote(literalPattern(link.path))}]`,
   });
 }

@@ -4,8 +4,10 @@ import { ShipError } from "../../system/errors.ts";
 import { displayPath, isMissing } from "../../system/files.ts";
 import type { IndexModes } from "../../system/git.ts";
 import { plural, quote } from "../../system/text.ts";
+import { isDependencyOnDisk } from "../dependency-files.ts";
+import { type Reason, ruleFor } from "../left-out.ts";
 import { diskFile, type PackageFile, sourceChanged } from "../package-file.ts";
-import { isExcludedByDefault, type Matcher } from "../patterns.ts";
+import { literalPattern, type Matcher } from "../patterns.ts";
 
 /** A symlink as found. What becomes of it depends on the rest of the package. */
 export interface FoundLink {
@@ -14,20 +16,29 @@ export interface FoundLink {
   target: string;
 }
 
+/** A file that was left out by default, and that a handler might load. */
+export interface LeftOut {
+  /** Relative to the source. */
+  path: string;
+  location: string;
+  reason: "env" | "credential";
+}
+
 /** What a folder holds. Paths are relative to the source that the exclude patterns apply to. */
 export interface Listing {
   files: PackageFile[];
   links: FoundLink[];
-  /** `.env` files that the default list left out. */
-  leftOutEnv: string[];
+  leftOut: LeftOut[];
   /** The files as they were last placed below a folder of a package. */
   placed?: { to: string; files: PackageFile[] };
 }
 
 export interface WalkRules {
   exclude: Matcher;
-  /** Whether the default exclude list applies. */
-  useDefaults: boolean;
+  /** Whether files are left out by default for this reason. */
+  leavesOut(reason: Reason): boolean;
+  /** Whether the config asks for such a file by name. */
+  isKept(path: string): boolean;
   /** Absolute paths that count as part of the default list. */
   ownFiles: ReadonlySet<string>;
   modes: IndexModes;
@@ -48,7 +59,7 @@ export function tooManyFiles(where: string): ShipError {
 
 /** Lists the folder at `location`, whose own path is `path` ("" for the source itself). Follows no link. */
 export function walk(location: string, path: string, rules: WalkRules): Listing {
-  const listing: Listing = { files: [], links: [], leftOutEnv: [] };
+  const listing: Listing = { files: [], links: [], leftOut: [] };
   const ownFolders = new Set([...rules.ownFiles].map((file) => dirname(file)));
   const visit = (folder: string, prefix: string): void => {
     const holdsOwnFiles = ownFolders.has(folder);
@@ -56,14 +67,17 @@ export function walk(location: string, path: string, rules: WalkRules): Listing 
       const entryLocation = folder + sep + entry.name;
       const entryPath = prefix + entry.name;
       const isFolder = entry.isDirectory();
-      const verdict = rules.exclude(isFolder ? `${entryPath}/` : entryPath);
-      if (verdict) continue;
-      if (verdict === undefined && rules.useDefaults) {
-        if (isExcludedByDefault(entry.name)) {
-          if (!isFolder && isLiveEnvFile(entry.name)) listing.leftOutEnv.push(entryPath);
-          continue;
-        }
-        if (holdsOwnFiles && rules.ownFiles.has(entryLocation)) continue;
+      const tested = isFolder ? `${entryPath}/` : entryPath;
+      if (rules.exclude(tested)) continue;
+      if (holdsOwnFiles && rules.ownFiles.has(entryLocation) && !rules.isKept(tested)) continue;
+      const rule = ruleFor(entry.name, entryPath, isFolder);
+      if (rule && rules.leavesOut(rule.reason) && !rules.isKept(tested)) {
+        const { reason, inDependencies } = rule;
+        const mayBeLoaded = reason === "env" || reason === "credential";
+        if (inDependencies && !mayBeLoaded) continue;
+        const isOwn = !isDependencyOnDisk(entryLocation, entryPath);
+        if (isOwn && mayBeLoaded) listing.leftOut.push({ path: entryPath, location: entryLocation, reason });
+        if (isOwn || inDependencies) continue;
       }
       if (isFolder) visit(entryLocation, `${entryPath}/`);
       else addEntry(listing, entryLocation, entryPath, rules);
@@ -80,7 +94,7 @@ export function fileAt(location: string, path: string, stats: Stats, rules: Walk
     throw new ShipError({
       code: "special-file",
       message: `${quote(displayPath(location))} is ${kind}, which a zip cannot hold`,
-      fix: `remove it, or add ${quote(`/${path}`)} to exclude`,
+      fix: `remove it, or add ${quote(literalPattern(path))} to exclude`,
     });
   }
   const { executable: tracked, trustsDisk } = rules.modes;
@@ -117,8 +131,4 @@ function vanished(location: string): ShipError {
     message: `the name of ${quote(displayPath(location))} is not valid UTF-8`,
     fix: "rename the file, or exclude it",
   });
-}
-
-function isLiveEnvFile(name: string): boolean {
-  return /^\.env($|\.)/.test(name) && !/\.(example|sample|template|dist)$/.test(name);
 }

@@ -1,7 +1,9 @@
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import JSZip from "jszip";
-import { compilePatterns } from "../../archive/patterns.ts";
+import { isInDependencyFolder } from "../../archive/dependency-files.ts";
+import { ruleFor } from "../../archive/left-out.ts";
+import { compileKept, compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
@@ -50,7 +52,7 @@ export async function extract(location: string, rules: Rules, folder: string): P
         throw unsafe(
           location,
           `the symlink ${quote(path)} -> ${quote(link)}, which leads out of it`,
-          `store it as it is with keepLinks: [${quote(path)}], or exclude it`,
+          `store it as it is with keepLinks: [${quote(literalPattern(path))}], or exclude it`,
         );
       }
       index.push({ path, executable: (mode & 0o100) !== 0, link });
@@ -70,11 +72,12 @@ export async function extract(location: string, rules: Rules, folder: string): P
 
 async function listEntries(location: string, { exclude }: Rules): Promise<[string, Entry][]> {
   const isExcluded = compilePatterns(exclude);
+  const isKept = compileKept(exclude);
   const { files } = await JSZip.loadAsync(readFileSync(location));
   const entries = (Object.values(files) as Entry[])
     .filter((entry) => !entry.dir && !entry.name.endsWith("\\") && (modeOf(entry) & FILE_TYPE) !== FOLDER)
     .map((entry): [string, Entry] => [pathOf(entry, location), entry])
-    .filter(([path]) => !isExcluded(path));
+    .filter(([path]) => !isExcluded(path) && !isInToolFolder(path, isKept));
   if (entries.length > MOST_FILES) throw tooManyFiles(show(location));
   const size = entries.reduce((total, [, entry]) => total + declaredSize(entry), 0);
   if (size <= UNZIPPED_LIMIT) return entries;
@@ -83,6 +86,15 @@ async function listEntries(location: string, { exclude }: Rules): Promise<[strin
     message: `${show(location)} unzips to ${formatBytes(size)}, over Lambda's limit of ${formatBytes(UNZIPPED_LIMIT)}`,
     fix: "exclude what the function does not need, or ship it as a container image",
   });
+}
+
+/** Such folders are left out before the size is checked: `.terraform` alone can be over Lambda's limit. */
+function isInToolFolder(path: string, isKept: (path: string) => boolean): boolean {
+  const folders = isInDependencyFolder(path) ? [] : path.split("/").slice(0, -1);
+  return folders.some(
+    (name, depth) =>
+      ruleFor(name, name, true)?.reason === "tool-folder" && !isKept(`${folders.slice(0, depth + 1).join("/")}/`),
+  );
 }
 
 function pathOf(entry: Entry, location: string): string {

@@ -1,13 +1,14 @@
 import { join } from "node:path";
-import { linkFile, type PackageFile } from "../../archive/package-file.ts";
+import { type DiskFile, linkFile, type PackageFile } from "../../archive/package-file.ts";
 import { familyOf } from "../../lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
+import { withoutSecretNames, withoutWorkspaceFiles } from "../secrets/output.ts";
 import { installOnce } from "../shared/dependency-cache.ts";
 import { isFile, isFolder, show } from "../shared/locations.ts";
-import { CREDENTIAL_FILES, copyFile, digestOf, requireUnchanged } from "../shared/package-files.ts";
+import { copyFile, digestOf, requireUnchanged } from "../shared/package-files.ts";
 import { parseFile } from "../shared/text-files.ts";
 import type { Extracted } from "./extract.ts";
 
@@ -38,8 +39,8 @@ export async function openArchive(location: string, pkg: ZipPackage, context: Bu
     return placeInLayer(copy.files, pkg.target);
   }
 
-  const rules = { exclude: [...CREDENTIAL_FILES, ...pkg.exclude], keepLinks: pkg.keepLinks };
-  const inputs = { recipe: "archive 1", archive: await digestOf(itself, context), rules };
+  const rules = { exclude: pkg.exclude, keepLinks: pkg.keepLinks };
+  const inputs = { recipe: "archive 2", archive: await digestOf(itself, context), rules };
   const { folder, files } = await installOnce(inputs, context, async () => {
     context.status("reading the archive");
     const extracted = await (await import("./extract.ts")).extract(location, rules, context.scratchFolder());
@@ -47,8 +48,13 @@ export async function openArchive(location: string, pkg: ZipPackage, context: Bu
     return extracted;
   });
   const byName = new Map(files.map((file) => [file.path, file]));
-  const entries = parseFile<Extracted[]>(join(folder, "index"), JSON.parse).map(({ path, executable, link }, number) =>
-    link === undefined ? { ...(byName.get(String(number)) as PackageFile), path, executable } : linkFile(path, link),
+  const entries = parseFile<Extracted[]>(join(folder, "index"), JSON.parse).map(
+    ({ path, executable, link }, number) => {
+      if (link !== undefined) return linkFile(path, link);
+      const file = byName.get(String(number)) as PackageFile;
+      return { ...file, path, executable, content: { ...(file.content as DiskFile), origin: location } };
+    },
   );
-  return placeInLayer(entries, pkg.target);
+  const safe = withoutWorkspaceFiles(withoutSecretNames(entries, pkg.exclude, context), pkg.exclude, context);
+  return placeInLayer(safe, pkg.target);
 }

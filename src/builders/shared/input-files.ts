@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { compilePatterns, DEFAULT_EXCLUDES } from "../../archive/patterns.ts";
-import type { Source } from "../../archive/scan/scanner.ts";
+import { compilePatterns } from "../../archive/patterns.ts";
+import type { ScanOptions, Source } from "../../archive/scan/scanner.ts";
 import { relativePath } from "../../system/files.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
@@ -27,21 +27,27 @@ export const LOCAL_STATE: readonly string[] = [
 export class InputFiles {
   readonly #context: BuildContext;
   readonly #localState: readonly string[];
+  readonly #withSecrets: boolean;
   readonly #files = new Map<string, PackageFile>();
 
-  /** `localState` is left out of every folder, besides the default excludes. */
-  constructor(context: BuildContext, localState = LOCAL_STATE) {
+  /** `localState` is left out of every folder, besides the default excludes. See `ScanOptions.withSecrets`. */
+  constructor(context: BuildContext, localState = LOCAL_STATE, { withSecrets = false } = {}) {
+    this.#withSecrets = withSecrets;
     this.#context = context;
     this.#localState = localState;
   }
 
   /** Adds a file, or what a folder holds, and returns the locations. Adds nothing if there is neither. */
   add(location: string, exclude: readonly string[] = [], wanted = (_path: string) => true): string[] {
+    return this.#add(location, { exclude: [...this.#localState, ...exclude] }, wanted);
+  }
+
+  #add(location: string, options: ScanOptions, wanted: (path: string) => boolean): string[] {
     if (this.#files.has(location)) return [location];
     const isOne = isFile(location);
     if (!isOne && !isFolder(location)) return [];
     const source: Source = { from: location, to: "" };
-    const { files } = this.#context.scanner.scan([source], { exclude: [...this.#localState, ...exclude] });
+    const { files } = this.#context.scanner.scan([source], { ...options, withSecrets: this.#withSecrets });
     return files
       .filter(({ path }) => wanted(path))
       .map((file) => {
@@ -58,15 +64,24 @@ export class InputFiles {
     const firstWild = parts.findIndex((part) => /[*?[]/.test(part));
     if (firstWild === -1 || isFile(whole) || isFolder(whole)) return this.add(whole, excludeIn(whole));
     const folder = resolveTyped(base, parts.slice(0, firstWild).join("/"));
-    const matches = compilePatterns([`/${parts.slice(firstWild).join("/")}`]);
-    // Spares walking the folders that cannot match. A "!" also undoes the lists before it, so they are repeated.
+    const rest = `/${parts.slice(firstWild).join("/")}`;
+    const matches = compilePatterns([rest]);
+    // Spares walking the folders that cannot match.
     const first = parts[firstWild] as string;
     const others = first === "**" ? [] : ["/*/", `!/${first}/`];
-    return this.add(
-      folder,
-      [...others, ...DEFAULT_EXCLUDES, ...this.#localState, ...excludeIn(folder)],
-      (path) => matches(path) === true,
-    );
+    // A pattern such as `*.tfvars` asks for files that are left out by default.
+    const exclude = [...others, `!${rest}`, ...this.#localState, ...excludeIn(folder)];
+    // A link's target need not match the pattern itself.
+    return this.#add(folder, { exclude, followLinks: true }, (path) => matches(path) === true);
+  }
+
+  /** Takes out the files for which `isUnwanted` holds. */
+  remove(isUnwanted: (location: string) => boolean): void {
+    for (const location of this.#files.keys()) if (isUnwanted(location)) this.#files.delete(location);
+  }
+
+  locations(): string[] {
+    return [...this.#files.keys()];
   }
 
   /** Covers each file's content and its path from `base`. */

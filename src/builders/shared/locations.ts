@@ -1,5 +1,5 @@
-import { type Stats, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors, displayPath, isWithin } from "../../system/files.ts";
 import { quote } from "../../system/text.ts";
@@ -23,6 +23,12 @@ export function isFile(location: string): boolean {
 
 export function isFolder(location: string): boolean {
   return statOf(location)?.isDirectory() ?? false;
+}
+
+/** `location` without symlinks, as far as it exists. */
+export function realPathOf(location: string): string {
+  const existing = [...ancestors(location)].find(exists) ?? location;
+  return join(realpathSync.native(existing), relative(existing, location));
 }
 
 /** The nearest file with one of `names`, in `start` or above it, within the repository. */

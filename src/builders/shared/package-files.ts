@@ -1,11 +1,11 @@
-import { constants, copyFileSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isSameStamp, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import { isMissing } from "../../system/files.ts";
 import type { BuildContext } from "../builder.ts";
 
-/** Left out of dependencies and prebuilt archives, where the rest of the default list could break a library. */
+/** Left out of installed dependencies, where the rest of the default list could break a library. */
 export const CREDENTIAL_FILES: readonly string[] = [".npmrc", ".netrc", ".pypirc"];
 
 /** All of a folder that lambda-ship filled itself. */
@@ -21,6 +21,15 @@ export function pruned(files: readonly PackageFile[], prune: readonly string[] =
 
 export async function digestOf(files: readonly PackageFile[], context: BuildContext): Promise<string> {
   return (await context.inspector.manifestOf(files)).digest;
+}
+
+export function bytesOf({ content }: PackageFile): Buffer {
+  if (content instanceof Uint8Array) return Buffer.from(content);
+  try {
+    return readFileSync(content.location);
+  } catch (error) {
+    throw isMissing(error) ? sourceChanged(content.location) : error;
+  }
 }
 
 export function copyFile(file: PackageFile, destination: string): void {

@@ -3,14 +3,15 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { decodeText } from "../../system/files.ts";
 import { show } from "./locations.ts";
+import { bytesOf } from "./package-files.ts";
 
 /** With LF line ends, whatever git checked out. */
 export function readText(location: string): string {
-  return decodeText(readFileSync(location)).replaceAll("\r\n", "\n");
+  return decodeText(readFileSync(location), location).replaceAll("\r\n", "\n");
 }
 
-export function textOf({ content }: PackageFile): string {
-  return decodeText(content instanceof Uint8Array ? Buffer.from(content) : readFileSync(content.location));
+export function textOf(file: PackageFile): string {
+  return decodeText(bytesOf(file), file.content instanceof Uint8Array ? file.path : file.content.location);
 }
 
 /** Reads a file such as package.json or a lockfile, and names it if it cannot be parsed. */

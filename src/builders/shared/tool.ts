@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { stripVTControlCharacters } from "node:util";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, type Problem, ShipError } from "../../system/errors.ts";
-import { redact } from "../../system/secrets.ts";
+import { redactBuildLog } from "../../system/secrets.ts";
 import type { Ending } from "../../system/subprocess.ts";
 import { plural, quote } from "../../system/text.ts";
 
@@ -13,6 +13,10 @@ export interface ToolRun {
   cwd: string;
   /** Set over the inherited environment. */
   env?: NodeJS.ProcessEnv;
+  /** The variables to inherit. Default: all of this process's. */
+  inherited?: NodeJS.ProcessEnv;
+  /** Variables whose values are hidden in the output, besides those that are named like secrets. */
+  secretNames?: readonly string[];
   /** `build.timeout` */
   timeout: number | undefined;
   /** What a failure means, given the output. */
@@ -27,7 +31,7 @@ const cores = new Budget(availableParallelism());
 /** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only if it fails. */
 export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<void> {
   const { runSubprocess } = await import("../../system/subprocess.ts");
-  const env = { ...process.env, ...run.env };
+  const env = { ...(run.inherited ?? process.env), ...run.env };
   const timeoutSeconds = run.timeout ?? DEFAULT_TIMEOUT_SECONDS;
   const { status, timedOut, output } = await cores
     .spend(1, () => runSubprocess({ command, args, cwd, env, timeoutSeconds }))
@@ -36,7 +40,7 @@ export async function runTool({ command, args, cwd, explain, ...run }: ToolRun):
     });
   if (status === 0 && !timedOut) return;
 
-  const safe = redact(stripVTControlCharacters(output), env);
+  const safe = redactBuildLog(stripVTControlCharacters(output), { ...process.env, ...env }, run.secretNames);
   const detail = lastLines(safe);
   if (!timedOut) throw new ShipError({ ...explain(safe, status), detail });
   throw new ShipError({
@@ -45,6 +49,11 @@ export async function runTool({ command, args, cwd, explain, ...run }: ToolRun):
     detail,
     fix: "raise build.timeout, or find what it waits for: it gets no input",
   });
+}
+
+/** "exited with 3" */
+export function describeEnding(status: Ending["status"]): string {
+  return typeof status === "number" ? `exited with ${status}` : `was ended by ${status}`;
 }
 
 export function toolMissing(program: string): ShipError {

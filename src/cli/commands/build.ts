@@ -22,6 +22,7 @@ export function addBuild(program: Command): void {
       new Option("--shard <i/n>", "store share i of n, and write no tfvars").argParser(parseShard).conflicts("check"),
     )
     .option("--refresh", "run builders again, and supersede what they built before")
+    .option("--strict", "treat warnings as errors")
     .addHelpText(
       "after",
       examples("lambda-ship build && terraform apply", "lambda-ship build --only api,worker --stack prod"),

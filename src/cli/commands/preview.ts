@@ -23,6 +23,7 @@ export function addPreview(program: Command): void {
         .argParser((path) => resolve(path))
         .conflicts("only"),
     )
+    .option("--strict", "treat warnings as errors")
     .addHelpText(
       "after",
       examples("lambda-ship preview", "lambda-ship preview --markdown --var-file plan.tfvars.json > comment.md"),

@@ -28,7 +28,7 @@ export class ConfigDraft {
     this.root = realFolder(dirname(path), "--config");
     this.path = join(this.root, basename(path));
     const exists = statSync(path, { throwIfNoEntry: false }) !== undefined;
-    this.#before = exists ? decodeText(readFileSync(readConfigFile(path).path)) : undefined;
+    this.#before = exists ? decodeText(readFileSync(readConfigFile(path).path), path) : undefined;
     this.#text = this.#before ?? (path.endsWith(".json") ? '{\n  "packages": {}\n}\n' : STARTER_CONFIG);
   }
 

@@ -4,12 +4,21 @@ import { ShipError } from "../../system/errors.ts";
 import { decodeText, displayPath, readIfExists } from "../../system/files.ts";
 import { quote } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { formatTfvars, parseTfvars, type Tfvars } from "./text.ts";
+import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";
 
 /** Undefined if the file is missing or damaged. */
 export function readTfvars(workspace: Workspace, path = workspace.output): Tfvars | undefined {
   const bytes = readIfExists(path);
   return bytes && parseTfvars(decodeText(bytes), path, workspace.terraform.dir);
+}
+
+/** Whether `path` is a tfvars file that deployments use. Fails if writing a planning file there would lose anything else. */
+export function isForDeployments(workspace: Workspace, path: string): boolean {
+  const tfvars = readTfvars(workspace, path);
+  if (tfvars) return !tfvars.planningOnly;
+  const text = decodeText(readIfExists(path) ?? Buffer.alloc(0));
+  if (text.trim() === "" || /"planningOnly":\s*true/.test(text)) return false;
+  throw notOurs(path);
 }
 
 /** The workspace's tfvars, if it was written for this stack and can be applied. */
@@ -44,6 +53,7 @@ export async function updateTfvars(
   change: (current: Tfvars | undefined) => Tfvars,
 ): Promise<{ tfvars: Tfvars; written: boolean }> {
   const { output, terraform } = workspace;
+  workspace.stopIfWarned();
   const prepare = (): { tfvars: Tfvars; text: string; written: boolean } => {
     const current = readTfvars(workspace);
     const tfvars = change(ownOnly(current, workspace));

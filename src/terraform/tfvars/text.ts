@@ -18,6 +18,8 @@ export interface Tfvars {
 }
 
 const FORMAT = 1;
+const OUR_HEADER = /"\/\/":\s*\{\s*"generator":\s*"lambda-ship"/;
+const OUR_NAME = /^lambda-ship\..+\.tfvars\.json$/;
 
 const fileSchema = z.object({
   "//": z.object({
@@ -51,8 +53,7 @@ export function parseTfvars(text: string, path: string, rootModule: string): Tfv
   try {
     data = JSON.parse(text);
   } catch {
-    if (text.trim() === "" || text.includes('"lambda-ship"') || basename(path).startsWith("lambda-ship."))
-      return undefined;
+    if (text.trim() === "" || OUR_HEADER.test(text) || OUR_NAME.test(basename(path))) return undefined;
     throw notOurs(path);
   }
   const { generator, format } = data?.["//"] ?? {};
@@ -72,7 +73,7 @@ export function parseTfvars(text: string, path: string, rootModule: string): Tfv
   return { stack, artifacts, pinned, planningOnly };
 }
 
-function notOurs(path: string): ShipError {
+export function notOurs(path: string): ShipError {
   return new ShipError({
     code: "output-foreign",
     message: `${displayPath(path)} holds content that lambda-ship did not write, which would be lost`,

@@ -11,5 +11,9 @@ export const command = mapping({
     "The variables that change its output: a list of names to inherit, or a mapping of values to set.",
     z.union([textList, z.record(text, z.string())]),
   ),
+  passEnv: optional(
+    "Variables that it may see and that do not change its output, such as tokens; * is a wildcard.",
+    textList,
+  ),
   timeout,
 });

@@ -46,7 +46,8 @@ test("commands that share a folder and an output each get their own", async () =
 });
 
 test("a failure shows the output without secrets, and is not remembered", async () => {
-  const build = { run: `echo "out $API_TOKEN"; echo err >&2; test -e ../ready || exit 3; ${COPY}`, inputs: ["input"] };
+  const run = `echo "out $API_TOKEN"; echo err >&2; test -e ../ready || exit 3; ${COPY}`;
+  const build = { run, inputs: ["input"], passEnv: ["API_TOKEN"] };
   const project = withCommand(build, {}, { env: { API_TOKEN: TOKEN } });
   const { code, message, detail } = await project.failure();
   expect({ code, lines: detail.split("\n").sort() }).toEqual({ code: "build-failed", lines: ["err", "out ***"] });

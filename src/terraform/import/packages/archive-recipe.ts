@@ -1,4 +1,5 @@
 import { isAbsolute, posix } from "node:path";
+import { literalPattern } from "../../../archive/patterns.ts";
 import type { Source } from "../../../archive/scan/scanner.ts";
 import { isWithin, relativePath } from "../../../system/files.ts";
 import { quote } from "../../../system/text.ts";
@@ -13,7 +14,7 @@ import type { Instance } from "../read/instance.ts";
 import { isSetTo } from "../read/kinds.ts";
 import { type Remark, remarkAt } from "../remarks.ts";
 import { listSource } from "./contents.ts";
-import { literalPattern, Obstacle, type Recipe, readArgument, resolved } from "./recipe.ts";
+import { Obstacle, type Recipe, readArgument, resolved } from "./recipe.ts";
 
 /** Reads an `archive_file`. What will differ from its zip is added to `notes`. */
 export function archiveRecipe(archive: Instance, notes: Remark[]): Recipe {

@@ -1,6 +1,8 @@
 import { lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
-import { compilePatterns, isExcludedByDefault } from "../../../archive/patterns.ts";
+import { isDependencyOnDisk } from "../../../archive/dependency-files.ts";
+import { ruleFor } from "../../../archive/left-out.ts";
+import { compileKept, compilePatterns } from "../../../archive/patterns.ts";
 import type { Source } from "../../../archive/scan/scanner.ts";
 
 /** What one source holds today, with links followed as `archive_file` follows them. */
@@ -9,14 +11,17 @@ export interface Contents {
   files: string[];
   /** What the default exclude list leaves out. These and the next are relative to the source. */
   leftOut: string[];
+  /** Those of them that are `.env` files of the project. */
+  envFiles: string[];
   linkedFolders: string[];
   hasExecutables: boolean;
 }
 
 export function listSource(source: Source, exclude: readonly string[]): Contents {
-  const contents: Contents = { files: [], leftOut: [], linkedFolders: [], hasExecutables: false };
+  const contents: Contents = { files: [], leftOut: [], envFiles: [], linkedFolders: [], hasExecutables: false };
   if ("content" in source) return { ...contents, files: [source.to] };
   const isExcluded = compilePatterns(exclude);
+  const isKept = compileKept(exclude);
   const add = (path: string, stats: Stats): void => {
     contents.files.push(path);
     contents.hasExecutables ||= (stats.mode & 0o100) !== 0;
@@ -26,7 +31,12 @@ export function listSource(source: Source, exclude: readonly string[]): Contents
       const [location, path] = [join(folder, name), prefix + name];
       const stats = statIfReachable(location);
       if (stats === undefined || isExcluded(stats.isDirectory() ? `${path}/` : path)) continue;
-      if (isExcludedByDefault(name)) contents.leftOut.push(path);
+      const rule = isKept(stats.isDirectory() ? `${path}/` : path)
+        ? undefined
+        : ruleFor(name, path, stats.isDirectory());
+      const isOwn = rule !== undefined && !isDependencyOnDisk(location, path);
+      if (isOwn && rule.reason === "env") contents.envFiles.push(path);
+      if (isOwn || rule?.inDependencies) contents.leftOut.push(path);
       else if (!stats.isDirectory()) add(posix.join(source.to, path), stats);
       else {
         if (lstatSync(location).isSymbolicLink()) contents.linkedFolders.push(path);

@@ -1,5 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { literalPattern } from "../../../archive/patterns.ts";
 import { displayPath } from "../../../system/files.ts";
+import { listUnignored } from "../../../system/git-files.ts";
 import { listSome, quote } from "../../../system/text.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
@@ -36,6 +39,14 @@ export function readProducer(producer: Instance, generators: readonly Generator[
       throw new Obstacle(producer, at, reason, recipe);
     }
 
+    for (const path of committedEnvFiles(recipe)) {
+      recipe.exclude.push(`!${literalPattern(path)}`);
+      const reason = `the package keeps ${quote(path)}, which is committed to git and was in the zip`;
+      notes.push(
+        remarkAt(block, at, reason, 'if the handler does not load it, remove the "!" from its line in exclude'),
+      );
+    }
+
     const contents = recipe.sources.map((source) => listSource(source, recipe.exclude));
     const files = contents.flatMap((part) => part.files);
     if (files.length === 0) throw new Obstacle(producer, at, "its source holds no files");
@@ -52,4 +63,15 @@ export function readProducer(producer: Instance, generators: readonly Generator[
     if (error instanceof Obstacle) return error;
     throw error;
   }
+}
+
+function committedEnvFiles({ sources, exclude }: Recipe): string[] {
+  const paths = sources.flatMap((source) => {
+    if (!("from" in source)) return [];
+    return listSource(source, exclude).envFiles.filter((path) => {
+      const location = join(realpathSync.native(source.from), path);
+      return listUnignored(location)?.get(location) === "tracked";
+    });
+  });
+  return [...new Set(paths)].sort();
 }

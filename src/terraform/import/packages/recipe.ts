@@ -46,8 +46,3 @@ export function resolved<T>(producer: Instance, name: string, read: () => T, at:
   if (result instanceof Unknown) throw new Obstacle(producer, at, `${name} cannot be resolved: ${result.reason}`);
   return result;
 }
-
-/** The gitignore pattern for exactly this path. */
-export function literalPattern(path: string): string {
-  return `/${path.replace(/[\\*?[\]]| $/g, "\\$&")}`;
-}

@@ -1,0 +1,92 @@
+import { ShipError } from "../../system/errors.ts";
+import { sha256 } from "../../system/hash.ts";
+import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+
+type Options = OptionsOf<"command">;
+
+/** They say where tools, caches and registries are, and not what to build. docs/builders.md lists them. */
+const BASE_VARIABLES = `
+  PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP LANG LANGUAGE LC_* XDG_* LD_LIBRARY_PATH SSH_AUTH_SOCK
+  SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA
+  PROGRAMDATA PROGRAMFILES* PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS DEVELOPER_DIR SDKROOT
+  HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
+  SSL_CERT_FILE SSL_CERT_DIR *_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS
+  ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR NVM_DIR VOLTA_HOME PYENV_ROOT RBENV_ROOT SDKMAN_DIR VIRTUAL_ENV CONDA_PREFIX
+  PNPM_HOME BUN_INSTALL COREPACK_HOME COREPACK_NPM_* NPM_TOKEN NODE_AUTH_TOKEN YARN_NPM_* YARN_REGISTRY YARN_CACHE_FOLDER
+  NPM_CONFIG_*REGISTRY NPM_CONFIG_//* NPM_CONFIG_USERCONFIG NPM_CONFIG_CACHE NPM_CONFIG_CAFILE NPM_CONFIG_*PROXY
+  PIP_*INDEX_URL PIP_CONFIG_FILE PIP_CACHE_DIR PIP_CERT PIP_TRUSTED_HOST NETRC
+  UV_*INDEX* UV_CACHE_DIR UV_NATIVE_TLS UV_PYTHON_INSTALL_DIR POETRY_HOME POETRY_CACHE_DIR POETRY_HTTP_BASIC_*
+  GOROOT GOPATH GOCACHE GOMODCACHE GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOTOOLCHAIN
+  CARGO_HOME RUSTUP_HOME CARGO_REGISTRIES_* CARGO_REGISTRY_* CARGO_HTTP_* CARGO_NET_*
+  JAVA_HOME MAVEN_HOME M2_HOME GRADLE_USER_HOME DOTNET_ROOT DOTNET_CLI_* NUGET_PACKAGES GEM_HOME GEM_PATH
+  DOCKER_HOST DOCKER_CONFIG DOCKER_CONTEXT DOCKER_CERT_PATH DOCKER_TLS_VERIFY`;
+
+// Proxies and npm's settings are written in either case, and Windows does not tell them apart.
+const IS_BASE = matcherOf(BASE_VARIABLES.trim().split(/\s+/), "i");
+const SET_BY_US = /^LAMBDA_SHIP_(PACKAGE|RUNTIME|ARCHITECTURE)$/;
+const SET_BY_SHELL =
+  /^(_|PWD|OLDPWD|IFS|PPID|E?UID|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|OSTYPE|BASH\w*|PIPESTATUS|CD|ERRORLEVEL)$/;
+
+/** All that the command sees, and the names whose values must stay out of our output. */
+export function environmentOf(pkg: SourcePackage, options: Options): { env: NodeJS.ProcessEnv; passed: string[] } {
+  const isPassed = matcherOf(options.passEnv ?? []);
+  const inherited = Object.entries(process.env).filter(([name]) => isDeclared(name, options));
+  const env = {
+    ...Object.fromEntries(inherited),
+    LAMBDA_SHIP_PACKAGE: pkg.name,
+    LAMBDA_SHIP_RUNTIME: pkg.target.runtime ?? "",
+    LAMBDA_SHIP_ARCHITECTURE: pkg.target.architecture,
+    ...(Array.isArray(options.env) ? {} : options.env),
+  };
+  return { env, passed: Object.keys(env).filter((name) => isPassed.test(name)) };
+}
+
+/** The part of the fingerprint that covers `env`. */
+export function hashVariables(env: Options["env"] = []): Record<string, string | null> {
+  const values = Array.isArray(env) ? env.map((name) => [name, process.env[name]] as const) : Object.entries(env);
+  return Object.fromEntries(values.map(([name, value]) => [name, value === undefined ? null : sha256(value)]));
+}
+
+/** A variable that `run` names and the command cannot see would silently be empty. */
+export function requireDeclaredVariables(options: Options): void {
+  const hidden = [...new Set(variablesIn(options.run))].filter(
+    (name) => !isDeclared(name, options) && !SET_BY_US.test(name) && !SET_BY_SHELL.test(name),
+  );
+  if (hidden.length === 0) return;
+  const names = hidden.join(", ");
+  throw new ShipError({
+    code: "variable-undeclared",
+    message: `build.run uses ${names}, which the command cannot see`,
+    fix: `add env: [${names}] if the value changes the output, or passEnv: [${names}] if it does not, as for a token`,
+  });
+}
+
+function isDeclared(name: string, { env = [], passEnv = [] }: Options): boolean {
+  const listed = Array.isArray(env) ? env : Object.keys(env);
+  return IS_BASE.test(name) || listed.includes(name) || matcherOf(passEnv).test(name);
+}
+
+/** The variables that a shell line expects from outside. */
+function variablesIn(line: string): string[] {
+  const namesIn = (text: string): string[] =>
+    [...text.matchAll(process.platform === "win32" ? /%([A-Za-z_]\w*)%/g : /\$\{?#?([A-Za-z_]\w*)/g)].map(
+      ([, name]) => name as string,
+    );
+  // Escapes, single quotes and comments hide a `$` from this shell.
+  const expanded = line.replace(/\\.|'[^']*'|(?<=^|\s)#.*|"(?:\\.|[^"\\])*"/gs, (part) =>
+    part[0] === '"' ? part.replace(/\\./gs, "") : part[0] === "#" ? part.replace(/.*/, "") : "",
+  );
+  const loadsMore = /(^|[;&|(\s])(source|eval)\s|(^|[;&|(\n])\s*\.\s|export\s+\$\(/.test(expanded);
+  const certain = loadsMore ? [] : namesIn(expanded);
+  // Quoted text may be for an inner shell, or for awk. It means our variable if we have one of that name.
+  const likely = namesIn(line).filter((name) => name in process.env);
+  const isAssigned = (name: string): boolean =>
+    new RegExp(`(?<![\\w$-])${name}=(?!"?\\$\\{?${name}\\b)|\\b(for|read)(\\s+[\\w-]+)*?\\s+${name}\\b`).test(line);
+  return [...certain, ...likely].filter((name) => !isAssigned(name));
+}
+
+function matcherOf(patterns: readonly string[], flags = ""): RegExp {
+  const sources = patterns.map((pattern) => pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*"));
+  return new RegExp(`^(?:${sources.join("|")})$`, flags);
+}

@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { literalPattern } from "../../archive/patterns.ts";
+import type { LeftOut } from "../../archive/scan/walk.ts";
+import { ShipError } from "../../system/errors.ts";
+import { readIfExists } from "../../system/files.ts";
+import type { GitStatus } from "../../system/git-files.ts";
+import { listSome, quote } from "../../system/text.ts";
+import type { BuildContext } from "../builder.ts";
+import { isFile } from "../shared/locations.ts";
+
+/** Settings of the developer's tools, which no handler loads. */
+const NEVER_LOADED = /^(\.envrc.*|\.direnv|\.yarnrc.*|pip\.(conf|ini)|\.terraformrc|terraform\.rc|\.tofurc|.*~)$/;
+
+/** Tells the user of the files that a source lost and that its handler may load. What git ignores needs no word. */
+export function reportLeftOut(leftOut: readonly LeftOut[], context: BuildContext): void {
+  report(leftOut, ({ location }) => context.scanner.git.statusOf(location), context);
+}
+
+/** The same for what a command or another tool made. Git ignores all of that, so a file is judged by its content. */
+export function reportLeftOutOfOutput(leftOut: readonly LeftOut[], context: BuildContext): void {
+  const isCopyOfTracked = ({ location, path, reason }: LeftOut): boolean =>
+    reason === "env" &&
+    isFile(location) &&
+    context.scanner.git
+      .trackedAround(context.workspace.root)
+      .some((other) => basename(other) === basename(path) && readIfExists(other)?.equals(readFileSync(location)));
+  report(leftOut, (file) => (isCopyOfTracked(file) ? "tracked" : "unknown"), context);
+}
+
+function report(leftOut: readonly LeftOut[], statusOf: (file: LeftOut) => GitStatus, context: BuildContext): void {
+  const missed = leftOut
+    .filter(({ path }) => !NEVER_LOADED.test(basename(path)))
+    .map((file) => ({ ...file, status: statusOf(file) }))
+    .filter(({ status }) => status !== "ignored");
+  const committed = missed.filter(({ reason, status }) => reason === "env" && status === "tracked");
+  if (committed.length > 0 && !context.allows("env-committed")) {
+    throw new ShipError({
+      code: "env-committed",
+      message: `${namesOf(committed)} ${committed.length > 1 ? "are" : "is"} committed to git, and may hold secrets or settings that the handler needs`,
+      fix: choices(committed),
+    });
+  }
+  for (const [reason, code] of [
+    ["env", "env-left-out"],
+    ["credential", "credential-left-out"],
+  ] as const) {
+    const files = missed.filter((file) => file.reason === reason && !committed.includes(file));
+    if (files.length > 0) context.warn(code, `left out ${namesOf(files)}; ${choices(files)}`);
+  }
+}
+
+function namesOf(files: readonly LeftOut[]): string {
+  return listSome(files.map(({ path }) => quote(path)));
+}
+
+function choices(files: readonly LeftOut[]): string {
+  const patterns = (sign: string): string => files.map(({ path }) => quote(sign + literalPattern(path))).join(", ");
+  return `add ${patterns("!")} to exclude if the handler needs it, or ${patterns("")} if not`;
+}

@@ -1,0 +1,65 @@
+import { basename, posix } from "node:path";
+import { isInDependencyFolder, isInRecord } from "../../archive/dependency-files.ts";
+import { ruleFor } from "../../archive/left-out.ts";
+import type { DiskFile, PackageFile } from "../../archive/package-file.ts";
+import { compileKept } from "../../archive/patterns.ts";
+import type { LeftOut } from "../../archive/scan/walk.ts";
+import { readIfExists } from "../../system/files.ts";
+import type { BuildContext } from "../builder.ts";
+import { isFile } from "../shared/locations.ts";
+import { bytesOf } from "../shared/package-files.ts";
+import { reportLeftOutOfOutput } from "./left-out.ts";
+
+/** Tells which of `files` came with a dependency. */
+export function dependencyTest(files: readonly PackageFile[]): (path: string) => boolean {
+  let records: { folder: string; text: string }[] | undefined;
+  return (path) => {
+    if (isInDependencyFolder(path)) return true;
+    records ??= files
+      .filter((file) => file.path.endsWith(".dist-info/RECORD"))
+      .map((file) => ({ folder: posix.join(file.path, "../.."), text: String(bytesOf(file)) }));
+    return records.some(({ folder, text }) => isInRecord(text, posix.relative(folder, path)));
+  };
+}
+
+/** A zip's entries without the secrets that a folder would lose. Its caches stay: whoever made it may want them. */
+export function withoutSecretNames(
+  entries: readonly PackageFile[],
+  exclude: readonly string[],
+  context: BuildContext,
+): PackageFile[] {
+  const isKept = compileKept(exclude);
+  const isDependency = dependencyTest(entries);
+  const leftOut: LeftOut[] = [];
+  const kept = entries.filter(({ path, content }) => {
+    let prefix = "";
+    for (const name of path.split("/")) {
+      const at = prefix + name;
+      prefix = `${at}/`;
+      const reason = ruleFor(name, at, at !== path)?.reason;
+      if (reason === undefined || reason === "clutter" || isKept(at === path ? at : prefix)) continue;
+      if (reason !== "registry-login" && isDependency(path)) continue;
+      const isNews = (reason === "env" || reason === "credential") && !leftOut.some((file) => file.path === at);
+      if (isNews) leftOut.push({ path: at, location: (content as DiskFile).location ?? "", reason });
+      return false;
+    }
+    return true;
+  });
+  reportLeftOutOfOutput(leftOut, context);
+  return kept;
+}
+
+/** Without copies of the config, the tfvars files and the `varFiles`, which a scan knows only by their location. */
+export function withoutWorkspaceFiles(
+  files: readonly PackageFile[],
+  exclude: readonly string[],
+  { workspace }: BuildContext,
+): PackageFile[] {
+  const isKept = compileKept(exclude);
+  const originals = [...workspace.ownFiles(), ...workspace.varFiles()].filter(isFile);
+  const names = new Set(originals.map((location) => basename(location)));
+  const isCopy = (file: PackageFile, name: string): boolean =>
+    names.has(name) &&
+    originals.some((location) => basename(location) === name && readIfExists(location)?.equals(bytesOf(file)));
+  return files.filter((file) => !isCopy(file, posix.basename(file.path)) || isKept(file.path));
+}

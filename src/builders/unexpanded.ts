@@ -1,0 +1,26 @@
+import { listSome, quote } from "../system/text.ts";
+import type { SourcePackage } from "../workspace/workspace.ts";
+import type { BuildContext } from "./builder.ts";
+
+/** In capitals only: `${name}` is more likely a template of the code's own. */
+const VARIABLE = /\$\{[A-Z_][A-Z\d_]*(:-[^}]*)?\}/g;
+
+/** `${VAR}` expands in some keys of the config, so people expect it to in these. */
+export function warnOfUnexpanded({ sources, build }: SourcePackage, context: BuildContext): void {
+  const values = (mapping: object = {}): string[] => (Array.isArray(mapping) ? [] : Object.values(mapping));
+  const places = {
+    content: sources.flatMap((source) => ("content" in source ? source.content : [])),
+    "build.define": build.use === "node" ? values(build.define) : [],
+    "build.env": build.use === "command" ? values(build.env) : [],
+    "build.ldflags": build.use === "go" ? [build.ldflags ?? ""] : [],
+  };
+  for (const [place, texts] of Object.entries(places)) {
+    const found = [...new Set(texts.flatMap((text) => text.match(VARIABLE) ?? []))];
+    if (found.length === 0) continue;
+    const advice = place === "build.env" ? "list its name to inherit it" : "set it in the function's environment";
+    context.warn(
+      "variable-not-expanded",
+      `${listSome(found.map(quote))} in ${place} is used as that text, since variables do not expand there; ${advice}`,
+    );
+  }
+}
