@@ -60,3 +60,11 @@ export async function imageUsableFrom(pinned: string, access: AwsAccess): Promis
   if (!lookup.found) throw unusable("ECR does not have it there", lookup.reason);
   return pinned.replace(`.${uri.region}.`, `.${config.region}.`);
 }
+
+/** Whether ECR still has the image, in its own region. True for a registry that cannot be asked. */
+export async function imageExists(pinned: string, access: AwsAccess): Promise<boolean> {
+  const uri = parseImageUri(pinned);
+  if (uri === undefined) return true;
+  const { config } = await connectToAws({ ...access, region: uri.region, endpoint: undefined });
+  return (await lookUpImage(uri, config)).found;
+}

@@ -4,6 +4,7 @@ import {
   type GetFunctionResponse,
   GetLayerVersionCommand,
   LambdaClient,
+  UpdateAliasCommand,
   UpdateFunctionCodeCommand,
   type UpdateFunctionCodeRequest,
 } from "@aws-sdk/client-lambda";
@@ -56,7 +57,7 @@ export class LiveLambda {
     throw new ShipError({
       code: "update-in-progress",
       message: `${arn} is still being updated after ${LONGEST_UPDATE_MINUTES} minutes`,
-      fix: "wait for the update to end, and run lambda-ship verify",
+      fix: "wait for the update to end, and run the command again",
     });
   }
 
@@ -70,10 +71,18 @@ export class LiveLambda {
     return reply && { hash: reply.Content?.CodeSha256 ?? "", layers: [], failure: undefined, readsFromBucket: false };
   }
 
-  async updateCode(arn: string, update: CodeUpdate): Promise<void> {
-    await this.#call("lambda:UpdateFunctionCode", arn, (client) =>
+  /** Resolves to the version that has the code. */
+  async updateCode(arn: string, update: CodeUpdate): Promise<string> {
+    const reply = await this.#call("lambda:UpdateFunctionCode", arn, (client) =>
       client.send(new UpdateFunctionCodeCommand({ FunctionName: arn, ...update })),
     );
+    return reply.Version ?? "$LATEST";
+  }
+
+  async moveAlias(arn: string, version: string): Promise<void> {
+    const colon = arn.lastIndexOf(":");
+    const update = { FunctionName: arn.slice(0, colon), Name: arn.slice(colon + 1), FunctionVersion: version };
+    await this.#call("lambda:UpdateAlias", arn, (client) => client.send(new UpdateAliasCommand(update)));
   }
 
   async #call<T>(action: PacedAction, arn: string, send: (client: LambdaClient) => Promise<T>): Promise<T> {

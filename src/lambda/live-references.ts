@@ -19,6 +19,8 @@ export interface LiveReferences {
   hashes: Set<string>;
   /** `bucket/key` of each object that Lambda keeps reading. */
   objects: Set<string>;
+  /** The ARNs of the functions that were seen, without a version. */
+  functions: Set<string>;
 }
 
 // Only GetFunction has a quota of its own. The other calls share theirs with Terraform, so they go one by one.
@@ -30,7 +32,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
     throw new ShipError({ code: "no-region", message: "no AWS region is set", fix: "set store.region or AWS_REGION" });
   }
   const client = new LambdaClient(config);
-  const live: LiveReferences = { hashes: new Set(), objects: new Set() };
+  const live: LiveReferences = { hashes: new Set(), objects: new Set(), functions: new Set() };
   const note = (code: { CodeSha256?: string; ResolvedS3Object?: ResolvedS3Object } | undefined): void => {
     if (code?.CodeSha256) live.hashes.add(code.CodeSha256);
     if (code?.ResolvedS3Object) live.objects.add(`${code.ResolvedS3Object.S3Bucket}/${code.ResolvedS3Object.S3Key}`);
@@ -47,6 +49,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
   const pacer = new Pacer();
   await mapConcurrently(versions, FUNCTIONS_AT_ONCE, async (version) => {
     note(version);
+    live.functions.add((version.FunctionArn ?? "").split(":").slice(0, 7).join(":"));
     const command = new GetFunctionCommand({ FunctionName: version.FunctionName, Qualifier: version.Version });
     await pacer.takeTurn("lambda:GetFunction", config.region);
     note((await call("GetFunction", () => client.send(command).catch(unlessMissing)))?.Code);

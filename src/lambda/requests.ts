@@ -1,7 +1,12 @@
 import { nameOf } from "../system/aws/failures.ts";
 
 // Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
-const REQUESTS_PER_SECOND = { "lambda:GetFunction": 50, "lambda:GetLayerVersion": 5, "lambda:UpdateFunctionCode": 5 };
+const REQUESTS_PER_SECOND = {
+  "lambda:GetFunction": 50,
+  "lambda:GetLayerVersion": 5,
+  "lambda:UpdateFunctionCode": 5,
+  "lambda:UpdateAlias": 5,
+};
 
 export type PacedAction = keyof typeof REQUESTS_PER_SECOND;
 

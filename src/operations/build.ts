@@ -1,3 +1,7 @@
+import { warnOfOldCode } from "../releases/build-warnings.ts";
+import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
+import { confirmKeptEntries } from "../releases/kept-entries.ts";
+import { noteBuild } from "../releases/record.ts";
 import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
@@ -9,12 +13,8 @@ import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./build/compare.ts";
 import { findBaseline } from "./shared/baseline.ts";
-import { cancelMarks, listMarked } from "./shared/gc-marks.ts";
-import { confirmKeptEntries } from "./shared/kept-entries.ts";
-import { noteRelease } from "./shared/note-release.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { reportPackage, withRemoved } from "./shared/package-report.ts";
-import { warnOfWithdrawn } from "./shared/withdrawn.ts";
 
 export interface BuildOptions {
   only?: readonly string[] | undefined;
@@ -36,9 +36,14 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await cancelMarks(store, marked, artifacts, host);
+  const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
+    name,
+    digest,
+    hasChanged: status !== "unchanged",
+  }));
   await Promise.all([
-    noteRelease(workspace, store, artifacts, host),
-    warnOfWithdrawn(workspace, store, built.values(), host),
+    noteBuild(workspace, store, artifacts, host),
+    warnOfOldCode(workspace, store, { artifacts, built: fresh }, host),
   ]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
 
@@ -49,7 +54,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   return {
     baseline,
     packages: withRemoved(reports, baseline),
-    release: mergedOthers ? await noteRelease(workspace, store, tfvars.artifacts, host) : releaseIdOf(artifacts),
+    release: mergedOthers ? await noteBuild(workspace, store, tfvars.artifacts, host) : releaseIdOf(artifacts),
     tfvars: written ? "written" : "current",
   };
 }

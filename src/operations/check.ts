@@ -6,12 +6,12 @@ import { type Host, step } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
 import { isFolder, terraformFilesIn } from "../terraform/files.ts";
+import { commandLine } from "../terraform/next-steps.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { makePlan, readPlanFile, withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { TerraformSettings, Workspace } from "../workspace/workspace.ts";
 import { ignoredRules, type Review, type RuleOptions, reviewPlan } from "./check/review.ts";
-import { commandLine } from "./shared/command-line.ts";
 
 export interface CheckOptions extends RuleOptions {
   /** A saved plan or its JSON. Without one, a plan is made. */
@@ -29,7 +29,11 @@ export async function check(workspace: Workspace | undefined, options: CheckOpti
     ? step(host, "Plan", [], () => planAfresh(workspace, settings, planArguments, host))
     : step(host, "Read plan", [], () => readPlanFile(path, settings, host)));
   const ignore = ignoredRules(workspace, options);
-  return reviewPlan(plan, { workspace, dir: settings.dir, ignore, trustsTfvars: false }, host);
+  return reviewPlan(
+    plan,
+    { workspace, dir: settings.dir, ignore, trustsTfvars: false, allowOldCode: options.allowOldCode === true },
+    host,
+  );
 }
 
 function terraformSettings(workspace: Workspace | undefined, { terraform, plan }: CheckOptions): TerraformSettings {

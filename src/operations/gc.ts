@@ -1,5 +1,5 @@
 import { cacheDirOf } from "../publish/pipeline.ts";
-import { zipPath } from "../store/artifact.ts";
+import { type RepositoryOptions, requireOwnReleases } from "../releases/repository.ts";
 import { openStore } from "../store/open.ts";
 import { listMarks, type Mark, markPath, readMark, type ZipId, zipId } from "../store/records/marks.ts";
 import { type Found, newerFormat } from "../store/records/record.ts";
@@ -7,12 +7,13 @@ import type { ListedZip, Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, step } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { LiveCode } from "./gc/live.ts";
 import { type CacheTrim, trimCache } from "./gc/local-cache.ts";
-import { dropRecords, readAllRecords, type StoreRecords } from "./gc/records.ts";
-import { liveReferences, namedZips, placeOf, stacksSharingStore } from "./gc/references.ts";
-import { type Action, actionFor, type Garbage, sweep } from "./gc/sweep.ts";
+import { RecordDropper, readAllRecords, type StoreRecords } from "./gc/records.ts";
+import { namedZips, stacksSharingStore } from "./gc/references.ts";
+import { type Action, actionFor, type Garbage, type Planned, sweep } from "./gc/sweep.ts";
 
-export interface GcOptions {
+export interface GcOptions extends RepositoryOptions {
   yes: boolean;
   keep: number;
   olderThanMs: number;
@@ -76,44 +77,43 @@ async function findGarbage(
   }
 
   const records = await readAllRecords(store);
+  await requireOwnReleases(workspace, store, records.releases, options);
   const stacks = stacksSharingStore(workspace, records, host);
   const named = namedZips(stacks, records, { keep: options.keep, sinceMs });
-  const live = options.liveCheck ? await liveReferences(stacks) : [];
+  const live = options.liveCheck ? await LiveCode.read(stacks, records) : undefined;
 
   const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
     const mark = marks.get(id);
     const adoptedMs = mark?.value?.state === "cancelled" ? Date.parse(mark.value.time) : 0;
-    if (named.has(id) || adoptedMs > sinceMs || listed.some(({ modifiedMs }) => modifiedMs > sinceMs)) return [];
+    if (named.has(id) || live?.running.has(id)) return [];
+    if (adoptedMs > sinceMs || listed.some(({ modifiedMs }) => modifiedMs > sinceMs)) return [];
     const versions: ListedZip[] = [];
     for (const zip of listed) {
       const hash = await store.hashIfOurs(zip);
-      const object = `${placeOf(workspace.store)}/${zipPath(zip.name, zip.digest)}`;
-      if (live.some(({ hashes, objects }) => hashes.has(hash ?? "") || objects.has(object))) return [];
+      if (live?.has(workspace, zip, hash)) return [];
       if (hash !== undefined) versions.push(zip);
     }
     return versions.length > 0 ? [{ id, versions, mark }] : [];
   });
-  return { records, zips, marks, garbage: garbage.flat() };
+  return { records, zips, marks, garbage: live?.withoutUnproven(garbage.flat(), workspace, host) ?? garbage.flat() };
 }
 
 async function collect(
   store: Store,
   { records, zips, marks }: Findings,
-  planned: readonly { garbage: Garbage; action: Action }[],
-): Promise<{ garbage: Garbage; action: Action }[]> {
-  const done = await mapConcurrently(planned, store.concurrency, async ({ garbage, action }) => ({
-    garbage,
-    action: await sweep(store, garbage, action),
-  }));
-  const gone = new Set(done.filter(({ action }) => action === "delete").map(({ garbage }) => garbage.id));
+  planned: readonly Planned[],
+): Promise<Planned[]> {
+  const dropper = new RecordDropper(store, records);
   const unreferenced = new Set(planned.map(({ garbage }) => garbage.id));
-  const backInUse: ZipId[] = [];
   for (const [id, mark] of marks) {
-    if (!zips.has(id)) gone.add(id);
+    if (!zips.has(id)) {
+      // Left by a run that was interrupted, or the zip was deleted by hand. A build may have brought it back by now.
+      const [name, digest] = id.split("/") as [string, string];
+      if ((await store.findArtifact(name, digest)) === undefined) await dropper.drop([id]);
+    }
     // A cancelled mark stays: its time is when the zip was last adopted.
-    else if (!unreferenced.has(id) && mark?.value?.state !== "cancelled") backInUse.push(id);
+    else if (unreferenced.has(id) || mark?.value?.state === "cancelled") continue;
+    await store.deleteRecord(markPath(id));
   }
-  await mapConcurrently(backInUse, store.concurrency, (id) => store.deleteRecord(markPath(id)));
-  await dropRecords(store, records, gone);
-  return done;
+  return sweep(store, planned, dropper);
 }

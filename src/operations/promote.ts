@@ -1,60 +1,78 @@
 import { copyArtifact, requireHash } from "../publish/copy.ts";
+import type { Retry } from "../releases/choice-errors.ts";
+import { confirmZips } from "../releases/confirm.ts";
+import { type ChoiceOptions, chooseRelease } from "../releases/current.ts";
+import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
+import { confirmKeptEntries, warnOfKept } from "../releases/kept-entries.ts";
+import { requireOwnReleases } from "../releases/repository.ts";
 import { type Artifact, imageArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
-import { type Release, recordRelease } from "../store/records/releases.ts";
+import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
-import { listSome, quote } from "../system/text.ts";
+import { commandLine } from "../terraform/next-steps.ts";
 import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { confirmArtifacts, findRelease } from "./shared/find-release.ts";
-import { cancelMarks, listMarked } from "./shared/gc-marks.ts";
-import { confirmKeptEntries } from "./shared/kept-entries.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
-import { pinArtifacts } from "./shared/pin.ts";
+import { artifactsOf, pinArtifacts } from "./shared/pin.ts";
 
 // Each holds a whole zip in memory.
 const COPIES_AT_ONCE = 3;
 
-/** Copies a release of `source`, by default the deployed one, to the stack `target`, and writes that stack's tfvars. */
+/** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
   source: Workspace,
   target: Workspace,
-  id: string | undefined,
+  options: ChoiceOptions,
   host: Host,
 ): Promise<TfvarsOutcome> {
   if (source.stack === target.stack) {
     throw new ShipError({
       code: "usage",
       message: "--from and --to name the same stack",
-      fix: "use lambda-ship pull to write a stack's own release",
+      fix: `to write a stack's own release, run ${commandLine("pull", source)}`,
     });
   }
   requireRootModule(target);
   const [from, to] = await Promise.all([openStore(source.store, host), openStore(target.store, host)]);
-  const release = await findRelease(source, from, id);
+  const chooser = { retry: retryOf(source, target), refusesForeignCode: true };
+  const release = await chooseRelease(source, from, options, chooser, host);
+  await requireOwnReleases(target, to, await listReleases(to, target.stack, 1), options);
+  if (release.dirty) {
+    const commit = release.commit?.slice(0, 7);
+    warn(
+      host,
+      "dirty-release",
+      `release ${release.id} was built with uncommitted changes, so commit ${commit} does not describe it`,
+    );
+  }
   const promoted = target.packages.filter(({ name }) => Object.hasOwn(release.packages, name));
   const marked = await listMarked(to, host);
   const kept = await confirmKeptEntries(target, to, promoted, readTfvars(target));
-  if (kept.size > 0)
-    warn(
-      host,
-      "release-lacks-package",
-      `release ${release.id} lacks ${listSome([...kept.keys()].map(quote))}; tfvars keeps what it had`,
-    );
+  warnOfKept(release.id, [...kept.keys()], host);
 
   const packages = Object.fromEntries(
     Object.entries(release.packages).filter(([name]) => promoted.some((pkg) => pkg.name === name)),
   );
-  const originals = await confirmArtifacts(from, { id: release.id, packages }, host);
+  const originals = await confirmZips(source, from, { id: release.id, packages }, host);
   const copies = await copyAll(await withUsableImages(originals, target), release, from, to, host);
 
-  const artifacts = new Map([...kept, ...copies]);
+  const choice = { chosen: new Map(copies), kept };
+  const artifacts = artifactsOf(choice);
   await cancelMarks(to, marked, artifacts, host);
-  await recordRelease(to, target.stack, artifacts, async () => release.commit);
-  return pinArtifacts(target, artifacts, host);
+  const { commit, dirty, lineage, repository } = release;
+  const origin = { commit, dirty, lineage, repository, promoted: { from: source.stack, builtAt: builtAt(release) } };
+  await recordRelease(to, target.stack, artifacts, async () => origin);
+  return pinArtifacts(target, choice, host);
+}
+
+function retryOf(source: Workspace, target: Workspace): Retry {
+  const command = `promote --from ${source.stack} --to ${target.stack}`;
+  const chosen = { stack: null, configFile: source.configFile };
+  return ({ id, terraformWorkspace }) =>
+    commandLine(id ? `${command} --release ${id}` : command, chosen, terraformWorkspace);
 }
 
 /** Before anything is copied, since an image that the target cannot use stops the promotion. */

@@ -1,13 +1,23 @@
+import { retryOf } from "../releases/choice-errors.ts";
+import { confirmArtifacts } from "../releases/confirm.ts";
+import { type ChoiceOptions, chooseRelease } from "../releases/current.ts";
+import { keepOtherEntries, warnOfKept } from "../releases/kept-entries.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
+import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { confirmArtifacts, findRelease } from "./shared/find-release.ts";
 import type { TfvarsOutcome } from "./shared/outcome.ts";
 import { pinArtifacts } from "./shared/pin.ts";
 
-/** Writes the tfvars of a release, by default the deployed one. Works with read-only credentials. */
-export async function pull(workspace: Workspace, id: string | undefined, host: Host): Promise<TfvarsOutcome> {
+/** Writes the tfvars of a release, by default the one that runs. Writes nothing to the store. */
+export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {
+  requireRootModule(workspace);
   const store = await openStore(workspace.store, host);
-  const release = await findRelease(workspace, store, id);
-  return pinArtifacts(workspace, await confirmArtifacts(store, release, host), host);
+  // `pull && verify` is how drift is looked for, so drift must not stop it.
+  const chooser = { retry: retryOf("pull", workspace), refusesForeignCode: false };
+  const release = await chooseRelease(workspace, store, options, chooser, host);
+  const chosen = await confirmArtifacts(workspace, store, release, host);
+  const kept = await keepOtherEntries(workspace, store, chosen);
+  warnOfKept(release.id, [...kept.keys()], host);
+  return { ...(await pinArtifacts(workspace, { chosen, kept }, host)), release: release.id };
 }

@@ -1,27 +1,29 @@
-import { LiveLambda } from "../lambda/live-code.ts";
+import type { LiveLambda } from "../lambda/live-code.ts";
+import { functionsOf } from "../releases/match.ts";
+import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../releases/observe.ts";
+import { noteDeployment, noteRelease } from "../releases/record.ts";
 import { openStore } from "../store/open.ts";
-import type { AwsAccess } from "../system/aws/access.ts";
+import { releaseIdOf } from "../store/records/releases.ts";
+import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, report, step } from "../system/progress.ts";
 import { plural, quote } from "../system/text.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
+import { commandLine } from "../terraform/next-steps.ts";
 import { holdsCode, type Resource } from "../terraform/resource.ts";
 import { siteOf } from "../terraform/site.ts";
 import { readState } from "../terraform/state.ts";
 import { otherStack, readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Tfvars } from "../terraform/tfvars/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { commandLine } from "./shared/command-line.ts";
-import { noteDeployment } from "./shared/note-release.ts";
 import { findSubjects, type Subject, withoutForeignImages } from "./verify/subjects.ts";
 import { judge, type Verdict } from "./verify/verdict.ts";
 
-/** Credentials for Lambda's API, where they are neither the store's nor the environment's. */
-export type VerifyOptions = Pick<AwsAccess, "profile" | "roleArn">;
-
 export interface Verification {
+  /** What was compared. */
+  tfvars: Tfvars;
   verdicts: Verdict[];
   /** The packages that nothing in the state uses. */
   unused: string[];
@@ -29,34 +31,51 @@ export interface Verification {
   release: string | undefined;
 }
 
-const CONCURRENT_READS = 16;
-
 /** Compares what Lambda runs with tfvars, and records the deployment if they agree. */
-export async function verify(workspace: Workspace, options: VerifyOptions, host: Host): Promise<Verification> {
+export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
-  const { artifacts } = requireTfvars(workspace);
-  const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
   const store = await openStore(workspace.store, host);
+  const verification = await compareWithLambda(workspace, store, options, host);
+  await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
+  return verification;
+}
+
+export async function compareWithLambda(
+  workspace: Workspace,
+  store: Store,
+  access: LambdaAccess,
+  host: Host,
+): Promise<Verification> {
+  const tfvars = requireTfvars(workspace);
+  const { artifacts, pinned } = tfvars;
+  const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
   const subjects = await withoutForeignImages(findSubjects(state, artifacts), store, workspace.stack);
   if (subjects.length === 0) throw nothingMatches(workspace, state);
 
-  const verdicts = await inspect(subjects, connectToLambda(workspace, options), commandLine("up", workspace), host);
+  // With entries that were kept, tfvars may mix two releases. The fixes below need that mix on record.
+  const id = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
+  // A plain `up` would build the sources over a release that was chosen on purpose.
+  const up = commandLine(pinned.length > 0 ? `up --release ${id}` : "up", workspace);
+  const verdicts = await inspect(subjects, connectToLambda(workspace, access), up, host);
   const used = new Set(subjects.map(({ use }) => use.name));
-  const release = verdicts.every(({ status }) => status === "live")
-    ? await noteDeployment(workspace, store, artifacts, host)
-    : undefined;
-  return { verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
+  const release = verdicts.every(({ status }) => status === "live") ? id : undefined;
+  return { tfvars, verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
 }
 
-/** The store's profile or role may belong to the functions' account, or to one that only holds artifacts. */
-export function connectToLambda({ store }: Workspace, { profile, roleArn }: VerifyOptions): LiveLambda {
-  if (profile !== undefined || roleArn !== undefined) return new LiveLambda([{ profile, roleArn }]);
-  const hasOwnAccess = store.kind === "s3" && (store.profile !== undefined || store.roleArn !== undefined);
-  return new LiveLambda(hasOwnAccess ? [{ profile: store.profile, roleArn: store.roleArn }, {}] : [{}]);
+export async function recordIfLive(
+  workspace: Workspace,
+  store: Store,
+  verification: Verification,
+  { isDeliberate }: { isDeliberate: boolean },
+  host: Host,
+): Promise<void> {
+  const { tfvars, verdicts, release } = verification;
+  const functions = functionsOf([...new Set(verdicts.map(({ use }) => use))]);
+  if (release !== undefined) await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
 }
 
 /** The stack's tfvars, which must be fit to apply. */
-function requireTfvars(workspace: Workspace): Tfvars {
+export function requireTfvars(workspace: Workspace): Tfvars {
   const tfvars = readTfvars(workspace);
   if (tfvars && tfvars.stack !== workspace.stack) throw otherStack(workspace, tfvars);
   if (tfvars && !tfvars.planningOnly) return tfvars;

@@ -38,7 +38,10 @@ export function requireHash(name: string, artifact: ZipArtifact, hash: string, s
 }
 
 async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Store): Promise<StoredArtifact> {
-  const manifest = await readManifest(from, name, artifact.digest);
+  const bytes = await from.readArtifact(artifact);
+  const manifest =
+    (await readManifest(from, name, artifact.digest)) ??
+    (await (await import("./recover-manifest.ts")).recoverManifest(bytes, artifact.digest));
   if (manifest === undefined) {
     throw new ShipError({
       code: "record-damaged",
@@ -46,7 +49,6 @@ async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Sto
       fix: `restore the previous version of _meta/v1/manifests/${name}/${artifact.digest}.json`,
     });
   }
-  const bytes = await from.readArtifact(artifact);
   await writeManifest(to, name, manifest);
   return to.putArtifact(name, manifest, { bytes, size: bytes.length, hash: artifact.hash });
 }

@@ -3,10 +3,10 @@ import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { displayPath } from "../system/files.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
-import { isOnPath } from "../system/subprocess.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import type { TerraformSettings } from "../workspace/workspace.ts";
 import { LARGEST_DOCUMENT, type ProcessResult, runToEnd } from "./process.ts";
+import { defaultProgram } from "./program.ts";
 
 export const TERRAFORM_FAILED = "terraform-failed";
 
@@ -23,12 +23,13 @@ export class TerraformBinary {
   readonly settings: TerraformSettings;
   readonly #host: Host;
   readonly #program: string;
-  #mayInit = true;
+  #mayInit: boolean;
 
-  constructor(settings: TerraformSettings, host: Host) {
+  constructor(settings: TerraformSettings, host: Host, { mayInit = true }: { mayInit?: boolean } = {}) {
     this.settings = settings;
+    this.#mayInit = mayInit;
     this.#host = host;
-    this.#program = settings.binary ?? ["terraform", "tofu"].find(isOnPath) ?? "terraform";
+    this.#program = settings.binary ?? defaultProgram();
   }
 
   get name(): string {

@@ -1,5 +1,6 @@
 export const FUNCTION = "aws_lambda_function";
 export const LAYER = "aws_lambda_layer_version";
+export const ALIAS = "aws_lambda_alias";
 
 /** The arguments that say what code a function or layer gets. */
 export const CODE_ARGUMENTS = [

@@ -94,7 +94,7 @@ test("verify waits out an update and throttling, asks each function's region, an
     foreign: { state: { s3_bucket: "b", s3_key: `other-project/api/${"d".repeat(64)}.zip` }, live: [] },
   }));
   const store = new LocalStore(project.path(".lambda-ship/store"));
-  await recordRelease(store, null, new Map([["model", imageArtifact(image("c"))]]), async () => null);
+  await recordRelease(store, null, new Map([["model", imageArtifact(image("c"))]]), async () => ({ commit: null }));
   const { functions, release } = await project.json(["verify"], { code: 2 });
   expect(Object.fromEntries(functions.map(({ address, status }) => [address.split(".")[1], status]))).toEqual({
     updating: "live",

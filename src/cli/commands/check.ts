@@ -14,6 +14,7 @@ interface Flags extends RuleOptions {
 
 export function addCheck(program: Command): void {
   withRuleOptions(program.command("check"))
+    .addOption(allowOldCodeOption())
     .description("find the traps in a Terraform plan; exit 2 on an error-level finding")
     .usage("[options] [plan] [-- plan arguments]")
     .argument("[plan...]", "a saved plan or its JSON (default: make a plan)")
@@ -47,22 +48,28 @@ export function withRuleOptions(command: Command): Command {
     );
 }
 
+export function allowOldCodeOption(): Option {
+  return new Option("--allow-old-code", "let code come back that was rolled back, or that a later commit replaced");
+}
+
 /** What follows `--`, and the operands before it. */
 export function splitOperands({ args }: Command, most: number): { operands: string[]; planArguments: string[] } {
   const dashes = process.argv.indexOf("--");
   const planArguments = dashes === -1 ? [] : process.argv.slice(dashes + 1);
   const operands = args.slice(0, args.length - planArguments.length);
-  if (operands.length <= most && (operands.length === 0 || planArguments.length === 0))
-    return { operands, planArguments };
-  throw new ShipError({
-    code: "usage",
-    message: operands.length > most ? "too many arguments" : "a saved plan takes no arguments for plan",
-    fix: "put Terraform's arguments after --, and only when a plan is to be made",
-  });
+  if (operands.length <= most) return { operands, planArguments };
+  throw new ShipError({ code: "usage", message: "too many arguments", fix: "put Terraform's arguments after --" });
 }
 
 async function runCheck(command: Command, flags: Flags, { host, choice }: CommandContext): Promise<Output> {
   const { operands, planArguments } = splitOperands(command, 1);
+  if (operands.length > 0 && planArguments.length > 0) {
+    throw new ShipError({
+      code: "usage",
+      message: "a saved plan takes no arguments for plan",
+      fix: "give Terraform's arguments only when a plan is to be made",
+    });
+  }
   const { check } = await import("../../operations/check.ts");
   const { isBlocking } = await import("../../operations/check/review.ts");
   const { findingsJson, formatReview } = await import("../format/findings.ts");

@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { shellWord } from "../../system/text.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { examples, parseCount, parseDuration, parseSize } from "../options.ts";
 import { runCommand } from "../run-command.ts";
@@ -10,11 +12,18 @@ interface Flags {
   grace: number;
   liveCheck: boolean;
   cacheSize: number;
+  anyRepository?: boolean;
 }
 
 export function addGc(program: Command): void {
+  const typed: string[] = [];
   const measured = (flag: string, description: string, parse: (value: string) => number, preset: string): Option =>
-    new Option(flag, description).argParser(parse).default(parse(preset), preset);
+    new Option(flag, description)
+      .argParser((value: string) => {
+        typed.push(`${flag.split(" ")[0]} ${shellWord(value)}`);
+        return parse(value);
+      })
+      .default(parse(preset), preset);
   program
     .command("gc")
     .description("report the artifacts that nothing refers to; mark them, and later delete them, with --yes")
@@ -26,17 +35,21 @@ export function addGc(program: Command): void {
     )
     .addOption(measured("--cache-size <size>", "the most that the local cache may hold", parseSize, "2GB"))
     .option("--no-live-check", "do not ask Lambda which code is in use")
+    .addOption(anyRepositoryOption())
     .addHelpText("after", examples("lambda-ship gc", "lambda-ship gc --yes --keep 20 --older-than 90d"))
     .action((flags: Flags, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
         const [{ gc }, { formatGc }] = await Promise.all([import("../../operations/gc.ts"), import("../format/gc.ts")]);
-        const { yes = false, keep, liveCheck, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
-        const result = await gc(
-          loadWorkspace(choice, host),
-          { yes, keep, liveCheck, olderThanMs, graceMs, cacheBytes },
-          host,
-        );
-        return { json: { applied: yes, ...result }, text: formatGc(result, yes) };
+        const { yes = false, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
+        const workspace = loadWorkspace(choice, host);
+        const result = await gc(workspace, { ...flags, yes, olderThanMs, graceMs, cacheBytes }, host);
+        const switches = [!flags.liveCheck && "--no-live-check", flags.anyRepository && "--any-repository"];
+        const next = commandLine(["gc --yes", ...typed, ...switches.filter(Boolean)].join(" "), workspace);
+        return { json: { applied: yes, ...result }, text: formatGc(result, yes, next) };
       }),
     );
+}
+
+export function anyRepositoryOption(): Option {
+  return new Option("--any-repository", "go on although another repository has used the store's prefix");
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { VerifyOptions } from "../../operations/verify.ts";
+import type { LambdaAccess } from "../../releases/observe.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { examples } from "../options.ts";
 import { EXIT, runCommand } from "../run-command.ts";
@@ -8,7 +8,7 @@ export function addVerify(program: Command): void {
   withLambdaAccess(program.command("verify"))
     .description("compare the code that Lambda runs with the tfvars file; exit 2 if it differs")
     .addHelpText("after", examples("terraform apply && lambda-ship verify", "lambda-ship pull && lambda-ship verify"))
-    .action((flags: VerifyOptions, command: Command) =>
+    .action((flags: LambdaAccess, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
         const { verify } = await import("../../operations/verify.ts");
         const { formatVerification, verificationJson } = await import("../format/verification.ts");

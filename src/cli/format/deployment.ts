@@ -26,21 +26,25 @@ export function deploymentJson(result: UpResult, workspace: Workspace): object {
 
 /** `blocking` are the findings that stopped it; the others were shown as warnings on the way. */
 export function formatDeployment(
-  { built, stages, repaired, verification }: UpResult,
+  { built, stages, repaired, verification, left = {} }: UpResult & { left?: object },
   blocking: readonly Finding[],
 ): string {
   const changes = new Set(stages.flatMap((stage) => Object.keys(stage))).size;
   const applied = `${plural(changes, "change")}${stages.length > 1 ? ` in ${stages.length} stages` : ""}`;
   if (verification === undefined) {
     const when = stages.length === 0 ? "before any change" : `after applying ${applied}`;
-    return [...formatFindings(blocking), `Stopped ${when}. Next: apply the fix, or pass --ignore rule:address`].join(
-      "\n",
-    );
+    const flag = blocking.every(({ rule }) => rule === "old-code") ? "--allow-old-code" : "--ignore rule:address";
+    return [...formatFindings(blocking), `Stopped ${when}. Next: apply the fix, or pass ${flag}`].join("\n");
   }
+  const unapplied = Object.keys(left);
   return [
     formatPackages(built.packages),
     "",
-    stages.length === 0 ? "Terraform had nothing to change." : `Applied ${applied}.`,
+    ...(stages.length > 0 ? [`Applied ${applied}.`] : []),
+    ...(unapplied.length > 0
+      ? [`Left ${plural(unapplied.length, "change")} unapplied: ${printable(listSome(unapplied))}.`]
+      : []),
+    ...(stages.length + unapplied.length === 0 ? ["Terraform had nothing to change."] : []),
     ...(repaired.length > 0 ? [`Put the code of ${printable(listSome(repaired))} back.`] : []),
     formatVerification(verification),
   ].join("\n");

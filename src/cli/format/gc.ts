@@ -1,5 +1,6 @@
 import type { GcResult } from "../../operations/gc.ts";
 import { formatBytes, plural } from "../../system/text.ts";
+import { printable } from "../terminal.ts";
 
 const MOST_LISTED = 20;
 
@@ -10,7 +11,8 @@ const LABELS = {
   keep: { planned: "adopted meanwhile", done: "adopted meanwhile" },
 } as const;
 
-export function formatGc({ kept, unreferenced, cache }: GcResult, applied: boolean): string {
+/** `next` is the command that carries on, with the same limits. */
+export function formatGc({ kept, unreferenced, cache }: GcResult, applied: boolean, next: string): string {
   const lines: string[] = [];
   for (const [action, label] of Object.entries(LABELS)) {
     const zips = unreferenced.filter((zip) => zip.action === action);
@@ -28,9 +30,9 @@ export function formatGc({ kept, unreferenced, cache }: GcResult, applied: boole
   );
 
   const hasWork = cache.dropped > 0 || unreferenced.some(({ action }) => action === "mark" || action === "delete");
-  if (!applied && hasWork) lines.push("Nothing was changed. Next: lambda-ship gc --yes");
+  if (!applied && hasWork) lines.push(`Nothing was changed. Next: ${printable(next)}`);
   else if (unreferenced.some(({ action }) => action === "mark" || action === "wait"))
-    lines.push("Next: lambda-ship gc --yes, after the grace period");
+    lines.push(`Next, after the grace period: ${printable(next)}`);
   else lines.push("Nothing is left to collect.");
   return lines.join("\n");
 }

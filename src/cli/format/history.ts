@@ -1,17 +1,25 @@
 import type { History, HistoryEntry } from "../../operations/history.ts";
+import { formatTime } from "../../releases/evidence.ts";
 import { listSome } from "../../system/text.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 
-export function formatHistory({ releases, deployments, terraformWorkspace }: History): string {
-  if (releases.length === 0) return "No releases yet. Next: lambda-ship build";
-  const rows = releases.map((release) => [
-    release.id,
-    formatTime(release.time),
-    release.commit?.slice(0, 7) ?? "",
-    formatState(release),
-    formatChanges(release),
-  ]);
-  const table = [["release", "built (UTC)", "commit", "deployed (UTC)", "changes"], ...rows].map((row) =>
+export function formatHistory(history: History, workspace: Workspace): string {
+  const { releases, deployments, attempts } = history;
+  if (releases.length === 0) return `No releases yet. Next: ${printable(commandLine("build", workspace))}`;
+  const rows = releases.map((release) => {
+    const event = (release.failure ? attempts : deployments).find((one) => one.release === release.id);
+    return [
+      release.id,
+      formatTime(release.time),
+      `${release.commit?.slice(0, 7) ?? ""}${release.dirty ? " dirty" : ""}`,
+      formatState(release, event?.time),
+      formatChanges(release),
+      [event?.by, event?.run].filter(Boolean).join(" "),
+    ];
+  });
+  const table = [["release", "built (UTC)", "commit", "deployed (UTC)", "changes", "by"], ...rows].map((row) =>
     row.map(printable),
   );
   const widthOf = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
@@ -19,23 +27,32 @@ export function formatHistory({ releases, deployments, terraformWorkspace }: His
     const line = `  ${row.map((cell, column) => cell.padEnd(widthOf(column))).join("   ")}`.trimEnd();
     return index === 0 ? paint.dim(line) : releases[index - 1]?.deployed ? paint.bold(line) : line;
   });
-  const where = terraformWorkspace === "default" ? "" : ` in the Terraform workspace ${printable(terraformWorkspace)}`;
+  return [...lines, "", ...describeRunning(history, workspace).map(printable)].join("\n");
+}
+
+function describeRunning(history: History, workspace: Workspace): string[] {
+  const { running, deployments, terraformWorkspace, otherWorkspaces } = history;
+  const where = terraformWorkspace === "default" ? "" : ` in the Terraform workspace ${terraformWorkspace}`;
   const [last] = deployments;
-  return [
-    ...lines,
-    "",
-    last
-      ? `Release ${last.release} is deployed${where}.`
-      : `No deployment is on record${where}; up and verify record one.`,
-  ].join("\n");
+  const onRecord = last ? `The last deployment on record is ${last.release}.` : "No deployment is on record.";
+  const summaries = {
+    release: `Release ${running.releases[0]} runs${where}.`,
+    mixed: `The functions${where} run parts of ${listSome(running.releases, 10)}. ${onRecord}`,
+    nothing: `No function${where} was found to run a release. ${onRecord}`,
+    unknown: `What runs${where} is unknown. ${onRecord}`,
+  };
+  const lines = [summaries[running.status], ...running.reasons.map((reason) => `  ${reason}`)];
+  if (running.unused.length > 0) lines.push(`No function was seen to use ${listSome(running.unused, 10)}.`);
+  if (running.foreign.length > 0) lines.push(`No release has the code of ${listSome(running.foreign)}.`);
+  if (otherWorkspaces.length > 0) {
+    const next = workspace.terraform.workspace ? "" : ` Next: ${commandLine("history", workspace, otherWorkspaces[0])}`;
+    lines.push(`Other Terraform workspaces have deployments: ${listSome(otherWorkspaces, 10)}.${next}`);
+  }
+  return lines;
 }
 
-function formatTime(iso: string): string {
-  return iso.slice(0, 16).replace("T", " ");
-}
-
-function formatState({ deployed, deployedAt, rolledBack }: HistoryEntry): string {
-  return [deployedAt[0] && formatTime(deployedAt[0]), deployed && "current", rolledBack && "rolled back"]
+function formatState({ deployed, deployedAt, rolledBack, failure }: HistoryEntry, time = deployedAt[0]): string {
+  return [time && formatTime(time), failure, deployed && "current", rolledBack && "rolled back"]
     .filter(Boolean)
     .join(" ");
 }

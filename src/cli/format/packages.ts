@@ -1,12 +1,10 @@
-import { basename, isAbsolute } from "node:path";
 import type { FileChanges } from "../../archive/manifest/changes.ts";
-import { commandLine } from "../../operations/shared/command-line.ts";
 import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
 import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";
-import { displayPath, isWithin, relativePath } from "../../system/files.ts";
-import { formatBytes, listSome, shellWord } from "../../system/text.ts";
+import { displayPath, relativePath } from "../../system/files.ts";
+import { formatBytes, listSome } from "../../system/text.ts";
+import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
 import { toEntry } from "../../terraform/tfvars/entry.ts";
-import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 
@@ -52,38 +50,24 @@ export function formatPackages<Report extends PackageReport>(
   return lines.join("\n") || paint.dim("    no packages");
 }
 
-/** The packages, what became of tfvars, and what to do next. */
-export function formatOutcome(outcome: TfvarsOutcome, workspace: Workspace): string {
+/** The packages, what became of tfvars, and what to do next. `up` is our own command that deploys them. */
+export function formatOutcome(outcome: TfvarsOutcome, workspace: Workspace, up = "up"): string {
   const file = printable(displayPath(workspace.output));
   const took = `${process.uptime().toFixed(1)} s`;
   const lines = [formatPackages(outcome.packages), ""];
   if (outcome.tfvars === "stale") {
-    lines.push(`${file} is stale. Next: ${commandLine("build", workspace)}`);
+    lines.push(`${file} is stale. Next: ${printable(commandLine("build", workspace))}`);
   } else if (outcome.tfvars === "untouched") {
-    lines.push(`Stored this shard in ${took}. Next, when every shard is done: lambda-ship build`);
+    lines.push(
+      `Stored this shard in ${took}. Next, when every shard is done: ${printable(commandLine("build", workspace))}`,
+    );
   } else {
     if (workspace.store.kind === "local")
       lines.push(paint.dim("The store is local: plan and apply must run on this machine."));
     const state = outcome.tfvars === "written" ? `Wrote ${file} in ${took}.` : `${file} is up to date.`;
-    lines.push(`${state} Next: ${printable(applyCommand(workspace))}`);
+    lines.push(`${state} Next: ${printable(applyCommand(workspace, up))}`);
   }
   return lines.join("\n");
-}
-
-function applyCommand({ output, terraform }: Workspace): string {
-  const dir = displayPath(terraform.dir);
-  const file = relativePath(terraform.dir, output);
-  const loadsItself = /^([^/]*\.auto|terraform)\.tfvars\.json$/.test(file);
-  const binary = unlessUnset(() => terraform.binary) ?? "terraform";
-  const program = isAbsolute(binary) && isWithin(process.cwd(), binary) ? `./${displayPath(binary)}` : binary;
-  const inFolder = basename(program).startsWith("terragrunt") ? "--working-dir=" : "-chdir=";
-  const words = [
-    shellWord(program),
-    dir !== "." && inFolder + shellWord(dir),
-    "apply",
-    !loadsItself && `-var-file=${shellWord(file)}`,
-  ];
-  return words.filter(Boolean).join(" ");
 }
 
 function someChanges({ added, modified, removed }: FileChanges): string {

@@ -20,14 +20,17 @@ export function verificationJson({ verdicts, unused, release }: Verification): o
 
 export function formatVerification({ verdicts, unused, release }: Verification): string {
   const faults = verdicts.flatMap(formatFault);
-  const lines = [...faults];
-  if (unused.length > 0) lines.push(paint.dim(`Nothing in the state uses ${printable(listSome(unused, 10))}.`));
-  lines.push(
-    release === undefined
-      ? `${faults.length} of ${count(verdicts)} ${faults.length === 1 ? "differs" : "differ"} from tfvars.`
-      : `Release ${release} is live: verified ${count(verdicts)}.`,
-  );
-  return lines.join("\n");
+  if (release === undefined)
+    return [...faults, ...describeUnused(unused), `${countFaults(verdicts)} from tfvars.`].join("\n");
+  if (unused.length === 0) return `Release ${release} is live: verified ${count(verdicts)}.`;
+  const used = [...new Set(verdicts.map(({ use }) => use.name))];
+  const summary = `Verified ${count(verdicts)}, with ${printable(listSome(used, 10))} of release ${release}.`;
+  return [summary, ...describeUnused(unused)].join("\n");
+}
+
+function describeUnused(unused: readonly string[]): string[] {
+  if (unused.length === 0) return [];
+  return [`${paint.yellow("Not deployed:")} nothing in the state uses ${printable(listSome(unused, 10))}.`];
 }
 
 function formatFault(verdict: Verdict): string[] {
@@ -43,12 +46,24 @@ function formatFault(verdict: Verdict): string[] {
   ];
 }
 
+const KINDS = { function: "functions", layer: "layers", alias: "aliases" };
+
 /** "3 functions, 1 layer" */
 function count(verdicts: readonly Verdict[]): string {
-  return Object.entries({ function: "functions", layer: "layers", alias: "aliases" })
+  return Object.entries(KINDS)
     .flatMap(([kind, several]) => {
       const number = verdicts.filter((verdict) => verdict.kind === kind).length;
       return number === 0 ? [] : `${number} ${number === 1 ? kind : several}`;
     })
     .join(", ");
+}
+
+/** "1 of 2 functions and 1 of 2 aliases differ" */
+function countFaults(verdicts: readonly Verdict[]): string {
+  const faults = verdicts.filter(({ status }) => status !== "live");
+  const parts = Object.keys(KINDS).flatMap((kind) => {
+    const number = faults.filter((verdict) => verdict.kind === kind).length;
+    return number === 0 ? [] : `${number} of ${count(verdicts.filter((verdict) => verdict.kind === kind))}`;
+  });
+  return `${parts.join(" and ")} ${faults.length === 1 ? "differs" : "differ"}`;
 }

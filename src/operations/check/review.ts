@@ -8,6 +8,7 @@ import type { Finding } from "../../terraform/rules/rule.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { findOldCode } from "./old-code.ts";
 import { gatherFacts } from "./workspace-facts.ts";
 
 /** The flags that `check` and `up` share. */
@@ -15,6 +16,8 @@ export interface RuleOptions {
   /** Treat a warning like an error. */
   strict?: boolean | undefined;
   ignore?: readonly IgnoredRule[] | undefined;
+  /** Let code come back that was rolled back, or that a later commit replaced. */
+  allowOldCode?: boolean | undefined;
 }
 
 export interface Review {
@@ -29,6 +32,7 @@ export interface ReviewOptions {
   ignore: readonly IgnoredRule[];
   /** tfvars was written a moment ago, so the sources need not be read again. */
   trustsTfvars: boolean;
+  allowOldCode: boolean;
 }
 
 export async function reviewPlan(
@@ -50,7 +54,9 @@ export async function reviewPlan(
   const evaluator = await PlanEvaluator.load(plan, dir);
   const all = applyRules({ plan, evaluator, dir, artifacts, facts });
   const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
-  return { findings, ignored: all.length - findings.length, evaluator };
+  const given = artifacts ?? written;
+  const oldCode = workspace && given && !options.allowOldCode ? await findOldCode(workspace, plan, given, host) : [];
+  return { findings: [...oldCode, ...findings], ignored: all.length - findings.length, evaluator };
 }
 
 export function ignoredRules(workspace: Workspace | undefined, { ignore = [] }: RuleOptions): IgnoredRule[] {

@@ -6,10 +6,10 @@ import { readManifest } from "../../store/records/manifests.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
+import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
 import type { Built, WorkspaceFacts } from "../../terraform/rules/rule.ts";
 import { readOwnTfvars, readTfvars } from "../../terraform/tfvars/file.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
-import { commandLine } from "../shared/command-line.ts";
 
 /**
  * What the rules need to know of the packages in `names`. The sources are read unless `trustsTfvars`, or the
@@ -42,6 +42,7 @@ export async function gatherFacts(
     bucket: store && (await bucketOf(workspace)),
     wanted,
     command: (name) => commandLine(name, workspace),
+    applyCommand: applyCommand(workspace),
   };
 }
 

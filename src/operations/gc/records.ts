@@ -1,7 +1,14 @@
-import { deploymentSchema, listLogEntries, rollbackSchema } from "../../store/records/deployments.ts";
+import {
+  attemptSchema,
+  type DeployedFunction,
+  deploymentSchema,
+  type LogEntryPlace,
+  listLogEntries,
+  rollbackSchema,
+} from "../../store/records/deployments.ts";
 import { fingerprintPath, listFingerprints } from "../../store/records/fingerprints.ts";
 import { manifestPath } from "../../store/records/manifests.ts";
-import { markPath, type ZipId, zipId } from "../../store/records/marks.ts";
+import { type ZipId, zipId } from "../../store/records/marks.ts";
 import { requireIntact } from "../../store/records/record.ts";
 import { type Release, releaseSchema } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
@@ -14,21 +21,20 @@ interface StoredRelease extends Release {
   folder: string;
 }
 
-interface StoredLogEntry {
-  path: string;
-  folder: string;
-  site: string;
-  isRollback: boolean;
-  /** The release that was deployed, or rolled back from. */
+interface StoredLogEntry extends LogEntryPlace {
+  /** The release that was deployed, attempted, or rolled back from. */
   release: string;
+  /** The release that it set out to run. */
+  aim: string;
   time: string;
+  functions: readonly DeployedFunction[];
 }
 
 /** The releases and logs of every stack that shares the store. */
 export interface StoreRecords {
   /** Newest first. */
   releases: StoredRelease[];
-  /** Newest first within a site. */
+  /** Newest first within a log. */
   logs: StoredLogEntry[];
 }
 
@@ -39,36 +45,60 @@ export async function readAllRecords(store: Store): Promise<StoreRecords> {
     const release = await requireIntact(store, `releases/${path}`, releaseSchema);
     return release ? [{ ...release, path: `releases/${path}`, folder: path.slice(0, path.indexOf("/")) }] : [];
   });
-  const logs = await mapConcurrently(await listLogEntries(store), store.concurrency, async (place) => {
-    const entry = place.isRollback
-      ? await requireIntact(store, place.path, rollbackSchema)
-      : await requireIntact(store, place.path, deploymentSchema);
-    return entry ? [{ ...place, release: "from" in entry ? entry.from : entry.release, time: entry.time }] : [];
-  });
+  const logs = await mapConcurrently(await listLogEntries(store), store.concurrency, (place) =>
+    readEntry(store, place),
+  );
   return { releases: releases.flat().sort((a, b) => compareText(b.time, a.time)), logs: logs.flat().reverse() };
+}
+
+async function readEntry(store: Store, place: LogEntryPlace): Promise<StoredLogEntry[]> {
+  if (place.log === "rolled-back") {
+    const entry = await requireIntact(store, place.path, rollbackSchema);
+    return entry ? [{ ...place, release: entry.from, aim: entry.to, time: entry.time, functions: [] }] : [];
+  }
+  const entry = await (place.log === "attempts"
+    ? requireIntact(store, place.path, attemptSchema)
+    : requireIntact(store, place.path, deploymentSchema));
+  if (entry === undefined) return [];
+  const { release, time, functions = [] } = entry;
+  return [{ ...place, release, aim: release, time, functions }];
 }
 
 export function zipsOf({ packages }: Release): ZipId[] {
   return Object.entries(packages).map(([name, { digest }]) => zipId(name, digest));
 }
 
-/** Removes what points at zips that are gone. Their marks go last, so that the next run finishes an interrupted one. */
-export async function dropRecords(store: Store, records: StoreRecords, gone: ReadonlySet<ZipId>): Promise<void> {
-  const releases = records.releases.filter((release) => zipsOf(release).some((id) => gone.has(id)));
-  const dropped = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
-  const logs = records.logs.filter(({ folder, release }) => dropped.has(`${folder}/${release}`));
-  const zips = [...gone].map((id) => id.split("/") as [name: string, digest: string]);
+/** Finds and removes the records that point at zips. */
+export class RecordDropper {
+  readonly #store: Store;
+  readonly #records: StoreRecords;
+  readonly #fingerprints = new Map<string, ReturnType<typeof listFingerprints>>();
+  readonly #dropped = new Set<string>();
 
-  const fingerprints: string[] = [];
-  for (const name of new Set(zips.map(([name]) => name))) {
-    for (const { fingerprint, value } of await listFingerprints(store, name)) {
-      if (value && gone.has(zipId(name, value.digest))) fingerprints.push(fingerprintPath(name, fingerprint));
+  constructor(store: Store, records: StoreRecords) {
+    this.#store = store;
+    this.#records = records;
+  }
+
+  /** A log's entries go before their releases, so that an interrupted run leaves none that names a missing one. */
+  async drop(ids: readonly ZipId[]): Promise<void> {
+    const store = this.#store;
+    const releases = this.#records.releases.filter((release) => zipsOf(release).some((id) => ids.includes(id)));
+    const names = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
+    const logs = this.#records.logs.filter(({ folder, release }) => names.has(`${folder}/${release}`));
+    const ofZips = await mapConcurrently(ids, store.concurrency, (id) => this.#recordsOf(id));
+    for (const paths of [logs.map(({ path }) => path), [...releases.map(({ path }) => path), ...ofZips.flat()]]) {
+      const left = paths.filter((path) => !this.#dropped.has(path));
+      for (const path of left) this.#dropped.add(path);
+      await mapConcurrently(left, store.concurrency, (path) => store.deleteRecord(path));
     }
   }
-  const inOrder = [
-    logs.map(({ path }) => path),
-    [...releases.map(({ path }) => path), ...fingerprints, ...zips.map(([name, digest]) => manifestPath(name, digest))],
-    [...gone].map(markPath),
-  ];
-  for (const paths of inOrder) await mapConcurrently(paths, store.concurrency, (path) => store.deleteRecord(path));
+
+  async #recordsOf(id: ZipId): Promise<string[]> {
+    const [name, digest] = id.split("/") as [string, string];
+    const listing = this.#fingerprints.get(name) ?? listFingerprints(this.#store, name);
+    this.#fingerprints.set(name, listing);
+    const own = (await listing).filter(({ value }) => value?.digest === digest);
+    return [...own.map(({ fingerprint }) => fingerprintPath(name, fingerprint)), manifestPath(name, digest)];
+  }
 }

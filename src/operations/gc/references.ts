@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import type { LiveReferences } from "../../lambda/live-references.ts";
 import { type ZipId, zipId } from "../../store/records/marks.ts";
 import { stackFolder } from "../../store/records/record.ts";
-import type { AwsAccess } from "../../system/aws/access.ts";
-import { codeOf, ShipError, toShipError } from "../../system/errors.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import type { StoreSettings, Workspace } from "../../workspace/workspace.ts";
 import { type StoreRecords, zipsOf } from "./records.ts";
@@ -55,35 +54,34 @@ export function namedZips(
     return (counts.get(group) as number) <= most || !(Date.parse(time) <= sinceMs);
   };
   // What is deployed now stays, whatever --keep says.
-  const deployments = logs.filter(({ isRollback, site, time }) => !isRollback && isKept(site, time, Math.max(keep, 1)));
-  const deployed = new Set(deployments.map(({ folder, release }) => `${folder}/${release}`));
+  const all = logs.filter(({ log }) => log === "deployed");
+  const isRepeat = (index: number): boolean =>
+    all[index - 1]?.site === all[index]?.site && all[index - 1]?.release === all[index]?.release;
+  const deployments = all.filter(({ site, time }, index) => !isRepeat(index) && isKept(site, time, Math.max(keep, 1)));
+  // So does what an attempt or a rollback may have left running since.
+  const unsettled = logs.filter(
+    ({ log, site, time }) => log !== "deployed" && time > (deployments.find((one) => one.site === site)?.time ?? ""),
+  );
+  const deployed = new Set([...deployments, ...unsettled].map(({ folder, aim }) => `${folder}/${aim}`));
   const kept = releases.filter(({ folder, id, time }) => isKept(folder, time, keep) || deployed.has(`${folder}/${id}`));
 
   const known = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
   const lost = deployments.find(({ folder, release }) => !known.has(`${folder}/${release}`));
   if (lost)
-    throw unreadable(`the record of the deployed release ${lost.release} is missing`, "restore its previous version");
+    throw unreadable(
+      `the record of the deployed release ${lost.release} is missing`,
+      "restore its previous version, or check out its commit and build it again",
+    );
   return new Set([...kept.flatMap(zipsOf), ...stacks.flatMap(zipsInTfvars)]);
-}
-
-/** What Lambda has, in the account and region of each stack. */
-export async function liveReferences(stacks: readonly Workspace[]): Promise<LiveReferences[]> {
-  const { readLiveReferences } = await import("../../lambda/live-references.ts");
-  const accesses = new Map<string, AwsAccess>();
-  for (const { store } of stacks) {
-    const access = store.kind === "s3" ? { region: store.region, profile: store.profile, roleArn: store.roleArn } : {};
-    accesses.set(JSON.stringify(access), access);
-  }
-  return Promise.all([...accesses.values()].map(readLiveReferences)).catch((error: unknown) => {
-    const { message, fix } = toShipError(error);
-    throw unreadable(`Lambda cannot be asked what is live (${message})`, `${fix}; or pass --no-live-check`);
-  });
 }
 
 function zipsInTfvars(workspace: Workspace): ZipId[] {
   const tfvars = readTfvars(workspace);
   if (tfvars === undefined && existsSync(workspace.output)) {
-    throw unreadable(`${displayPath(workspace.output)} is damaged`, "write it again with lambda-ship build or pull");
+    throw unreadable(
+      `${displayPath(workspace.output)} is damaged`,
+      `write it again with ${commandLine("pull", workspace)}`,
+    );
   }
   return [...(tfvars?.artifacts ?? [])].map(([name, { digest }]) => zipId(name, digest));
 }
@@ -92,6 +90,6 @@ export function placeOf(store: StoreSettings): string {
   return store.kind === "s3" ? `${store.bucket}/${store.prefix}` : store.folder;
 }
 
-function unreadable(reason: string, fix: string): ShipError {
+export function unreadable(reason: string, fix: string): ShipError {
   return new ShipError({ code: "reference-unreadable", message: `nothing was deleted: ${reason}`, fix });
 }

@@ -1,6 +1,8 @@
-import { type Mark, writeMark, type ZipId } from "../../store/records/marks.ts";
+import { type Mark, markPath, readMark, writeMark, type ZipId } from "../../store/records/marks.ts";
 import type { Found } from "../../store/records/record.ts";
 import type { ListedZip, Store } from "../../store/store.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import type { RecordDropper } from "./records.ts";
 
 /** An artifact that nothing refers to. */
 export interface Garbage {
@@ -24,12 +26,42 @@ export function actionFor({ versions, mark: found }: Garbage, graceMs: number): 
   return mark.state === "deleting" || Date.now() - Date.parse(mark.time) >= graceMs ? "delete" : "wait";
 }
 
-/** Carries out `action`, and returns what happened instead if the mark changed in the meantime. */
-export async function sweep(store: Store, { id, versions, mark }: Garbage, action: Action): Promise<Action> {
-  if (action !== "mark" && action !== "delete") return action;
+export interface Planned {
+  garbage: Garbage;
+  action: Action;
+}
+
+// A build waits only so long for a zip that is being deleted, so few are in that state at a time.
+const BATCH = 50;
+
+/** Carries out the actions. Each result says what happened instead, if the mark changed in the meantime. */
+export async function sweep(store: Store, planned: readonly Planned[], records: RecordDropper): Promise<Planned[]> {
+  const done: Planned[] = [];
+  for (let start = 0; start < planned.length; start += BATCH) {
+    const marked = await mapConcurrently(planned.slice(start, start + BATCH), store.concurrency, (one) =>
+      mark(store, one),
+    );
+    // Records go while the zip is still there. Afterwards a build may upload it again, and those would be its records.
+    await records.drop(marked.filter(({ action }) => action === "delete").map(({ garbage }) => garbage.id));
+    done.push(...(await mapConcurrently(marked, store.concurrency, (one) => remove(store, one))));
+  }
+  return done;
+}
+
+async function mark(store: Store, { garbage, action }: Planned): Promise<Planned> {
+  if (action !== "mark" && action !== "delete") return { garbage, action };
   const state = action === "mark" ? "marked" : "deleting";
-  if (!(await writeMark(store, id, { state, versions: versions.map(({ version }) => version) }, mark?.tag)))
-    return "keep";
-  if (action === "delete") for (const zip of versions) await store.deleteZip(zip);
-  return action;
+  const versions = garbage.versions.map(({ version }) => version);
+  return {
+    garbage,
+    action: (await writeMark(store, garbage.id, { state, versions }, garbage.mark?.tag)) ? action : "keep",
+  };
+}
+
+async function remove(store: Store, { garbage, action }: Planned): Promise<Planned> {
+  if (action !== "delete") return { garbage, action };
+  if ((await readMark(store, garbage.id))?.value?.state === "cancelled") return { garbage, action: "keep" };
+  for (const zip of garbage.versions) await store.deleteZip(zip);
+  await store.deleteRecord(markPath(garbage.id));
+  return { garbage, action };
 }

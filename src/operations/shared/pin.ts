@@ -8,14 +8,21 @@ import { tfvarsBaseline } from "./baseline.ts";
 import type { TfvarsOutcome } from "./outcome.ts";
 import { reportPackage, withRemoved } from "./package-report.ts";
 
-/** Writes tfvars for artifacts that were chosen rather than built, and marks the `pinned` ones as meant. */
-export async function pinArtifacts(
-  workspace: Workspace,
-  artifacts: Artifacts,
-  host: Host,
-  pinned: readonly string[] = [...artifacts.keys()],
-): Promise<TfvarsOutcome> {
+export interface Choice {
+  /** Taken from a release on purpose, whatever the sources would build. */
+  chosen: Artifacts;
+  /** Entries of tfvars that stay. They were not chosen now, so `check` still compares them with the sources. */
+  kept: Artifacts;
+}
+
+export function artifactsOf({ chosen, kept }: Choice): Artifacts {
+  return new Map([...kept, ...chosen]);
+}
+
+/** Writes tfvars for artifacts that were chosen rather than built. */
+export async function pinArtifacts(workspace: Workspace, choice: Choice, host: Host): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
+  const artifacts = artifactsOf(choice);
   const absent = workspace.packages.filter(({ name }) => !artifacts.has(name)).map(({ name }) => quote(name));
   if (absent.length > 0)
     warn(
@@ -25,7 +32,11 @@ export async function pinArtifacts(
     );
 
   const baseline = tfvarsBaseline(workspace, readTfvars(workspace));
-  const { written } = await updateTfvars(workspace, () => ({ stack: workspace.stack, artifacts, pinned }));
+  const { written } = await updateTfvars(workspace, (current) => ({
+    stack: workspace.stack,
+    artifacts,
+    pinned: [...artifacts.keys()].filter((name) => choice.chosen.has(name) || current?.pinned.includes(name)),
+  }));
   const reports = [...artifacts].map(([name, artifact]) => reportPackage(name, artifact.digest, artifact, baseline));
   return {
     baseline,

@@ -39,16 +39,22 @@ export class Planner {
 
   /** A plan of only `targets`, or of what must come before them. */
   async stage(whole: Plan, targets: readonly string[]): Promise<SavedPlan> {
-    // Terraform refuses a targeted plan that leaves out a pending move.
-    const moves = (whole.json.resource_changes ?? []).flatMap(({ address, previous_address: from }) =>
-      from === undefined ? [] : [from, address],
-    );
-    const saved = await this.#plan("Plan the values first", retargeted(this.#args, [...targets, ...moves]));
+    const saved = await this.only(whole, targets, "Plan the values first");
     // A target may depend on a function that itself waits for a value.
     const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
     const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
     if (earlier.length > 0 && earlier.length < targets.length) return this.stage(whole, earlier);
     for (const address of targets) this.#staged.add(address);
+    return saved;
+  }
+
+  /** A plan of `targets`, and of what they depend on. */
+  async only(whole: Plan, targets: readonly string[], title = "Plan the code alone"): Promise<SavedPlan> {
+    // Terraform refuses a targeted plan that leaves out a pending move.
+    const moves = (whole.json.resource_changes ?? []).flatMap(({ address, previous_address: from }) =>
+      from === undefined ? [] : [from, address],
+    );
+    const saved = await this.#plan(title, retargeted(this.#args, [...targets, ...moves]));
     return { ...saved, text: saved.text.replace(TARGETING_WARNING, "") };
   }
 

@@ -1,4 +1,3 @@
-import { ShipError } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
 import { redact } from "../../system/secrets.ts";
 import { listSome, plural } from "../../system/text.ts";
@@ -8,16 +7,25 @@ import { applyArguments } from "../../terraform/plan/arguments.ts";
 import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../../terraform/plan/dropped-blocks.ts";
 import { type Action, actionOf, type Plan } from "../../terraform/plan/plan.ts";
 import type { SavedPlan } from "../../terraform/plan/plan-files.ts";
+import type { Resource } from "../../terraform/resource.ts";
 import type { Finding } from "../../terraform/rules/rule.ts";
 import { describeNeverKnown } from "../../terraform/rules/unknown-block.ts";
 import { isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { ignoredRules, isBlocking, type RuleOptions, reviewPlan } from "../check/review.ts";
-import type { Approve } from "./approval.ts";
+import { type Approve, notApproved } from "./approval.ts";
 import { Planner } from "./planner.ts";
 
 /** One apply: what it was to do, by address. */
 export type Stage = Record<string, Action>;
+
+/** Limits what a rollout changes. */
+export interface Scope {
+  /** The part of the whole plan to apply, if there is one. */
+  narrow(whole: SavedPlan, planOnly: (targets: string[]) => Promise<SavedPlan>): Promise<SavedPlan | undefined>;
+  /** Whether `narrow` found that Terraform cannot keep to the scope, so that the code must be set without it. */
+  readonly bypassesTerraform: boolean;
+}
 
 export interface RolloutOptions {
   workspace: Workspace;
@@ -25,6 +33,9 @@ export interface RolloutOptions {
   planFile: string;
   planArguments: readonly string[];
   approve: Approve;
+  scope: Scope | undefined;
+  /** Called before each apply, with the resources that it starts from. */
+  beforeChange(state: readonly Resource[]): Promise<void>;
   host: Host;
 }
 
@@ -54,7 +65,10 @@ export class Rollout {
    * Each round stages new targets, or applies a block that was in doubt, so it ends.
    */
   async run(doubts: readonly DroppedBlock[] = []): Promise<boolean> {
-    const saved = await this.#planner.whole(this.stages.length === 0 ? "Plan" : "Plan again");
+    const { scope } = this.#options;
+    const whole = await this.#planner.whole(this.stages.length === 0 ? "Plan" : "Plan again");
+    const saved = scope ? await scope.narrow(whole, (targets) => this.#planner.only(whole.plan, targets)) : whole;
+    if (saved === undefined) return true;
     const { plan } = saved;
     const suspects = await step(this.#options.host, "Check", [], () => this.#review(plan));
     if (this.#isBlocked()) return false;
@@ -88,7 +102,13 @@ export class Rollout {
     const ignore = ignoredRules(workspace, rules);
     const review = await reviewPlan(
       plan,
-      { workspace, dir: workspace.terraform.dir, ignore, trustsTfvars: true },
+      {
+        workspace,
+        dir: workspace.terraform.dir,
+        ignore,
+        trustsTfvars: true,
+        allowOldCode: rules.allowOldCode === true,
+      },
       host,
     );
     for (const finding of review.findings) if (finding.rule !== "unknown-block") this.#note(finding);
@@ -114,10 +134,12 @@ export class Rollout {
 
   /** Resolves to false if the provider failed on a dropped block, which the next plan will have. */
   async #apply(saved: SavedPlan, preface?: string): Promise<boolean> {
-    const { workspace, approve, planArguments, host } = this.#options;
+    const { workspace, approve, planArguments, beforeChange, host } = this.#options;
     if (!saved.plan.hasChanges) return true;
     const account = [preface, redact(saved.text)].filter(Boolean).join("\n\n");
-    if (!(await approve(account, preface ? "Apply this stage?" : "Apply this plan?"))) throw notApproved(this.stages);
+    if (!(await approve(account, preface ? "Apply this stage?" : "Apply this plan?")))
+      throw notApproved(this.stages.length);
+    await beforeChange(saved.plan.priorResources);
 
     const stage = Object.fromEntries(
       saved.plan.changes.map(({ address, change }) => [address, actionOf(change.actions)]),
@@ -151,12 +173,4 @@ function explainStage(dropped: readonly DroppedBlock[], whole: Plan): string {
     `Terraform cannot plan ${listSome(waiting.map(({ resource, block }) => `the ${block} of ${resource.address}`))} until its values exist.`,
     `This stage applies those. The whole plan has ${plural(whole.changes.length, "change")}; the rest is shown next.`,
   ].join("\n");
-}
-
-function notApproved(stages: readonly Stage[]): ShipError {
-  return new ShipError({
-    code: "not-approved",
-    message: `the plan was not approved, so ${stages.length === 0 ? "nothing" : "only what came before it"} was applied`,
-    fix: "run the command again, and answer y",
-  });
 }

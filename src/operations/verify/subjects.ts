@@ -3,7 +3,7 @@ import { listReleaseIds, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
-import { LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
+import { ALIAS, LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
 
 /** Something in Lambda that should hold a package's artifact. */
 export interface Subject {
@@ -19,7 +19,7 @@ export interface Subject {
 export function findSubjects(state: readonly Resource[], artifacts: Artifacts): Subject[] {
   const uses = findPackageUses(state, artifacts).filter(({ resource }) => textOf(resource, "arn"));
   const ownLayers = uses.flatMap(({ resource }) => (resource.type === LAYER ? textOf(resource, "arn") : []));
-  const aliases = state.filter(({ type }) => type === "aws_lambda_alias");
+  const aliases = state.filter(({ type }) => type === ALIAS);
   return uses.flatMap((use): Subject[] => {
     const { resource } = use;
     const layers = listOf(resource, "layers").filter((arn) => ownLayers.includes(arn));

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
-import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Store } from "../store.ts";
-import { digestSchema, requireIntact, stackFolder, writeRecord } from "./record.ts";
+import { Log } from "./log.ts";
+import { actorFields, lineageSchema } from "./origin.ts";
+import { digestSchema, stackFolder } from "./record.ts";
 import { releaseIdSchema } from "./releases.ts";
 
 /** Where functions run: a stack, in one of Terraform's workspaces. */
@@ -10,85 +11,98 @@ export interface Site {
   terraformWorkspace: string;
 }
 
-export const deploymentSchema = z.object({ release: releaseIdSchema, time: z.string() });
+/** A function, or a layer's version, and the package that it takes its code from. */
+const functionSchema = z.object({ arn: z.string(), package: z.string() });
+export type DeployedFunction = z.infer<typeof functionSchema>;
+
+const digestsSchema = z.record(z.string(), digestSchema);
+
+/** A release that was verified to run. */
+export const deploymentSchema = z.object({
+  release: releaseIdSchema,
+  time: z.string(),
+  functions: z.optional(z.array(functionSchema)),
+  /** What was checked out, if the release was built from that. A revert deploys an old release from a new commit. */
+  commit: z.nullish(z.string()),
+  lineage: z.optional(lineageSchema),
+  ...actorFields,
+});
 export type Deployment = z.infer<typeof deploymentSchema>;
+
+/** Written before the first change. It has a log of its own, since every reader takes `deployed` for successes. */
+export const attemptSchema = z.object({
+  release: releaseIdSchema,
+  time: z.string(),
+  /** The number of the newest deployment at that time. */
+  after: z.number(),
+  /** The digests that Terraform's state had, by package. */
+  before: digestsSchema,
+  functions: z.array(functionSchema),
+  /** Absent while it is under way, and for ever if it was killed. */
+  outcome: z.optional(z.enum(["succeeded", "failed", "interrupted"])),
+  ...actorFields,
+});
+export type Attempt = z.infer<typeof attemptSchema>;
 
 export const rollbackSchema = z.object({
   from: releaseIdSchema,
   to: releaseIdSchema,
   time: z.string(),
   /** The digests that were taken out of service, by package. */
-  withdrawn: z.record(z.string(), digestSchema),
+  withdrawn: digestsSchema,
+  /** The number of the newest deployment at that time. */
+  after: z.optional(z.number()),
+  /** The release that was gone back to. `to` differs from it where entries were kept. */
+  target: z.optional(releaseIdSchema),
+  /** `from` failed before any function got its code. */
+  neverRan: z.optional(z.boolean()),
+  ...actorFields,
 });
 export type Rollback = z.infer<typeof rollbackSchema>;
+
+export type LogName = "deployed" | "attempts" | "rolled-back";
 
 export interface LogEntryPlace {
   path: string;
   site: string;
   /** The stack's folder: see `stackFolder`. */
   folder: string;
-  isRollback: boolean;
-}
-
-const NUMBER_WIDTH = 10;
-
-/** An append-only list of records. Numbers order it, not clocks, and a conditional write hands them out. */
-class Log<Entry extends object> {
-  readonly #store: Store;
-  readonly #folder: string;
-  readonly #schema: z.ZodMiniType<Entry>;
-
-  constructor(store: Store, { stack, terraformWorkspace }: Site, name: string, schema: z.ZodMiniType<Entry>) {
-    const escaped = Buffer.from(terraformWorkspace)
-      .toString("latin1")
-      .replace(/[^A-Za-z0-9_-]/g, (character) => `=${character.charCodeAt(0).toString(16)}`);
-    this.#store = store;
-    this.#folder = `deployments/${stackFolder(stack)}/${escaped}/${name}`;
-    this.#schema = schema;
-  }
-
-  /** Newest first. */
-  async latest(most = Number.POSITIVE_INFINITY): Promise<Entry[]> {
-    const numbers = (await this.#numbers()).reverse().slice(0, most);
-    const entries = await mapConcurrently(numbers, this.#store.concurrency, (number) => this.#read(number));
-    return entries.filter((entry) => entry !== undefined);
-  }
-
-  /** Appends `entry`, unless the newest entry says the same already. */
-  async append(entry: Entry, isRepeat: (newest: Entry) => boolean): Promise<void> {
-    for (let number = (await this.#numbers()).at(-1) ?? 0; ; number++) {
-      const newest = number === 0 ? undefined : await this.#read(number);
-      if (newest && isRepeat(newest)) return;
-      if (await writeRecord(this.#store, this.#path(number + 1), entry)) return;
-    }
-  }
-
-  async #numbers(): Promise<number[]> {
-    const records = await this.#store.listRecords(this.#folder);
-    return records.flatMap(({ path }) => (/^\d+\.json$/.test(path) ? Number.parseInt(path, 10) : []));
-  }
-
-  #read(number: number): Promise<Entry | undefined> {
-    return requireIntact(this.#store, this.#path(number), this.#schema);
-  }
-
-  #path(number: number): string {
-    return `${this.#folder}/${String(number).padStart(NUMBER_WIDTH, "0")}.json`;
-  }
+  log: LogName;
 }
 
 export function deploymentLog(store: Store, site: Site): Log<Deployment> {
-  return new Log(store, site, "deployed", deploymentSchema);
+  return new Log(store, logFolder(site, "deployed"), deploymentSchema);
+}
+
+export function attemptLog(store: Store, site: Site): Log<Attempt> {
+  return new Log(store, logFolder(site, "attempts"), attemptSchema);
 }
 
 export function rollbackLog(store: Store, site: Site): Log<Rollback> {
-  return new Log(store, site, "rolled-back", rollbackSchema);
+  return new Log(store, logFolder(site, "rolled-back"), rollbackSchema);
 }
 
-/** The entries of every log in the store, oldest first within each `site`. */
+function logFolder({ stack, terraformWorkspace }: Site, name: LogName): string {
+  const escaped = Buffer.from(terraformWorkspace)
+    .toString("latin1")
+    .replace(/[^A-Za-z0-9_-]/g, (character) => `=${character.charCodeAt(0).toString(16)}`);
+  return `deployments/${stackFolder(stack)}/${escaped}/${name}`;
+}
+
+/** The Terraform workspaces in which the stack has a deployment. */
+export async function listDeployedWorkspaces(store: Store, stack: string | null): Promise<string[]> {
+  const records = await store.listRecords(`deployments/${stackFolder(stack)}`);
+  const folders = new Set(records.flatMap(({ path }) => /^([^/]+)\/deployed\/\d+\.json$/.exec(path)?.[1] ?? []));
+  return [...folders].map((escaped) => {
+    const bytes = escaped.replace(/=([0-9a-f]{2})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+    return Buffer.from(bytes, "latin1").toString();
+  });
+}
+
+/** The entries of every log in the store, oldest first within each log. */
 export async function listLogEntries(store: Store): Promise<LogEntryPlace[]> {
   return (await store.listRecords("deployments")).flatMap(({ path }) => {
-    const [, site, folder, log] = /^(([^/]+)\/[^/]+)\/(deployed|rolled-back)\/\d+\.json$/.exec(path) ?? [];
-    return site && folder ? { path: `deployments/${path}`, site, folder, isRollback: log === "rolled-back" } : [];
+    const [, site, folder, log] = /^(([^/]+)\/[^/]+)\/(deployed|attempts|rolled-back)\/\d+\.json$/.exec(path) ?? [];
+    return site && folder ? { path: `deployments/${path}`, site, folder, log: log as LogName } : [];
   });
 }

@@ -46,9 +46,9 @@ export function writeRecord(store: Store, path: string, value: object, replacing
   return store.writeRecord(path, Buffer.from(`${JSON.stringify({ format: FORMAT, ...value }, null, 2)}\n`), replacing);
 }
 
-/** Runs a write that read-only credentials may skip. `what` completes "could not ...". */
+/** Runs a write that read-only credentials, or a bucket whose versioning is suspended, may skip. `what` completes "could not ...". */
 export function warnIfReadOnly<T>(host: Host, what: string, write: () => Promise<T>): Promise<T | undefined> {
-  return warnOn(["access-denied"], host, what, write);
+  return warnOn(["access-denied", "bucket-not-versioned"], host, what, write);
 }
 
 /** Runs a read of records that shape the report, never the artifacts. */

@@ -5,6 +5,7 @@ import { compareText } from "../../system/text.ts";
 import { NAME_PATTERN } from "../../workspace/schema.ts";
 import type { Artifacts } from "../artifact.ts";
 import type { Store } from "../store.ts";
+import { lineageSchema, repositorySchema } from "./origin.ts";
 import { digestSchema, readRecord, requireIntact, stackFolder, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
 
@@ -12,8 +13,14 @@ export const releaseIdSchema = z.string().check(z.regex(/^[0-9a-f]{12}$/));
 
 export const releaseSchema = z.object({
   id: releaseIdSchema,
+  /** When the stack got it: by a build, or by a promotion. */
   time: z.string(),
   commit: z.nullable(z.string()),
+  /** Whether it was built with uncommitted changes. */
+  dirty: z.nullish(z.boolean()),
+  lineage: z.optional(lineageSchema),
+  repository: z.optional(repositorySchema),
+  promoted: z.optional(z.object({ from: z.nullable(z.string()), builtAt: z.string() })),
   packages: z.record(
     z.string().check(z.regex(NAME_PATTERN)),
     z.union([zipReferenceSchema, z.object({ digest: digestSchema, image: z.string() })]),
@@ -23,6 +30,12 @@ export const releaseSchema = z.object({
 /** A set of artifacts that a stack once had. */
 export type Release = z.infer<typeof releaseSchema>;
 export type ReleasedPackage = Release["packages"][string];
+/** Where a release came from. */
+export type Origin = Omit<Release, "id" | "time" | "packages">;
+
+export function builtAt({ time, promoted }: Release): string {
+  return promoted?.builtAt ?? time;
+}
 
 /** From the digests alone, so the same code has the same id in every stack. */
 export function releaseIdOf(packages: Iterable<readonly [string, { digest: string }]>): string {
@@ -34,23 +47,35 @@ function releasePath(stack: string | null, id: string): string {
   return `releases/${stackFolder(stack)}/${id}.json`;
 }
 
-/** Records the release unless the stack has it already. The commit is asked for only then. */
+/** Records the release unless the stack has it already. Its origin is asked for only then. */
 export async function recordRelease(
   store: Store,
   stack: string | null,
   artifacts: Artifacts,
-  commit: () => Promise<string | null>,
+  origin: () => Promise<Origin>,
 ): Promise<void> {
   const id = releaseIdOf(artifacts);
   const existing = await readRecord(store, releasePath(stack, id), releaseSchema);
   if (existing?.value) return;
   const release: Release = {
     id,
-    commit: await commit(),
+    ...(await origin()),
     time: new Date().toISOString(),
     packages: releasedPackages(artifacts),
   };
   await writeRecord(store, releasePath(stack, id), release, existing?.tag);
+}
+
+/** Credits a release that was first built from uncommitted changes to a commit that builds it too. */
+export async function replaceDirtyOrigin(
+  store: Store,
+  stack: string | null,
+  id: string,
+  origin: Origin,
+): Promise<void> {
+  const found = await readRecord(store, releasePath(stack, id), releaseSchema);
+  if (found?.value?.dirty && origin.dirty === false)
+    await writeRecord(store, releasePath(stack, id), { ...found.value, ...origin }, found.tag);
 }
 
 export function releasedPackages(artifacts: Artifacts): Release["packages"] {

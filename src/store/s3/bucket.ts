@@ -55,6 +55,7 @@ export class Bucket {
   readonly region: string;
   readonly #client: S3Client;
   readonly #kmsKeyId: string | undefined;
+  #isSuspended = false;
 
   private constructor(settings: S3StoreSettings, client: S3Client, region: string) {
     this.bucket = settings.bucket;
@@ -68,6 +69,11 @@ export class Bucket {
     const bucket = new Bucket(settings, client, region);
     await bucket.#requireVersioning();
     return bucket;
+  }
+
+  /** With versioning suspended, what is stored keeps its versions and can be read, but nothing can be written. */
+  get isSuspended(): boolean {
+    return this.#isSuspended;
   }
 
   /** Every version and delete marker under `prefix`. A key's versions come newest first. */
@@ -141,6 +147,7 @@ export class Bucket {
 
   /** Undefined if the condition failed: another writer was first, or our own earlier attempt was. */
   async put({ key, body, contentType, metadata, replacing }: Upload): Promise<Uploaded | undefined> {
+    if (this.#isSuspended) throw notVersioned(this.bucket);
     const input = {
       Bucket: this.bucket,
       Key: key,
@@ -163,6 +170,7 @@ export class Bucket {
   }
 
   async delete(key: string, version: string): Promise<void> {
+    if (this.#isSuspended) throw notVersioned(this.bucket);
     const command = new DeleteObjectCommand({ Bucket: this.bucket, Key: key, VersionId: version });
     await this.#call("s3:DeleteObjectVersion", key, () => this.#client.send(command).catch(absentIfNotFound));
   }
@@ -182,7 +190,8 @@ export class Bucket {
       if (isAccessDenied(error)) return;
       throw explainS3Failure(error, "s3:GetBucketVersioning", this);
     }
-    if (status !== "Enabled") throw notVersioned(this.bucket);
+    this.#isSuspended = status === "Suspended";
+    if (status !== "Enabled" && !this.#isSuspended) throw notVersioned(this.bucket);
   }
 
   async #call<T>(action: string, key: string, request: () => Promise<T>): Promise<T> {

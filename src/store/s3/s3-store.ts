@@ -20,6 +20,7 @@ import {
   type Store,
 } from "../store.ts";
 import { Bucket, type ObjectVersion } from "./bucket.ts";
+import { notVersioned } from "./failures.ts";
 
 const DIGEST_METADATA = "lambda-ship-digest";
 const HASH_METADATA = "lambda-ship-hash";
@@ -27,7 +28,12 @@ const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
 const MOST_ROUNDS = 5;
 
 export async function openS3Store(settings: S3StoreSettings, host: Host): Promise<Store> {
-  return new S3Store(await Bucket.open(settings), settings.prefix, host);
+  const bucket = await Bucket.open(settings);
+  if (bucket.isSuspended) {
+    const { fix } = notVersioned(bucket.bucket);
+    warn(host, "versioning-suspended", `the bucket's versioning is suspended, so it can only be read\n  fix: ${fix}`);
+  }
+  return new S3Store(bucket, settings.prefix, host);
 }
 
 class S3Store implements Store {

@@ -68,6 +68,15 @@ export class Plan {
     );
   }
 
+  /** The managed resources as the plan found them. A targeted plan lists only its own among the changes. */
+  get priorResources(): Resource[] {
+    const changed = (this.json.resource_changes ?? []).flatMap(({ address, mode, type, deposed, change }) =>
+      change.before && deposed === undefined ? { address, mode, type, values: change.before } : [],
+    );
+    const all = [...resourcesOf(this.json.prior_state?.values?.root_module), ...changed];
+    return [...new Map(all.filter(({ mode }) => mode === "managed").map((one) => [one.address, one])).values()];
+  }
+
   get isOpenTofu(): boolean {
     return this.json.resource_changes?.some(({ provider_name }) => provider_name?.includes("opentofu")) ?? false;
   }
@@ -161,6 +170,16 @@ function toPlanned(resource: ResourceChange): PlannedResource {
     unknown: change.after_unknown,
     sensitive: change.after_sensitive,
   };
+}
+
+function resourcesOf(module: StateModule | undefined): Resource[] {
+  const own = (module?.resources ?? []).map(({ address, mode, type, values }) => ({
+    address,
+    mode,
+    type,
+    values: values ?? {},
+  }));
+  return [...own, ...(module?.child_modules ?? []).flatMap(resourcesOf)];
 }
 
 function dataSourcesOf(module: StateModule | undefined): PlannedResource[] {

@@ -20,7 +20,7 @@ const RULES: Record<RuleId, Rule> = {
 };
 
 /** Errors first. */
-export function applyRules(context: RuleContext): Finding[] {
+export function applyRules(context: RuleContext): (Finding & { rule: RuleId })[] {
   const findings = RULE_IDS.flatMap((rule) => RULES[rule](context).map((fault) => ({ rule, ...fault })));
   return findings.sort((a, b) => compareText(a.level, b.level));
 }

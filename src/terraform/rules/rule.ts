@@ -8,7 +8,8 @@ import { CODE_ARGUMENTS } from "../resource.ts";
 import type { Tfvars } from "../tfvars/text.ts";
 
 export interface Finding {
-  rule: RuleId;
+  /** `old-code` is about the store's records rather than the plan alone, and only a flag leaves it out. */
+  rule: RuleId | "old-code";
   level: "error" | "warning";
   address: string;
   message: string;
@@ -36,6 +37,8 @@ export interface WorkspaceFacts {
   wanted: ReadonlyMap<string, Built>;
   /** One of our commands, for this stack. */
   command(name: string): string;
+  /** Terraform's apply, for this stack. */
+  applyCommand: string;
 }
 
 export interface RuleContext {

@@ -7,7 +7,8 @@ export function unknownBlock({ plan, evaluator, facts }: RuleContext): Fault[] {
   return certain.map((dropped) => {
     if (dropped.neverKnown !== undefined) return describeNeverKnown(dropped);
     const targets = dropped.waitsFor.map((address) => `-target=${shellWord(address)}`);
-    const byHand = `${plan.isOpenTofu ? "tofu" : "terraform"} apply ${targets.join(" ")}`;
+    const apply = facts?.applyCommand ?? `${plan.isOpenTofu ? "tofu" : "terraform"} apply`;
+    const byHand = `${apply} ${targets.join(" ")}`;
     return fault(
       dropped,
       `holds values of ${listSome(dropped.waitsFor)} that are known only after apply`,

@@ -99,6 +99,23 @@ test("a build that comes while gc deletes its zip names no dead version, and suc
   expect(base64Sha256(await minio.download(artifact))).toBe(artifact.source_code_hash);
 });
 
+test("a zip that is uploaded again right after gc deleted it keeps its new records", async () => {
+  const { bucket, project, old } = await withOldArtifact();
+  await project.json(EAGER);
+  const other = project.checkout();
+  const relay = await startRelay(minio, async (call, forward) => {
+    const reply = await forward(call);
+    if (call.method === "DELETE" && call.url.includes(".zip")) await buildApi(other, "old");
+    return reply;
+  });
+  onTestFinished(relay.stop);
+  await project.json(EAGER, { env: relay.env });
+  await markDeployed(other);
+  expect((await other.json(["pull"])).packages.api.digest).toBe(old.digest);
+  expect(await minio.versions(bucket, `shop/_meta/v1/manifests/api/${old.digest}`)).toHaveLength(1);
+  expect(await actionsOf(other)).toEqual(["mark"]);
+});
+
 test("gc keeps what any stack on the prefix has in tfvars, has deployed, or released last", async () => {
   const { project } = await createShop(minio, { stacks: { dev: null, prod: null } });
   const elsewhere = project.checkout();

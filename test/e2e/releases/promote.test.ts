@@ -1,4 +1,4 @@
-import { CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
+import { BatchDeleteImageCommand, CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shapeOf } from "../../rig/json-shape.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -60,7 +60,7 @@ test("production runs the bytes that staging tested, and a rollback restores the
   await expectLive(moto, "shop-api", project.tfvars(`staging/${TFVARS}`).api);
 });
 
-test("promote refuses an image that is not in the target's region, and uses its replica once it is", async () => {
+test("promote refuses an image that is not in the target's region, uses its replica once it is, and misses it when it is deleted", async () => {
   const layer = {
     mediaType: "application/vnd.docker.image.rootfs.diff.tar.gzip",
     size: 1,
@@ -89,4 +89,15 @@ test("promote refuses an image that is not in the target's region, and uses its 
   const replica = await push("eu-west-1");
   await project.json(promote);
   expect(project.tfvars(`prod/${TFVARS}`).model.image_uri).toBe(replica.pinned);
+
+  await project.json(["pull", release, "--stack", "prod"]);
+  const imageIds = [{ imageDigest: replica.pinned.split("@")[1] }];
+  const ecr = new ECRClient({ ...moto.clientConfig, region: "eu-west-1" });
+  await ecr.send(new BatchDeleteImageCommand({ repositoryName: "model", imageIds }));
+  for (const command of ["pull", "rollback"]) {
+    expect(await project.failure([command, release, "--stack", "prod"])).toMatchObject({
+      code: "artifact-missing",
+      message: expect.stringContaining('ECR lacks the image of "model"'),
+    });
+  }
 });

@@ -1,3 +1,4 @@
+import { PutBucketVersioningCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { credentialsFor, shippedPolicy } from "../../rig/policies.ts";
 import { markDeployed } from "../../rig/releases.ts";
@@ -57,19 +58,19 @@ test("pull writes the deployed release with read-only credentials and no sources
   const { api, worker } = await deploy(project, 1);
   await project.write({ "api/app.py": code("branch") }).build();
   const bare = project.checkout().remove("api", "worker");
-  await bare.json(["pull"], { env: await credentialsFor(minio, shippedPolicy("read-only", bucket, "shop")) });
+  await bare.json(["pull"], { env: await credentialsFor(minio, shippedPolicy("verify", bucket, "shop")) });
   expect(bare.tfvars()).toEqual({ api, worker });
   expect((await bare.failure(["pull", "ffff"])).code).toBe("release-unknown");
 });
 
-test("rollback skips branch builds and releases that were rolled back from, and a build that returns to one warns", async () => {
+test("rollback skips releases that were rolled back from, and a build that returns to one warns", async () => {
   const { project } = await createShop(minio);
   await project.build();
-  expect((await project.failure(["rollback"])).fix).toContain("release id");
+  expect((await project.failure(["rollback"])).fix).toContain("give its id");
   const one = await deploy(project, 1);
   const two = await deploy(project, 2);
-  await project.write({ "api/app.py": code("branch") }).build();
   const three = await deploy(project, 3);
+  await project.write({ "api/app.py": code("branch") }).build();
 
   expect((await project.json(["rollback"])).release).toBe(two.id);
   await markDeployed(project);
@@ -78,7 +79,14 @@ test("rollback skips branch builds and releases that were rolled back from, and 
   await markDeployed(project);
   expect((await project.failure(["rollback"])).code).toBe("no-earlier-deployment");
 
-  expect((await project.checkout().build()).stderr).toContain(`brings back "api" as in release ${three.id}`);
+  expect(
+    (
+      await project
+        .checkout()
+        .write({ "api/app.py": code("api 3") })
+        .build()
+    ).stderr,
+  ).toContain(`brings back "api" as in release ${three.id}`);
   await deploy(project, 3);
   expect((await project.build()).stderr).not.toContain("brings back");
   expect(JSON.parse(project.read(TFVARS))["//"].pinned).toBeUndefined();
@@ -139,4 +147,31 @@ test("promote refuses a target that holds other bytes under the same digest", as
   await minio.put(prod, api.s3_key, "other", { Metadata });
   expect((await project.failure(["promote", "--from", "staging", "--to", "prod"])).code).toBe("hash-mismatch");
   expect(project.exists("lambda-ship.prod.tfvars.json")).toBe(false);
+});
+
+test("with versioning suspended the store can be read and rolled back from, and nothing is written", async () => {
+  const { bucket, project } = await createShop(minio);
+  const one = await deploy(project, 1);
+  const two = await deploy(project, 2);
+  await minio.s3.send(
+    new PutBucketVersioningCommand({ Bucket: bucket, VersioningConfiguration: { Status: "Suspended" } }),
+  );
+  const stored = await minio.versions(bucket);
+  expect((await project.json(["history"])).running.releases).toEqual([two.id]);
+  expect((await project.json(["pull"])).release).toBe(two.id);
+  expect((await project.json(["rollback"])).release).toBe(one.id);
+  expect((await project.write({ "api/app.py": code(3) }).failure()).code).toBe("bucket-not-versioned");
+  expect(await minio.versions(bucket)).toEqual(stored);
+});
+
+test("promote reads a lost manifest back from the zip", async () => {
+  const prod = await minio.createBucket();
+  const { bucket, project } = await createShop(minio, { stacks: { staging: null, prod: { store: { bucket: prod } } } });
+  project.write({ "api/bin/tool": { content: "#!/bin/sh", mode: 0o755 }, "api/日本語 #1.txt": "" });
+  const { api } = await deploy(project, 1, 1, "staging");
+  const s3_key = `shop/_meta/v1/manifests/api/${api.s3_key.slice(-68, -4)}.json`;
+  const manifest = await minio.download({ s3_bucket: bucket, s3_key });
+  await minio.delete(bucket, s3_key);
+  await project.json(["promote", "--from", "staging", "--to", "prod"]);
+  expect(await minio.download({ s3_bucket: prod, s3_key })).toEqual(manifest);
 });

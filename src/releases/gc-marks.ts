@@ -1,11 +1,11 @@
-import { type Artifacts, isSameArtifact, type ZipArtifact } from "../../store/artifact.ts";
-import { listMarks, readMark, writeMark, type ZipId, zipId } from "../../store/records/marks.ts";
-import { unlessUnreadable, warnIfReadOnly } from "../../store/records/record.ts";
-import type { Store } from "../../store/store.ts";
-import { mapConcurrently } from "../../system/concurrency.ts";
-import { ShipError } from "../../system/errors.ts";
-import type { Host } from "../../system/progress.ts";
-import { quote } from "../../system/text.ts";
+import { type Artifacts, isSameArtifact, type ZipArtifact } from "../store/artifact.ts";
+import { listMarks, readMark, writeMark, type ZipId, zipId } from "../store/records/marks.ts";
+import { unlessUnreadable, warnIfReadOnly } from "../store/records/record.ts";
+import type { Store } from "../store/store.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { ShipError } from "../system/errors.ts";
+import type { Host } from "../system/progress.ts";
+import { quote } from "../system/text.ts";
 
 // gc deletes right after it claims a zip. A claim this old was left by a gc that died.
 const ABANDONED_AFTER_MS = 5 * 60_000;
@@ -31,7 +31,7 @@ export async function cancelMarks(
     throw new ShipError({
       code: "artifact-collected",
       message: `gc is deleting the zip of ${quote(name)} at this moment`,
-      fix: "run lambda-ship build again when gc has finished; it uploads the zip anew",
+      fix: "when gc has finished, build it again; that uploads the zip anew",
     });
   });
 }

@@ -1,0 +1,18 @@
+import * as z from "zod/mini";
+
+const commitSchema = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+
+/** A commit's place in history, for clones that are too shallow to look it up. */
+export const lineageSchema = z.object({ parents: z.array(commitSchema), committedAt: z.string() });
+export type Lineage = z.infer<typeof lineageSchema>;
+
+export const repositorySchema = z.object({
+  /** Its remote, without scheme or credentials. */
+  name: z.nullable(z.string()),
+  /** The commits without a parent. Empty if the clone was shallow. */
+  roots: z.array(commitSchema),
+});
+export type Repository = z.infer<typeof repositorySchema>;
+
+/** Who did something, and the address of the CI run that they did it in. */
+export const actorFields = { by: z.nullish(z.string()), run: z.nullish(z.string()) };

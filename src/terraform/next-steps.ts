@@ -1,0 +1,73 @@
+// The commands that messages suggest. Each must be right when pasted into the shell that the user is in.
+
+import { basename, isAbsolute } from "node:path";
+import { displayPath, isWithin, relativePath } from "../system/files.ts";
+import { shellWord } from "../system/text.ts";
+import { findConfigFile } from "../workspace/config-file.ts";
+import { unlessUnset } from "../workspace/variables.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { tfvarsArguments } from "./plan/arguments.ts";
+import { defaultProgram } from "./program.ts";
+
+/** A stack's name is enough where no config has been loaded. */
+type Chosen = Pick<Workspace, "stack"> & Partial<Pick<Workspace, "configFile">>;
+
+/** One of our commands, for this config, stack and Terraform workspace. */
+export function commandLine(
+  command: string,
+  { stack, configFile }: Chosen,
+  terraformWorkspace: string | undefined = process.env.TF_WORKSPACE,
+): string {
+  return joinWords([
+    inWorkspace(terraformWorkspace),
+    "lambda-ship",
+    command,
+    stack !== null && `--stack ${shellWord(stack)}`,
+    configFile !== undefined && !isNearest(configFile) && `--config ${shellWord(displayPath(configFile))}`,
+  ]);
+}
+
+/**
+ * The apply that `up` would make: the same program, folder, Terraform workspace and var-files. Writing tfvars needs
+ * none of those settings' variables; if one is unset, the answer is our own command `up`, which asks for it.
+ */
+export function applyCommand(workspace: Workspace, up = "up"): string {
+  const { terraform, output } = workspace;
+  const settings = unlessUnset(() => ({
+    dir: terraform.dir,
+    workspace: terraform.workspace,
+    varFiles: terraform.varFiles,
+  }));
+  if (settings === undefined) return commandLine(up, workspace);
+
+  const binary = unlessUnset(() => terraform.binary) ?? defaultProgram();
+  const program = isAbsolute(binary) && isWithin(process.cwd(), binary) ? `./${displayPath(binary)}` : binary;
+  const isTerragrunt = basename(program).startsWith("terragrunt");
+  const dir = displayPath(settings.dir);
+  const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [output] : [])];
+  return joinWords([
+    inWorkspace(settings.workspace || process.env.TF_WORKSPACE),
+    shellWord(program),
+    dir !== "." && (isTerragrunt ? "--working-dir=" : "-chdir=") + shellWord(dir),
+    "apply",
+    // Terragrunt runs Terraform in a copy of the folder, from where a relative path leads elsewhere.
+    ...varFiles.map((file) => `-var-file=${shellWord(isTerragrunt ? file : relativePath(settings.dir, file))}`),
+  ]);
+}
+
+function inWorkspace(name: string | undefined): string | false {
+  return name !== undefined && name !== "" && `TF_WORKSPACE=${shellWord(name)}`;
+}
+
+function isNearest(configFile: string): boolean {
+  try {
+    return findConfigFile(process.cwd()) === configFile;
+  } catch {
+    // Two configs in one folder: only --config chooses between them.
+    return false;
+  }
+}
+
+function joinWords(words: readonly (string | false)[]): string {
+  return words.filter(Boolean).join(" ");
+}

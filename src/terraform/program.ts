@@ -1,0 +1,11 @@
+import { existsSync, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+/** What runs when the config names no `terraform.binary`. `build` asks too, so this loads no subprocess code. */
+export function defaultProgram(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+  const isThere = (name: string): boolean =>
+    folders.some((folder) => ["", ".exe", ".cmd"].some((ending) => isFile(join(folder, name + ending))));
+  return ["terraform", "tofu"].find(isThere) ?? "terraform";
+}

@@ -1,0 +1,14 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkout } from "../rig/environment.ts";
+
+function actionsOf(name) {
+  const { Statement } = JSON.parse(readFileSync(join(checkout, `config/iam/${name}.json`), "utf8"));
+  return Statement.flatMap(({ Action }) => Action);
+}
+
+test("pull requests get no Lambda action, since GetFunction shows environment variables; verify and pull do", () => {
+  expect(actionsOf("read-only").filter((action) => /^lambda:|^\*/.test(action))).toEqual([]);
+  expect(actionsOf("verify")).toEqual([...actionsOf("read-only"), "lambda:GetFunction", "lambda:GetLayerVersion"]);
+});
