@@ -41,7 +41,7 @@ const RULES: readonly Rule[] = [
   },
 ];
 
-const TEMPLATE = /(^|[._-])(example|sample|template|tmpl|dist)(\.env)?$/;
+const TEMPLATE = /(^|[._-])(example|sample|template|tm?pl|tftpl|j2|dist)(\.env)?$/;
 const CODE = /\.([cm]?[jt]sx?|py[ci]?|rb|go|java|class|rs|sh|map|md)$/;
 
 function anyOf(names: readonly string[]): string {
@@ -56,9 +56,9 @@ const MATCHERS = RULES.map((rule) => ({ ...rule, paths: new RegExp(`(?:^|/)${any
 export function ruleFor(name: string, path: string, isFolder: boolean): Rule | undefined {
   if (!SUSPECT.test(name)) return undefined;
   const rule = MATCHERS.find(({ paths }) => paths.test(path));
-  if (rule?.reason === "terraform") return CODE.test(name) || TEMPLATE.test(name) ? undefined : rule;
-  if (rule?.reason !== "env") return rule;
+  if (rule?.reason === "terraform" && (CODE.test(name) || (isFolder && name.endsWith("tfplan")))) return undefined;
   // A folder named `.env` is a virtual environment, while `app.env` is anybody's.
-  if (isFolder) return name.startsWith(".env") ? { ...rule, reason: "tool-folder" } : undefined;
-  return TEMPLATE.test(name) ? undefined : rule;
+  if (rule?.reason === "env" && isFolder)
+    return name.startsWith(".env") ? { ...rule, reason: "tool-folder" } : undefined;
+  return !isFolder && rule?.reason !== "clutter" && TEMPLATE.test(name) ? undefined : rule;
 }

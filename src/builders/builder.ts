@@ -21,6 +21,8 @@ export interface BuildContext {
   status(detail: string): void;
   /** The package's name is added, and a repeated warning is dropped. */
   warn(code: string, message: string): void;
+  /** Like `warn`, for what is true of this disk only, and so is no part of a record. */
+  warnOfCheckout(code: string, message: string): void;
   /** Whether the package lists `code` under `allow`. */
   allows(code: string): boolean;
 }

@@ -5,14 +5,15 @@ import type { Package } from "../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 /** Runs the `before` line of `pkg`. It sees the whole environment: what it makes is read afterwards, like any source. */
-export async function runBefore({ name, before: line }: Package, pipeline: Pipeline): Promise<void> {
+export async function runBefore(pkg: Package, pipeline: Pipeline): Promise<void> {
+  const { name, before: line } = pkg;
   if (line === undefined) return;
   const { workspace, status } = pipeline.contextFor(name);
   status(`running ${line}`);
   await runTool({
     command: line,
     cwd: workspace.root,
-    timeout: undefined,
+    timeout: pkg.kind === "source" && "timeout" in pkg.build ? pkg.build.timeout : undefined,
     explain: (_output, ending) => ({
       code: "before-failed",
       message: `the before command ${quote(line)} ${describeEnding(ending)}`,

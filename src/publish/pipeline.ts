@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Inspector } from "../archive/manifest/inspector.ts";
 import { Scanner } from "../archive/scan/scanner.ts";
@@ -6,10 +5,10 @@ import { WorkerPool } from "../archive/workers/pool.ts";
 import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import type { Store } from "../store/store.ts";
-import { writeAtomically } from "../system/atomic-files.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { withScratch } from "../system/scratch.ts";
 import { quote } from "../system/text.ts";
+import { hideFromGit } from "../workspace/state-folder.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface PipelineOptions {
@@ -41,8 +40,7 @@ export function cacheDirOf({ stateDir }: Workspace): string {
 export async function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
   const { workspace, store, host, refresh = false, writesNothing = false } = options;
   const cacheDir = cacheDirOf(workspace);
-  const ignoreFile = join(workspace.stateDir, ".gitignore");
-  if (!writesNothing && !existsSync(ignoreFile)) writeAtomically(ignoreFile, "*\n");
+  if (!writesNothing) hideFromGit(workspace);
 
   const pool = new WorkerPool();
   const scanner = await Scanner.create(workspace.root, workspace.ownFiles(), workspace.varFiles());
@@ -50,6 +48,11 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
   const warnings = new Set<string>();
   const allowed = new Map(workspace.withStack(null).packages.map(({ name, allow }) => [name, allow]));
   const allows = (name: string, code: string): boolean => allowed.get(name)?.includes(code) ?? false;
+  const warnOf = (name: string, code: string, message: string): void => {
+    const warning = `package ${quote(name)}: ${message}`;
+    if (!warnings.has(warning) && !allows(name, code)) warn(host, code, warning);
+    warnings.add(warning);
+  };
 
   const contextOf = (name: string, scratchFolder: () => string): BuildContext => ({
     workspace,
@@ -60,11 +63,8 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
     writesNothing,
     scratchFolder,
     status: (detail) => report(host, name, "working", detail),
-    warn: (code, message) => {
-      const warning = `package ${quote(name)}: ${message}`;
-      if (!warnings.has(warning) && !allows(name, code)) warn(host, code, warning);
-      warnings.add(warning);
-    },
+    warn: (code, message) => warnOf(name, code, message),
+    warnOfCheckout: (code, message) => warnOf(name, code, message),
     allows: (code) => allows(name, code),
   });
 

@@ -144,3 +144,22 @@ test.each([
   );
   expect(error).toEqual(name && ["variable-undeclared", `build.run uses ${name}, which the command cannot see`]);
 });
+
+test("a command whose inputs were read correctly keeps the fingerprint that stores hold", async () => {
+  const files = {
+    ".gitignore": "dist",
+    "api/src/a": "1",
+    "api/src/link": { link: "a" },
+    "api/dist/old": "",
+    "api/.envrc": "1",
+    "api/.npmrc": "token",
+    "api/package.json": '{"dependencies":{"a":"git+ssh://git@host/a","b":"https://token@host/b.tgz"}}',
+    "proto/v1/a.proto": "",
+  };
+  const project = withInputs([".", "../proto/**/*.proto"], files, {
+    run: "mkdir -p dist && cp src/a dist",
+    output: "dist",
+    env: { A: "b" },
+  });
+  expect(await fingerprint(project)).toBe("44e7237650d49509c6b4266f0e7dad6fef9dcad3c0b9749eda5c4f390fdc41d4");
+});

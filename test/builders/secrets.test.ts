@@ -96,6 +96,8 @@ test("what only looks like a secret ships, and so do a dependency's files", asyn
     "example.env": "",
     "parse.tfstate.js": "",
     "app.env/index.js": "",
+    "tfplan/parse.py": "",
+    "stage.tfvars.tftpl": "",
     "config.json": "",
     credentials: "",
     "ca.pem": `-----BEGIN CERTIFICATE-----\n${"A".repeat(64)}\n-----END CERTIFICATE-----\n`,
@@ -246,4 +248,13 @@ test("what editors and test runners leave behind changes nothing", async () => {
     project.write({ [`api/${name}`]: "x" });
   project.write({ "api/.#app.py": { link: "me@host.1" } });
   expect((await project.build("--strict")).packages.api.status).toBe("unchanged");
+});
+
+test("a link under another name does not carry a secret out", async () => {
+  const project = new Project({ ".env": MARK, "api/a": "", "api/settings": { link: "../.env" } });
+  const configure = (more = {}) => project.configure({ packages: { api: { source: "api", ...more } } });
+  const { code, fix } = await configure().failure();
+  expect(code).toBe("bad-symlink");
+  await configure({ exclude: patternsIn(fix, /, or (.*) if/) }).build();
+  expect((await readZip(project.zip("api"))).settings.text).toBe(MARK);
 });

@@ -1,11 +1,11 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
-import { codeOf, ShipError } from "../../system/errors.ts";
-import { displayPath, isMissing, isWithin } from "../../system/files.ts";
+import { codeOf } from "../../system/errors.ts";
+import { isMissing, isWithin } from "../../system/files.ts";
 import type { IndexModes } from "../../system/git.ts";
-import { quote } from "../../system/text.ts";
 import { linkFile, type PackageFile } from "../package-file.ts";
-import { literalPattern, type Matcher } from "../patterns.ts";
+import type { Matcher } from "../patterns.ts";
+import { badLink, refuseSecretTarget } from "./bad-links.ts";
 import {
   type FoundLink,
   fileAt,
@@ -149,6 +149,7 @@ export class LinkResolver {
       throw badLink(link, path, "leaves the repository");
     }
     const stats = statSync(real);
+    refuseSecretTarget(link, mount.rules, real, stats.isDirectory());
     if (!stats.isDirectory()) {
       this.#files.push(fileAt(real, path, stats, mount.rules));
       return;
@@ -182,12 +183,4 @@ function realPathOrNothing(location: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function badLink(link: FoundLink, path: string, fault: string): ShipError {
-  return new ShipError({
-    code: "bad-symlink",
-    message: `the symlink ${quote(displayPath(link.location))} -> ${quote(link.target)} ${fault}`,
-    fix: `store it as it is with keepLinks: [${quote(literalPattern(path))}], or leave it out with exclude: [${quote(literalPattern(link.path))}]`,
-  });
 }

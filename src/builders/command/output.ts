@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ruleFor } from "../../archive/left-out.ts";
-import { isWithin, relativePath } from "../../system/files.ts";
+import { isMissing, isWithin, relativePath } from "../../system/files.ts";
 import { listUnignored } from "../../system/git-files.ts";
 import { sha256 } from "../../system/hash.ts";
 import { readSealed, writeCache } from "../../system/sealed-file.ts";
@@ -19,7 +19,7 @@ interface LastRun {
 }
 
 /** Where git tracks nothing in a folder of such a name, nobody keeps sources there. */
-const BUILD_FOLDER = /(^|\/)\.?(dist|build|out|output|target|publish|bin|obj)(\/|$)|\.(zip|jar)$/i;
+const BUILD_FOLDER = /(^|\/)\.?(dist|build|out|output|target|publish|bin|obj)(\/|$)|\.(zip|jar)$|^bootstrap$/i;
 
 /**
  * A command's output, which may hold three kinds of file: what the last run made, the user's sources, and leftovers
@@ -102,7 +102,7 @@ export class CommandOutput {
       if (stats === undefined || ownFiles.includes(location)) return;
       if (!stats.isDirectory()) return void listing.files.set(location, stats);
       listing.folders.add(location);
-      for (const name of readdirSync(location)) {
+      for (const name of namesIn(location)) {
         const reason = ruleFor(name, name, false)?.reason;
         if (reason !== "tool-folder" && reason !== "terraform") visit(location + sep + name);
       }
@@ -130,6 +130,16 @@ export interface Listing {
 export function removeEmptyParents(location: string, top: string): void {
   for (let folder = dirname(location); folder.startsWith(top + sep) && removeIfEmpty(folder); )
     folder = dirname(folder);
+}
+
+/** Another build's command may be removing the folder. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw error;
+  }
 }
 
 function removeIfEmpty(folder: string): boolean {

@@ -22,7 +22,7 @@ import { requireLocalProjects } from "./local-projects.ts";
 import { outputsBeside } from "./order.ts";
 import { CommandOutput } from "./output.ts";
 import { type Command, runAfresh } from "./run.ts";
-import { inTurn } from "./turns.ts";
+import { inTurn, whenIdle } from "./turns.ts";
 
 type Options = OptionsOf<"command">;
 
@@ -63,6 +63,7 @@ async function readCommand(
   const command = { pkg, options, folder, output, isInput: () => false, key: undefined };
   if (options.inputs === undefined) return { command, inputs: undefined };
 
+  await whenIdle([output.location]);
   const files = findInputs(
     folder,
     options.inputs,

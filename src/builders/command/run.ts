@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isWithin, relativePath } from "../../system/files.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
+import { hideFromGit } from "../../workspace/state-folder.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { isFolder, show } from "../shared/locations.ts";
@@ -26,6 +27,7 @@ export interface Command {
 /** Runs the command on an output that holds nothing of an earlier run, and calls `collect` while that is still so. */
 export async function runAfresh<T>(command: Command, context: BuildContext, collect: () => Promise<T>): Promise<T> {
   const { folder, output, key } = command;
+  hideFromGit(context.workspace);
   restoreFiles(output);
   const { made, leftovers } = output.survey();
   output.clear(made);
@@ -54,7 +56,7 @@ export async function runAfresh<T>(command: Command, context: BuildContext, coll
   if (unshipped.length > 0) {
     context.scanner.forget();
     const names = listSome(unshipped.map((location) => quote(relativePath(folder, location))));
-    context.warn(
+    context.warnOfCheckout(
       "output-leftover",
       `left out ${names}, which the command did not make; delete it, or name it in build.inputs to ship it`,
     );

@@ -12,14 +12,20 @@ const configuredPlaces = new WeakMap<Workspace, string[]>();
 
 /** Runs `work` while no other command, of this build or another in the checkout, works in or around `places`. */
 export function inTurn<T>(places: readonly string[], workspace: Workspace, work: () => Promise<T>): Promise<T> {
-  const overlaps = (other: string): boolean => places.some((place) => isWithin(place, other) || isWithin(other, place));
-  const earlier = [...turns].filter((turn) => turn.places.some(overlaps));
-  const ended = Promise.allSettled(earlier.map((turn) => turn.ended)).then(() =>
-    withLocks(locksFor(places, workspace), work),
-  );
+  const ended = Promise.allSettled(commandsIn(places)).then(() => withLocks(locksFor(places, workspace), work));
   const turn = { places, ended };
   turns.add(turn);
   return ended.finally(() => turns.delete(turn));
+}
+
+/** Resolves at a moment when no command of this build is changing `places`. */
+export async function whenIdle(places: readonly string[]): Promise<void> {
+  for (let busy = commandsIn(places); busy.length > 0; busy = commandsIn(places)) await Promise.allSettled(busy);
+}
+
+function commandsIn(places: readonly string[]): Promise<unknown>[] {
+  const overlaps = (other: string): boolean => places.some((place) => isWithin(place, other) || isWithin(other, place));
+  return [...turns].filter((turn) => turn.places.some(overlaps)).map((turn) => turn.ended);
 }
 
 /** Places that overlap lie in the same outermost one, which names their lock. Sorted, so that none can deadlock. */

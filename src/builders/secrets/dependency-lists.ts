@@ -2,6 +2,8 @@ import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { bytesOf } from "../shared/package-files.ts";
 
+// Far quicker than the full expression, which few paths then reach.
+const ENDING = /(\.(json|yaml|lock|toml|txt|in)|file)$/;
 const LISTS_DEPENDENCIES =
   /(^|\/)(package\.json|\.?package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun|uv|poetry|pdm)\.lock|(pyproject|uv|pdm|bunfig|pylock[^/]*)\.toml|(Pip|Gem)file(\.lock)?|([^/]*requirements[^/]*|constraints[^/]*|requirements\/[^/]+)\.(txt|in)|[^/]+\.dist-info\/direct_url\.json)$/;
 
@@ -11,7 +13,7 @@ const CREDENTIAL = /https?:\/\/(?!([^\s/"@:]+:)?\$\{?\w+\}?@)([^\s/"@]+|[^\s/:"@
 /** Whether the file lists dependencies or their index, and has a URL with a credential. */
 export function mayHoldToken(file: PackageFile): boolean {
   const { kind, path } = file;
-  if (kind === "link" || !LISTS_DEPENDENCIES.test(path)) return false;
+  if (kind === "link" || !ENDING.test(path) || !LISTS_DEPENDENCIES.test(path)) return false;
   // Installers write these two, with the URLs that they were given.
   if (isInDependencyFolder(path) && !/\/(\.package-lock|direct_url)\.json$/.test(path)) return false;
   // Without its zero bytes, the UTF-16 of a URL is the URL.

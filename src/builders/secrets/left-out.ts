@@ -14,7 +14,10 @@ const NEVER_LOADED = /^(\.envrc.*|\.direnv|\.yarnrc.*|pip\.(conf|ini)|\.terrafor
 
 /** Tells the user of the files that a source lost and that its handler may load. What git ignores needs no word. */
 export function reportLeftOut(leftOut: readonly LeftOut[], context: BuildContext): void {
-  report(leftOut, ({ location }) => context.scanner.git.statusOf(location), context);
+  report(leftOut, ({ location }) => context.scanner.git.statusOf(location), {
+    ...context,
+    warn: context.warnOfCheckout,
+  });
 }
 
 /** The same for what a command or another tool made. Git ignores all of that, so a file is judged by its content. */

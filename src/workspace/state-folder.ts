@@ -1,0 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomically } from "../system/atomic-files.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Call before writing to `.lambda-ship/`. */
+export function hideFromGit({ stateDir }: Workspace): void {
+  const ignoreFile = join(stateDir, ".gitignore");
+  if (!existsSync(ignoreFile)) writeAtomically(ignoreFile, "*\n");
+}
