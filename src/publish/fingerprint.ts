@@ -1,5 +1,6 @@
 import type { StoredArtifact } from "../store/artifact.ts";
-import { readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
+import { type BuildWarning, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
+import { addReadLists, type ReadList } from "../store/records/reads.ts";
 import { warnIfReadOnly } from "../store/records/record.ts";
 import type { Store } from "../store/store.ts";
 import { sha256 } from "../system/hash.ts";
@@ -7,41 +8,52 @@ import { compareText, quote } from "../system/text.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-/** The right to record what a builder made of its inputs. */
+/** What the store says of a fingerprint. */
+export interface Lookup {
+  fingerprint: string;
+  /** The recorded zip, if it still exists. */
+  artifact: StoredArtifact | undefined;
+  warnings: readonly BuildWarning[];
+  /** Of the record, for replacing it. */
+  tag: string | undefined;
+}
+
+/** The record to write once a builder's zip is stored. */
 export interface Claim {
   fingerprint: string;
   /** The tag of the record that this build supersedes. */
   replacing: string | undefined;
+  warnings: readonly BuildWarning[];
+  /** What a traced builder read. */
+  reads: ReadList | undefined;
 }
 
-/** The builder's inputs, and the settings that shape or check the zip after it. */
-export function fingerprintOf(pkg: ZipPackage, inputs: unknown): string {
+/** The builder's inputs, and the settings that shape or check the zip after it. `trace` is the digest of a trace. */
+export function fingerprintOf(pkg: ZipPackage, inputs: unknown, trace?: string): string {
   const { target, exclude, executable, keepLinks, foreignBinaries } = pkg;
-  const data = { format: 1, inputs, target, exclude, executable, keepLinks, foreignBinaries };
+  // A zip that was built only because a finding was allowed is no answer to a build that does not allow it.
+  const allow = pkg.allow.length > 0 ? [...pkg.allow].sort() : undefined;
+  const data = { format: 1, inputs, trace, target, exclude, executable, keepLinks, foreignBinaries, allow };
   return sha256(JSON.stringify(data, (_key, value) => withSortedKeys(value)));
 }
 
-/** What the store says these inputs build, if that zip still exists. */
-export async function lookUpFingerprint(
-  store: Store,
-  name: string,
-  fingerprint: string,
-): Promise<{ artifact: StoredArtifact | undefined; claim: Claim }> {
+export async function lookUpFingerprint(store: Store, name: string, fingerprint: string): Promise<Lookup> {
   const record = await readFingerprint(store, name, fingerprint);
   const artifact = record?.value && (await store.findArtifact(name, record.value.digest, record.value));
-  return { artifact, claim: { fingerprint, replacing: record?.tag } };
+  return { fingerprint, artifact, warnings: record?.value?.warnings ?? [], tag: record?.tag };
 }
 
 /** Records `artifact` for the claimed inputs. If another runner was first, its artifact is the one to use. */
 export async function settleClaim(
   { store, host }: Pipeline,
   name: string,
-  { fingerprint, replacing }: Claim,
+  { fingerprint, replacing, warnings, reads }: Claim,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
-  const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, () =>
-    writeFingerprint(store, name, fingerprint, artifact, replacing),
-  );
+  const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {
+    if (reads) await addReadLists(store, name, [reads]);
+    return writeFingerprint(store, name, fingerprint, artifact, replacing, warnings);
+  });
   if (won !== false) return artifact;
   return (await lookUpFingerprint(store, name, fingerprint)).artifact ?? artifact;
 }

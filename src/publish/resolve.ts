@@ -1,12 +1,15 @@
 import { DigestMemo } from "../archive/manifest/digest-memo.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { Manifest } from "../archive/manifest/manifest.ts";
+import type { BuildContext, BuildPlan } from "../builders/builder.ts";
 import { planBuild, resolveImage } from "../builders/index.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
+import type { BuildWarning } from "../store/records/fingerprints.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
-import { type Claim, fingerprintOf, lookUpFingerprint } from "./fingerprint.ts";
+import { type Claim, fingerprintOf } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { PackageRecords } from "./records.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
@@ -28,37 +31,61 @@ export async function resolvePackage(pkg: Package, pipeline: Pipeline): Promise<
 }
 
 async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resolution> {
-  const { store, inspector, scanner } = pipeline;
-  const context = pipeline.contextFor(pkg.name);
+  const { store, inspector } = pipeline;
+  const shared = pipeline.contextFor(pkg.name);
+  const warnings: BuildWarning[] = [];
+  const context: BuildContext = {
+    ...shared,
+    warn: (code, message) => {
+      warnings.push({ code, message });
+      shared.warn(code, message);
+    },
+  };
   const plan = await planBuild(pkg, context);
-  let claim: Claim | undefined;
-  if (plan.inputs !== undefined) {
-    const known = await lookUpFingerprint(store, pkg.name, fingerprintOf(pkg, plan.inputs));
-    if (known.artifact && !pipeline.refresh)
-      return { state: "known", digest: known.artifact.digest, artifact: known.artifact };
-    claim = known.claim;
+  const records = new PackageRecords(pkg, plan, store, context);
+  const built = pipeline.refresh ? undefined : await records.findBuilt();
+  if (built?.artifact) {
+    for (const { code, message } of built.warnings) shared.warn(code, message);
+    return { state: "known", digest: built.artifact.digest, artifact: built.artifact };
   }
 
+  // Planning happens in every build, so only what the builder says from here on is worth a record.
+  warnings.length = 0;
   const files = await plan.run();
   checkSize(files);
   // The digest is remembered only after the checks have passed, so their settings are part of the question.
-  const memo = claim ? undefined : new DigestMemo(context.cacheDir, pkg.name, files, [pkg.target, pkg.foreignBinaries]);
+  const checked = [pkg.target, pkg.foreignBinaries];
+  const memo = plan.inputs === undefined ? new DigestMemo(context.cacheDir, pkg.name, files, checked) : undefined;
   const remembered = memo?.recall();
   const unchanged = remembered && (await store.findArtifact(pkg.name, remembered));
   if (unchanged) return { state: "known", digest: unchanged.digest, artifact: unchanged };
 
   const manifest = await inspector.manifestOf(files);
   checkRunnable(manifest.entries, pkg.target, pkg.foreignBinaries);
-  if (!context.writesNothing) memo?.save(manifest.digest);
-
-  if (claim) {
-    // An edit during the build would otherwise be recorded under the inputs from before it.
-    scanner.forget();
-    if (fingerprintOf(pkg, (await planBuild(pkg, context)).inputs) !== claim.fingerprint) {
-      context.warn("inputs-changed", "its inputs changed while it was built, so the next build runs the builder again");
-      claim = undefined;
-    }
-  }
   const { digest } = manifest;
-  return { state: "built", digest, artifact: await store.findArtifact(pkg.name, digest), manifest, claim };
+  if (!context.writesNothing) memo?.save(digest);
+
+  const traced = plan.trace?.result();
+  if (traced) records.remember(traced.reads);
+  const isKnown = plan.trace ? traced !== undefined : await inputsStillHold(pkg, plan, pipeline);
+  const recorded = isKnown ? await records.lookUp(traced?.digest) : undefined;
+  const first = pipeline.refresh ? undefined : recorded?.artifact;
+  if (first && first.digest !== digest) return { state: "known", digest: first.digest, artifact: first };
+  const claim = recorded && {
+    fingerprint: recorded.fingerprint,
+    replacing: first ? undefined : recorded.tag,
+    warnings,
+    reads: traced?.reads,
+  };
+  return { state: "built", digest, artifact: first ?? (await store.findArtifact(pkg.name, digest)), manifest, claim };
+}
+
+/** An edit during the build would otherwise be recorded under the inputs from before it. */
+async function inputsStillHold(pkg: ZipPackage, { inputs }: BuildPlan, pipeline: Pipeline): Promise<boolean> {
+  if (inputs === undefined) return false;
+  const context = pipeline.contextFor(pkg.name);
+  pipeline.scanner.forget();
+  if (fingerprintOf(pkg, (await planBuild(pkg, context)).inputs) === fingerprintOf(pkg, inputs)) return true;
+  context.warn("inputs-changed", "its inputs changed while it was built, so the next build runs the builder again");
+  return false;
 }

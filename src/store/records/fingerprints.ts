@@ -1,8 +1,16 @@
+import * as z from "zod/mini";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { ZipArtifact } from "../artifact.ts";
 import type { Store } from "../store.ts";
 import { type Found, readRecord, writeRecord } from "./record.ts";
-import { referenceTo, type ZipReference, zipReferenceSchema } from "./zip-reference.ts";
+import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
+
+const warningSchema = z.object({ code: z.string(), message: z.string() });
+const schema = z.extend(zipReferenceSchema, { warnings: z.optional(z.array(warningSchema)) });
+
+/** What a builder said while it ran. A build that finds the record says it again. */
+export type BuildWarning = z.infer<typeof warningSchema>;
+export type FingerprintRecord = z.infer<typeof schema>;
 
 export function fingerprintPath(name: string, fingerprint: string): string {
   return `fingerprints/${name}/${fingerprint}.json`;
@@ -12,8 +20,8 @@ export function readFingerprint(
   store: Store,
   name: string,
   fingerprint: string,
-): Promise<Found<ZipReference> | undefined> {
-  return readRecord(store, fingerprintPath(name, fingerprint), zipReferenceSchema);
+): Promise<Found<FingerprintRecord> | undefined> {
+  return readRecord(store, fingerprintPath(name, fingerprint), schema);
 }
 
 /** False if another writer was first. */
@@ -23,15 +31,17 @@ export function writeFingerprint(
   fingerprint: string,
   artifact: ZipArtifact,
   replacing?: string,
+  warnings: readonly BuildWarning[] = [],
 ): Promise<boolean> {
-  return writeRecord(store, fingerprintPath(name, fingerprint), referenceTo(artifact), replacing);
+  const record = { ...referenceTo(artifact), ...(warnings.length > 0 && { warnings }) };
+  return writeRecord(store, fingerprintPath(name, fingerprint), record, replacing);
 }
 
 /** Every fingerprint of a package. A damaged one has no `value`. */
 export async function listFingerprints(
   store: Store,
   name: string,
-): Promise<(Found<ZipReference> & { fingerprint: string })[]> {
+): Promise<(Found<FingerprintRecord> & { fingerprint: string })[]> {
   const listed = (await store.listRecords(`fingerprints/${name}`)).flatMap(
     ({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? [],
   );
