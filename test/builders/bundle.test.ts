@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../rig/process.ts";
-import { Project } from "../rig/project.ts";
-import { build, fingerprint, projectOf } from "./support.ts";
+import { Project, temporaryFolder } from "../rig/project.ts";
+import { readZip } from "../rig/zip.ts";
+import { build, projectOf } from "./support.ts";
 
 function node(files, code, ...flags) {
   return run("node", [...flags, "-e", code], { cwd: new Project(files).dir });
@@ -46,15 +48,14 @@ test("the SDK, what a layer provides and /opt are left for run time", async () =
   expect((await build(projectOf(provided, source("layered/sub"))))["index.js"]).toContain("layered/sub");
 });
 
-test("without a lockfile, node_modules is bundled as it is, with a warning and no fingerprint", async () => {
-  const project = projectOf({ build: "node" }, { "api/index.js": 'require("a")', "api/yarn.lock": "" });
+test("without a lockfile, node_modules is bundled as it is, with a warning", async () => {
+  const project = projectOf({ build: "node" }, { "api/index.js": 'require("a")' });
   await expect(build(project)).rejects.toMatchObject({ code: "lockfile-missing" });
 
   const warnings = [];
   project.write({ "api/node_modules/a/index.js": "installed()" });
   expect((await build(project, warnings))["index.js"]).toContain("installed()");
   expect(warnings).toEqual([expect.stringContaining("on every build")]);
-  expect(await fingerprint(project)).toBeUndefined();
   expect(project.read("api/index.js")).toBe('require("a")');
 });
 
@@ -66,15 +67,58 @@ test.each([false, true])("import.meta works in a CommonJS bundle, which stays st
   expect((await node(built, "require('./index')")).stdout).toBe("index.js true undefined\n");
 });
 
-test("a file that the fingerprint does not cover fails the build", async () => {
-  const project = projectOf({ build: "node" }, { "outside.js": "", "api/data.odd": "1" });
-  project.write({ "api/index.js": `require(${JSON.stringify(project.path("outside.js"))})` });
-  await expect(build(project)).rejects.toMatchObject({ code: "untracked-input" });
+test("a sibling's file keeps its own tsconfig and module type", async () => {
+  const packages = { "": {}, api: {}, lib: {}, "node_modules/lib": { link: true, resolved: "lib" } };
+  const files = {
+    "package-lock.json": JSON.stringify({ packages }),
+    "api/index.ts": 'import "lib";',
+    "lib/package.json": '{ "name": "lib", "type": "module", "exports": "./index.ts" }',
+    "lib/tsconfig.json": '{ "compilerOptions": { "useDefineForClassFields": false } }',
+    "lib/index.ts": 'import old from "./old.cjs";\nclass A { a?: 1 }\nconsole.log("a" in new A(), typeof old);',
+    "lib/old.cjs": 'exports.__esModule = true; exports.default = "text";',
+  };
+  expect((await node(await build(projectOf({ build: "node" }, files)), "require('./index')")).stdout).toBe(
+    "false object\n",
+  );
+});
 
-  project.write({ "api/index.js": 'require("\\x2e/hidden.js")', "api/hidden.js": "found()" });
-  await expect(build(project)).rejects.toMatchObject({ fix: expect.stringContaining("build.inputs") });
-  project.configure({ packages: { api: { source: "api", build: { use: "node", inputs: ["hidden.js"] } } } });
-  expect((await build(project))["index.js"]).toContain("found()");
+test("bundles that are made together have the bytes of those made alone, in any folder", async () => {
+  const files = {
+    ".git/config": "",
+    "index.js": "exports.root = 1;",
+    "shared/log.ts":
+      'import logo from "./logo.png";\nexport const log = () => console.log(logo, import.meta.url, require("../index"));',
+    "shared/logo.png": "png",
+    "orders/get.ts": 'import { log } from "../shared/log";\nexport default log;',
+    "users/get.ts": 'const { log } = require("../shared/log");\nlog(require(`./text/${log.name}.json`));',
+    "users/text/a.json": "1",
+    "users/index.ts": "export default 1;",
+    "both/index.ts": 'import get from "../orders/get";\nimport one from "../users";\nget(one);',
+  };
+  const sources = { orders: "orders/get.ts", users: "users/get.ts", one: "users", both: "both", again: "both" };
+  const config = {
+    defaults: { build: { use: "node", sourcemap: true, loader: { ".png": "file" } } },
+    packages: Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, { source }])),
+  };
+  const together = new Project(files).configure(config);
+  const { packages } = await together.build();
+  const alone = new Project(files, { dir: join(temporaryFolder(), 'déjà "vu" 100%', "日本") }).configure(config);
+  for (const name of Object.keys(sources)) {
+    const built = await alone.build("--shard", "1/1", "--only", name);
+    expect(built.packages[name].digest, name).toBe(packages[name].digest);
+  }
+  const sourcesOf = async (name) => JSON.parse((await readZip(together.zip(name)))["index.js.map"].text).sources;
+  expect(await sourcesOf("orders")).toContain("orders/get.ts");
+  expect(await sourcesOf("users")).toContain("users/get.ts");
+});
+
+test("one broken handler does not fail those that are bundled with it", async () => {
+  const files = { "orders/get.ts": "const = 1", "users/get.ts": "export default 1" };
+  const packages = { orders: { source: "orders/get.ts" }, users: { source: "users/get.ts" } };
+  const project = new Project(files).configure({ defaults: { build: "node" }, packages });
+  const { message, detail } = await project.failure();
+  expect(message).not.toContain("users");
+  expect(detail).toMatch(/^orders\/get.ts:1:7/);
 });
 
 test.each([
@@ -86,11 +130,33 @@ test.each([
   expect((await build(projectOf({ build: "node" }, files)))["index.js"]).toContain("found()");
 });
 
+test.each([
+  ["prod.tfvars.json", '{ "password": "SECRET" }'],
+  ["plan.json", '{ "format_version": "1.2", "terraform_version": "1.15.5", "variables": "SECRET" }'],
+  ["package.json", '{ "dependencies": { "a": "https://ci:SECRET@127.0.0.1:1/a.tgz" } }'],
+])("a computed import that reaches %s stops the build", async (name, content) => {
+  const files = { "api/index.js": "require(`./${name}.json`)", "api/en.json": "{}", [`api/${name}`]: content };
+  const error = { code: "secret-bundled", message: expect.stringContaining(name) };
+  await expect(build(projectOf({ build: "node" }, files))).rejects.toMatchObject(error);
+  expect((await build(projectOf({ build: "node", allow: ["secret-bundled"] }, files)))["index.js"]).toContain("SECRET");
+});
+
+test("a token in package.json is no obstacle to importing its version", async () => {
+  const packageJson = '{ "version": "1.2.3", "dependencies": { "a": "https://ci:SECRET@127.0.0.1:1/a.tgz" } }';
+  const files = {
+    "api/index.js": 'import { version } from "./package.json"; console.log(version)',
+    "api/package.json": packageJson,
+  };
+  const { "index.js": code } = await build(projectOf({ build: "node" }, files));
+  expect(code).toContain("1.2.3");
+  expect(code).not.toContain("SECRET");
+});
+
 test("a syntax error names its file and line", async () => {
   const project = projectOf({ build: "node" }, { "api/index.ts": "\nconst = 1" });
   await expect(build(project)).rejects.toMatchObject({
     code: "build-failed",
-    detail: expect.stringMatching(/^index.ts:2:7/),
+    detail: expect.stringMatching(/api\/index.ts:2:7/),
   });
 });
 

@@ -1,23 +1,24 @@
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import type { Architecture } from "../../lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../system/files.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { moveUnder } from "../layer.ts";
-import { LOCAL_STATE } from "../shared/input-files.ts";
 import { pruned } from "../shared/package-files.ts";
 import { textOf } from "../shared/text-files.ts";
-import { withoutTokens } from "../shared/tokens.ts";
-import { cpuOf, type InstallRequest, type Modules } from "./install.ts";
+import type { NodeOptions } from "./install/inputs.ts";
+import type { Modules } from "./install/modules.ts";
 import { isListed, type PackageJson, parseJson } from "./package-json.ts";
+import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
 export interface Need {
   name: string;
   from: string;
   isOptional: boolean;
+  /** The name of its folder, where another version has its own. */
+  alias?: string | undefined;
 }
 
 /** A package as it is placed in the zip. The function itself is the root, with no parent. */
@@ -30,8 +31,6 @@ interface Placed {
   children: Map<string, Placed>;
 }
 
-export const NOT_SHIPPED = [...LOCAL_STATE, "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", "yarn.lock"];
-
 const DEEPEST_NESTING = 40;
 
 export function needsOf(packageJson: PackageJson, from: string): Need[] {
@@ -41,49 +40,57 @@ export function needsOf(packageJson: PackageJson, from: string): Need[] {
     .map((name) => ({ name, from, isOptional: name in optionalDependencies || !(name in dependencies) }));
 }
 
-export function siblingFiles(folder: string, context: BuildContext): PackageFile[] {
-  return context.scanner.scan([{ from: folder, to: "" }], { exclude: NOT_SHIPPED }).files.map(withoutTokens);
+/** What Node would find for `name` after an install in the checkout. `owner` holds the node_modules folder. */
+export function findPackage(
+  { name, from }: Pick<Need, "name" | "from">,
+  installs: readonly Modules[],
+): { owner: string; location: string; install: Modules } | undefined {
+  for (const owner of ancestors(from)) {
+    const place = join(owner, "node_modules", name);
+    for (const install of installs) {
+      const location = install.packages.has(place) ? place : install.lockfile.links.get(place);
+      if (location !== undefined) return { owner, location, install };
+    }
+  }
+  return undefined;
 }
 
 /** The node_modules folder that `needs` come to: each package finds the version that it would in the checkout. */
 export function collectModules(
   needs: readonly Need[],
   installs: readonly Modules[],
-  { architecture, options }: InstallRequest,
+  options: NodeOptions,
   context: BuildContext,
 ): PackageFile[] {
-  const packages = groupByPackage(installs);
-  const links = new Map(installs.flatMap(({ lockfile }) => [...lockfile.links]));
-  const isInstalled = (place: string): boolean => links.has(place) || packages.has(place);
   const root: Placed = { location: "", path: "", parent: undefined, children: new Map() };
   const shipped: PackageFile[][] = [];
   const unbuilt: string[] = [];
   // Breadth first: a package's own dependencies are settled before anything below it looks for them.
   const queue = needs.map((need) => ({ ...need, dependent: root }));
-  for (const { name, from, isOptional, dependent } of queue) {
-    if (isListed(options.provided ?? [], name)) continue;
-    const owner = [...ancestors(from)].find((folder) => isInstalled(join(folder, "node_modules", name)));
-    if (owner === undefined) {
-      if (isOptional) continue;
+  for (const need of queue) {
+    const { dependent, alias: name = need.name } = need;
+    if (isListed(options.provided ?? [], need.name)) continue;
+    const found = findPackage(need, installs);
+    if (found === undefined) {
+      if (need.isOptional) continue;
       throw notInstalled(name, dependent);
     }
-    const place = join(owner, "node_modules", name);
-    const location = links.get(place) ?? place;
+    const { owner, location, install } = found;
     const chain = chainOf(dependent);
     const visible = chain.find(({ children }) => children.has(name));
     if (visible?.children.get(name)?.location === location) continue;
+    if (chain.length > DEEPEST_NESTING) throw endlessNesting(name);
 
-    const files = packages.get(location) ?? siblingFiles(location, context);
+    const files = install.packages.get(location) ?? siblingFiles(install.sourceAt(location), context);
     const packageFile = files.find(({ path }) => path === "package.json");
     const packageJson = (packageFile ? parseJson(textOf(packageFile)) : {}) as PackageJson;
-    if (isOptional && !runsOn(architecture, packageJson)) continue;
-    if (chain.length > DEEPEST_NESTING) throw endlessNesting(name);
+    if (!install.packages.has(location) && lacksItsOutput(packageJson, files)) throw siblingUnbuilt(name, location);
 
     const parent = visible ? dependent : (chain.find((placed) => placed.location === owner) ?? root);
     const placed: Placed = { location, path: `${parent.path}node_modules/${name}/`, parent, children: new Map() };
     parent.children.set(name, placed);
     shipped.push(moveUnder(placed.path, files));
-    queue.push(...needsOf(packageJson, location).map((need) => ({ ...need, dependent: placed })));
+    queue.push(...needsOf(packageJson, location).map((next) => ({ ...next, dependent: placed })));
     if (!options.scripts && lacksItsBinary(packageJson, files)) unbuilt.push(quote(name));
   }
   if (unbuilt.length > 0) {
@@ -95,35 +102,14 @@ export function collectModules(
   return pruned(shipped.flat(), options.prune);
 }
 
-/** Each package's files without those nested in it, by where the package would be in the checkout. */
-function groupByPackage(installs: readonly Modules[]): Map<string, PackageFile[]> {
-  const packages = new Map<string, PackageFile[]>();
-  for (const { top, files } of installs) {
-    const groups = new Map<string, PackageFile[]>();
-    for (const file of files) {
-      // A node_modules folder deeper in a package, such as dist/node_modules, is part of that package.
-      const folder = /^.*?(?:(?:^|(?<=\/))node_modules\/(?:@[^/]+\/)?[^/]+\/)+/.exec(file.path)?.[0] ?? "";
-      const group = groups.get(folder) ?? [];
-      groups.set(folder, group);
-      group.push({ ...file, path: file.path.slice(folder.length) });
-    }
-    for (const [folder, group] of groups) packages.set(join(top, folder.slice(0, -1)), group);
-  }
-  return packages;
-}
-
 function chainOf(placed: Placed): Placed[] {
   return placed.parent ? [placed, ...chainOf(placed.parent)] : [placed];
 }
 
-/** Installers differ in this: a lockfile from an older npm, for one, does not record `libc`. */
-function runsOn(architecture: Architecture, { os, cpu, libc }: PackageJson): boolean {
-  const allows = (field: string | string[] = [], value: string): boolean => {
-    const list = [field].flat();
-    const named = list.filter((item) => !item.startsWith("!") && item !== "any");
-    return !list.includes(`!${value}`) && (named.length === 0 || named.includes(value));
-  };
-  return allows(os, "linux") && allows(cpu, cpuOf(architecture)) && allows(libc, "glibc");
+/** Whether every entry is in a folder, such as dist, that is not there. */
+function lacksItsOutput(packageJson: PackageJson, files: readonly PackageFile[]): boolean {
+  const folders = entryPathsOf(packageJson).map((entry) => /^[^/*]+\//.exec(entry)?.[0] ?? "");
+  return folders.length > 0 && !files.some(({ path }) => folders.some((folder) => path.startsWith(folder)));
 }
 
 function lacksItsBinary({ scripts, optionalDependencies }: PackageJson, files: readonly PackageFile[]): boolean {

@@ -1,33 +1,69 @@
+import { join } from "node:path";
+import { isFile } from "../shared/locations.ts";
 import { parseFile } from "../shared/text-files.ts";
 
-type Ranges = Record<string, string>;
+export type Ranges = Record<string, string>;
+
+/** The four lists of dependencies, as package.json and most lockfiles have them. */
+export interface Dependent {
+  dependencies?: Ranges;
+  devDependencies?: Ranges;
+  optionalDependencies?: Ranges;
+  peerDependencies?: Ranges;
+}
 
 /** What we read of a package.json. */
-export interface PackageJson {
+export interface PackageJson extends Dependent {
   name?: string;
+  version?: string;
   type?: string;
   /** Paths; but `false` is in use too. */
   main?: unknown;
   module?: unknown;
   imports?: unknown;
   exports?: unknown;
+  sideEffects?: unknown;
+  tsconfig?: string;
+  files?: string[];
+  bin?: string | Record<string, string>;
   scripts?: Record<string, string>;
-  dependencies?: Ranges;
-  optionalDependencies?: Ranges;
-  peerDependencies?: Ranges;
   os?: string | string[];
   cpu?: string | string[];
   libc?: string | string[];
-  pnpm?: object;
+  packageManager?: string;
+  devEngines?: { packageManager?: { name?: string } };
+  workspaces?: string[] | { packages?: string[] };
+  overrides?: unknown;
+  resolutions?: Ranges;
+  patchedDependencies?: Ranges;
+  pnpm?: PnpmSettings;
+  /** How npm, Bun and Yarn list the dependencies whose install scripts may run. */
+  allowScripts?: unknown;
+  trustedDependencies?: string[];
+  dependenciesMeta?: Record<string, { built?: boolean }>;
 }
 
-export function readPackageJson(location: string): PackageJson {
-  return parseFile<PackageJson>(location, parseJson);
+/** In package.json up to pnpm 10, and in pnpm-workspace.yaml from 10.5. */
+export interface PnpmSettings {
+  patchedDependencies?: Ranges;
+  [setting: string]: unknown;
 }
 
-/** Drops each null, which npm and esbuild take for a field that is not set. */
+/** The package.json in `folder`; an empty one if there is none. */
+export function packageJsonIn(folder: string): PackageJson {
+  const location = join(folder, "package.json");
+  return isFile(location) ? parseFile<PackageJson>(location, parseJson) : {};
+}
+
+/** Drops each null, which npm and esbuild take for a field that is not set. In `exports` and `imports` it has a meaning. */
 export function parseJson(text: string): unknown {
-  return JSON.parse(text, (_key, value: unknown) => value ?? undefined);
+  const fields = Object.entries(JSON.parse(text) as object);
+  return Object.fromEntries(fields.filter(([, value]) => value !== null));
+}
+
+export function rangesOf(dependent: Dependent): [name: string, range: string][] {
+  const { peerDependencies, devDependencies, dependencies, optionalDependencies } = dependent;
+  return Object.entries({ ...peerDependencies, ...devDependencies, ...dependencies, ...optionalDependencies });
 }
 
 /** "@scope/name" of "@scope/name/sub/path". */

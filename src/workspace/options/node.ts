@@ -21,8 +21,9 @@ export const node = mapping({
   minify: optional("Default: false.", z.boolean()),
   define: optional("Identifiers to replace with JavaScript expressions.", z.record(text, text)),
   loader: optional("How to import other kinds of file, by extension.", z.record(text, z.enum(LOADERS))),
-  inputs: optional("Files and folders that the bundle imports in a way that is not found.", textList),
-  scripts: optional("Run the dependencies' install scripts. Default: false.", z.boolean()),
+  conditions: optional("More conditions for the exports and imports of package.json, such as source.", textList),
+  scripts: optional("Run the install scripts of the project and its dependencies. Default: false.", z.boolean()),
+  inputs: optional("Files and folders outside the project that its install scripts read.", textList),
   prune,
   timeout,
 });

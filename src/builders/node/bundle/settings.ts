@@ -1,13 +1,12 @@
-import { join, posix } from "node:path";
-import type { Target } from "../../lambda/runtimes.ts";
-import { ShipError } from "../../system/errors.ts";
-import { relativePath } from "../../system/files.ts";
-import { resolveTyped } from "../../workspace/paths.ts";
-import { findUp, inputMissing, isFile, show } from "../shared/locations.ts";
-import type { MainSource } from "../shared/main-source.ts";
-import { CODE_ENDINGS } from "./imports.ts";
-import type { NodeOptions } from "./install.ts";
-import { readPackageJson } from "./package-json.ts";
+import { dirname, join, posix } from "node:path";
+import type { Target } from "../../../lambda/runtimes.ts";
+import { ShipError } from "../../../system/errors.ts";
+import { relativePath } from "../../../system/files.ts";
+import { resolveTyped } from "../../../workspace/paths.ts";
+import { findUp, inputMissing, isFile, show } from "../../shared/locations.ts";
+import type { MainSource } from "../../shared/main-source.ts";
+import type { NodeOptions } from "../install/inputs.ts";
+import { packageJsonIn } from "../package-json.ts";
 
 /** A bundle's options, with the defaults filled in. */
 export interface BundleSettings {
@@ -19,6 +18,8 @@ export interface BundleSettings {
   target: string;
   provided: readonly string[];
 }
+
+const CODE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
 
 /** Without a runtime, the code must run on any that Lambda still creates functions for. */
 const DEFAULT_NODE = 20;
@@ -50,8 +51,7 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
     return entry;
   }
   const stems = [module, `src/${module}`, "index", "src/index"];
-  const packageFile = join(folder, "package.json");
-  const main = isFile(packageFile) ? readPackageJson(packageFile).main : undefined;
+  const { main } = packageJsonIn(folder);
   const candidates = stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending));
   if (typeof main === "string") candidates.push(main);
   const entry = file ?? candidates.map((path) => join(folder, path)).find(isFile);
@@ -66,5 +66,5 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
 function formatOf(entry: string): BundleSettings["format"] {
   if (/\.[cm][jt]s$/.test(entry)) return /\.m.s$/.test(entry) ? "esm" : "cjs";
   const packageFile = findUp(join(entry, ".."), "package.json");
-  return packageFile !== undefined && readPackageJson(packageFile).type === "module" ? "esm" : "cjs";
+  return packageFile !== undefined && packageJsonIn(dirname(packageFile)).type === "module" ? "esm" : "cjs";
 }

@@ -1,0 +1,72 @@
+import { dirname } from "node:path";
+import type { Message } from "esbuild";
+import { ShipError } from "../../../system/errors.ts";
+import { displayPath } from "../../../system/files.ts";
+import { redact } from "../../../system/secrets.ts";
+import { quote } from "../../../system/text.ts";
+import { lockfileMissing, lockfileStale } from "../lockfiles/lockfile.ts";
+import { packageJsonIn, packageNameOf, rangesOf } from "../package-json.ts";
+import { siblingUnbuilt } from "../siblings.ts";
+import type { Import } from "./job.ts";
+import { labelOf } from "./labels.ts";
+import { isPath, type Lookups } from "./lookups.ts";
+import { type Pass, unresolvedIn } from "./pass.ts";
+
+export const MESSAGES_SHOWN = 10;
+
+/** It does not name the entry, so that twenty packages with one broken library have one failure. */
+export async function explainFailure(pass: Pass, lookups: Lookups): Promise<ShipError> {
+  const text = pass.errors.map((message) => message.text).join("\n");
+  const detail = pass.errors
+    .slice(0, MESSAGES_SHOWN)
+    .map((message) => describe(message, pass, lookups))
+    .join("\n");
+  const [unresolved] = unresolvedIn(pass);
+  const known = unresolved && (await explainImport(unresolved, lookups));
+  if (known) return new ShipError({ code: known.code, message: known.message, fix: known.fix, detail });
+
+  let fix = "correct what esbuild reports";
+  if (/"\.node" files/.test(text)) fix = "list the package with the native module in build.external";
+  else if (/Top-level await/.test(text)) fix = "set build.format to esm";
+  else if (/is a directory/.test(text)) fix = 'name the file in tsconfig\'s "extends", not its folder';
+  else if (unresolved && !namesPackage(unresolved, lookups))
+    fix = "correct the import; if the file is generated, make it with before";
+  else if (unresolved) {
+    fix = `add ${quote(packageNameOf(unresolved.specifier))} to package.json and the lockfile; if the runtime or a layer has it, list it in build.provided`;
+  }
+  return new ShipError({ code: "build-failed", message: "esbuild could not bundle it", detail, fix });
+}
+
+export function describe({ text, location }: Message, { locate }: Pass, lookups: Lookups): string {
+  if (!location) return redact(text);
+  const file = locate(location.file);
+  const name = lookups.isDependency(file) ? labelOf(file, lookups) : displayPath(lookups.packages.placeOf(file));
+  return redact(`${name}:${location.line}:${location.column + 1}: ${text}`);
+}
+
+function namesPackage({ importer, specifier }: Import, lookups: Lookups): boolean {
+  const isAlias =
+    !lookups.isDependency(importer) &&
+    lookups
+      .tsconfigFor(dirname(importer))
+      .aliases(specifier)
+      .some((path) => !path.endsWith(specifier));
+  return /^(@[\w-]|\w)/.test(specifier) && !isPath(specifier) && !isAlias;
+}
+
+async function explainImport(unresolved: Import, lookups: Lookups): Promise<ShipError | undefined> {
+  const { importer, specifier } = unresolved;
+  if (lookups.isDependency(importer) || !namesPackage(unresolved, lookups)) return undefined;
+  const folder = lookups.packages.placeOf(dirname(importer));
+  const { lockfile, locked } = (await lookups.of(unresolved)).answers.at(-1) ?? {};
+  if (locked?.kind === "link") return siblingUnbuilt(specifier, locked.folder);
+  const project = dirname(lookups.checkout.disk.nearest(folder, "package.json") ?? importer);
+  const isDeclared = rangesOf(packageJsonIn(project)).some(([name]) => name === packageNameOf(specifier));
+  if (
+    lockfile === undefined ||
+    (isDeclared && !lockfile.projects.get(project)?.ranges.size && project !== lockfile.root)
+  ) {
+    return lockfileMissing(project, `the code imports ${quote(specifier)}`);
+  }
+  return isDeclared && locked?.kind === "absent" ? lockfileStale(lockfile) : undefined;
+}

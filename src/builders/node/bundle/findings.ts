@@ -1,0 +1,151 @@
+import { isBuiltin } from "node:module";
+import { dirname } from "node:path";
+import type { NodeRead } from "../checkout.ts";
+import type { Answer } from "../locked-reads.ts";
+import { isListed, packageJsonIn, packageNameOf } from "../package-json.ts";
+import type { BundleJob, Import } from "./job.ts";
+import { isPath, type Looked, type Lookups } from "./lookups.ts";
+import { splitAtPackage } from "./package-map.ts";
+import { inputsOf, type Pass, unresolvedIn } from "./pass.ts";
+import type { Tsconfig } from "./tsconfig.ts";
+
+/** What a pass shows about one of its entries, or about one file. */
+export interface Findings {
+  /** The user's own files that were read. */
+  ownFiles: string[];
+  /** The names of the installed packages that were read or looked for. */
+  packageNames: string[];
+  /** The imports of `external` packages. */
+  externals: Import[];
+  tsconfigs: Tsconfig[];
+  reads: NodeRead[];
+  answers: Answer[];
+  selfImporting: string[];
+  redirects: string[];
+}
+
+/** Goes through the files of a pass, each once, whichever entries have it. */
+export class Examiner {
+  readonly #pass: Pass;
+  readonly #lookups: Lookups;
+  readonly #external: readonly string[];
+  readonly #provided: readonly string[];
+  readonly #files = new Map<string, Promise<Partial<Findings>>>();
+
+  constructor(pass: Pass, lookups: Lookups, { request, settings }: BundleJob) {
+    this.#pass = pass;
+    this.#lookups = lookups;
+    this.#external = request.options.external ?? [];
+    this.#provided = settings.provided;
+  }
+
+  /** `source` is the package's folder. */
+  async examine(entry: string, source: string): Promise<Findings> {
+    const pass = this.#pass;
+    const read = [...inputsOf(pass, entry)].map((path) => {
+      const found = this.#files.get(path) ?? this.#ofFile(pass.locate(path), this.#importsOf(path));
+      this.#files.set(path, found);
+      return found;
+    });
+    const unresolved = unresolvedIn(pass);
+    const failedIn = new Set(pass.errors.flatMap(({ location }) => (location ? pass.locate(location.file) : [])));
+    const failed = [...failedIn].map((file) =>
+      this.#ofFile(
+        file,
+        unresolved.filter(({ importer }) => importer === file),
+      ),
+    );
+    const parts = await Promise.all([...read, ...failed]);
+
+    const tsconfigs = new Set([
+      this.#lookups.tsconfigFor(dirname(entry)),
+      ...parts.flatMap((part) => part.tsconfigs ?? []),
+    ]);
+    const named = this.#external.filter((pattern) => !pattern.includes("*")).map((name) => ({ name, from: source }));
+    const packages = [...[...tsconfigs].flatMap((tsconfig) => tsconfig.packages), ...named];
+    parts.push(
+      ...(await Promise.all(packages.map(({ name, from }) => this.#lookups.ofPackage(from, name)))).map(toPart),
+    );
+    // The entry may be a link.
+    parts.push({ reads: [["name", entry], ...[...tsconfigs].flatMap(({ reads }) => reads)] });
+    const all = <Key extends keyof Findings>(key: Key): Findings[Key] =>
+      [...new Set(parts.flatMap((part): unknown[] => part[key] ?? []))] as Findings[Key];
+    return {
+      ownFiles: all("ownFiles"),
+      packageNames: all("packageNames"),
+      externals: all("externals"),
+      tsconfigs: [...tsconfigs],
+      reads: all("reads"),
+      answers: all("answers"),
+      selfImporting: all("selfImporting"),
+      redirects: all("redirects"),
+    };
+  }
+
+  async #ofFile(location: string, allImports: readonly Import[]): Promise<Partial<Findings>> {
+    const lookups = this.#lookups;
+    const imports = allImports.filter(
+      ({ specifier }) => !specifier.startsWith("/opt/") && (isPath(specifier) || !isListed(this.#provided, specifier)),
+    );
+    const ofPackages = imports.filter(
+      ({ specifier }) => /^[@\w]/.test(specifier) && !isPath(specifier) && !isBuiltin(specifier),
+    );
+    const externals = ofPackages.filter(({ specifier, resolved }) => !resolved && isListed(this.#external, specifier));
+    const packageNames = [
+      splitAtPackage(location)?.name ?? [],
+      ofPackages.map(({ specifier }) => packageNameOf(specifier)),
+    ].flat();
+    if (lookups.isDependency(location)) {
+      const looked = await Promise.all(ofPackages.map((each) => lookAsDependency(each, lookups)));
+      return {
+        packageNames,
+        externals,
+        reads: looked.flatMap(({ reads }) => reads),
+        answers: looked.flatMap(({ answers }) => answers),
+      };
+    }
+    const looked = await Promise.all(imports.map((each) => lookups.of(each)));
+    const folder = dirname(location);
+    return {
+      ownFiles: [location],
+      packageNames,
+      externals,
+      tsconfigs: [lookups.tsconfigFor(folder)],
+      reads: [["file", location], ["scope", folder], ...looked.flatMap(({ reads }) => reads)],
+      answers: looked.flatMap(({ answers }) => answers),
+      selfImporting: looked.flatMap(({ selfImporting }) => selfImporting ?? []),
+      redirects: imports.filter((_, index) => looked[index]?.needsRedirect).map(({ specifier }) => specifier),
+    };
+  }
+
+  #importsOf(path: string): Import[] {
+    const { metafile, locate } = this.#pass;
+    return (metafile.inputs[path]?.imports ?? []).flatMap(({ original, path: target, external, kind }): Import[] => {
+      // For an external, the metafile has only the name that `aliasPlugin` gave it.
+      const specifier = original ?? target.replace(/^((?:@[^/]+\/)?\w[^/@]*)@[^/]*/, "$1");
+      // What esbuild dropped as an unused import of types is listed as external too, and so is a pattern.
+      const isUnused =
+        external && kind === "import-statement" && !isListed(this.#external, specifier) && !specifier.includes("*");
+      if (isUnused || specifier.startsWith("node:") || specifier === "<runtime>") return [];
+      return [{ importer: locate(path), specifier, resolved: external ? undefined : locate(target) }];
+    });
+  }
+}
+
+function toPart({ reads, answers }: Looked): Partial<Findings> {
+  return { reads, answers };
+}
+
+/** What a dependency declares is covered by the signature of whatever brought it in. Anything else is not. */
+async function lookAsDependency({ importer, specifier, resolved }: Import, lookups: Lookups): Promise<Looked> {
+  const { packages, checkout } = lookups;
+  const { folder = "", name: own = "" } = splitAtPackage(importer) ?? {};
+  const name = packageNameOf(specifier);
+  const root = packages.installWith(importer)?.lockfile.root ?? "";
+  // A dependency may have a workspace package as its peer.
+  if (resolved !== undefined && !lookups.isDependency(resolved)) return lookups.ofPackage(root, specifier);
+  const location = `${folder}/node_modules/${own}`;
+  const { dependencies, optionalDependencies } = checkout.once(["package", location], () => packageJsonIn(location));
+  const isDeclared = name === own || name in (dependencies ?? {}) || name in (optionalDependencies ?? {});
+  return { reads: isDeclared ? [] : [["bundled", root, "", name]], answers: [] };
+}

@@ -1,0 +1,28 @@
+import type { SourcePackage } from "../../../workspace/workspace.ts";
+import type { BuildContext } from "../../builder.ts";
+import type { Checkout } from "../checkout.ts";
+import type { InstallRequest } from "../install/inputs.ts";
+import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { BundleSettings } from "./settings.ts";
+
+/** One package to bundle. */
+export interface BundleJob {
+  pkg: SourcePackage;
+  request: InstallRequest;
+  settings: BundleSettings;
+  /** The one nearest to its source. */
+  lockfile: Lockfile | undefined;
+  /** Whether to hold a workspace package's output against its sources. `before` is trusted to have made it. */
+  checksOutput: boolean;
+  checkout: Checkout;
+  context: BuildContext;
+}
+
+/** An import that esbuild met. */
+export interface Import {
+  /** A real location: in the checkout, or in the dependency cache. */
+  importer: string;
+  specifier: string;
+  /** Undefined if it is external, or was not found. */
+  resolved: string | undefined;
+}

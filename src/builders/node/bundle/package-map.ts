@@ -1,0 +1,113 @@
+import { dirname, join, sep } from "node:path";
+import { ancestors } from "../../../system/files.ts";
+import type { BuildContext } from "../../builder.ts";
+import { digestOf } from "../../shared/package-files.ts";
+import { type Modules, PACKAGE_JSON } from "../install/modules.ts";
+import type { Lockfile } from "../lockfiles/lockfile.ts";
+import { idsNamed } from "../lockfiles/signature.ts";
+import { packageJsonIn } from "../package-json.ts";
+
+/** A lockfile that governs some of a bundle's files. It is installed only once a package is imported from it. */
+export interface Governing {
+  lockfile: Lockfile;
+  modules: Modules | undefined;
+}
+
+/** By the folder that would hold a node_modules folder: the real location of each package in it. */
+export type Folders = Map<string, Map<string, string>>;
+
+/** What the node_modules folders of the checkout would hold after a clean install, and where that really is. */
+export class PackageMap {
+  readonly governing: readonly (Governing & { folders: Folders })[];
+  readonly installs: readonly Modules[];
+
+  private constructor(governing: readonly (Governing & { folders: Folders })[]) {
+    this.governing = governing;
+    this.installs = governing.flatMap(({ modules }) => modules ?? []);
+  }
+
+  static async of(governing: readonly Governing[], context: BuildContext): Promise<PackageMap> {
+    return new PackageMap(
+      await Promise.all(governing.map(async (each) => ({ ...each, folders: await foldersOf(each, context) }))),
+    );
+  }
+
+  get lockfiles(): Lockfile[] {
+    return this.governing.map(({ lockfile }) => lockfile);
+  }
+
+  /** Whether a lockfile decides what is imported from `place`, so that its node_modules is not read. */
+  covers(place: string): boolean {
+    return this.lockfiles.some(({ projects }) => [...ancestors(place)].some((above) => projects.has(above)));
+  }
+
+  installWith(location: string): Modules | undefined {
+    return this.installs.find(({ folder }) => location.startsWith(folder + sep) || location === folder);
+  }
+
+  /** Where a real location would be after an install in the checkout. */
+  placeOf(location: string): string {
+    return this.installWith(location)?.placeOf(location) ?? location;
+  }
+
+  /** The real location for a path through a node_modules folder of the checkout; null if a clean install has none. */
+  follow(place: string): string | null {
+    const { folder, name, rest } = splitAtPackage(place) ?? {};
+    if (folder === undefined || name === undefined || this.installWith(place) || !this.covers(folder)) return place;
+    const found = this.governing.map(({ folders }) => folders.get(folder)?.get(name)).find(Boolean);
+    return found === undefined ? null : found + rest;
+  }
+}
+
+/** At the last node_modules folder in a path. */
+export function splitAtPackage(path: string): { folder: string; name: string; rest: string } | undefined {
+  const [, folder, name, rest = ""] = /^(.*)[/\\]node_modules[/\\]((?:@[^/\\]+[/\\])?[^/\\]+)(.*)$/s.exec(path) ?? [];
+  return folder === undefined || name === undefined ? undefined : { folder, name: name.replace("\\", "/"), rest };
+}
+
+async function foldersOf({ lockfile, modules }: Governing, context: BuildContext): Promise<Folders> {
+  const folders: Folders = new Map([...lockfile.projects.keys()].map((folder) => [folder, new Map()]));
+  const add = (place: string, location: string): void => {
+    const { folder = "", name = "" } = splitAtPackage(place) ?? {};
+    folders.set(folder, (folders.get(folder) ?? new Map()).set(name, location));
+  };
+  for (const [place, folder] of lockfile.links) add(place, modules?.sourceAt(folder) ?? folder);
+  if (modules === undefined) return folders;
+  const places = modules.files
+    .filter(({ path }) => path.endsWith("/package.json") && PACKAGE_JSON.test(path))
+    .map(({ path }) => dirname(join(modules.top, path)));
+  const originals = await originalsOf(places, modules, context);
+  for (const place of places) add(place, modules.inCache(originals.get(place) ?? place));
+  return folders;
+}
+
+/**
+ * pnpm and Yarn lock one instance of a version, and a flat layout may need it in several places. Bundling each would
+ * break singletons, and make the bundle depend on what else is in the lockfile.
+ */
+async function originalsOf(
+  places: readonly string[],
+  modules: Modules,
+  context: BuildContext,
+): Promise<Map<string, string>> {
+  const { lockfile } = modules;
+  const originals = new Map<string, string>();
+  if (lockfile.manager === "npm" || lockfile.manager === "bun") return originals;
+  const byName = new Map<string, string[]>();
+  for (const place of places) {
+    const name = splitAtPackage(place)?.name ?? "";
+    byName.set(name, [...(byName.get(name) ?? []), place]);
+  }
+  for (const [name, copies] of byName) {
+    const locked = idsNamed(lockfile, name).length;
+    if (copies.length <= locked || copies.some((place) => !modules.packages.has(place))) continue;
+    const digests = await Promise.all(copies.map((place) => digestOf(modules.packages.get(place) ?? [], context)));
+    // Equal files are different instances when they are used with different peers.
+    const hasPeers =
+      lockfile.manager !== "pnpm" && copies.some((place) => packageJsonIn(modules.inCache(place)).peerDependencies);
+    if (hasPeers || new Set(digests).size !== locked) continue;
+    for (const [index, place] of copies.entries())
+      originals.set(place, copies[digests.indexOf(digests[index] ?? "")] ?? place);
+  }
+  return originals;
+}

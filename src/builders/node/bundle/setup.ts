@@ -1,0 +1,139 @@
+import { dirname, resolve } from "node:path";
+import { Installs } from "../installs.ts";
+import { aliasesOf, externalsOf } from "./externals.ts";
+import { Examiner, type Findings } from "./findings.ts";
+import { type MapExtras, writeImportMap } from "./import-map.ts";
+import type { BundleJob } from "./job.ts";
+import { Labels } from "./labels.ts";
+import { Lookups } from "./lookups.ts";
+import { aliasPlugin, esbuildOptionsOf, redirectPlugin } from "./options.ts";
+import { PackageMap } from "./package-map.ts";
+import { newWorkingFolder, type Pass, Passes } from "./pass.ts";
+
+/** What esbuild needs in order to see the checkout as it would be after a clean install. Only a pass can show it. */
+interface Setup extends MapExtras {
+  /** The folders of the lockfiles that govern some file. */
+  lockfiles: readonly string[];
+  /** Those of them from which a package is imported. */
+  installed: readonly string[];
+  redirects: readonly string[];
+  aliases: Readonly<Record<string, string>>;
+}
+
+/** What the entries of a pass share afterwards. */
+interface AfterPass {
+  /** Its view of the disk is from after the pass. */
+  lookups: Lookups;
+  examiner: Examiner;
+  labels: Labels;
+  /** The names of the installed packages that have been found unchanged since. */
+  intact: Set<string>;
+}
+
+export interface Outcome extends AfterPass {
+  entry: string;
+  pass: Pass;
+  findings: Findings;
+  /** Before anything was read for the pass. */
+  startedMs: number;
+}
+
+const afterPasses = new WeakMap<Pass, AfterPass>();
+
+/** Runs esbuild until a pass asks for nothing that it was not given. With the dependencies in the cache, that is once. */
+export async function runEsbuild(job: BundleJob): Promise<Outcome> {
+  const lockfiles = job.lockfile ? [job.lockfile.root] : [];
+  let setup: Setup = {
+    lockfiles,
+    installed: [],
+    redirects: [],
+    aliases: {},
+    configPackages: [],
+    selfImporting: [],
+  };
+  let isAlone = false;
+  for (;;) {
+    const outcome = await runPass(job, setup, isAlone);
+    const next = widen(setup, outcome, job);
+    if (next !== undefined) setup = next;
+    // The failure may be another entry's.
+    else if (outcome.pass.errors.length > 0 && outcome.pass.entries.length > 1) isAlone = true;
+    else return outcome;
+  }
+}
+
+async function runPass(job: BundleJob, setup: Setup, isAlone: boolean): Promise<Outcome> {
+  const { checkout, request, context } = job;
+  const installs = new Installs(checkout, request, context);
+  const governing = await Promise.all(
+    setup.lockfiles.map(async (root) => {
+      const lockfile = await checkout.lockfileIn(root);
+      return { lockfile, modules: await installs.of(lockfile, setup.installed.includes(root)) };
+    }),
+  );
+  const mapKey = governing.map(({ lockfile, modules }) => [lockfile.root, modules?.folder]);
+  const packages = await checkout.once(["map", mapKey], () => PackageMap.of(governing, context));
+  const place = resolve(request.source, job.settings.entry);
+  const entry = governing[0]?.modules?.sourceAt(place) ?? place;
+
+  const startedMs = Date.now();
+  const before = new Lookups(packages, checkout.withDiskReadAgain(), []);
+  const tsconfig = before.tsconfigFor(dirname(entry));
+  // esbuild names the variables of an index file after its folder, unless that is this one or above it.
+  const outbase = packages.installWith(entry)?.inCache(checkout.root) ?? checkout.root;
+  const options = { ...esbuildOptionsOf(job, tsconfig.conditions), outbase };
+  const { redirects, aliases, selfImporting } = setup;
+  const extras = { configPackages: union(setup.configPackages, tsconfig.packageFolders), selfImporting };
+  const passes = checkout.once(["passes", mapKey, options, job.settings.provided, extras, redirects, aliases], () => {
+    const cwd = newWorkingFolder(context);
+    writeImportMap(cwd, packages, extras);
+    const plugins = [
+      ...(redirects.length > 0 ? [redirectPlugin(redirects, before)] : []),
+      ...(Object.keys(aliases).length > 0 ? [aliasPlugin(aliases)] : []),
+    ];
+    return new Passes(cwd, { ...options, plugins });
+  });
+  const pass = await (isAlone ? passes.alone(entry) : passes.together(entry));
+  const lookups = new Lookups(packages, checkout.withDiskReadAgain(), options.conditions ?? []);
+  const after = afterPasses.get(pass) ?? {
+    lookups,
+    examiner: new Examiner(pass, lookups, job),
+    labels: new Labels(pass, lookups),
+    intact: new Set(),
+  };
+  afterPasses.set(pass, after);
+  return { ...after, entry, pass, findings: await after.examiner.examine(entry, request.source), startedMs };
+}
+
+/** Undefined if the pass had all that it needs. */
+function widen(setup: Setup, { pass, lookups, findings }: Outcome, job: BundleJob): Setup | undefined {
+  const { answers, tsconfigs, externals } = findings;
+  const rootsOf = (some: typeof answers): string[] => some.map(({ lockfile }) => lockfile.root);
+  const hasModules = (root: string): boolean =>
+    lookups.packages.installs.some(({ lockfile }) => lockfile.root === root);
+  // A workspace package that is shipped needs an install too, for its own dependencies.
+  const ships = (job.request.options.external ?? []).length > 0;
+  const needed = rootsOf(
+    answers.filter(({ locked }) => locked.kind === "packages" || (ships && locked.kind === "link")),
+  );
+  const failedConfigs = pass.errors.length > 0 ? tsconfigs.flatMap(({ packageFolders }) => packageFolders) : [];
+  const next: Setup = {
+    lockfiles: union(setup.lockfiles, rootsOf(answers)),
+    installed: union(
+      setup.installed,
+      needed.filter((root) => !hasModules(root)),
+    ),
+    redirects: union(setup.redirects, findings.redirects),
+    configPackages: union(setup.configPackages, failedConfigs),
+    selfImporting: union(setup.selfImporting, findings.selfImporting),
+    aliases: setup.aliases,
+  };
+  if (JSON.stringify(next) !== JSON.stringify(setup)) return next;
+  // Versions are known only once everything is installed.
+  const aliases = { ...setup.aliases, ...aliasesOf(externalsOf(externals, lookups.packages, job)) };
+  return Object.keys(aliases).length > Object.keys(setup.aliases).length ? { ...setup, aliases } : undefined;
+}
+
+function union(first: readonly string[], second: readonly string[]): string[] {
+  return [...new Set([...first, ...[...second].sort()])];
+}

@@ -1,0 +1,129 @@
+import { resolve } from "node:path";
+import { relativePath } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
+import type { BuildContext } from "../builder.ts";
+import { digestOf } from "../shared/package-files.ts";
+import type { Read } from "../trace.ts";
+import { DiskReads } from "./disk-reads.ts";
+import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";
+import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/lockfile.ts";
+import { lookUp, signatureOf } from "./lockfiles/signature.ts";
+import { requireCurrentOutput, siblingFiles } from "./siblings.ts";
+
+/**
+ * What a Node build can depend on. The second item is always a location, which records hold as a path from the
+ * workspace.
+ */
+export type NodeRead =
+  /** See `DiskReads`. */
+  | readonly ["file" | "name" | "scope", string]
+  | readonly ["glob" | "unlocked", string, string]
+  /** What the lockfile in a folder has for a name that is imported from a path within it ("" by a dependency). */
+  | readonly ["bundled" | "shipped", root: string, from: string, name: string]
+  /** All else that an install from the lockfile in a folder depends on. */
+  | readonly ["install", root: string]
+  /** The files of a workspace package that is shipped. */
+  | readonly ["sibling", folder: string]
+  /** That the git-ignored output of a workspace package is not older than its sources. */
+  | readonly ["output", folder: string, name: string];
+
+const shared = new WeakMap<object, Checkout>();
+
+/** The checkout as the Node packages of one build see it. Twenty of them ask mostly the same. */
+export class Checkout {
+  readonly root: string;
+  readonly disk: DiskReads;
+  readonly #known: Map<string, unknown>;
+  readonly #onDisk = new Map<string, unknown>();
+
+  private constructor(root: string, known: Map<string, unknown>) {
+    this.root = root;
+    this.disk = new DiskReads(root);
+    this.#known = known;
+  }
+
+  /** A new one after anything that may have changed files. */
+  static of({ scanner, workspace }: BuildContext): Checkout {
+    const checkout = shared.get(scanner) ?? new Checkout(workspace.root, new Map());
+    shared.set(scanner, checkout);
+    return checkout;
+  }
+
+  /** Looks at the sources again, but keeps to the lockfiles that were installed from. */
+  withDiskReadAgain(): Checkout {
+    return new Checkout(this.root, this.#known);
+  }
+
+  once<T>(key: readonly unknown[], find: () => T): T {
+    return remember(this.#known, JSON.stringify(key), find);
+  }
+
+  lockedFoldersAbove(folder: string): string[] {
+    return this.once(["locked", folder], () => lockedFoldersAbove(folder));
+  }
+
+  lockfileIn(root: string): Promise<Lockfile> {
+    return this.once(["lockfile", root], () => readLockfile(root));
+  }
+
+  /** As records hold them: each once, sorted, with paths from the workspace. */
+  toRecord(reads: Iterable<NodeRead>): Read[] {
+    const texts = [...new Set(reads)].map(([kind, location, ...rest]) =>
+      JSON.stringify([kind, relativePath(this.root, location), ...rest]),
+    );
+    return [...new Set(texts)].sort().map((text) => JSON.parse(text) as Read);
+  }
+
+  /** Of the reads and their answers. Undefined if a file that was read is gone. */
+  async digestOf(reads: readonly Read[], request: InstallRequest, context: BuildContext): Promise<string | undefined> {
+    const answers: unknown[] = [];
+    for (const [kind, path = "", ...rest] of reads) {
+      const answer = await this.#answer(
+        [kind, resolve(this.root, path), ...rest] as unknown as NodeRead,
+        request,
+        context,
+      );
+      if (answer === undefined) return undefined;
+      answers.push(answer);
+    }
+    return sha256(JSON.stringify([reads, answers]));
+  }
+
+  async #answer(read: NodeRead, request: InstallRequest, context: BuildContext): Promise<unknown> {
+    switch (read[0]) {
+      case "file":
+      case "name":
+      case "scope":
+        return remember(this.#onDisk, read.join("\0"), () => this.disk[read[0]](read[1]));
+      case "glob":
+      case "unlocked":
+        return remember(this.#onDisk, read.join("\0"), () => this.disk[read[0]](read[1], read[2]));
+      case "sibling":
+        return this.once(read, () => digestOf(siblingFiles(read[1], context), context));
+      case "output":
+        await requireCurrentOutput(read[1], read[2], context);
+        return true;
+      case "install":
+      case "bundled":
+      case "shipped":
+        return this.lockedFoldersAbove(read[1])[0] === read[1] ? this.#askLockfile(read, request, context) : undefined;
+      default:
+        // From a later release.
+        return undefined;
+    }
+  }
+
+  async #askLockfile(read: NodeRead, request: InstallRequest, context: BuildContext): Promise<unknown> {
+    const [kind, root, from = "", name = ""] = read;
+    const lockfile = await this.lockfileIn(root);
+    if (kind === "install") return describeInstall(lockfile, installInputsOf(lockfile, request, context));
+    return this.once(read, () =>
+      signatureOf(lockfile, lookUp(lockfile, from === "" ? undefined : resolve(root, from), name), kind === "shipped"),
+    );
+  }
+}
+
+function remember<T>(known: Map<string, unknown>, key: string, find: () => T): T {
+  if (!known.has(key)) known.set(key, find());
+  return known.get(key) as T;
+}

@@ -1,0 +1,114 @@
+import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import { ancestors, isMissing, relativePath } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
+import { exists, isFile, isFolder } from "../shared/locations.ts";
+import { lockedFoldersAbove } from "./lockfiles/lockfile.ts";
+import { packageJsonIn } from "./package-json.ts";
+
+/** The endings that esbuild tries, or puts in place of `.js`. */
+const ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".css", ".json"];
+
+/** The questions that esbuild asks of the checkout. */
+export class DiskReads {
+  readonly #root: string;
+  readonly #listings = new Map<string, Dirent[]>();
+  /** The latest ctime of what was looked at. */
+  changedMs = 0;
+
+  /** Paths in answers are from `root`. */
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** Undefined if there is none. */
+  file(location: string): string | undefined {
+    return isFile(location) ? this.#noting(location, sha256(readFileSync(location))) : undefined;
+  }
+
+  /** Every file and folder that an import of `location` can mean, and where each really is. Case is ignored, as esbuild does. */
+  name(location: string): unknown {
+    return this.matches(location).map((found) => [basename(found), isFolder(found), this.#realPath(found)]);
+  }
+
+  matches(location: string): string[] {
+    const wanted = basename(location).toLowerCase();
+    const stems = [wanted, wanted.replace(/\.[cm]?jsx?$/, "")];
+    const fits = (name: string): boolean =>
+      name === wanted || (ENDINGS.includes(extname(name)) && stems.includes(name.slice(0, name.lastIndexOf("."))));
+    return this.#list(dirname(location))
+      .filter(({ name }) => fits(name.toLowerCase()))
+      .map(({ name }) => join(dirname(location), name))
+      .sort();
+  }
+
+  /** The files that `./folder/${name}.json` can mean. */
+  glob(folder: string, suffix: string): unknown {
+    return this.#list(folder)
+      .flatMap((entry) => {
+        const location = join(folder, entry.name);
+        if (entry.isDirectory()) return entry.name === ".lambda-ship" ? [] : (this.glob(location, suffix) as string[]);
+        return entry.name.endsWith(suffix) ? [`${relativePath(this.#root, location)} ${this.#realPath(location)}`] : [];
+      })
+      .sort();
+  }
+
+  /** What governs the files in a folder: the package.json, the tsconfig and the lockfiles that are nearest. */
+  scope(folder: string): unknown {
+    const [packageFile, tsconfig] = [this.nearest(folder, "package.json"), this.nearestTsconfig(folder)];
+    // Only what esbuild heeds, so that a new script or development tool changes nothing.
+    const {
+      name,
+      type,
+      main,
+      module,
+      exports,
+      imports,
+      sideEffects,
+      tsconfig: base,
+    } = packageFile ? this.#noting(packageFile, packageJsonIn(dirname(packageFile))) : {};
+    const places = [packageFile, tsconfig, ...lockedFoldersAbove(folder)];
+    // The order of conditions counts, and JSON text keeps it.
+    const fields = JSON.stringify({ name, type, main, module, exports, imports, sideEffects, base });
+    return [fields, places.map((place) => place && relativePath(this.#root, place))];
+  }
+
+  /** Whether an import of `name` would find something that no lockfile accounts for. */
+  unlocked(folder: string, name: string): boolean {
+    return [...ancestors(folder)].some((above) => exists(join(above, "node_modules", name)));
+  }
+
+  nearestTsconfig(folder: string): string | undefined {
+    return this.nearest(folder, "tsconfig.json", "jsconfig.json");
+  }
+
+  /** esbuild does not stop at the repository's root. */
+  nearest(folder: string, ...names: string[]): string | undefined {
+    for (const above of ancestors(folder)) {
+      const found = names.map((name) => join(above, name)).find(isFile);
+      if (found !== undefined) return this.#noting(found, found);
+    }
+    return undefined;
+  }
+
+  #list(folder: string): Dirent[] {
+    let entries = this.#listings.get(folder);
+    try {
+      entries ??= this.#noting(folder, readdirSync(folder, { withFileTypes: true }));
+    } catch (error) {
+      if (!isMissing(error)) throw error;
+    }
+    this.#listings.set(folder, entries ?? []);
+    return entries ?? [];
+  }
+
+  #realPath(location: string): string | null {
+    return exists(location) ? relativePath(this.#root, realpathSync.native(location)) : null;
+  }
+
+  /** Takes the time after the read, so that a write before or during it is seen. */
+  #noting<T>(location: string, answer: T): T {
+    this.changedMs = Math.max(this.changedMs, statSync(location).ctimeMs);
+    return answer;
+  }
+}

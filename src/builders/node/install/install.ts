@@ -1,0 +1,61 @@
+import { relativePath } from "../../../system/files.ts";
+import { redactUrls } from "../../../system/secrets.ts";
+import type { BuildContext } from "../../builder.ts";
+import { findInstalled, installOnce } from "../../shared/dependency-cache.ts";
+import { commonFolder } from "../../shared/locations.ts";
+import type { Lockfile } from "../lockfiles/lockfile.ts";
+import { wholeSignature } from "../lockfiles/signature.ts";
+import { describeInstall, type InstallRequest, installInputsOf, RECIPE } from "./inputs.ts";
+import { Modules } from "./modules.ts";
+
+/** An install of all of a lockfile for Lambda's platform, outside the checkout. Each package takes what it needs. */
+export interface Install {
+  /** Installs with the same key are the same. */
+  key: string;
+  /** Whether the project's own scripts run, which may also write to its sources. */
+  runsProjectScripts: boolean;
+  findCached(): Promise<Modules | undefined>;
+  run(): Promise<Modules>;
+}
+
+export async function planInstall(
+  lockfile: Lockfile,
+  request: InstallRequest,
+  context: BuildContext,
+): Promise<Install> {
+  const { root, packageJsons } = lockfile;
+  const { architecture, options } = request;
+  const inputs = installInputsOf(lockfile, request, context);
+  const { patches, scripts } = inputs;
+  // Scripts and patches may need development tools.
+  const production = request.production && patches.length + scripts.length === 0;
+  const top = commonFolder(root, [...lockfile.projects.keys(), ...lockfile.attachments, ...inputs.locations]);
+  const identity = {
+    recipe: RECIPE,
+    root: relativePath(top, root),
+    lock: wholeSignature(lockfile),
+    packageJsons: [...packageJsons].map(([folder, packageJson]) => [
+      relativePath(root, folder),
+      redactUrls(JSON.stringify({ ...packageJson, scripts: undefined })),
+    ]),
+    inputs: await describeInstall(lockfile, inputs),
+    architecture,
+    production,
+    scripts: options.scripts ?? false,
+  };
+  const place = { lockfile, top, copied: scripts.map(({ folder }) => folder) };
+  const fill = async (): Promise<string> => {
+    context.status("installing dependencies");
+    const { installInCopy } = await import("./copy.ts");
+    return installInCopy({ lockfile, top, inputs, request: { ...request, production } }, context);
+  };
+  return {
+    key: JSON.stringify([root, identity]),
+    runsProjectScripts: scripts.length > 0,
+    findCached: async () => {
+      const found = await findInstalled(identity, context);
+      return found && new Modules(found, place);
+    },
+    run: async () => new Modules(await installOnce(identity, context, fill), place),
+  };
+}

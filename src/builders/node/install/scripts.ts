@@ -1,0 +1,102 @@
+import { ShipError } from "../../../system/errors.ts";
+import { ancestors, isWithin } from "../../../system/files.ts";
+import { redact } from "../../../system/secrets.ts";
+import { quote } from "../../../system/text.ts";
+import type { BuildContext } from "../../builder.ts";
+import { show } from "../../shared/locations.ts";
+import type { Lockfile } from "../lockfiles/lockfile.ts";
+import { lookUp } from "../lockfiles/signature.ts";
+import { rangesOf } from "../package-json.ts";
+
+/** An install script of the user's own code. */
+export interface ProjectScript {
+  folder: string;
+  hook: string;
+  command: string;
+}
+
+const HOOKS = ["preinstall", "install", "postinstall", "prepare"];
+const SEPARATOR = /(\s*(?:&&|;)\s*)/;
+const RUNNER = /^(?:npx (?:--?[\w-]+ )*|(?:pnpm|yarn|npm) (?:exec |dlx )?|bunx )/;
+const PATCHES = /^patch-package(?: [\w./= -]*)?$/;
+// Git-hook installers, and what is written around them.
+const WITHOUT_EFFECT =
+  /^(?:husky|lefthook|simple-git-hooks|only-allow|is-ci|pre-commit install|git config (?:--local )?core\.hooksPath|node \.husky\/|true|exit 0|echo|test|\[|cd)(?![\w-])[^|`(>]*(?:\d?>\s*\/dev\/null.*)?$|^node \.husky\/[\w.]+$/;
+
+/** The calls of patch-package in the install scripts. They run without being asked for: their inputs are known. */
+export function patchCommands({ packageJsons }: Lockfile): ProjectScript[] {
+  return [...packageJsons].flatMap(([folder, { scripts = {} }]) =>
+    HOOKS.flatMap((hook) => patchesIn(scripts[hook] ?? "").map((command) => ({ folder, hook, command }))),
+  );
+}
+
+export function patchFolderOf({ command }: ProjectScript): string {
+  return /--patch-dir[ =](\S+)/.exec(command)?.[1] ?? "patches";
+}
+
+/**
+ * The other install scripts that bear on the code in `source`: those of its project, the ones around it, and the
+ * workspace packages that they depend on. The last build their own output in `prepare`, which is a job for `before`.
+ */
+export function otherScripts(lockfile: Lockfile, source: string): ProjectScript[] {
+  const { root, packageJsons } = lockfile;
+  const folders = new Set([...ancestors(source), root].filter((folder) => packageJsons.has(folder)));
+  for (const folder of folders) {
+    const { dependencies, optionalDependencies, devDependencies } = packageJsons.get(folder) ?? {};
+    for (const [name] of rangesOf({ dependencies, optionalDependencies, devDependencies })) {
+      const locked = lookUp(lockfile, folder, name);
+      if (locked.kind === "link") folders.add(locked.folder);
+    }
+  }
+  return [...folders].flatMap((folder) =>
+    HOOKS.filter((hook) => hook !== "prepare" || folder === root || isWithin(folder, source)).flatMap((hook) => {
+      const script = packageJsons.get(folder)?.scripts?.[hook] ?? "";
+      const matters = (step: string): boolean => !hasNoEffect(step) && !patchesIn(script).includes(withoutRunner(step));
+      return stepsOf(script).some(matters) ? [{ folder, hook, command: withoutHookInstallers(script) }] : [];
+    }),
+  );
+}
+
+/** An install without the project's scripts may give other code than the project's own. */
+export function refuseSkippedScripts(lockfile: Lockfile, source: string, context: BuildContext): void {
+  const code = "install-script";
+  const [script] = context.allows(code) ? [] : otherScripts(lockfile, source);
+  if (script === undefined) return;
+  const { folder, hook } = script;
+  throw new ShipError({
+    code,
+    message: `the package.json in ${show(folder)} has a ${hook} script, which may change the code that ships`,
+    detail: redact(`${hook}: ${quote(lockfile.packageJsons.get(folder)?.scripts?.[hook] ?? "")}`),
+    fix: `set build.scripts to true to run it; if the function does not need it, add allow: [${code}]`,
+  });
+}
+
+function stepsOf(script: string): string[] {
+  return script
+    .trim()
+    .split(SEPARATOR)
+    .filter((step, index) => index % 2 === 0 && step !== "");
+}
+
+/** None after a change of folder, which we would not follow. */
+function patchesIn(script: string): string[] {
+  const steps = stepsOf(script).map(withoutRunner);
+  return steps.filter((step, index) => PATCHES.test(step) && !steps.slice(0, index).some((each) => /^cd\b/.test(each)));
+}
+
+function withoutRunner(step: string): string {
+  return step.replace(/^\(\s*|\s*\)$/g, "").replace(RUNNER, "");
+}
+
+function hasNoEffect(step: string): boolean {
+  return step.split(/\s*\|\|\s*/).every((alternative) => WITHOUT_EFFECT.test(withoutRunner(alternative)));
+}
+
+/** They would fail in a copy, which is no repository. */
+function withoutHookInstallers(script: string): string {
+  const isInstaller = (step: string): boolean => hasNoEffect(step) && /husky|lefthook|hooks|pre-commit/.test(step);
+  return script
+    .split(SEPARATOR)
+    .map((step) => (isInstaller(step) ? "cd ." : step))
+    .join("");
+}

@@ -1,0 +1,105 @@
+import { statSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
+import { compilePatterns } from "../../archive/patterns.ts";
+import { ShipError } from "../../system/errors.ts";
+import { git } from "../../system/git.ts";
+import { quote } from "../../system/text.ts";
+import type { BuildContext } from "../builder.ts";
+import { LOCAL_STATE } from "../shared/input-files.ts";
+import { exists, show } from "../shared/locations.ts";
+import { listAll } from "../shared/package-files.ts";
+import { withoutTokens } from "../shared/tokens.ts";
+import { LOCKFILE_NAMES } from "./lockfiles/lockfile.ts";
+import { type PackageJson, packageJsonIn } from "./package-json.ts";
+
+/** What package managers and tools keep in a project. */
+export const NOT_SHIPPED = [
+  ...LOCAL_STATE,
+  ...LOCKFILE_NAMES,
+  "pnpm-*.yaml",
+  "bunfig.toml",
+  ".yarn/",
+  ".yarnrc",
+  ".pnp.*",
+];
+
+const ALWAYS_PUBLISHED = /^(package\.json|(readme|licen[cs]e)[^/]*)$/i;
+const CODE = /\.[cm]?[jt]sx?$/;
+const NOT_COMPILED = /(^|\/)(tests?|__tests__|__mocks__)\/|\.(test|spec|stories)\.[^/]+$|^[^/]*(\.config\.|rc\.)[^/]+$/;
+
+/** A workspace package as a dependency: what its `files` lists, as if it were published. */
+export function siblingFiles(folder: string, context: BuildContext): PackageFile[] {
+  const packageJson = packageJsonIn(folder);
+  const { files } = context.scanner.scan([{ from: folder, to: "" }], { exclude: [...NOT_SHIPPED, "/coverage/"] });
+  const patterns = (packageJson.files ?? []).map((pattern) => pattern.replace(/^(!?)(\.?\/)?/, "$1/"));
+  // Unlike in gitignore syntax, "!" takes a file out of a folder that is listed.
+  const isIn = compilePatterns(patterns.filter((pattern) => !pattern.startsWith("!")));
+  const isOut = compilePatterns(
+    patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1)),
+  );
+  const isListed = (path: string): boolean => isIn(path) === true && !isOut(path);
+  // Some packages are used from their sources in the workspace, and list only what is published.
+  const keepsAll =
+    patterns.length === 0 || entryPathsOf(packageJson).some((path) => path.includes("/") && !isListed(path));
+  const named = [...entryPathsOf(packageJson), ...stringsIn(packageJson.bin).map((path) => posix.normalize(path))];
+  return files
+    .filter(({ path }) => keepsAll || isListed(path) || ALWAYS_PUBLISHED.test(path) || named.includes(path))
+    .map(withoutTokens);
+}
+
+/** The files of code that its package.json names, from its folder. */
+export function entryPathsOf({ main, exports }: PackageJson): string[] {
+  const withoutTools = (value: unknown): unknown =>
+    typeof value === "object" && value !== null
+      ? Object.entries(value).flatMap(([key, item]) =>
+          /^(\.|\d|node$|import$|require$|default$)/.test(key) ? [withoutTools(item)] : [],
+        )
+      : value;
+  return stringsIn(withoutTools(exports ?? main))
+    .map((path) => posix.normalize(path))
+    .filter((path) => !ALWAYS_PUBLISHED.test(path));
+}
+
+/** Which of the files and folders at the top of a workspace package git ignores: its build output. */
+export async function ignoredAmong(folder: string, names: readonly string[]): Promise<string[]> {
+  const listed = await git(folder, "-c", "core.quotePath=false", "check-ignore", "--", ...names);
+  return names.filter((name) => listed?.split("\n").includes(name));
+}
+
+/** Stops when a source of the workspace package in `folder` is newer than everything in its `output`. */
+export async function requireCurrentOutput(folder: string, output: string, context: BuildContext): Promise<void> {
+  const code = "sibling-stale";
+  if (context.allows(code) || !exists(join(folder, output))) return;
+  const timeOf = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // An incremental compiler rewrites only some files.
+  const builtMs = listAll(join(folder, output), context, { temporary: true }).reduce(
+    (latest, { content }) => Math.max(latest, content instanceof Uint8Array ? 0 : content.mtimeMs),
+    0,
+  );
+  const listing = await git(folder, "ls-files", "--cached", "--others", "--exclude-standard", "-z");
+  const newer = listing
+    ?.split("\0")
+    .find((path) => CODE.test(path) && !NOT_COMPILED.test(path) && timeOf(path) > builtMs);
+  if (newer === undefined) return;
+  throw new ShipError({
+    code,
+    message: `${show(join(folder, output))} is older than ${show(join(folder, newer))}, so it would ship old code`,
+    fix: BUILD_IT,
+  });
+}
+
+export function siblingUnbuilt(name: string, folder: string): ShipError {
+  return new ShipError({
+    code: "sibling-unbuilt",
+    message: `the workspace package in ${show(folder)} lacks the file that ${quote(name)} leads to`,
+    fix: BUILD_IT,
+  });
+}
+
+const BUILD_IT =
+  'build it first with before: "npm run build"; or, to bundle its sources, list the condition of its exports that leads to them in build.conditions';
+
+function stringsIn(value: unknown): string[] {
+  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(stringsIn);
+}

@@ -1,0 +1,69 @@
+import { dirname, join } from "node:path";
+import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files.ts";
+import { findUp, isFile, show } from "../shared/locations.ts";
+import { mainSourceOf } from "../shared/main-source.ts";
+import { digestOf } from "../shared/package-files.ts";
+import { withoutTokens } from "../shared/tokens.ts";
+import { Checkout } from "./checkout.ts";
+import { collectModules, needsOf } from "./closure.ts";
+import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
+import { Installs } from "./installs.ts";
+import { traceShipped } from "./locked-reads.ts";
+import { lockfileMissing } from "./lockfiles/lockfile.ts";
+import { isListed, type PackageJson, packageJsonIn } from "./package-json.ts";
+import { NOT_SHIPPED } from "./siblings.ts";
+
+/** The source, with its production dependencies as plain folders. */
+export async function planUnbundled(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: NodeOptions,
+): Promise<BuildPlan> {
+  const { folder, others } = mainSourceOf(pkg);
+  const laidOut = join(folder, "nodejs", "package.json");
+  const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
+  const project = dirname(packageFile ?? join(folder, "package.json"));
+  const packageJson = packageJsonIn(project);
+  const own = ownFiles(pkg, packageJson, context);
+  const { provided = [] } = options;
+  const needs = needsOf(packageJson, project).filter(({ name }) => !isListed(provided, name));
+
+  const checkout = Checkout.of(context);
+  const request = { source: project, architecture: pkg.target.architecture, production: true, options };
+  const [root] = checkout.lockedFoldersAbove(project);
+  const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);
+  const hasScripts = lockfile && installInputsOf(lockfile, request, context).scripts.length > 0;
+  if (needs.length === 0 && !hasScripts) return { run: async () => own };
+  if (!lockfile?.projects.has(project))
+    throw lockfileMissing(project, `${show(join(project, "package.json"))} has dependencies`);
+
+  const checksOutput = pkg.before === undefined && !hasScripts;
+  const { reads, lockfiles } = await traceShipped(needs, { inUse: [lockfile], provided, checksOutput }, checkout);
+  const run = async (): Promise<PackageFile[]> => {
+    const installs = new Installs(checkout, request, context);
+    const modules = await Promise.all([...lockfiles].map((each) => installs.of(each, true)));
+    const sources = pkg.sources.map((source) =>
+      others.includes(source) || !("from" in source)
+        ? source
+        : { ...source, from: modules[0]?.sourceAt(source.from) ?? source.from },
+    );
+    const files = hasScripts ? ownFiles({ ...pkg, sources }, packageJson, context) : own;
+    return [...files, ...collectModules(needs, modules, options, context)];
+  };
+  const inputs = {
+    files: await digestOf(own, context),
+    needs: needs.map(({ name, isOptional }) => [name, isOptional]),
+    dependencies: await checkout.digestOf(checkout.toRecord([["install", lockfile.root], ...reads]), request, context),
+  };
+  return { inputs, run };
+}
+
+function ownFiles(pkg: SourcePackage, { type }: PackageJson, context: BuildContext): PackageFile[] {
+  const files = scanSources({ ...pkg, exclude: [...NOT_SHIPPED, ...pkg.exclude] }, context).map(withoutTokens);
+  // Without the package.json above the source, Node would take its ES modules for CommonJS.
+  const lacksType = type === "module" && !files.some(({ path }) => /^(nodejs\/)?package\.json$/.test(path));
+  return lacksType ? [...files, inlineFile("package.json", '{ "type": "module" }\n')] : files;
+}
