@@ -1,8 +1,9 @@
-// npm run bench [-- --rounds N] [--table local|s3|runner] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|s3|runner] [WORKLOAD...]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isolation } from "../rig/environment.ts";
 import { removeTemporaryFolders } from "../rig/project.ts";
+import { benchBundles } from "./bundles.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
 import { benchLocal } from "./local.ts";
 import { table } from "./measure.ts";
@@ -33,6 +34,9 @@ for (const name of chosen("local", Object.keys(WORKLOADS))) {
   peerRows.push(peers);
 }
 peerRows.forEach(table("Workloads and peers"));
+
+const bundleRow = table("Bundles, local store");
+for (const name of chosen("bundles", ["TS"])) (await bench(benchBundles, name)).forEach(bundleRow);
 
 const s3Row = table("S3 store");
 for (const name of chosen("s3", ["SMALL", "NODE", "PY"])) (await bench(benchS3, name)).forEach(s3Row);
