@@ -16,7 +16,7 @@ export type Stamp = Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">;
 /** A file on disk, as it was when scanned. */
 export interface DiskFile extends Stamp {
   location: string;
-  /** For a copy: the output or archive in the checkout that it came from. */
+  /** For a copy: where it was in the checkout. For an archive's entry, its path joined to the archive's. */
   origin?: string;
   /** Names the stat cache that remembers this file. Files that will not be seen again have none. */
   scan: string | undefined;

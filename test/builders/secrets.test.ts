@@ -258,3 +258,18 @@ test("a link under another name does not carry a secret out", async () => {
   await configure({ exclude: patternsIn(fix, /, or (.*) if/) }).build();
   expect((await readZip(project.zip("api"))).settings.text).toBe(MARK);
 });
+
+test.each([[{ source: "api" }], [{ archive: "a.zip" }]])(
+  "a key does not pass for a dependency's when a layer puts it below node_modules: %j",
+  async (origin) => {
+    const project = new Project({ ".gitignore": "*.pem\n*.zip", "api/index.js": "", "api/own.pem": newKey() });
+    await project.configure({ packages: { api: { ...origin, layer: true, runtime: "nodejs22.x" } } }).commit();
+    await project.exec("zip", ["-qj", "a.zip", "api/index.js", "api/own.pem"]);
+    const { code, fix } = await project.failure();
+    expect(code).toBe("private-key");
+    await project
+      .configure({ packages: { api: { ...origin, exclude: patternsIn(fix, /add (.*) to exclude/) } } })
+      .build();
+    expect(await namesIn(project.zip("api"))).toEqual(["index.js"]);
+  },
+);

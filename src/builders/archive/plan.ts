@@ -52,7 +52,7 @@ export async function openArchive(location: string, pkg: ZipPackage, context: Bu
     ({ path, executable, link }, number) => {
       if (link !== undefined) return linkFile(path, link);
       const file = byName.get(String(number)) as PackageFile;
-      return { ...file, path, executable, content: { ...(file.content as DiskFile), origin: location } };
+      return { ...file, path, executable, content: { ...(file.content as DiskFile), origin: join(location, path) } };
     },
   );
   const safe = withoutWorkspaceFiles(withoutSecretNames(entries, pkg.exclude, context), pkg.exclude, context);

@@ -26,7 +26,9 @@ const REFERENCES: readonly [name: RegExp, pathsIn: (text: string, folder: string
 
 /** Refuses `inputs` that leave out a project on disk which the one in `folder` builds on, such as a path crate. */
 export function requireLocalProjects(folder: string, inputs: readonly string[]): void {
-  const projectFiles = new Set(inputs.filter((location) => dirname(location) === folder));
+  // The members of a Cargo workspace or a .NET solution are built together, wherever they are.
+  const isBuilt = (location: string): boolean => dirname(location) === folder || /(Cargo\.toml|proj)$/.test(location);
+  const projectFiles = new Set(inputs.filter(isBuilt));
   const unlisted = new Map<string, string>();
   for (const file of projectFiles) {
     for (const target of referencesOf(file)) {

@@ -4,10 +4,11 @@ import { PRIVATE_KEY } from "../../archive/file-format.ts";
 import { type DiskFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { ShipError } from "../../system/errors.ts";
-import { isWithin, readIfExists, relativePath } from "../../system/files.ts";
+import { ancestors, isWithin, readIfExists, relativePath } from "../../system/files.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
+import { exists } from "../shared/locations.ts";
 import { bytesOf } from "../shared/package-files.ts";
 import { blankIndexTokens } from "../shared/tokens.ts";
 import { holdsToken } from "./dependency-lists.ts";
@@ -25,7 +26,10 @@ export function judge(
   context: BuildContext,
 ): PackageFile[] {
   const result: (PackageFile | undefined)[] = [...files];
-  const isDependency = dependencyTest(files);
+  // Layers and workspace packages put the project's own files below node_modules, so where a file came from counts.
+  const fromWorkspace = (file: PackageFile): string => relativePath(context.workspace.root, originOf(file));
+  const records = files.filter(({ path, content }) => path.endsWith("/RECORD") && !(content instanceof Uint8Array));
+  const isDependency = dependencyTest(records.map((file) => ({ ...file, path: fromWorkspace(file) })));
   const keys: PackageFile[] = [];
   for (const [index, kind] of suspects) {
     const file = files[index] as PackageFile;
@@ -34,10 +38,11 @@ export function judge(
       continue;
     }
     const origin = originOf(file);
-    if (isWithin(context.cacheDir, origin) || isDependency(file.path) || isAskedFor(file, pkg)) continue;
-    const status = context.scanner.git.statusOf(origin);
+    if (isWithin(context.cacheDir, origin) || isDependency(fromWorkspace(file)) || isAskedFor(file, pkg)) continue;
+    const inCheckout = [...ancestors(origin)].find(exists) ?? origin;
+    const status = context.scanner.git.statusOf(inCheckout);
     if (kind === PRIVATE_KEY) {
-      const isMixed = HOLDS_DEPENDENCIES.test(file.path) || HOLDS_DEPENDENCIES.test(origin);
+      const isMixed = HOLDS_DEPENDENCIES.test(file.path) || HOLDS_DEPENDENCIES.test(inCheckout);
       if (status === "ignored" && !isMixed && !isCopyOfTracked(file, context)) keys.push(file);
       continue;
     }
