@@ -42,6 +42,7 @@ const RULES: readonly Rule[] = [
 ];
 
 const TEMPLATE = /(^|[._-])(example|sample|template|tm?pl|tftpl|j2|dist)(\.env)?$/;
+/** `parse.tfstate.js` is code. Most files are, so asking this first also saves time. */
 const CODE = /\.([cm]?[jt]sx?|py[ci]?|rb|go|java|class|rs|sh|map|md)$/;
 
 function anyOf(names: readonly string[]): string {
@@ -54,9 +55,9 @@ const MATCHERS = RULES.map((rule) => ({ ...rule, paths: new RegExp(`(?:^|/)${any
 
 /** The rule that covers the file or folder `name` at `path`, whatever its parents are. */
 export function ruleFor(name: string, path: string, isFolder: boolean): Rule | undefined {
-  if (!SUSPECT.test(name)) return undefined;
+  if ((name[0] !== "." && CODE.test(name)) || !SUSPECT.test(name)) return undefined;
   const rule = MATCHERS.find(({ paths }) => paths.test(path));
-  if (rule?.reason === "terraform" && (CODE.test(name) || (isFolder && name.endsWith("tfplan")))) return undefined;
+  if (rule?.reason === "terraform" && isFolder && name.endsWith("tfplan")) return undefined;
   // A folder named `.env` is a virtual environment, while `app.env` is anybody's.
   if (rule?.reason === "env" && isFolder)
     return name.startsWith(".env") ? { ...rule, reason: "tool-folder" } : undefined;

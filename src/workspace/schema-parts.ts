@@ -12,7 +12,9 @@ export function optional<Schema extends z.core.$ZodType>(
   description: string,
   schema: Schema,
 ): z.ZodMiniOptional<Schema> {
-  return doc(description, z.optional(schema));
+  const wrapped = z.optional(schema);
+  z.globalRegistry.add(wrapped, { description });
+  return wrapped;
 }
 
 /** A mapping that refuses unknown keys. The message carries the known ones, to suggest the nearest. */

@@ -19,7 +19,7 @@ interface LastRun {
 }
 
 /** Where git tracks nothing in a folder of such a name, nobody keeps sources there. */
-const BUILD_FOLDER = /(^|\/)\.?(dist|build|out|output|target|publish|bin|obj)(\/|$)|\.(zip|jar)$|^bootstrap$/i;
+const BUILD_FOLDER = /(^|\/)\.?(dist|build|out|output|target|publish|bin|obj)(\/|$)/i;
 
 /**
  * A command's output, which may hold three kinds of file: what the last run made, the user's sources, and leftovers
@@ -55,13 +55,13 @@ export class CommandOutput {
     const { files } = this.list();
     if (files.size === 0) return kinds;
     const unignored = listUnignored(this.location);
-    const isBuildFolder =
-      BUILD_FOLDER.test(relativePath(this.#folder, this.location)) && !new Set(unignored?.values()).has("tracked");
+    const looksBuilt = files.has(this.location) || BUILD_FOLDER.test(relativePath(this.#folder, this.location));
+    const isAllBuilt = looksBuilt && !new Set(unignored?.values()).has("tracked");
     const last = this.#lastRun()?.files ?? {};
     for (const [location, stats] of files) {
       const status = unignored ? (unignored.get(location) ?? "ignored") : "unknown";
       if (status !== "tracked" && last[this.#pathOf(location)] === versionOf(stats)) kinds.made.push(location);
-      else if (!this.holdsSource && (isBuildFolder || status === "ignored")) kinds.leftovers.push(location);
+      else if (!this.holdsSource && (isAllBuilt || status === "ignored")) kinds.leftovers.push(location);
       else kinds.sources.push(location);
     }
     return kinds;

@@ -26,6 +26,8 @@ import { inTurn, whenIdle } from "./turns.ts";
 
 type Options = OptionsOf<"command">;
 
+const ARCHIVE = /\.(zip|jar)$/i;
+
 export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
   const { command, inputs } = await readCommand(pkg, context, options);
   const { folder, output } = command;
@@ -60,7 +62,9 @@ async function readCommand(
   requireDeclaredVariables(options);
   const { folder } = compiledSourceOf(pkg);
   const output = new CommandOutput(resolveTyped(folder, options.output), folder, context.workspace);
-  const command = { pkg, options, folder, output, isInput: () => false, key: undefined };
+  // Without inputs there is no record to keep true, so one plain file may stay. A zip would keep its old entries.
+  const isInput = (location: string): boolean => location === output.location && !ARCHIVE.test(location);
+  const command = { pkg, options, folder, output, isInput, key: undefined };
   if (options.inputs === undefined) return { command, inputs: undefined };
 
   await whenIdle([output.location]);
@@ -108,7 +112,7 @@ function requireOutput(output: string): void {
 
 async function collect(output: string, pkg: SourcePackage, context: BuildContext): Promise<PackageFile[]> {
   requireOutput(output);
-  if (isFile(output) && /\.(zip|jar)$/i.test(output)) return openArchive(output, pkg, context);
+  if (isFile(output) && ARCHIVE.test(output)) return openArchive(output, pkg, context);
   const { exclude, keepLinks } = pkg;
   const { files, leftOut } = context.scanner.scan([{ from: output, to: "" }], { exclude, keepLinks });
   reportLeftOutOfOutput(leftOut, context);

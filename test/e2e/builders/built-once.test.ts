@@ -36,7 +36,7 @@ async function storeOf() {
 /** A command that logs its package's name in $RUNS, and whose output differs on every run. */
 function stamped(before = "true") {
   const run = `echo $LAMBDA_SHIP_PACKAGE >> "$RUNS"; ${before}; echo "$$ $PWD" > stamp`;
-  return { use: "command", run, output: "stamp", inputs: ["input"], env: ["STAGE"] };
+  return { use: "command", run, output: "stamp", inputs: ["input"], env: ["STAGE"], passEnv: ["RUNS"] };
 }
 
 function runLog() {
