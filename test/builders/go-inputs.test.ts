@@ -24,6 +24,11 @@ const go = {
 testFingerprint(go, [{ tags: ["prod"] }, { ldflags: "-X main.a=1" }]);
 
 testRefusals([
+  [
+    { build: "go" },
+    { "api/go.mod": "", "api/a.go": "//go:embed all:static\n", "api/static/.env": "" },
+    "embed-excluded",
+  ],
   [{ source: { from: "api", to: "lib" }, build: "go" }, { "api/go.mod": "" }, "build-options"],
   [{ build: "go" }, { "api/main.go": "" }, "go-module-missing"],
   [{ build: { use: "go", output: "../x" } }, { "api/go.mod": "" }, "build-options"],

@@ -1,18 +1,10 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ShipError } from "../../system/errors.ts";
-import { isWithin } from "../../system/files.ts";
-import type { BuildContext } from "../builder.ts";
-import { InputFiles } from "../shared/input-files.ts";
-import { findUp, isFile, isFolder, show } from "../shared/locations.ts";
+import { ancestors, isWithin } from "../../system/files.ts";
+import { findUp, inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
 import { readText } from "../shared/text-files.ts";
-
-export interface GoInputs {
-  files: InputFiles;
-  /** go.work, if it uses the module. */
-  workFile: string | undefined;
-  isVendored: boolean;
-}
+import type { GoFiles } from "./files.ts";
 
 /** Code on disk: the import path that a folder provides, which is "" for vendor/. */
 type Root = readonly [importPath: string, folder: string];
@@ -21,8 +13,11 @@ const COMPILED = /(?<!_test)\.(go|s|h|syso|pgo)$/;
 const WORD = /"(?:\\.|[^"\\\n])*"|`[^`]*`|\S+/g;
 const LITERAL_OR_COMMENT = /("(?:\\.|[^"\\\n])*"|`[^`]*`|'(?:\\.|[^'\\\n])*')|\/\/.*|\/\*[\s\S]*?\*\//g;
 
-/** The module's files, and every package on disk that the one in `main` imports, under any build tags. */
-export function findGoInputs(main: string, context: BuildContext): GoInputs {
+/**
+ * Adds the module's files, and every package on disk that the one in `main` imports, under any build tags. Returns
+ * go.work, if one uses the module.
+ */
+export function addGoInputs(main: string, files: GoFiles): string | undefined {
   const modFile = findUp(main, "go.mod");
   if (modFile === undefined) {
     throw new ShipError({
@@ -31,43 +26,63 @@ export function findGoInputs(main: string, context: BuildContext): GoInputs {
       fix: "run go mod init there, then go mod tidy",
     });
   }
-  const nearestWork = findUp(main, "go.work");
+  const nearestWork = workFileFor(main);
   const used = nearestWork ? usedBy(nearestWork) : [];
   const workFile = used.includes(modFile) ? nearestWork : undefined;
   const modFiles = workFile ? used : [modFile];
   const roots = [...modFiles.flatMap(moduleOf), ...[workFile ?? [], modFiles].flat().flatMap(replacementsIn)];
 
-  // The only folders among them are embedded ones, and Go embeds a node_modules like anything else.
-  const files = new InputFiles(context, []);
   for (const [, folder] of roots) for (const name of ["go.mod", "go.sum"]) files.add(join(folder, name));
   if (workFile) for (const location of [workFile, `${workFile}.sum`]) files.add(location);
   const vendor = join(dirname(workFile ?? modFile), "vendor");
-  const isVendored = files.add(join(vendor, "modules.txt")).length > 0;
-  if (isVendored) roots.push(["", vendor]);
+  if (files.add(join(vendor, "modules.txt"))) roots.push(["", vendor]);
 
   const packages = new Set([main]);
   for (const folder of packages) {
+    // A go.mod on the way down takes the folder out of the module above it.
+    for (const above of ancestors(folder)) {
+      if (roots.some(([, root]) => isWithin(root, above))) files.add(join(above, "go.mod"));
+    }
     for (const path of addPackage(folder, files)) for (const found of foldersOf(path, roots)) packages.add(found);
   }
-  return { files, workFile, isVendored };
+  return workFile;
+}
+
+function workFileFor(main: string): string | undefined {
+  const named = process.env.GOWORK;
+  if (named === "off") return undefined;
+  if (!named || named === "auto") return findUp(main, "go.work");
+  if (!isFile(named)) throw inputMissing(named, "GOWORK");
+  return realpathSync.native(named);
 }
 
 /** Adds what the compiler reads of one package, and returns its imports. */
-function addPackage(folder: string, files: InputFiles): string[] {
+function addPackage(folder: string, files: GoFiles): string[] {
   const locations = readdirSync(folder)
     .filter((name) => COMPILED.test(name) && !/^[._]/.test(name))
     .map((name) => join(folder, name))
     .filter(isFile);
   return locations.flatMap((location) => {
     files.add(location);
+    if (location.endsWith(".s")) addIncludes(location, folder, files);
     if (!location.endsWith(".go")) return [];
     const text = readText(location);
     for (const [, patterns = ""] of text.matchAll(/^\s*\/\/go:embed\s(.*)/gm)) {
-      for (const pattern of wordsOf(patterns)) files.addMatches(folder, pattern.replace(/^all:/, ""));
+      for (const pattern of wordsOf(patterns)) files.addEmbedded(folder, pattern);
     }
     const declarations = withoutComments(text).match(/\bimport\b\s*(\([^)]*\)|[^\n;]*)/g) ?? [];
     return declarations.flatMap((declaration) => declaration.match(/"[^"]+"|`[^`]+`/g) ?? []).map(unquote);
   });
+}
+
+/** The assembler looks for a header from the package's folder, whichever file includes it. */
+function addIncludes(source: string, folder: string, files: GoFiles): void {
+  const sources = new Set([source]);
+  for (const location of sources) {
+    for (const [, path = ""] of readFileSync(location, "utf8").matchAll(/^\s*#\s*include\s*"([^"]+)"/gm)) {
+      if (files.add(resolve(folder, path))) sources.add(resolve(folder, path));
+    }
+  }
 }
 
 function foldersOf(path: string, roots: readonly Root[]): string[] {

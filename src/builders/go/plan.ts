@@ -12,7 +12,9 @@ import { inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
 import { compiledSourceOf } from "../shared/main-source.ts";
 import { digestOf, listAll } from "../shared/package-files.ts";
 import { runTool } from "../shared/tool.ts";
-import { findGoInputs } from "./inputs.ts";
+import { goVariables, pinnedToolchain, warnOfIgnoredFlags } from "./environment.ts";
+import { GoFiles } from "./files.ts";
+import { addGoInputs } from "./inputs.ts";
 
 export async function planGo(pkg: SourcePackage, context: BuildContext, options: OptionsOf<"go">): Promise<BuildPlan> {
   const source = compiledSourceOf(pkg);
@@ -20,7 +22,9 @@ export async function planGo(pkg: SourcePackage, context: BuildContext, options:
   if (!isFile(entry) && !isFolder(entry)) throw inputMissing(entry, "build.entry");
   const main = isFile(entry) ? dirname(entry) : entry;
   const path = pathInZip(options.output ?? "bootstrap");
-  const { files, workFile, isVendored } = findGoInputs(main, context);
+  const files = new GoFiles(source.folder, pkg.exclude, context);
+  const workFile = addGoInputs(main, files);
+  warnOfIgnoredFlags(context);
   const others = scanSources({ ...pkg, sources: source.others }, context);
   const flags = [
     "-buildmode=exe",
@@ -32,25 +36,13 @@ export async function planGo(pkg: SourcePackage, context: BuildContext, options:
 
   const run = async (): Promise<PackageFile[]> => {
     context.status("compiling");
-    const inCopy = files.copyTo(context.scratchFolder(), [main]);
+    const inCopy = files.copyTo(context.scratchFolder(), main);
     const output = context.scratchFolder();
     await runTool({
       command: "go",
       args: ["build", ...flags, "-o", join(output, "binary"), entry === main ? "." : `./${basename(entry)}`],
       cwd: inCopy(main),
-      // Whatever this machine's settings would change in the binary is overridden; GOPROXY and the like stay.
-      env: {
-        GOOS: "linux",
-        GOARCH: pkg.target.architecture === "arm64" ? "arm64" : "amd64",
-        GOAMD64: "v1",
-        GOARM64: "v8.0",
-        CGO_ENABLED: "0",
-        GO111MODULE: "on",
-        GOEXPERIMENT: "",
-        GOFIPS140: "off",
-        GOFLAGS: isVendored ? "-mod=vendor" : "-mod=readonly",
-        GOWORK: workFile ? inCopy(workFile) : "off",
-      },
+      env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
       timeout: options.timeout,
       explain: () => ({
         code: "build-failed",
@@ -65,11 +57,12 @@ export async function planGo(pkg: SourcePackage, context: BuildContext, options:
   };
 
   const inputs = {
-    recipe: "go 1",
+    recipe: "go 2",
+    toolchain: pinnedToolchain(),
     entry: relativePath(source.folder, entry),
     flags,
     path,
-    files: await files.digest(source.folder),
+    files: await files.digest(),
     others: await digestOf(others, context),
   };
   return { inputs, run };

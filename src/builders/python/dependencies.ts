@@ -1,47 +1,55 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { ShipError } from "../../system/errors.ts";
+import type { Target } from "../../lambda/runtimes.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import type { BuildContext } from "../builder.ts";
-import { InputFiles } from "../shared/input-files.ts";
-import { isFile, isFolder, show } from "../shared/locations.ts";
-import type { Requirement } from "./requirements.ts";
+import type { Distribution } from "./distributions.ts";
+import type { Inputs } from "./inputs.ts";
+import type { Index, Requirement } from "./requirements/requirement.ts";
+import type { Settings } from "./settings/settings.ts";
 
 export type PythonOptions = OptionsOf<"python">;
 
+export const LOCKFILES = ["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml"] as const;
+
+export const PYPI = "https://pypi.org/simple";
+
+/** The package that dependencies are read for. */
+export interface Consumer {
+  options: PythonOptions;
+  target: Target;
+  context: BuildContext;
+}
+
+/** What one run of the installer installs. */
+export interface Batch {
+  lines: Requirement[];
+  /** The only indexes to ask, in order. `PYPI` stands for the machine's default one. Empty: the installer's own. */
+  indexes: Index[];
+  /** The URLs of each package's wheels, from a lockfile that has them. No index is asked then. */
+  wheels?: Record<string, string[]>;
+}
+
 /** What a package asks to have installed. */
 export interface Dependencies {
-  /** Decides the installed files, and is the same for all packages that ask for the same. */
-  identity: unknown;
-  /** The SHA-256 of the lockfile, where there is one. */
-  lock: string | undefined;
-  /** The oldest Python 3 that the lockfile was resolved for. */
-  oldestMinor?: number;
+  /** A lockfile names every package, so the installer resolves nothing. */
+  origin: "requirements" | "lockfile" | "uv.lock";
   /** The files that say so. They may hold tokens, and a function has no use for them. */
   files: string[];
   /** Where the installer runs, and finds its configuration. */
   folder: string;
+  isEmpty: boolean;
+  /** Where the build back end of a local project comes from. As for `Batch.indexes`. */
+  buildIndexes: Index[];
+  /** Adds what decides the installed files, which is the same for all packages that ask for the same. */
+  addTo(inputs: Inputs): void;
   /** Called only to install. */
-  list(): Promise<{ lines: Requirement[]; uvFlags: string[] }>;
+  batches(): Promise<Batch[]>;
+  /** Throws if what was installed shows that the lockfile is out of date. */
+  check?(installed: readonly Distribution[]): void;
 }
 
-/** The files of a local project, wheel or folder of wheels. */
-export function filesAt(location: string, context: BuildContext): InputFiles {
-  const files = new InputFiles(context);
-  files.add(location, ["/build/", "/dist/", "*.pyc", ...virtualEnvironmentsIn(location)]);
-  return files;
-}
-
-/** Exclude patterns for them, whatever they are called. */
-export function virtualEnvironmentsIn(folder: string): string[] {
-  const names = isFolder(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => isFile(join(folder, name, "pyvenv.cfg"))).map((name) => `/${name}`);
-}
-
-export function otherManager(file: string): ShipError {
-  return new ShipError({
-    code: "lockfile-missing",
-    message: `${show(file)} belongs to Poetry or Pipenv; the python builder reads requirements.txt and uv.lock`,
-    fix: "export a requirements.txt, or use the command builder: docs/builders.md has a recipe",
-  });
+/** All that an install depends on, besides the platform. */
+export interface Request {
+  dependencies: Dependencies;
+  settings: { uv: Settings; pip: Settings };
+  inputs: Inputs;
 }

@@ -1,81 +1,78 @@
 import { isDeepStrictEqual } from "node:util";
 import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
-import { isWithin, relativePath } from "../../system/files.ts";
-import { listSome, quote } from "../../system/text.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "../builder.ts";
-import { scanSources } from "../files.ts";
-import { moveUnder, placeInLayer } from "../layer.ts";
+import { moveUnder } from "../layer.ts";
 import { installOnce } from "../shared/dependency-cache.ts";
-import { LOCAL_STATE } from "../shared/input-files.ts";
 import { mainSourceOf } from "../shared/main-source.ts";
 import { digestOf, pruned } from "../shared/package-files.ts";
-import { withoutTokens } from "../shared/tokens.ts";
-import { type PythonOptions, virtualEnvironmentsIn } from "./dependencies.ts";
+import type { Dependencies, PythonOptions, Request } from "./dependencies.ts";
+import { distributionsIn } from "./distributions.ts";
 import { findDependencies } from "./find.ts";
+import { Inputs } from "./inputs.ts";
+import { warnOfDependenciesAbove } from "./outside.ts";
+import { overlay } from "./overlay.ts";
+import { scanOwnFiles } from "./own-files.ts";
 import { platformOf } from "./platform.ts";
+import { readPipSettings } from "./settings/pip.ts";
+import { addSettingsTo, noSettings } from "./settings/settings.ts";
+import { readUvSettings } from "./settings/uv.ts";
 
-const RECIPE = "python 1";
-
-/** The installers' files: they may hold tokens, and an edit to one need not change the function. */
-const SETTINGS = ["/requirements*.txt", "/pyproject.toml", "/uv.lock", "/uv.toml", "/pip.conf", "/.python-version"];
+const RECIPE = "python 2";
 
 export async function planPython(
   pkg: SourcePackage,
   context: BuildContext,
   options: PythonOptions,
 ): Promise<BuildPlan> {
-  const { folder, file } = mainSourceOf(pkg);
-  const dependencies = await findDependencies(folder, options, context);
-  const requirementFiles = dependencies?.files ?? [];
-  const exclude = [
-    ...LOCAL_STATE,
-    ...SETTINGS,
-    ...virtualEnvironmentsIn(folder),
-    ...requirementFiles
-      .filter((location) => isWithin(folder, location))
-      .map((location) => `/${relativePath(folder, location)}`),
-    ...pkg.exclude,
-  ];
-  // A layer's source may be the requirements file alone, which no exclude pattern applies to.
-  const sources = pkg.sources.filter((source) => !("from" in source && file && requirementFiles.includes(source.from)));
-  const own = placeInLayer(scanSources({ ...pkg, sources, exclude }, context).map(withoutTokens), pkg.target, "python");
-  if (dependencies === undefined) return { run: async () => own };
+  const source = mainSourceOf(pkg);
+  const readRequest = async (): Promise<Request | undefined> => {
+    const dependencies = await findDependencies(source, { options, target: pkg.target, context });
+    return dependencies && requestFor(dependencies, options, context);
+  };
+  const request = await readRequest();
+  const own = scanOwnFiles(pkg, source, request, context);
+  if (request === undefined) await warnOfDependenciesAbove(source.folder, own, context);
+  if (request === undefined || request.dependencies.isEmpty) return { run: async () => own };
 
+  const { dependencies, inputs } = request;
   const platform = platformOf(pkg.target);
-  if (Number(platform.version.slice("3.".length)) < (dependencies.oldestMinor ?? 0)) {
-    context.warn(
-      "lockfile-stale",
-      `uv.lock is for Python 3.${dependencies.oldestMinor} and later, so it may lack what ${pkg.target.runtime} needs; lower requires-python`,
-    );
-  }
-  const wanted = { recipe: RECIPE, platform, installer: options.installer, dependencies: dependencies.identity };
+  const identity = await inputs.identity();
+  const wanted = { recipe: RECIPE, platform, installer: options.installer, origin: dependencies.origin, identity };
+  // No cache can be trusted with inputs that are not known.
+  const installing = inputs.isKnown ? context : { ...context, refresh: true };
   const installAsPlanned = async (): Promise<string> => {
     context.status("installing dependencies");
-    const installed = await (await import("./install.ts")).install({ dependencies, platform, options, context });
-    // The installer read local wheels and projects for itself, later than their digests were taken.
+    const { install } = await import("./install/install.ts");
+    const installed = await install({ ...request, platform, options, context: installing });
+    // The installer read local wheels and its settings for itself, later than their digests were taken.
     context.scanner.forget();
-    const now = await findDependencies(folder, options, context);
-    if (!isDeepStrictEqual(now?.identity, dependencies.identity)) throw sourceChanged(requirementFiles[0] as string);
+    const now = await (await readRequest())?.inputs.identity();
+    if (!isDeepStrictEqual(now, identity)) throw sourceChanged(dependencies.files[0] as string);
     return installed;
   };
   const run = async (): Promise<PackageFile[]> => {
-    const { files } = await installOnce(wanted, context, installAsPlanned);
+    const { folder, files } = await installOnce(wanted, installing, installAsPlanned);
+    dependencies.check?.(distributionsIn(folder));
     return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
   };
-  const inputs = { ...wanted, lock: dependencies.lock, prune: options.prune, files: await digestOf(own, context) };
-  return { inputs, run };
+  if (!inputs.isKnown) return { run };
+  // A package that stops allowing one of these has to be checked again.
+  const allowed = ["lockfile-stale", "dependency-replaced"].filter(context.allows);
+  return { inputs: { ...wanted, allowed, prune: options.prune, files: await digestOf(own, context) }, run };
 }
 
-/** Careless wheels put a README.md or tests/ at the top, where the function has its own. */
-function overlay(own: readonly PackageFile[], installed: readonly PackageFile[], context: BuildContext): PackageFile[] {
-  const taken = new Set(own.map(({ path }) => path));
-  const hidden = installed.filter(({ path }) => taken.has(path));
-  if (hidden.length > 0) {
-    context.warn(
-      "dependency-replaced",
-      `its own files replace those of a dependency: ${listSome(hidden.map(({ path }) => quote(path)))}`,
-    );
-  }
-  return [...own, ...installed.filter(({ path }) => !taken.has(path))];
+/** Both installers' settings count, since a fingerprint must not depend on which of them is on PATH. */
+function requestFor(dependencies: Dependencies, options: PythonOptions, context: BuildContext): Request {
+  const { origin, folder, isEmpty } = dependencies;
+  const readsUv = !isEmpty && (origin === "uv.lock" || options.installer !== "pip");
+  const readsPip = !isEmpty && origin !== "uv.lock";
+  const settings = {
+    uv: readsUv ? readUvSettings(folder) : noSettings(),
+    pip: readsPip ? readPipSettings(folder) : noSettings(),
+  };
+  const inputs = new Inputs(context);
+  dependencies.addTo(inputs);
+  for (const each of [settings.uv, settings.pip]) addSettingsTo(inputs, each, folder);
+  return { dependencies, settings, inputs };
 }

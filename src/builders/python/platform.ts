@@ -11,6 +11,14 @@ export interface Platform {
   glibc: number;
 }
 
+/** manylinux2014, which nearly every project publishes for. */
+export const COMMON_GLIBC = 17;
+export const AMAZON_LINUX_2_GLIBC = 26;
+const AMAZON_LINUX_2023_GLIBC = 34;
+
+/** The names that manylinux tags had before they were numbered by glibc. */
+export const MANYLINUX_NAMES: Record<number, string> = { 17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1" };
+
 export function platformOf({ runtime, architecture }: Target): Platform {
   const minor = /^python3\.(\d+)$/.exec(runtime ?? "")?.[1];
   if (minor === undefined) {
@@ -20,43 +28,32 @@ export function platformOf({ runtime, architecture }: Target): Platform {
       fix: "set runtime on the package or in defaults, such as runtime: python3.13",
     });
   }
-  // Amazon Linux 2023 has glibc 2.34. Amazon Linux 2 has 2.26, and the newest tag below that in wide use is 2.17.
-  const glibc = Number(minor) >= 12 ? 34 : 17;
+  const glibc = Number(minor) >= 12 ? AMAZON_LINUX_2023_GLIBC : AMAZON_LINUX_2_GLIBC;
   return { version: `3.${minor}`, machine: architecture === "arm64" ? "aarch64" : "x86_64", glibc };
 }
 
-export function uvPlatformFlags({ version, machine, glibc }: Platform): string[] {
-  return [`--python-version=${version}`, `--python-platform=${machine}-manylinux_2_${glibc}`];
+export function describePlatform({ version, machine, glibc }: Platform): string {
+  return `Python ${version} on Linux ${machine} (glibc 2.${glibc})`;
 }
 
-/** pip takes each tag literally, so all are listed, best first. */
-export function pipPlatformFlags({ version, machine, glibc }: Platform): string[] {
-  const aliases: Record<number, string> = { 17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1" };
-  const tags: string[] = [];
-  for (let minor = glibc; minor >= (machine === "x86_64" ? 5 : 17); minor--) {
-    tags.push(`manylinux_2_${minor}`, ...[aliases[minor] ?? []].flat());
-  }
-  const platforms = [...tags, "linux"].map((tag) => `--platform=${tag}_${machine}`);
-  return [`--python-version=${version}`, "--implementation=cp", ...platforms];
+/** Lambda keeps a runtime at its newest patch release, so this is above any that a package can ask for. */
+export function fullVersion({ version }: Platform): string {
+  return `${version}.99`;
 }
 
-/**
- * A sitecustomize.py for pip, which evaluates markers (`; sys_platform == "linux"`) for the machine that it runs on,
- * whatever `--platform` says, and has no flag for it.
- */
-export function pipMarkerPatch({ version, machine }: Platform): string {
-  const markers = {
+/** What the variables of a marker (`; sys_platform == "linux"`) are on Lambda. */
+export function markerValues(platform: Platform): Record<string, string> {
+  return {
     implementation_name: "cpython",
-    implementation_version: `${version}.0`,
+    implementation_version: fullVersion(platform),
     os_name: "posix",
-    platform_machine: machine,
+    platform_machine: platform.machine,
     platform_python_implementation: "CPython",
     platform_release: "",
     platform_system: "Linux",
     platform_version: "",
-    python_full_version: `${version}.0`,
-    python_version: version,
+    python_full_version: fullVersion(platform),
+    python_version: platform.version,
     sys_platform: "linux",
   };
-  return `from pip._vendor.packaging import markers\nmarkers.default_environment = lambda: ${JSON.stringify(markers)}\n`;
 }

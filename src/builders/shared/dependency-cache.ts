@@ -9,6 +9,7 @@ import { isWithin } from "../../system/files.ts";
 import { sha256 } from "../../system/hash.ts";
 import { readSealed, writeSealed } from "../../system/sealed-file.ts";
 import type { BuildContext } from "../builder.ts";
+import { findExecutables } from "../executables.ts";
 import { digestOf, listAll } from "./package-files.ts";
 
 /** A checked folder of the cache. Nothing may write to it. */
@@ -24,6 +25,8 @@ type Install = () => Promise<string>;
 interface Pointer {
   name: string;
   digest: string;
+  /** The cache is in the checkout, whose file system may not keep executable bits. */
+  executables: string[];
 }
 
 interface Installs {
@@ -78,7 +81,7 @@ class CacheEntry {
     this.#context = context;
     this.#parent = join(context.cacheDir, "dependencies");
     this.#pointer = join(this.#parent, key);
-    this.#label = `dependencies 1 ${key}`;
+    this.#label = `dependencies 2 ${key}`;
   }
 
   /** Undefined unless every file is as it was written. */
@@ -87,7 +90,7 @@ class CacheEntry {
     if (pointer === undefined) return undefined;
     const folder = join(this.#parent, pointer.name);
     try {
-      const files = listAll(folder, this.#context, { temporary: false });
+      const files = this.#list(folder, pointer.executables, { temporary: false });
       if ((await digestOf(files, this.#context)) !== pointer.digest) {
         rmSync(folder, { recursive: true, force: true });
         return undefined;
@@ -103,10 +106,12 @@ class CacheEntry {
   async write(scratch: string): Promise<Installed> {
     const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
     const folder = join(this.#parent, name);
+    const installed = listAll(scratch, this.#context, { temporary: true });
+    const executables = findExecutables(installed, this.#context.scratchFolder());
     if (this.#context.writesNothing || !(await move(scratch, folder)))
-      return { folder: scratch, files: listAll(scratch, this.#context, { temporary: true }) };
-    const files = listAll(folder, this.#context, { temporary: false });
-    const pointer: Pointer = { name, digest: await digestOf(files, this.#context) };
+      return { folder: scratch, files: this.#list(scratch, executables, { temporary: true }) };
+    const files = this.#list(folder, executables, { temporary: false });
+    const pointer: Pointer = { name, digest: await digestOf(files, this.#context), executables };
     try {
       rmSync(this.#pointer, { recursive: true, force: true });
       writeSealed(this.#pointer, this.#label, pointer);
@@ -114,6 +119,13 @@ class CacheEntry {
       // A cache that cannot be written costs time only.
     }
     return { folder, files };
+  }
+
+  #list(folder: string, executables: readonly string[], options: { temporary: boolean }): PackageFile[] {
+    const marked = new Set(executables);
+    return listAll(folder, this.#context, options).map((file) =>
+      file.executable === marked.has(file.path) ? file : { ...file, executable: !file.executable },
+    );
   }
 
   /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */

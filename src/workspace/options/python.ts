@@ -5,11 +5,15 @@ import { prune, timeout } from "./common.ts";
 export const python = mapping({
   use: z.literal("python"),
   requirements: optional(
-    "A requirements file, or a pyproject.toml that has a uv.lock. Default: the one in the source.",
+    "A requirements file, a lockfile, or a pyproject.toml or Pipfile that has one. Default: the one in the source.",
     text,
   ),
   extras: optional("Optional dependencies of pyproject.toml to install.", textList),
-  installer: optional("Default: uv if it is on PATH, else pip.", z.enum(["uv", "pip"])),
+  groups: optional("Dependency groups, or Pipfile categories, to install besides the main dependencies.", textList),
+  installer: optional(
+    "Default: the one whose settings name an index, else uv if it is on PATH.",
+    z.enum(["uv", "pip"]),
+  ),
   prune,
   timeout,
 });

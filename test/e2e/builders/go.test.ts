@@ -1,5 +1,7 @@
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { expectNeverStale } from "../../rig/never-stale.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
 import { readZip, unzip } from "../../rig/zip.ts";
@@ -51,6 +53,7 @@ test("a bootstrap runs, is the same from another machine, and is built for eithe
   if (process.platform === "linux") expect(await output(project.zip(own))).toBe("lib db page live");
 
   const elsewhere = checkoutOn(machine({ GOFLAGS: "-tags=other", GOAMD64: "v3", CGO_ENABLED: "1" }), project);
+  new Project({ ".config/go/env": "GOEXPERIMENT=fieldtrack\n" }, { dir: elsewhere.env.HOME });
   await elsewhere.write({ "README.md": "another commit" }).commit();
   expect(digestsOf(await elsewhere.build("--shard", "2/2"))).toEqual({ x86_64: built.x86_64 });
 });
@@ -67,7 +70,9 @@ test("a Go workspace and a vendor folder build, and a compiler's error is shown"
     "go.work": "go 1.21\nuse ./shop\nuse ./lib\n",
     "shop/go.mod": "module example.com/shop\ngo 1.21\n",
   });
-  await project.build();
+  // As on macOS, the temporary folder is behind a link.
+  const TMPDIR = new Project({ tmp: { link: temporaryFolder() } }).path("tmp");
+  await project.json(["build"], { env: { TMPDIR } });
   if (process.platform === "linux") expect(await output(project.zip("api"))).toBe("lib db page live");
 
   project.write({ "lib/lib.go": "package lib\nconst Name = missing\n" });
@@ -89,4 +94,35 @@ func main() { text, _ := static.ReadFile("static/node_modules/a.js"); println(st
     expect(packages.api.status).not.toBe("unchanged");
     if (process.platform === "linux") expect(await output(project.zip("api"))).toBe(text);
   }
+});
+
+test("after any edit, a Go build equals one with an empty store", async () => {
+  const lib = (name) => `package lib\nconst Name = "${name}"\n`;
+  const files = {
+    ...FILES,
+    "shop/cmd/api/main.go": FILES["shop/cmd/api/main.go"].replace("page.txt", "package.json"),
+    "shop/cmd/api/package.json": "",
+    "fork/go.mod": FILES["lib/go.mod"],
+    "fork/lib.go": lib("fork"),
+    "linked.txt": lib("linked"),
+  };
+  const configWith = (more) => ({
+    packages: { api: { source: "shop/cmd/api", architecture: own, build: { ...build, ...more } } },
+  });
+  const project = new Project(files, machine({ GOCACHE })).configure(configWith({}));
+  const text = (random) => random.bytes(4).toString("hex");
+  const db = (name) => project.path("shop/internal/db", name);
+  // Go's own cache goes by content, and emptying it would compile the standard library for every step.
+  await expectNeverStale(project, {
+    "edit a replaced module": (_, random) => project.remove("lib/lib.go").write({ "lib/lib.go": lib(text(random)) }),
+    "embed a URL with a login": (_, random) =>
+      project.write({ "shop/cmd/api/package.json": `"https://${text(random)}@host"` }),
+    "link a source file": () => project.remove("lib/lib.go").write({ "lib/lib.go": { link: "../linked.txt" } }),
+    "rename a file": () => renameSync(db("prod.go"), db("prod_linux.go")),
+    "change a mode": () => project.exec("chmod", ["+x", "shop/cmd/api/main.go"]),
+    "replace another folder": () => project.write({ "shop/go.mod": FILES["shop/go.mod"].replace("../lib", "../fork") }),
+    "add a workspace": () => project.write({ "go.work": "go 1.21\nuse ./shop\nuse ./lib\n" }),
+    "turn the workspace off": () => Object.assign(project.env, { GOWORK: "off" }),
+    "change the config": (_, random) => project.configure(configWith({ ldflags: `-X main.stage=${text(random)}` })),
+  });
 });

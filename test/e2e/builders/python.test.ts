@@ -192,9 +192,9 @@ test("a uv workspace gives a member its locked versions, its siblings and its pr
   const older = project
     .checkout()
     .write({ "lambda-ship.yaml": project.read("lambda-ship.yaml").replace("3.13", "3.12") });
-  expect((await older.build()).stderr).toContain("uv.lock is for Python 3.13 and later");
+  expect(await older.failure()).toMatchObject({ code: "lockfile-stale", message: expect.stringContaining(">=3.13") });
   project.write({ "api/pyproject.toml": member(["greet>=2", "common"]) });
-  expect((await project.build()).stderr).toContain('another version of "greet>=2"');
+  expect(await project.failure()).toMatchObject({ code: "lockfile-stale", message: expect.stringContaining("greet") });
   project.write({ "api/pyproject.toml": member(["greet", "oldonly"]) });
   expect(await project.failure()).toMatchObject({
     code: "lockfile-stale",

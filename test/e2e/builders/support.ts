@@ -115,7 +115,7 @@ export function startIndex(files) {
     const name = /^\/simple\/([^/]+)\/$/.exec(path)?.[1];
     if (name === undefined) return ["application/zip", files[path.slice("/files/".length)]];
     const links = Object.entries(files)
-      .filter(([file]) => file.startsWith(`${name}-`))
+      .filter(([file]) => file.startsWith(`${name.replaceAll("-", "_")}-`))
       .map(
         ([file, bytes]) =>
           `<a href="../../files/${file}#sha256=${createHash("sha256").update(bytes).digest("hex")}">${file}</a>`,

@@ -1,0 +1,73 @@
+import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Architecture } from "../../lambda/runtimes.ts";
+import { listSome } from "../../system/text.ts";
+import type { BuildContext } from "../builder.ts";
+import { isFile } from "../shared/locations.ts";
+import { readText } from "../shared/text-files.ts";
+
+/** A machine's settings that would change the binary. GOPROXY and the like stay. */
+const UNSET = ["GOFLAGS", "GOEXPERIMENT", "GO_EXTLINK_ENABLED", "GO_LDSO", "GOROOT_FINAL", "GOCOMPILEDEBUG"];
+
+/** The variables to run `go build` with. `folder` is empty. */
+export function goVariables(
+  architecture: Architecture,
+  workFile: string | undefined,
+  folder: string,
+): NodeJS.ProcessEnv {
+  // Go takes a variable that is empty or unset from the file that `go env -w` writes, so it gets a copy without these.
+  const stored = join(folder, "env");
+  const kept = storedLines().filter((line) => !UNSET.some((name) => line.startsWith(`${name}=`)));
+  writeFileSync(stored, `${kept.join("\n")}\n`);
+  return {
+    ...Object.fromEntries(UNSET.map((name) => [name, undefined])),
+    GOENV: stored,
+    GOOS: "linux",
+    GOARCH: architecture === "arm64" ? "arm64" : "amd64",
+    GOAMD64: "v1",
+    GOARM64: "v8.0",
+    CGO_ENABLED: "0",
+    GO111MODULE: "on",
+    GOFIPS140: "off",
+    GOWORK: workFile ?? "off",
+  };
+}
+
+/** The version of Go that GOTOOLCHAIN asks for, if it names one. */
+export function pinnedToolchain(): string | undefined {
+  return /^go\d.*/.exec(settingOf("GOTOOLCHAIN"))?.[0];
+}
+
+export function warnOfIgnoredFlags(context: BuildContext): void {
+  const flags = settingOf("GOFLAGS").match(/(?<!\S)--?(tags|ldflags|gcflags|asmflags|overlay|modfile|pgo)\b/g) ?? [];
+  const ignored = [
+    ...flags.map((flag) => `${flag} in GOFLAGS`),
+    ...(settingOf("GOEXPERIMENT") ? ["GOEXPERIMENT"] : []),
+  ];
+  if (ignored.length === 0) return;
+  context.warn(
+    "go-settings-ignored",
+    `the go builder ignores this machine's ${listSome(ignored)}; use build.tags and build.ldflags, or the command builder`,
+  );
+}
+
+function settingOf(name: string): string {
+  return (
+    process.env[name] ||
+    (storedLines()
+      .findLast((line) => line.startsWith(`${name}=`))
+      ?.slice(name.length + 1) ??
+      "")
+  );
+}
+
+function storedLines(): string[] {
+  const { GOENV, APPDATA, XDG_CONFIG_HOME } = process.env;
+  const homes: Record<string, string | undefined> = {
+    win32: APPDATA,
+    darwin: join(homedir(), "Library/Application Support"),
+  };
+  const file = GOENV || join(homes[process.platform] ?? (XDG_CONFIG_HOME || join(homedir(), ".config")), "go/env");
+  return file !== "off" && isFile(file) ? readText(file).split("\n") : [];
+}

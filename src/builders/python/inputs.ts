@@ -1,0 +1,118 @@
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { PackageFile } from "../../archive/package-file.ts";
+import type { BuildContext } from "../builder.ts";
+import { isFile, isFolder } from "../shared/locations.ts";
+import { digestOf } from "../shared/package-files.ts";
+import { textOf } from "../shared/text-files.ts";
+import { withoutCredentials } from "./credentials.ts";
+import { localStateIn } from "./local-state.ts";
+import type { Index, Requirement } from "./requirements/requirement.ts";
+
+/** A build back end makes the first ones, and reads none of the others. */
+const NOT_BUILT_FROM = [
+  ...["/build/", "/dist/", "*.pyc", "*.egg-info"],
+  ...["/uv.lock", "/poetry.lock", "/pdm.lock", "/Pipfile.lock", "/pylock*.toml"],
+  ...["/uv.toml", "/poetry.toml", "/pdm.toml", "/pip.conf", "/pip.ini"],
+];
+const NAMES_INDEXES = /(^|\/)(pyproject\.toml|Pipfile|(requirements|constraints)[^/]*\.(txt|in))$/;
+/** How a back end that reads the version from git is told it in a copy without history. */
+const VERSION_VARIABLE = /^(SETUPTOOLS_SCM_PRETEND_|PDM_BUILD_SCM_VERSION$|(POETRY|UV)_DYNAMIC_VERSIONING_BYPASS$)/;
+/** An included URL, a path that only the installer resolves, and a source archive that no hash pins. */
+const UNKNOWN_CONTENT = /^--(requirement|constraint) |\bfile:|@\s*\.{0,2}\/|^(?!-|.*(\.whl|sha256)).*:\/\//;
+
+/** The files that a local project, or a source archive, is built from. */
+export function projectFiles(location: string, context: BuildContext): PackageFile[] {
+  const exclude = [...localStateIn(location), ...NOT_BUILT_FROM];
+  return context.scanner.scan([{ from: location, to: "" }], { exclude }).files;
+}
+
+/** Collects what an installer is given, in a form that is the same on every machine and holds no credential. */
+export class Inputs {
+  /** False once something was added whose content cannot be seen from here. */
+  isKnown = true;
+  /** Wheels, source archives and folders of them, on this machine. */
+  readonly archives = new Set<string>();
+  /** The wheels among them. */
+  readonly wheels = new Set<string>();
+  readonly #context: BuildContext;
+  readonly #values: unknown[] = [];
+  readonly #fileLists: PackageFile[][] = [];
+
+  constructor(context: BuildContext) {
+    this.#context = context;
+  }
+
+  addValue(value: unknown, variables: NodeJS.ProcessEnv = process.env): void {
+    this.#values.push(withoutCredentials(JSON.stringify(value), variables));
+  }
+
+  addRequirement(requirement: Requirement, variables: NodeJS.ProcessEnv = process.env): void {
+    if (requirement.kind === "index") {
+      this.addValue(requirement.option);
+      this.addIndex({ url: requirement.url, flat: requirement.option === "--find-links" });
+    } else if ("location" in requirement) {
+      this.addValue(requirement.suffix);
+      this.addPath(requirement.location);
+    } else {
+      this.addValue(requirement, variables);
+      if (requirement.kind === "git") this.#addVersionVariables();
+      const canMove =
+        "ref" in requirement ? !/^[\da-f]{40}$/.test(requirement.ref) : UNKNOWN_CONTENT.test(requirement.line);
+      if (canMove) this.isKnown = false;
+    }
+  }
+
+  /** A wheel, a source archive or a project. */
+  addPath(location: string): void {
+    if (isFile(location)) {
+      this.archives.add(location);
+      this.#addArchives([location]);
+      return;
+    }
+    const withoutTokens = (file: PackageFile): PackageFile =>
+      file.kind === "file" && NAMES_INDEXES.test(file.path)
+        ? { ...file, content: Buffer.from(withoutCredentials(textOf(file))) }
+        : file;
+    this.#fileLists.push(projectFiles(location, this.#context).map(withoutTokens));
+    this.#addVersionVariables();
+  }
+
+  addIndex({ url, flat }: Index, variables: NodeJS.ProcessEnv = process.env): void {
+    if (!url.startsWith("file:")) {
+      this.addValue(url.replace(/\/$/, ""), variables);
+      return;
+    }
+    const location = fileURLToPath(url);
+    this.archives.add(location);
+    const names = isFolder(location) ? readdirSync(location, { recursive: !flat, encoding: "utf8" }) : [];
+    this.#addArchives(names.filter((name) => name.endsWith(".whl")).map((name) => join(location, name)));
+    // A page can link to anything.
+    if (isFile(location) || names.some((name) => /\.html?$/.test(name))) this.isKnown = false;
+  }
+
+  async identity(): Promise<unknown> {
+    return [this.#values, await Promise.all(this.#fileLists.map((files) => digestOf(files, this.#context)))];
+  }
+
+  #addArchives(locations: readonly string[]): void {
+    const found = locations.filter(isFile).sort();
+    for (const location of found) if (location.endsWith(".whl")) this.wheels.add(location);
+    const files = found.flatMap((from, number) =>
+      this.#context.scanner
+        .scan([{ from, to: "" }])
+        // A folder on a Windows drive marks every file executable, and two of an index's folders may share a name.
+        .files.map((file) => ({ ...file, path: `${number}/${basename(from)}`, executable: false })),
+    );
+    this.#fileLists.push(files);
+  }
+
+  #addVersionVariables(): void {
+    this.addValue(
+      Object.entries(process.env)
+        .filter(([name]) => VERSION_VARIABLE.test(name))
+        .sort(),
+    );
+  }
+}

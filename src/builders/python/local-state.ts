@@ -1,0 +1,32 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { isFile, isFolder } from "../shared/locations.ts";
+
+/** What tools leave in a Python project. Deeper down, a `node_modules` is something that the function serves or runs. */
+const LEFT_BY_TOOLS: readonly string[] = [
+  "/node_modules",
+  "/__pypackages__",
+  "/.pdm-build",
+  "/.pdm-python",
+  ".venv",
+  ".tox",
+  ".nox",
+  ".hypothesis",
+  ".mypy_cache",
+  ".pytest_cache",
+  ".ruff_cache",
+  ".turbo",
+  "*.tsbuildinfo",
+];
+
+/** Exclude patterns for what differs between two checkouts of `folder`, with virtual environments of any name. */
+export function localStateIn(folder: string): string[] {
+  const names = isFolder(folder) ? readdirSync(folder) : [];
+  const environments = names.filter((name) => isFile(join(folder, name, "pyvenv.cfg")));
+  return [...LEFT_BY_TOOLS, ...environments.map((name) => `/${literalPattern(name)}`)];
+}
+
+/** A path as an exclude pattern that matches nothing else. */
+export function literalPattern(path: string): string {
+  return path.replace(/[*[\]\\]/g, "\\$&");
+}
