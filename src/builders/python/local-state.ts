@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { literalPattern } from "../../archive/patterns.ts";
 import { isFile, isFolder } from "../shared/locations.ts";
 
 /** What tools leave in a Python project. Deeper down, a `node_modules` is something that the function serves or runs. */
@@ -23,10 +24,5 @@ const LEFT_BY_TOOLS: readonly string[] = [
 export function localStateIn(folder: string): string[] {
   const names = isFolder(folder) ? readdirSync(folder) : [];
   const environments = names.filter((name) => isFile(join(folder, name, "pyvenv.cfg")));
-  return [...LEFT_BY_TOOLS, ...environments.map((name) => `/${literalPattern(name)}`)];
-}
-
-/** A path as an exclude pattern that matches nothing else. */
-export function literalPattern(path: string): string {
-  return path.replace(/[*[\]\\]/g, "\\$&");
+  return [...LEFT_BY_TOOLS, ...environments.map(literalPattern)];
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { compilePatterns } from "../../archive/patterns.ts";
+import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { isWithin, relativePath } from "../../system/files.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
@@ -13,7 +13,7 @@ import { readText, textOf } from "../shared/text-files.ts";
 import { withoutTokens } from "../shared/tokens.ts";
 import { holdsCredential } from "./credentials.ts";
 import type { Request } from "./dependencies.ts";
-import { literalPattern, localStateIn } from "./local-state.ts";
+import { localStateIn } from "./local-state.ts";
 import { nameOf } from "./requirements/specifier.ts";
 
 /** The installers' files: they may hold tokens, and an edit to one need not change the function. */
@@ -31,7 +31,7 @@ export function scanOwnFiles(
   context: BuildContext,
 ): PackageFile[] {
   const read = request?.dependencies.files ?? [];
-  const patternOf = (location: string): string => `/${literalPattern(relativePath(folder, location))}`;
+  const patternOf = (location: string): string => literalPattern(relativePath(folder, location));
   const installedFrom = [...(request?.inputs.archives ?? [])].flatMap((location) => archivesAt(location, folder));
   const exclude = [
     ...localStateIn(folder),

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Project } from "../../rig/project.ts";
 import { unzip } from "../../rig/zip.ts";
@@ -80,8 +81,12 @@ const MANAGERS = {
       "api/Pipfile": `[[source]]\nname = "acme"\nurl = "${privateUrl("ci:${INDEX_TOKEN}@")}"\nverify_ssl = false
 [packages]\ngreet = "<2"\nnative = "*"\n[dev-packages]\njobs = "*"\nfast = "*"\n`,
     }),
-    login: (INDEX_TOKEN) => ({ INDEX_TOKEN, LANG: "C.UTF-8", VIRTUALENV_NO_SEED: "1" }),
-    lock: ["sh", "-c", `unset PIP_INDEX_URL; ${PIPENV} --python ${PIPENV.replace(/pipenv$/, "python")} lock`],
+    login: (INDEX_TOKEN) => ({ INDEX_TOKEN, LANG: "C.UTF-8" }),
+    lock: [
+      "sh",
+      "-c",
+      `unset PIP_INDEX_URL; PATH="${dirname(PIPENV)}:$PATH" VIRTUAL_ENV="${dirname(dirname(PIPENV))}" pipenv lock`,
+    ],
     selection: { groups: ["dev-packages"] },
     // It locks only what its own machine needs.
     armOnly: {},
