@@ -100,6 +100,11 @@ export class Scanner {
     this.forget();
   }
 
+  /** Another object after each `forget`: the key for anything else that is remembered about files. */
+  get generation(): object {
+    return this.#listings;
+  }
+
   /** Call after anything that may have changed files, so that the next scan looks again. */
   forget(): void {
     this.#listings = new Listings();

@@ -44,8 +44,8 @@ export class Checkout {
 
   /** A new one after anything that may have changed files. */
   static of({ scanner, workspace }: BuildContext): Checkout {
-    const checkout = shared.get(scanner) ?? new Checkout(workspace.root, new Map());
-    shared.set(scanner, checkout);
+    const checkout = shared.get(scanner.generation) ?? new Checkout(workspace.root, new Map());
+    shared.set(scanner.generation, checkout);
     return checkout;
   }
 
