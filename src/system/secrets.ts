@@ -1,5 +1,5 @@
 const SECRET_NAME =
-  /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH|(^|_)(KEY|PASS|PAT|PW|DSN)(_|$)|_PWD(_|$)/i;
+  /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH(?!OR(_|$))|(^|_)(KEY|PASS|PAT|PW|DSN)(_|$)|_PWD(_|$)/i;
 // Shorter values ("true", "1") would blank out ordinary words.
 const SHORTEST_SECRET = 8;
 const SHORTEST_BUILD_SECRET = 4;
