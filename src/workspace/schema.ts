@@ -15,6 +15,8 @@ const store = mapping({
   profile: optional("The AWS profile to use.", text),
   roleArn: optional("A role to assume with those credentials.", text),
   kmsKeyId: optional("Encrypt what is uploaded with this KMS key.", text),
+  encryption: optional("For a bucket whose policy demands it with each upload: AES256, aws:kms or aws:kms:dsse.", text),
+  acl: optional("For a bucket whose policy demands it with each upload: bucket-owner-full-control.", text),
   endpoint: optional("The URL of an S3-compatible service.", text),
 });
 

@@ -6,7 +6,7 @@ import { resolveTyped } from "./paths.ts";
 import type { Config } from "./schema.ts";
 import type { KeyPath } from "./schema-issues.ts";
 import { expandVariables, unlessUnset } from "./variables.ts";
-import type { StoreSettings, TerraformSettings } from "./workspace.ts";
+import type { S3StoreSettings, StoreSettings, TerraformSettings } from "./workspace.ts";
 
 type Section = "store" | "terraform";
 type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
@@ -45,6 +45,16 @@ export class StackSettings {
     );
     const optional = (key: KeyOf<"store">, form: RegExp, hint: string): string | undefined =>
       this.#value("store", key) && this.#storeValue(key, form, hint);
+    const kmsKeyId = optional("kmsKeyId", /^[!-~]+$/, "a key's id, ARN or alias");
+    const encryption = kmsKeyId
+      ? optional("encryption", /^aws:kms(:dsse)?$/, "aws:kms or aws:kms:dsse, or remove kmsKeyId")
+      : optional("encryption", /^(AES256|aws:kms(:dsse)?)$/, "AES256, aws:kms or aws:kms:dsse");
+    // The others would let strangers read the code.
+    const acl = optional(
+      "acl",
+      /^(bucket-owner-(full-control|read)|private)$/,
+      "bucket-owner-full-control, bucket-owner-read or private",
+    );
     return {
       kind: "s3",
       bucket,
@@ -53,7 +63,9 @@ export class StackSettings {
       endpoint: optional("endpoint", /^https?:\/\/[^\s/@]+(\/\S*)?$/, "an http:// or https:// URL without credentials"),
       profile: this.#value("store", "profile"),
       roleArn: optional("roleArn", /^arn:[!-~]+$/, "a role's ARN"),
-      kmsKeyId: optional("kmsKeyId", /^[!-~]+$/, "a key's id, ARN or alias"),
+      kmsKeyId,
+      encryption: encryption as S3StoreSettings["encryption"],
+      acl: acl as S3StoreSettings["acl"],
     };
   }
 

@@ -45,6 +45,8 @@ export interface S3StoreSettings extends AwsAccess {
   bucket: string;
   prefix: string;
   kmsKeyId: string | undefined;
+  encryption?: "AES256" | "aws:kms" | "aws:kms:dsse" | undefined;
+  acl?: "bucket-owner-full-control" | "bucket-owner-read" | "private" | undefined;
 }
 
 export interface TerraformSettings {
