@@ -1,4 +1,4 @@
-import { warnOfOldCode } from "../releases/build-warnings.ts";
+import { watchForOldCode } from "../releases/build-warnings.ts";
 import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
 import { confirmKeptEntries } from "../releases/kept-entries.ts";
 import { noteBuild } from "../releases/record.ts";
@@ -25,6 +25,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
   const store = await openStore(workspace.store, host);
+  const warnOfOldCode = watchForOldCode(workspace, store, host);
   const found = readTfvars(workspace);
   const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);
   const kept = await confirmKeptEntries(workspace, store, selected, found);
@@ -41,10 +42,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
     digest,
     hasChanged: status !== "unchanged",
   }));
-  await Promise.all([
-    noteBuild(workspace, store, artifacts, host),
-    warnOfOldCode(workspace, store, { artifacts, built: fresh }, host),
-  ]);
+  await Promise.all([noteBuild(workspace, store, artifacts, host), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
 
   const reports = [...tfvars.artifacts].map(

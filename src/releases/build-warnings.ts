@@ -4,6 +4,7 @@ import type { Store } from "../store/store.ts";
 import { type Host, warn } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { describeFailure, findRolledBackCode, readRecentTimeline } from "./old-code.ts";
+import type { Timeline } from "./timeline.ts";
 
 export interface BuiltCode {
   /** The whole release. */
@@ -12,10 +13,26 @@ export interface BuiltCode {
   built: readonly { name: string; digest: string; hasChanged: boolean }[];
 }
 
-/** Warns of code that was rolled back, that failed to deploy, or that is older than what was deployed. */
-export async function warnOfOldCode(workspace: Workspace, store: Store, code: BuiltCode, host: Host): Promise<void> {
+/**
+ * Starts to read the logs, so that the build need not wait for them. The returned function warns of code that was
+ * rolled back, that failed to deploy, or that is older than what was deployed.
+ */
+export function watchForOldCode(workspace: Workspace, store: Store, host: Host): (code: BuiltCode) => Promise<void> {
+  const reading = readRecentTimeline(workspace, store);
+  // A failure is reported where the result is used, and not at all if the build fails first.
+  reading.catch(() => {});
+  return (code) => warnOfOldCode(workspace, store, code, reading, host);
+}
+
+async function warnOfOldCode(
+  workspace: Workspace,
+  store: Store,
+  code: BuiltCode,
+  reading: Promise<Timeline>,
+  host: Host,
+): Promise<void> {
   await unlessUnreadable(host, "look for rollbacks", async () => {
-    const recent = await readRecentTimeline(workspace, store);
+    const recent = await reading;
     const built = Object.fromEntries(code.built.map(({ name, digest }) => [name, digest]));
     const found = await findRolledBackCode(workspace, store, built, recent);
     // Starting git would be a tenth of an unchanged build.

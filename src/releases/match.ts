@@ -38,6 +38,11 @@ export function releasesWith(digests: Digests, releases: Iterable<Release>, { ev
     const index = events.findIndex((event) => (event.kind === "rollback" ? event.to : event.release) === id);
     return index === -1 ? events.length : index;
   };
-  const size = ({ packages }: Release): number => Object.keys(packages).length;
-  return [...releases].filter((one) => hasDigests(one, digests)).sort((a, b) => age(a) - age(b) || size(a) - size(b));
+  return [...releases]
+    .filter((one) => hasDigests(one, digests))
+    .sort((a, b) => age(a) - age(b) || packageCount(a) - packageCount(b));
+}
+
+export function packageCount({ packages }: Release): number {
+  return Object.keys(packages).length;
 }

@@ -1,5 +1,6 @@
 // Finds code that is about to come back although it was replaced on purpose: by a rollback, or by a later commit.
 
+import type { Artifacts } from "../store/artifact.ts";
 import { type Release, readRelease, releaseIdOf } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { listSome, quote } from "../system/text.ts";
@@ -59,7 +60,7 @@ export async function findRolledBackCode(
 }
 
 /** Completes "this build …", if these very artifacts failed to deploy last time. */
-export function describeFailure(artifacts: Parameters<typeof releaseIdOf>[0], recent: Timeline): string | undefined {
+export function describeFailure(artifacts: Artifacts, recent: Timeline): string | undefined {
   const failure = recent.failureOf(releaseIdOf(artifacts));
   if (failure === undefined || recent.deployments[0]?.release === failure.release) return undefined;
   const ending = { failed: "failed", interrupted: "was interrupted", succeeded: "" };

@@ -8,7 +8,7 @@ import { askForId, foreignCode, type Retry } from "./choice-errors.ts";
 import { releasesInService } from "./current.ts";
 import { type Evidence, listCandidates } from "./evidence.ts";
 import { releaseMissing } from "./find.ts";
-import { releasesWith } from "./match.ts";
+import { packageCount, releasesWith } from "./match.ts";
 import type { Running, RunningCode } from "./running.ts";
 import type { TimelineEvent } from "./timeline.ts";
 
@@ -81,9 +81,12 @@ function sightingsOf({ releases, timeline }: Evidence): Sighting[] {
   return timeline.events.flatMap((event) => {
     if (event.kind === "deployment") return { id: event.release, event };
     if (event.kind === "rollback" || Object.keys(event.before).length === 0) return [];
-    // The state does not say whether a package that it lacks was about to be added: prefer a release from earlier.
+    // The state says nothing of packages that no function uses, so several releases may fit.
     const matches = releasesWith(event.before, releases.values(), timeline);
-    const release = matches.find(({ id }) => id !== event.release) ?? matches[0];
+    const last = timeline.deployments.find(({ number }) => number === event.after);
+    const isUnchanged = last?.functions?.every((one) => Object.hasOwn(event.before, one.package)) ?? true;
+    const [smallest] = matches.toSorted((a, b) => packageCount(a) - packageCount(b));
+    const release = matches.find(({ id }) => isUnchanged && id === last?.release) ?? smallest;
     return release ? { id: release.id, event } : [];
   });
 }

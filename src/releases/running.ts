@@ -111,7 +111,7 @@ function recognise(functions: readonly LiveFunction[], { releases }: Evidence): 
 function identify(seen: Seen, { releases, timeline }: Evidence, applied: readonly RunningCode[] = []): Running {
   const standIns = applied.filter(({ name }) => !seen.code.some((one) => one.name === name));
   const code = [...seen.code, ...standIns];
-  if (code.length === 0) return { status: "nothing", ...seen };
+  if (code.length === 0 || seen.code.length + seen.foreign.length === 0) return { status: "nothing", ...seen };
   const digests = digestsOf(code);
   const [release] = digests ? releasesWith(digests, releases.values(), timeline) : [];
   return release ? { status: "release", release, ...seen } : { status: "mixed", ...seen };

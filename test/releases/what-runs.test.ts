@@ -156,11 +156,24 @@ test("code that was replaced by hand lets pull and verify find the drift, and st
   expect(stdout).toContain("1 of 2 functions differs");
   expect(stdout).toContain(`fix: run lambda-ship up --release ${two},`);
   expect((await shop.failure(["rollback"])).code).toBe("foreign-code");
+  expect((await shop.ship(["history"])).stdout).toMatch(/was applied\.\nThe code of .*-api was replaced/);
+});
+
+test("a branch that only adds a package is not taken to have run, although the state fits it", async () => {
+  const { shop, two } = await afterTwoDeployments();
+  shop.configure({ ...shop.config, packages: { ...shop.config.packages, mailer: { source: "mailer" } } });
+  await shop.justBuild({ mailer: 1 });
+  shop.configure(shop.config).cloud.functions.set(functionArn("default", "api"), "hotfix");
+  await shop.up({});
+  await shop.up({ api: 3 });
+  expect(await shop.chosenBy("rollback", "--apply", "--yes")).toBe(two);
+  expect(await shop.chosenBy("rollback")).toBe((await shop.json(["history"])).releases.at(-1).id);
 });
 
 test("after destroy, pull gives the last deployment", async () => {
   const { shop, two } = await afterTwoDeployments();
   shop.cloud.functions.clear();
+  expect((await shop.json(["history"])).running.status).toBe("nothing");
   shop.cloud.states.clear();
   expect(await shop.chosenBy("pull")).toBe(two);
   expect((await shop.entryOf(two)).deployed).toBe(false);

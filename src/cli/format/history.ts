@@ -36,14 +36,15 @@ function describeRunning(history: History, workspace: Workspace): string[] {
   const [last] = deployments;
   const onRecord = last ? `The last deployment on record is ${last.release}.` : "No deployment is on record.";
   const summaries = {
-    release: `Release ${running.releases[0]} runs${where}.`,
+    release: `Release ${running.releases[0]} ${running.foreign.length > 0 ? "was applied" : "runs"}${where}.`,
     mixed: `The functions${where} run parts of ${listSome(running.releases, 10)}. ${onRecord}`,
     nothing: `No function${where} was found to run a release. ${onRecord}`,
     unknown: `What runs${where} is unknown. ${onRecord}`,
   };
   const lines = [summaries[running.status], ...running.reasons.map((reason) => `  ${reason}`)];
   if (running.unused.length > 0) lines.push(`No function was seen to use ${listSome(running.unused, 10)}.`);
-  if (running.foreign.length > 0) lines.push(`No release has the code of ${listSome(running.foreign)}.`);
+  if (running.foreign.length > 0)
+    lines.push(`The code of ${listSome(running.foreign)} was replaced outside Terraform.`);
   if (otherWorkspaces.length > 0) {
     const next = workspace.terraform.workspace ? "" : ` Next: ${commandLine("history", workspace, otherWorkspaces[0])}`;
     lines.push(`Other Terraform workspaces have deployments: ${listSome(otherWorkspaces, 10)}.${next}`);

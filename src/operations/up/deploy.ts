@@ -58,7 +58,7 @@ export async function deploy(deployment: Deployment): Promise<DeployResult> {
   try {
     const result = await withPlanFile((planFile) => converge(deployment, planFile, beforeChange));
     const { verification } = result;
-    if (verification && !endAttempt) await onBegin?.();
+    if (verification?.release !== undefined && !endAttempt) await onBegin?.();
     if (verification) await recordIfLive(workspace, store, verification, { isDeliberate: true }, host);
     await endAttempt?.(verification?.release === undefined ? "failed" : "succeeded");
     return result;
