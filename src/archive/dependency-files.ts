@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ancestors, readIfExists, relativePath } from "../system/files.ts";
+import { ancestors, readIfExists, relativePath } from "../files/paths.ts";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|site-packages|vendor\/bundle|ruby\/gems)\//;
 

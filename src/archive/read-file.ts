@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
-import { isMissing } from "../system/files.ts";
+import { isMissing } from "../files/paths.ts";
 import { sha256 } from "../system/hash.ts";
 import { sniffFormat } from "./file-format.ts";
 import { type FileFacts, sourceChanged } from "./package-file.ts";

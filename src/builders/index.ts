@@ -4,7 +4,7 @@ import { UNZIPPED_LIMIT } from "../lambda/limits.ts";
 import type { BuildOptions, OptionsOf } from "../workspace/build-options.ts";
 import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
 import type { BuildContext, BuildPlan } from "./builder.ts";
-import { planFiles } from "./files.ts";
+import { planFiles } from "./files/build.ts";
 import { withoutSecrets } from "./secrets/screen.ts";
 import { warnOfUnexpanded } from "./unexpanded.ts";
 
@@ -14,16 +14,16 @@ type Planner<U extends Use> = (pkg: SourcePackage, context: BuildContext, option
 /** A builder is loaded by the first package that uses it. */
 const BUILDERS: { [U in Use]: () => Promise<Planner<U>> } = {
   files: async () => planFiles,
-  python: async () => (await import("./python/plan.ts")).planPython,
-  node: async () => (await import("./node/plan.ts")).planNode,
-  go: async () => (await import("./go/plan.ts")).planGo,
-  command: async () => (await import("./command/plan.ts")).planCommand,
+  python: async () => (await import("./python/build.ts")).planPython,
+  node: async () => (await import("./node/build.ts")).planNode,
+  go: async () => (await import("./go/build.ts")).planGo,
+  command: async () => (await import("./command/build.ts")).planCommand,
 };
 
 export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise<BuildPlan> {
   const plan =
     pkg.kind === "archive"
-      ? (await import("./archive/plan.ts")).planArchive(pkg, context)
+      ? (await import("./archive/build.ts")).planArchive(pkg, context)
       : await planSource(pkg.build.use, pkg, context);
   const run = async (): Promise<PackageFile[]> => {
     const files = markExecutables(await plan.run(), pkg.executable);

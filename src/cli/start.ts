@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { readSealed, writeCache } from "../system/sealed-file.ts";
+import { readSealed, writeCache } from "../files/checksummed.ts";
 
 /** The chunk to start with. The bundler fills it in. */
 declare const MAIN_CHUNK: string;

@@ -1,7 +1,7 @@
 import { BatchGetImageCommand, ECRClient, type Image } from "@aws-sdk/client-ecr";
-import type { AwsAccess } from "../system/aws/access.ts";
-import { type ClientConfig, connectToAws } from "../system/aws/client-config.ts";
-import { explainAwsFailure, nameOf, withRetries } from "../system/aws/failures.ts";
+import type { AwsAccess } from "../aws/access.ts";
+import { type ClientConfig, connectToAws } from "../aws/client-config.ts";
+import { explainAwsFailure, nameOf, withRetries } from "../aws/failures.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import { type ImageUri, parseImageUri } from "./image-uri.ts";

@@ -8,9 +8,9 @@ import {
   UpdateFunctionCodeCommand,
   type UpdateFunctionCodeRequest,
 } from "@aws-sdk/client-lambda";
-import type { AwsAccess } from "../system/aws/access.ts";
-import { type AwsConnection, connectToAws } from "../system/aws/client-config.ts";
-import { callAws } from "../system/aws/failures.ts";
+import type { AwsAccess } from "../aws/access.ts";
+import { type AwsConnection, connectToAws } from "../aws/client-config.ts";
+import { callAws } from "../aws/failures.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
 

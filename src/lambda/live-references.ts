@@ -7,9 +7,9 @@ import {
   ListLayerVersionsCommand,
   type ResolvedS3Object,
 } from "@aws-sdk/client-lambda";
-import type { AwsAccess } from "../system/aws/access.ts";
-import { connectToAws } from "../system/aws/client-config.ts";
-import { callAws } from "../system/aws/failures.ts";
+import type { AwsAccess } from "../aws/access.ts";
+import { connectToAws } from "../aws/client-config.ts";
+import { callAws } from "../aws/failures.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { Pacer, unlessMissing } from "./requests.ts";

@@ -1,4 +1,4 @@
-import { nameOf } from "../system/aws/failures.ts";
+import { nameOf } from "../aws/failures.ts";
 
 // Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
 const REQUESTS_PER_SECOND = {

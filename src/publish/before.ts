@@ -1,5 +1,5 @@
-import { describeEnding, runTool } from "../builders/shared/tool.ts";
-import { displayPath } from "../system/files.ts";
+import { describeEnding, runTool } from "../builders/tools/run.ts";
+import { displayPath } from "../files/paths.ts";
 import { quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";

@@ -6,7 +6,7 @@ import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import type { Store } from "../store/store.ts";
 import { type Host, report, warn } from "../system/progress.ts";
-import { withScratch } from "../system/scratch.ts";
+import { withScratch } from "../files/scratch.ts";
 import { quote } from "../system/text.ts";
 import { hideFromGit } from "../workspace/state-folder.ts";
 import type { Workspace } from "../workspace/workspace.ts";

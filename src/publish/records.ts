@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { BuildContext, BuildPlan } from "../builders/builder.ts";
 import { type ReadList, readReadLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
-import { readSealed, writeCache } from "../system/sealed-file.ts";
+import { readSealed, writeCache } from "../files/checksummed.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type Lookup, lookUpFingerprint } from "./fingerprint.ts";
 

@@ -1,7 +1,7 @@
 import { mapConcurrently } from "../system/concurrency.ts";
 import { report } from "../system/progress.ts";
 import type { Package, SourcePackage } from "../workspace/workspace.ts";
-import { attempt } from "./attempt.ts";
+import { attempt } from "./retry.ts";
 import { BuildError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -75,7 +75,7 @@ export class Schedule {
   }
 
   async #updateOutput(pkg: SourcePackage, wasResolved: boolean): Promise<void> {
-    const { bringOutputUpToDate } = await import("../builders/command/plan.ts");
+    const { bringOutputUpToDate } = await import("../builders/command/build.ts");
     const context = this.#pipeline.contextFor(pkg.name);
     await attempt(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
   }

@@ -5,11 +5,11 @@ import { basename, join } from "node:path";
 import type { Manifest } from "../archive/manifest/manifest.ts";
 import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
 import type { Zip } from "../archive/zip/zipper.ts";
-import { createAtomically, linkAtomically, writeAtomically } from "../system/atomic-files.ts";
+import { createAtomically, linkAtomically, writeAtomically } from "../files/atomic.ts";
 import { ShipError } from "../system/errors.ts";
-import { displayPath, isMissing, readIfExists, relativePath } from "../system/files.ts";
+import { displayPath, isMissing, readIfExists, relativePath } from "../files/paths.ts";
 import { sha256 } from "../system/hash.ts";
-import { readSealed, writeSealed } from "../system/sealed-file.ts";
+import { readSealed, writeSealed } from "../files/checksummed.ts";
 import { compareText } from "../system/text.ts";
 import { type StoredArtifact, type ZipArtifact, zipPath } from "./artifact.ts";
 import { takeInventory } from "./inventory.ts";
@@ -99,7 +99,7 @@ export class LocalStore implements Store {
   async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
     const file = this.#recordPath(path);
     if (replacing === undefined) return createAtomically(file, content);
-    const { withLock } = await import("../system/lock.ts");
+    const { withLock } = await import("../files/lock.ts");
     return withLock(file, async () => {
       if ((await this.readRecord(path))?.tag !== replacing) return false;
       writeAtomically(file, content);

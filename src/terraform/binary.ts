@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
-import { displayPath } from "../system/files.ts";
+import { displayPath } from "../files/paths.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { formatBytes, quote } from "../system/text.ts";

@@ -1,7 +1,7 @@
 // The commands that messages suggest. Each must be right when pasted into the shell that the user is in.
 
 import { basename, isAbsolute } from "node:path";
-import { displayPath, isWithin, relativePath } from "../system/files.ts";
+import { displayPath, isWithin, relativePath } from "../files/paths.ts";
 import { shellWord } from "../system/text.ts";
 import { findConfigFile } from "../workspace/config-file.ts";
 import { unlessUnset } from "../workspace/variables.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { command } from "./options/command.ts";
-import { go } from "./options/go.ts";
-import { node } from "./options/node.ts";
-import { python } from "./options/python.ts";
+import { command } from "../builders/command/builder.ts";
+import { go } from "../builders/go/builder.ts";
+import { node } from "../builders/node/builder.ts";
+import { python } from "../builders/python/builder.ts";
 import { mapping } from "./schema-parts.ts";
 
 const files = mapping({ use: z.literal("files") });

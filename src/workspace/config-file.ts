@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ShipError } from "../system/errors.ts";
-import { ancestors, decodeText, displayPath, notUtf8 } from "../system/files.ts";
+import { ancestors, decodeText, displayPath, notUtf8 } from "../files/paths.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { type ConfigIssue, explainIssues, invalidName } from "./schema-issues.ts";

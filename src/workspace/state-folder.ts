@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../system/atomic-files.ts";
+import { writeAtomically } from "../files/atomic.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Call before writing to `.lambda-ship/`. */

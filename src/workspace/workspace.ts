@@ -1,6 +1,6 @@
 import type { Source } from "../archive/scan/scanner.ts";
 import type { Target } from "../lambda/runtimes.ts";
-import type { AwsAccess } from "../system/aws/access.ts";
+import type { AwsAccess } from "../aws/access.ts";
 import type { BuildOptions } from "./build-options.ts";
 import type { IgnoredRule } from "./ignored-rules.ts";
 

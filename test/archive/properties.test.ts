@@ -6,7 +6,7 @@ import { Inspector } from "../../src/archive/manifest/inspector.ts";
 import { isSettled } from "../../src/archive/manifest/stat-cache.ts";
 import { Scanner } from "../../src/archive/scan/scanner.ts";
 import { WorkerPool } from "../../src/archive/workers/pool.ts";
-import { assertZipMatches } from "../../src/archive/zip/check.ts";
+import { assertZipMatches } from "../../src/archive/zip/read-back.ts";
 import { Zipper } from "../../src/archive/zip/zipper.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { installOnce } from "../../src/builders/shared/dependency-cache.ts";
+import { installOnce } from "../../src/builders/tools/dependency-cache.ts";
 import { projectOf, withContext } from "./support.ts";
 
 /** One command, in which three packages ask for the same install: two at once, and one later. */

@@ -2,15 +2,15 @@
 // what the Cloud runs, and with a model that remembers only what really happened.
 
 import { afterEach, expect, test, vi } from "vitest";
-import { build } from "../../src/operations/build.ts";
-import { gc } from "../../src/operations/gc.ts";
-import { history } from "../../src/operations/history.ts";
-import { promote } from "../../src/operations/promote.ts";
-import { pull } from "../../src/operations/pull.ts";
-import { applyRollback } from "../../src/operations/rollback/apply.ts";
-import { rollback } from "../../src/operations/rollback.ts";
-import { up } from "../../src/operations/up.ts";
-import { verify } from "../../src/operations/verify.ts";
+import { build } from "../../src/build/build.ts";
+import { gc } from "../../src/gc/gc.ts";
+import { history } from "../../src/releases/history.ts";
+import { promote } from "../../src/releases/promote.ts";
+import { pull } from "../../src/releases/pull.ts";
+import { applyRollback } from "../../src/deploy/apply-rollback.ts";
+import { rollback } from "../../src/releases/rollback.ts";
+import { up } from "../../src/deploy/up.ts";
+import { verify } from "../../src/deploy/verify/verify.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 import { seeded } from "../e2e/faults/random.ts";
 import { functionArn } from "../rig/cloud.ts";

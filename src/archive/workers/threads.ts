@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type Problem, ShipError } from "../../system/errors.ts";
-import { distFile } from "../../system/files.ts";
+import { distFile } from "../../files/paths.ts";
 import type { JobInput, JobName } from "./jobs.ts";
 
 export interface JobRequest {

@@ -1,5 +1,5 @@
 import { closeSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { temporaryPathBeside } from "../../system/atomic-files.ts";
+import { temporaryPathBeside } from "../../files/atomic.ts";
 import { Budget } from "../../system/concurrency.ts";
 import type { InspectedFile } from "../manifest/inspector.ts";
 import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";

@@ -8,7 +8,7 @@ import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { formatBytes, quote } from "../../system/text.ts";
-import { show } from "../shared/locations.ts";
+import { show } from "../../files/lookup.ts";
 
 /** A row of the file `index`. Its content is in the file named by its number, so no name in a zip reaches the disk. */
 export interface Extracted {

@@ -1,7 +1,7 @@
 import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf } from "../../system/errors.ts";
-import { readIfExists, relativePath } from "../../system/files.ts";
+import { readIfExists, relativePath } from "../../files/paths.ts";
 import { type CommandOutput, removeEmptyParents } from "./output.ts";
 
 /**

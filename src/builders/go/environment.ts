@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { Architecture } from "../../lambda/runtimes.ts";
 import { listSome } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { isFile } from "../shared/locations.ts";
-import { readText } from "../shared/text-files.ts";
+import { isFile } from "../../files/lookup.ts";
+import { readText } from "../inputs/text-files.ts";
 
 /** A machine's settings that would change the binary. GOPROXY and the like stay. */
 const UNSET = ["GOFLAGS", "GOEXPERIMENT", "GO_EXTLINK_ENABLED", "GO_LDSO", "GOROOT_FINAL", "GOCOMPILEDEBUG"];

@@ -4,11 +4,11 @@ import picomatch from "picomatch";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, isExcludedByDefault, type Matcher } from "../../archive/patterns.ts";
 import { ShipError } from "../../system/errors.ts";
-import { relativePath } from "../../system/files.ts";
+import { relativePath } from "../../files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { commonFolder, isFile, isFolder, show } from "../shared/locations.ts";
-import { copyFile, digestOf } from "../shared/package-files.ts";
+import { commonFolder, isFile, isFolder, show } from "../../files/lookup.ts";
+import { copyFile, digestOf } from "../inputs/package-files.ts";
 
 /** Go never embeds the first four. No program depends on the others, which differ between checkouts. */
 const NEVER_EMBEDDED = /^\.(git|hg|svn|bzr)$|^(\.DS_Store|Thumbs\.db|__pycache__|\.lambda-ship.*|\..*\.sw[a-p])$/;

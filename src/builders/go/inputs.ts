@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ShipError } from "../../system/errors.ts";
-import { ancestors, isWithin } from "../../system/files.ts";
-import { findUp, inputMissing, isFile, isFolder, show } from "../shared/locations.ts";
-import { readText } from "../shared/text-files.ts";
+import { ancestors, isWithin } from "../../files/paths.ts";
+import { findUp, inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
+import { readText } from "../inputs/text-files.ts";
 import type { GoFiles } from "./files.ts";
 
 /** Code on disk: the import path that a folder provides, which is "" for vendor/. */

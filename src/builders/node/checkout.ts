@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { relativePath } from "../../system/files.ts";
+import { relativePath } from "../../files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
-import { digestOf } from "../shared/package-files.ts";
+import { digestOf } from "../inputs/package-files.ts";
 import type { Read } from "../trace.ts";
 import { DiskReads } from "./disk-reads.ts";
 import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";

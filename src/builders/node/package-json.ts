@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { isFile } from "../shared/locations.ts";
-import { parseFile } from "../shared/text-files.ts";
+import { isFile } from "../../files/lookup.ts";
+import { parseFile } from "../inputs/text-files.ts";
 
 export type Ranges = Record<string, string>;
 

@@ -3,13 +3,13 @@ import { join, posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import { ShipError } from "../../system/errors.ts";
-import { git } from "../../system/git.ts";
+import { git } from "../../git/git.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { LOCAL_STATE } from "../shared/input-files.ts";
-import { exists, show } from "../shared/locations.ts";
-import { listAll } from "../shared/package-files.ts";
-import { withoutTokens } from "../shared/tokens.ts";
+import { LOCAL_STATE } from "../inputs/input-files.ts";
+import { exists, show } from "../../files/lookup.ts";
+import { listAll } from "../inputs/package-files.ts";
+import { withoutTokens } from "../secrets/index-tokens.ts";
 import { LOCKFILE_NAMES } from "./lockfiles/lockfile.ts";
 import { type PackageJson, packageJsonIn } from "./package-json.ts";
 

@@ -2,7 +2,7 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { digestOf } from "../shared/package-files.ts";
+import { digestOf } from "../inputs/package-files.ts";
 import { nameOf } from "./requirements/specifier.ts";
 
 const METADATA = /^(?:python\/)?([^/-]+)-([^/-]+?)(?:-py[^/]*)?\.(?:dist|egg)-info(?=\/|$)/;

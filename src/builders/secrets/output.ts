@@ -4,10 +4,10 @@ import { ruleFor } from "../../archive/left-out.ts";
 import type { DiskFile, PackageFile } from "../../archive/package-file.ts";
 import { compileKept } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
-import { readIfExists } from "../../system/files.ts";
+import { readIfExists } from "../../files/paths.ts";
 import type { BuildContext } from "../builder.ts";
-import { isFile } from "../shared/locations.ts";
-import { bytesOf } from "../shared/package-files.ts";
+import { isFile } from "../../files/lookup.ts";
+import { bytesOf } from "../inputs/package-files.ts";
 import { reportLeftOutOfOutput } from "./left-out.ts";
 
 /** Tells which of `files` came with a dependency. */

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { checkBuild } from "../../operations/build/check.ts";
-import { buildShard, type Shard } from "../../operations/build/shard.ts";
-import { type BuildOptions, build } from "../../operations/build.ts";
+import { checkBuild } from "../../build/is-current.ts";
+import { buildShard, type Shard } from "../../build/shard.ts";
+import { type BuildOptions, build } from "../../build/build.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { formatOutcome, outcomeJson } from "../format/packages.ts";
 import { examples, onlyOption } from "../options.ts";

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { RuleOptions } from "../../operations/check/review.ts";
+import type { RuleOptions } from "../../check/review.ts";
 import { ShipError } from "../../system/errors.ts";
 import { suggest } from "../../system/text.ts";
 import { type IgnoredRule, RULE_IDS } from "../../workspace/ignored-rules.ts";
@@ -70,8 +70,8 @@ async function runCheck(command: Command, flags: Flags, { host, choice }: Comman
       fix: "give Terraform's arguments only when a plan is to be made",
     });
   }
-  const { check } = await import("../../operations/check.ts");
-  const { isBlocking } = await import("../../operations/check/review.ts");
+  const { check } = await import("../../check/check.ts");
+  const { isBlocking } = await import("../../check/review.ts");
   const { findingsJson, formatReview } = await import("../format/findings.ts");
   const workspace = (choice.stack === undefined ? findWorkspace : loadWorkspace)(choice, host);
   const review = await check(workspace, { ...flags, plan: operands[0], planArguments }, host);
@@ -83,7 +83,7 @@ async function runCheck(command: Command, flags: Flags, { host, choice }: Comman
 }
 
 async function runGuard({ host, choice }: CommandContext): Promise<Output> {
-  const { guard } = await import("../../operations/check/guard.ts");
+  const { guard } = await import("../../check/guard.ts");
   const { text } = await import("node:stream/consumers");
   await guard(loadWorkspace(choice, host), process.stdin.isTTY ? "" : await text(process.stdin), host);
   // The data source wants a JSON object.

@@ -39,7 +39,7 @@ export function addGc(program: Command): void {
     .addHelpText("after", examples("lambda-ship gc", "lambda-ship gc --yes --keep 20 --older-than 90d"))
     .action((flags: Flags, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
-        const [{ gc }, { formatGc }] = await Promise.all([import("../../operations/gc.ts"), import("../format/gc.ts")]);
+        const [{ gc }, { formatGc }] = await Promise.all([import("../../gc/gc.ts"), import("../format/gc.ts")]);
         const { yes = false, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
         const workspace = loadWorkspace(choice, host);
         const result = await gc(workspace, { ...flags, yes, olderThanMs, graceMs, cacheBytes }, host);

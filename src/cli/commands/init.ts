@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { InitOptions } from "../../operations/init.ts";
+import type { InitOptions } from "../../migrate/init.ts";
 import { examples } from "../options.ts";
 import { EXIT, runCommand } from "../run-command.ts";
 
@@ -20,7 +20,7 @@ export function addInit(program: Command): void {
     )
     .action((flags: InitOptions, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
-        const { init } = await import("../../operations/init.ts");
+        const { init } = await import("../../migrate/init.ts");
         const { formatInit, initJson } = await import("../format/init.ts");
         const result = await init({ ...flags, ...choice }, host);
         const exitCode = result.remaining.length > 0 ? EXIT.differs : EXIT.done;

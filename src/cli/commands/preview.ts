@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { PreviewOptions } from "../../operations/preview.ts";
+import type { PreviewOptions } from "../../build/preview.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { examples, onlyOption } from "../options.ts";
 import { EXIT, runCommand } from "../run-command.ts";
@@ -31,7 +31,7 @@ export function addPreview(program: Command): void {
     .action((flags: Flags, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
         const [{ preview }, format] = await Promise.all([
-          import("../../operations/preview.ts"),
+          import("../../build/preview.ts"),
           import("../format/preview.ts"),
         ]);
         const workspace = loadWorkspace(choice, host);

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { ApplyOptions } from "../../operations/rollback/apply.ts";
-import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
-import type { ChoiceOptions } from "../../releases/current.ts";
-import type { LambdaAccess } from "../../releases/observe.ts";
+import type { ApplyOptions } from "../../deploy/apply-rollback.ts";
+import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
+import type { ChoiceOptions } from "../../releases/choose/current.ts";
+import type { LambdaAccess } from "../../releases/running/observe.ts";
 import { ShipError } from "../../system/errors.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -24,7 +24,7 @@ export function addHistory(program: Command): void {
     .action((flags: LambdaAccess & { limit?: number }, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
         const [{ history }, { formatHistory }] = await Promise.all([
-          import("../../operations/history.ts"),
+          import("../../releases/history.ts"),
           import("../format/history.ts"),
         ]);
         const limit = flags.limit ?? (command.optsWithGlobals().json ? Number.POSITIVE_INFINITY : SHOWN_BY_DEFAULT);
@@ -42,7 +42,7 @@ export function addPull(program: Command): void {
     .addHelpText("after", examples("lambda-ship pull && terraform destroy"))
     .action((id: string | undefined, flags: ChoiceOptions, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
-        const { pull } = await import("../../operations/pull.ts");
+        const { pull } = await import("../../releases/pull.ts");
         const workspace = loadWorkspace(choice, host);
         return chosenRelease(await pull(workspace, { ...flags, id }, host), workspace);
       }),
@@ -73,10 +73,10 @@ export function addRollback(program: Command): void {
         const options = { ...flags, ...readRollbackOperands(command, flags) };
         const workspace = loadWorkspace(choice, host);
         if (!flags.apply) {
-          const { rollback } = await import("../../operations/rollback.ts");
+          const { rollback } = await import("../../releases/rollback.ts");
           return chosenRelease(await rollback(workspace, options, host), workspace);
         }
-        const { applyRollback } = await import("../../operations/rollback/apply.ts");
+        const { applyRollback } = await import("../../deploy/apply-rollback.ts");
         const result = await applyRollback(workspace, options, host);
         const output = await deploymentOutput(result, workspace, flags);
         return { ...output, json: { ...output.json, left: result.left } };
@@ -106,7 +106,7 @@ export function addPromote(program: Command): void {
     .addHelpText("after", examples("lambda-ship promote --from staging --to prod"))
     .action((flags: ChoiceOptions & { from: string; to: string; release?: string }, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
-        const { promote } = await import("../../operations/promote.ts");
+        const { promote } = await import("../../releases/promote.ts");
         const source = loadWorkspace({ ...choice, stack: flags.from }, host);
         const target = source.withStack(flags.to);
         return chosenRelease(await promote(source, target, { ...flags, id: flags.release }, host), target);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { RuleOptions } from "../../operations/check/review.ts";
-import type { UpOptions, UpResult } from "../../operations/up.ts";
+import type { RuleOptions } from "../../check/review.ts";
+import type { UpOptions, UpResult } from "../../deploy/up.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { examples } from "../options.ts";
@@ -24,7 +24,7 @@ export function addUp(program: Command): void {
     .action((_operands: string[], flags: Omit<UpOptions, "planArguments">) =>
       runCommand(command, async ({ host, choice }) => {
         const { planArguments } = splitOperands(command, 0);
-        const { up } = await import("../../operations/up.ts");
+        const { up } = await import("../../deploy/up.ts");
         const workspace = loadWorkspace(choice, host);
         return deploymentOutput(await up(workspace, { ...flags, planArguments }, host), workspace, flags);
       }),
@@ -32,7 +32,7 @@ export function addUp(program: Command): void {
 }
 
 export async function deploymentOutput(result: UpResult, workspace: Workspace, rules: RuleOptions): Promise<Output> {
-  const { isBlocking } = await import("../../operations/check/review.ts");
+  const { isBlocking } = await import("../../check/review.ts");
   const { deploymentJson, formatDeployment, statusOf } = await import("../format/deployment.ts");
   const blocking = result.findings.filter((finding) => isBlocking(finding, rules));
   return {

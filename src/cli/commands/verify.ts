@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { LambdaAccess } from "../../releases/observe.ts";
+import type { LambdaAccess } from "../../releases/running/observe.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
 import { examples } from "../options.ts";
 import { EXIT, runCommand } from "../run-command.ts";
@@ -10,7 +10,7 @@ export function addVerify(program: Command): void {
     .addHelpText("after", examples("terraform apply && lambda-ship verify", "lambda-ship pull && lambda-ship verify"))
     .action((flags: LambdaAccess, command: Command) =>
       runCommand(command, async ({ host, choice }) => {
-        const { verify } = await import("../../operations/verify.ts");
+        const { verify } = await import("../../deploy/verify/verify.ts");
         const { formatVerification, verificationJson } = await import("../format/verification.ts");
         const verification = await verify(loadWorkspace(choice, host), flags, host);
         return {

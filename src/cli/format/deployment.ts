@@ -1,6 +1,6 @@
-import type { UpResult } from "../../operations/up.ts";
+import type { UpResult } from "../../deploy/up.ts";
 import { listSome, plural } from "../../system/text.ts";
-import type { Finding } from "../../terraform/rules/rule.ts";
+import type { Finding } from "../../check/rules/rule.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { printable } from "../terminal.ts";
 import { findingsJson, formatFindings } from "./findings.ts";

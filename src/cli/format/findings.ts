@@ -1,6 +1,6 @@
-import type { Review } from "../../operations/check/review.ts";
+import type { Review } from "../../check/review.ts";
 import { plural } from "../../system/text.ts";
-import type { Finding } from "../../terraform/rules/rule.ts";
+import type { Finding } from "../../check/rules/rule.ts";
 import { paint, printable } from "../terminal.ts";
 
 export function findingsJson(findings: readonly Finding[]): object[] {

@@ -1,4 +1,4 @@
-import type { GcResult } from "../../operations/gc.ts";
+import type { GcResult } from "../../gc/gc.ts";
 import { formatBytes, plural } from "../../system/text.ts";
 import { printable } from "../terminal.ts";
 

@@ -1,5 +1,5 @@
-import type { History, HistoryEntry } from "../../operations/history.ts";
-import { formatTime } from "../../releases/evidence.ts";
+import type { History, HistoryEntry } from "../../releases/history.ts";
+import { formatTime } from "../../releases/running/evidence.ts";
 import { listSome } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import { structuredPatch } from "diff";
-import type { FileChange } from "../../operations/init/file-changes.ts";
-import type { InitResult } from "../../operations/init.ts";
-import { commandLine } from "../../operations/shared/command-line.ts";
-import { displayPath, relativePath } from "../../system/files.ts";
+import type { FileChange } from "../../migrate/write/file-changes.ts";
+import type { InitResult } from "../../migrate/init.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import { displayPath, relativePath } from "../../files/paths.ts";
 import { listSome, plural } from "../../system/text.ts";
-import type { Remark } from "../../terraform/import/remarks.ts";
+import type { Remark } from "../../migrate/notes.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
 
 const ACTIONS = ["created", "updated", "removed"] as const;

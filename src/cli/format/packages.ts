@@ -1,10 +1,10 @@
 import type { FileChanges } from "../../archive/manifest/changes.ts";
-import type { TfvarsOutcome } from "../../operations/shared/outcome.ts";
-import type { PackageReport, PackageStatus } from "../../operations/shared/package-report.ts";
-import { displayPath, relativePath } from "../../system/files.ts";
+import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
+import type { PackageReport, PackageStatus } from "../../releases/compare/package-report.ts";
+import { displayPath, relativePath } from "../../files/paths.ts";
 import { formatBytes, listSome } from "../../system/text.ts";
 import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
-import { toEntry } from "../../terraform/tfvars/entry.ts";
+import { toEntry } from "../../tfvars/entry.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 

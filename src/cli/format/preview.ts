@@ -1,5 +1,5 @@
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
-import type { PackagePreview, Preview } from "../../operations/preview.ts";
+import type { PackagePreview, Preview } from "../../build/preview.ts";
 import { formatBytes } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";

@@ -1,5 +1,5 @@
-import type { Verdict } from "../../operations/verify/verdict.ts";
-import type { Verification } from "../../operations/verify.ts";
+import type { Verdict } from "../../deploy/verify/verdict.ts";
+import type { Verification } from "../../deploy/verify/verify.ts";
 import { listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 

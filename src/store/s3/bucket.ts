@@ -9,8 +9,8 @@ import {
   PutObjectCommand,
   S3Client,
 } from "@aws-sdk/client-s3";
-import { connectToAws } from "../../system/aws/client-config.ts";
-import { isAccessDenied, nameOf, statusOf, withRetries } from "../../system/aws/failures.ts";
+import { connectToAws } from "../../aws/client-config.ts";
+import { isAccessDenied, nameOf, statusOf, withRetries } from "../../aws/failures.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";
 import { explainS3Failure, notVersioned } from "./failures.ts";

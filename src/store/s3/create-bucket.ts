@@ -7,7 +7,7 @@ import {
   PutPublicAccessBlockCommand,
   type S3Client,
 } from "@aws-sdk/client-s3";
-import { nameOf, withRetries } from "../../system/aws/failures.ts";
+import { nameOf, withRetries } from "../../aws/failures.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";

@@ -1,4 +1,4 @@
-import { explainAwsFailure, headerOf, nameOf, statusOf } from "../../system/aws/failures.ts";
+import { explainAwsFailure, headerOf, nameOf, statusOf } from "../../aws/failures.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote, shellWord } from "../../system/text.ts";
 

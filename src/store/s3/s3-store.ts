@@ -3,7 +3,7 @@ import { sourceChanged } from "../../archive/package-file.ts";
 import type { Zip } from "../../archive/zip/zipper.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
-import { readIfExists } from "../../system/files.ts";
+import { readIfExists } from "../../files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";
@@ -63,7 +63,7 @@ class S3Store implements Store {
   putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact> {
     return this.#uploads.spend(zip.size, async () => {
       const body = "bytes" in zip ? zip.bytes : readFromCache(zip.path, zip.hash);
-      const { assertZipMatches } = await import("../../archive/zip/check.ts");
+      const { assertZipMatches } = await import("../../archive/zip/read-back.ts");
       await assertZipMatches(body, manifest);
       return this.#upload(this.#zipKey(name, manifest.digest), manifest.digest, body, zip.hash);
     });

@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, ShipError } from "../../system/errors.ts";
-import { decodeText, displayPath } from "../../system/files.ts";
+import { decodeText, displayPath } from "../../files/paths.ts";
 import type { Host } from "../../system/progress.ts";
-import { withScratch } from "../../system/scratch.ts";
+import { withScratch } from "../../files/scratch.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 import type { TerraformSettings } from "../../workspace/workspace.ts";
 import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";

@@ -7,7 +7,7 @@ import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { expectLive, PROVIDER, ROLE } from "../../rig/terraform.ts";
-import { block, lambda, variables } from "../../terraform/import/helpers.ts";
+import { block, lambda, variables } from "../../migrate/helpers.ts";
 
 const examples = join(checkout, "examples");
 const TFVARS = "infra/lambda-ship.auto.tfvars.json";

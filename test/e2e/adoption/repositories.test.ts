@@ -6,7 +6,7 @@ import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
 import { unzip } from "../../rig/zip.ts";
-import { block, variables } from "../../terraform/import/helpers.ts";
+import { block, variables } from "../../migrate/helpers.ts";
 import { REPOSITORIES, STACK, STACK_FUNCTIONS, sources } from "./repositories.ts";
 
 let moto;

@@ -1,7 +1,7 @@
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { show } from "../../shared/locations.ts";
-import { requireUnchanged } from "../../shared/package-files.ts";
+import { show } from "../../../files/lookup.ts";
+import { requireUnchanged } from "../../inputs/package-files.ts";
 import type { Trace } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
 import { collectModules } from "../closure.ts";

@@ -1,5 +1,5 @@
 import { decode, encode } from "@jridgewell/sourcemap-codec";
-import { relativePath } from "../../../system/files.ts";
+import { relativePath } from "../../../files/paths.ts";
 import type { Lookups } from "./lookups.ts";
 import { splitAtPackage } from "./package-map.ts";
 import { CLIMB, type Pass } from "./pass.ts";

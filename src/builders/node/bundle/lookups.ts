@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { type PathConditions, type PathConditionsMap, resolveExports, resolveImports } from "resolve-pkg-maps";
-import { isFolder } from "../../shared/locations.ts";
+import { isFolder } from "../../../files/lookup.ts";
 import type { Checkout, NodeRead } from "../checkout.ts";
 import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
 import { packageJsonIn, packageNameOf } from "../package-json.ts";

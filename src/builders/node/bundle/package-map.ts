@@ -1,7 +1,7 @@
 import { dirname, join, sep } from "node:path";
-import { ancestors } from "../../../system/files.ts";
+import { ancestors } from "../../../files/paths.ts";
 import type { BuildContext } from "../../builder.ts";
-import { digestOf } from "../../shared/package-files.ts";
+import { digestOf } from "../../inputs/package-files.ts";
 import { type Modules, PACKAGE_JSON } from "../install/modules.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { idsNamed } from "../lockfiles/signature.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, type OutputFile } from "esbuild";
 import type { BuildContext } from "../../builder.ts";
-import { isFile } from "../../shared/locations.ts";
+import { isFile } from "../../../files/lookup.ts";
 import type { Import } from "./job.ts";
 
 /** One run of esbuild, for one or more entries. */

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Architecture } from "../../../lambda/runtimes.ts";
-import { isWithin } from "../../../system/files.ts";
+import { isWithin } from "../../../files/paths.ts";
 import type { BuildContext } from "../../builder.ts";
-import { listAll } from "../../shared/package-files.ts";
+import { listAll } from "../../inputs/package-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import type { InstallInputs, InstallRequest } from "./inputs.ts";
 import { PACKAGE_JSON } from "./modules.ts";

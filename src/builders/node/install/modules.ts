@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { isWithin } from "../../../system/files.ts";
-import type { Installed } from "../../shared/dependency-cache.ts";
+import { isWithin } from "../../../files/paths.ts";
+import type { Installed } from "../../tools/dependency-cache.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 
 export const PACKAGE_JSON = /(^|\/)node_modules\/(@[^/]+\/)?[^/]+\/package\.json$/;

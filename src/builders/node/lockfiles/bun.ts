@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
-import { parseFile } from "../../shared/text-files.ts";
+import { parseFile } from "../../inputs/text-files.ts";
 import { type Dependent, type Ranges, rangesOf } from "../package-json.ts";
 import { addTarball, type Edges, emptyContents, type LockContents } from "./contents.ts";
 

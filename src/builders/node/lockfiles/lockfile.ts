@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { ShipError } from "../../../system/errors.ts";
-import { ancestors } from "../../../system/files.ts";
-import { exists, isFile, show } from "../../shared/locations.ts";
-import { readText } from "../../shared/text-files.ts";
+import { ancestors } from "../../../files/paths.ts";
+import { exists, isFile, show } from "../../../files/lookup.ts";
+import { readText } from "../../inputs/text-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import { type LockContents, unusableLockfile } from "./contents.ts";
 

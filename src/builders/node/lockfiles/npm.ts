@@ -1,5 +1,5 @@
 import { dirname, posix, resolve } from "node:path";
-import { parseFile } from "../../shared/text-files.ts";
+import { parseFile } from "../../inputs/text-files.ts";
 import { type Dependent, rangesOf } from "../package-json.ts";
 import { addLink, addTarball, type Edges, emptyContents, type LockContents } from "./contents.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ancestors, relativePath } from "../../../system/files.ts";
+import { ancestors, relativePath } from "../../../files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import { rangesOf } from "../package-json.ts";

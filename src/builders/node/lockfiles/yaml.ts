@@ -1,6 +1,6 @@
 import { CORE_SCHEMA, loadAll } from "js-yaml";
-import { isFile } from "../../shared/locations.ts";
-import { parseFile } from "../../shared/text-files.ts";
+import { isFile } from "../../../files/lookup.ts";
+import { parseFile } from "../../inputs/text-files.ts";
 
 /**
  * The last document of a YAML file, since pnpm may put one about itself first; empty if there is none. js-yaml reads a

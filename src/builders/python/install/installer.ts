@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ShipError } from "../../../system/errors.ts";
 import { isOnPath } from "../../../system/subprocess.ts";
 import type { BuildContext } from "../../builder.ts";
-import { runTool, type ToolRun, toolMissing } from "../../shared/tool.ts";
+import { runTool, type ToolRun, toolMissing } from "../../tools/run.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { PythonOptions, Request } from "../dependencies.ts";
 import type { Platform } from "../platform.ts";

@@ -2,8 +2,8 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareText } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
-import { listAll } from "../../shared/package-files.ts";
-import { readText } from "../../shared/text-files.ts";
+import { listAll } from "../../inputs/package-files.ts";
+import { readText } from "../../inputs/text-files.ts";
 import { nameOf } from "../requirements/specifier.ts";
 
 const TRACES =

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { ShipError } from "../../../system/errors.ts";
 import { listSome, quote } from "../../../system/text.ts";
-import { show } from "../../shared/locations.ts";
-import { parseFile } from "../../shared/text-files.ts";
+import { show } from "../../../files/lookup.ts";
+import { parseFile } from "../../inputs/text-files.ts";
 import type { Requirement } from "../requirements/requirement.ts";
 import { isInRange, nameOf, parseDeclared } from "../requirements/specifier.ts";
 import { readPyproject, readToml } from "./pyproject.ts";

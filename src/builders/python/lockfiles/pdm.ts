@@ -1,5 +1,5 @@
 import { dirname, join, posix } from "node:path";
-import { inputMissing, isFile, show } from "../../shared/locations.ts";
+import { inputMissing, isFile, show } from "../../../files/lookup.ts";
 import { expandUrl } from "../credentials.ts";
 import type { Consumer } from "../dependencies.ts";
 import { type Platform, platformOf } from "../platform.ts";

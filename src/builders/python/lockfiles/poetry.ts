@@ -1,6 +1,6 @@
 import { dirname, join, posix } from "node:path";
-import { inputMissing, isFile, show } from "../../shared/locations.ts";
-import { readText } from "../../shared/text-files.ts";
+import { inputMissing, isFile, show } from "../../../files/lookup.ts";
+import { readText } from "../../inputs/text-files.ts";
 import type { Consumer } from "../dependencies.ts";
 import { platformOf } from "../platform.ts";
 import { holds } from "../requirements/markers.ts";

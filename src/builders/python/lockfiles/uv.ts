@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { ShipError } from "../../../system/errors.ts";
-import { exists, findUp, inputMissing, isFile, isFolder, show } from "../../shared/locations.ts";
-import { runTool } from "../../shared/tool.ts";
+import { exists, findUp, inputMissing, isFile, isFolder, show } from "../../../files/lookup.ts";
+import { runTool } from "../../tools/run.ts";
 import type { Batch, Consumer, Dependencies } from "../dependencies.ts";
 import { uvVariables } from "../install/environment.ts";
 import { platformOf } from "../platform.ts";

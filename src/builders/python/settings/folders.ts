@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { isFile } from "../../shared/locations.ts";
+import { isFile } from "../../../files/lookup.ts";
 
 export const ON_WINDOWS = process.platform === "win32";
 export const ON_MACOS = process.platform === "darwin";

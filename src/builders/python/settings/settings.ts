@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { pathToFileURL } from "node:url";
-import { inputMissing, isFile } from "../../shared/locations.ts";
+import { inputMissing, isFile } from "../../../files/lookup.ts";
 import type { Inputs } from "../inputs.ts";
 import { IS_REMOTE, locationOf, readRequirements } from "../requirements/file.ts";
 import type { Index } from "../requirements/requirement.ts";

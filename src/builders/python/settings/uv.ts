@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
-import { ancestors } from "../../../system/files.ts";
-import { isFile } from "../../shared/locations.ts";
-import { parseFile } from "../../shared/text-files.ts";
+import { ancestors } from "../../../files/paths.ts";
+import { isFile } from "../../../files/lookup.ts";
+import { parseFile } from "../../inputs/text-files.ts";
 import { withLogin } from "../credentials.ts";
 import { fileNamedBy, systemConfigFolders, xdgConfigHome } from "./folders.ts";
 import { addSetting, noSettings, type Settings, urlOf } from "./settings.ts";

@@ -1,0 +1,59 @@
+import { parseKnownFiles } from "@smithy/core/config";
+import { ShipError } from "../system/errors.ts";
+import { quote } from "../system/text.ts";
+import type { AwsAccess } from "./access.ts";
+import { type Credentials, resolveCredentials } from "./credentials.ts";
+import { createRequestHandler, type RequestHandlerOptions } from "./transport.ts";
+
+/** The constructor argument of any SDK client. */
+export interface ClientConfig {
+  region: string;
+  profile?: string;
+  endpoint?: string;
+  credentials: Credentials;
+  requestHandler: RequestHandlerOptions;
+  /** Retries are `withRetries`' job: the SDK's stop short of response bodies and conflicts. */
+  maxAttempts: 1;
+}
+
+export interface AwsConnection {
+  config: ClientConfig;
+  /** False when nothing names a region and `config.region` is only the default of global endpoints. */
+  hasRegion: boolean;
+  /** Whether requests to `service` go somewhere other than AWS. */
+  hasCustomEndpoint(service: string): boolean;
+}
+
+/** Resolves credentials, region, proxy and CA bundle as the AWS CLI does. Load this module on demand: it is large. */
+export async function connectToAws(access: AwsAccess): Promise<AwsConnection> {
+  const { env } = process;
+  env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+  const profile = access.profile ?? (env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined);
+  const settings = (await parseKnownFiles({}))[profile ?? "default"];
+  if (profile !== undefined && settings === undefined) {
+    throw new ShipError({
+      code: "no-credentials",
+      message: `the AWS profile ${quote(profile)} does not exist`,
+      fix: "create it with aws configure, or correct the name in --profile, store.profile or AWS_PROFILE",
+    });
+  }
+  const region = access.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || settings?.region);
+  const shared = {
+    region: region ?? "us-east-1",
+    requestHandler: await createRequestHandler(env.AWS_CA_BUNDLE || settings?.ca_bundle),
+    ...(profile !== undefined && { profile }),
+  };
+  const credentials = await resolveCredentials(access, shared);
+  return {
+    config: { ...shared, credentials, maxAttempts: 1, ...(access.endpoint && { endpoint: access.endpoint }) },
+    hasRegion: region !== undefined,
+    hasCustomEndpoint: (service) =>
+      Boolean(
+        access.endpoint ||
+          env.AWS_ENDPOINT_URL ||
+          env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] ||
+          settings?.endpoint_url ||
+          settings?.services,
+      ),
+  };
+}

@@ -1,0 +1,102 @@
+import { codeOf, messageOf, ShipError } from "../system/errors.ts";
+import { redact } from "../system/secrets.ts";
+
+interface SdkError extends Error {
+  $metadata?: { httpStatusCode?: number; clockSkewCorrected?: boolean };
+  $response?: { headers?: Record<string, string> };
+}
+
+const MOST_ATTEMPTS = 6;
+const FIRST_DELAY_MS = 100;
+
+const TRANSIENT_NAMES =
+  /^(RequestTimeout|SlowDown|Throttling|ThrottlingException|TooManyRequestsException|BadDigest|IncompleteBody|XAmzContent\w+Mismatch|ConditionalRequestConflict|OperationAborted)$/;
+const REJECTED_CREDENTIALS =
+  /^(ExpiredToken|ExpiredTokenException|TokenRefreshRequired|InvalidToken|InvalidTokenId|InvalidAccessKeyId|SignatureDoesNotMatch|InvalidSignatureException|UnrecognizedClientException|CredentialsProviderError)$/;
+const CERTIFICATE_CODES = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as SdkError | undefined)?.$metadata?.httpStatusCode;
+}
+
+export function nameOf(error: unknown): string {
+  return error instanceof Error ? error.name : "";
+}
+
+export function headerOf(error: unknown, name: string): string | undefined {
+  return (error as SdkError | undefined)?.$response?.headers?.[name];
+}
+
+export function isAccessDenied(error: unknown): boolean {
+  return (statusOf(error) === 403 || /^AccessDenied/.test(nameOf(error))) && !REJECTED_CREDENTIALS.test(nameOf(error));
+}
+
+function isTransient(error: unknown): boolean {
+  if (error instanceof ShipError || REJECTED_CREDENTIALS.test(nameOf(error))) return false;
+  const status = statusOf(error);
+  // No error status: the connection failed, or the reply arrived damaged.
+  if (status === undefined || status < 300) return !CERTIFICATE_CODES.test(codeOf(error) ?? "");
+  if ((error as SdkError).$metadata?.clockSkewCorrected) return true;
+  return (status >= 500 && status !== 501) || status === 429 || TRANSIENT_NAMES.test(nameOf(error));
+}
+
+/** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
+export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const attempts = Number(process.env.AWS_MAX_ATTEMPTS) || MOST_ATTEMPTS;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (attempt >= attempts || signal?.aborted || !isTransient(error)) throw error;
+      const delay = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), 5_000) * (0.5 + Math.random() / 2);
+      await new Promise((resolve) => setTimeout(resolve, delay));
+    }
+  }
+}
+
+/** Explains the failures that all services share. `action` is the IAM action, `resource` what it was aimed at. */
+export function explainAwsFailure(error: unknown, action: string, resource: string): ShipError {
+  if (error instanceof ShipError) return error;
+  const reason = nameOf(error) === "AbortError" ? "no answer in time" : messageOf(error) || codeOf(error);
+  const detail = redact(`${nameOf(error)}: ${reason}`);
+  if (REJECTED_CREDENTIALS.test(nameOf(error))) {
+    return new ShipError({
+      code: "bad-credentials",
+      message: "the AWS credentials were rejected: they have expired or are wrong",
+      detail,
+      fix: "renew them (aws sso login, or new keys) and run the command again",
+    });
+  }
+  if (isAccessDenied(error)) {
+    return new ShipError({
+      code: "access-denied",
+      message: `access denied: ${action} on ${resource}`,
+      fix: `use credentials that allow ${action}; see Permissions in docs/config.md`,
+    });
+  }
+  if (statusOf(error) === undefined) {
+    return new ShipError({
+      code: "endpoint-unreachable",
+      message: `cannot reach the endpoint of ${resource}`,
+      detail,
+      fix: CERTIFICATE_CODES.test(codeOf(error) ?? "")
+        ? "point AWS_CA_BUNDLE at the certificate of the authority that signed the endpoint's"
+        : "check the network, the region, store.endpoint, AWS_ENDPOINT_URL and HTTPS_PROXY",
+    });
+  }
+  return new ShipError({
+    code: "aws-request-failed",
+    message: `${action} on ${resource} failed with HTTP ${statusOf(error)}`,
+    detail,
+    fix: isTransient(error) ? "the service kept failing: run the command again" : "correct what the reply names",
+  });
+}
+
+/** One retried request whose failure is explained. */
+export async function callAws<T>(action: string, resource: string, request: () => Promise<T>): Promise<T> {
+  try {
+    return await withRetries(request);
+  } catch (error) {
+    throw explainAwsFailure(error, action, resource);
+  }
+}

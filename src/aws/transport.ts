@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import { messageOf, ShipError } from "../system/errors.ts";
+
+export interface RequestHandlerOptions {
+  httpAgent: HttpAgent;
+  httpsAgent: HttpAgent;
+  connectionTimeout: number;
+  socketTimeout: number;
+}
+
+const CONNECT_TIMEOUT_MS = 5_000;
+const DEFAULT_IDLE_SECONDS = 30;
+
+/** The SDK by itself has no timeouts, and heeds neither a proxy nor a CA bundle. */
+export async function createRequestHandler(caBundle: string | undefined): Promise<RequestHandlerOptions> {
+  const options = { keepAlive: true, ...(caBundle && { ca: readCaBundle(caBundle) }) };
+  const timeouts = {
+    connectionTimeout: CONNECT_TIMEOUT_MS,
+    socketTimeout: (Number(process.env.LAMBDA_SHIP_IDLE_TIMEOUT) || DEFAULT_IDLE_SECONDS) * 1000,
+  };
+  if (!Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name))) {
+    return { ...timeouts, httpAgent: new HttpAgent(options), httpsAgent: new HttpsAgent(options) };
+  }
+  const { ProxyAgent } = await import("proxy-agent");
+  const agent = new ProxyAgent(options);
+  return { ...timeouts, httpAgent: agent, httpsAgent: agent };
+}
+
+function readCaBundle(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new ShipError({
+      code: "ca-bundle",
+      message: `cannot read the CA bundle: ${messageOf(error)}`,
+      fix: "point AWS_CA_BUNDLE, or the profile's ca_bundle, at a PEM file",
+    });
+  }
+}

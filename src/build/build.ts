@@ -1,0 +1,74 @@
+import { watchForOldCode } from "../releases/old-code/warnings.ts";
+import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
+import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
+import { noteBuild } from "../releases/log/record.ts";
+import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
+import { openStore } from "../store/open.ts";
+import { releaseIdOf } from "../store/records/releases.ts";
+import { type Host, warn } from "../system/progress.ts";
+import { listSome, quote } from "../system/text.ts";
+import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../tfvars/file.ts";
+import type { Tfvars } from "../tfvars/text.ts";
+import { selectPackages } from "../workspace/packages.ts";
+import type { Package, Workspace } from "../workspace/workspace.ts";
+import { publishAndCompare } from "./compare.ts";
+import { findBaseline } from "../releases/compare/baseline.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
+
+export interface BuildOptions {
+  only?: readonly string[] | undefined;
+  refresh?: boolean | undefined;
+}
+
+export async function build(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
+  requireRootModule(workspace);
+  const selected = selectPackages(workspace, options.only);
+  const store = await openStore(workspace.store, host);
+  const warnOfOldCode = watchForOldCode(workspace, store, host);
+  const found = readTfvars(workspace);
+  const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);
+  const kept = await confirmKeptEntries(workspace, store, selected, found);
+  const packages = workspace.packages.filter(({ name }) => !kept.has(name));
+  warnOfUnasked(packages, selected, host);
+  if (found && found.stack !== workspace.stack)
+    warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
+
+  const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
+  const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
+  await cancelMarks(store, marked, artifacts, host);
+  const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
+    name,
+    digest,
+    hasChanged: status !== "unchanged",
+  }));
+  await Promise.all([noteBuild(workspace, store, artifacts, host), warnOfOldCode({ artifacts, built: fresh })]);
+  const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
+
+  const reports = [...tfvars.artifacts].map(
+    ([name, artifact]) => built.get(name) ?? reportPackage(name, artifact.digest, artifact, baseline),
+  );
+  const mergedOthers = [...tfvars.artifacts].some(([name, artifact]) => artifact !== artifacts.get(name));
+  return {
+    baseline,
+    packages: withRemoved(reports, baseline),
+    release: mergedOthers ? await noteBuild(workspace, store, tfvars.artifacts, host) : releaseIdOf(artifacts),
+    tfvars: written ? "written" : "current",
+  };
+}
+
+/** Our artifacts, except where another `--only` run has replaced an entry that we only kept. */
+function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: Tfvars | undefined): Tfvars {
+  const artifacts = new Map(ours);
+  for (const [name, artifact] of kept) {
+    const theirs = current?.artifacts.get(name);
+    if (theirs && !isSameArtifact(theirs, artifact)) artifacts.set(name, theirs);
+  }
+  return { stack: workspace.stack, artifacts, pinned: current?.pinned.filter((name) => kept.has(name)) ?? [] };
+}
+
+function warnOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
+  const unasked = packages.filter((pkg) => !selected.includes(pkg)).map(({ name }) => quote(name));
+  if (unasked.length === 0) return;
+  warn(host, "also-building", `also building ${listSome(unasked)}: tfvars has no entry to keep that is in the store`);
+}

@@ -1,0 +1,27 @@
+import { withPipeline } from "../publish/pipeline.ts";
+import { surveyPackages } from "../publish/resolve-all.ts";
+import { openStore } from "../store/open.ts";
+import type { Host } from "../system/progress.ts";
+import { selectPackages } from "../workspace/packages.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { BuildOptions } from "./build.ts";
+import { findBaseline } from "../releases/compare/baseline.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
+
+/** `build --check`: whether tfvars names what the sources would build, and the store has it. */
+export async function checkBuild(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
+  const selected = selectPackages(workspace, options.only);
+  const store = await openStore(workspace.store, host);
+  const baseline = await findBaseline(workspace, store, host);
+  const reports = await withPipeline(
+    { workspace, store, host, refresh: options.refresh, writesNothing: true },
+    (pipeline) =>
+      surveyPackages(selected, pipeline, ({ name }, { digest, artifact }) =>
+        reportPackage(name, digest, artifact, baseline),
+      ),
+  );
+  const packages = withRemoved([...reports.values()], baseline, workspace.packages);
+  const isCurrent = baseline?.source === "tfvars" && packages.every(({ status }) => status === "unchanged");
+  return { baseline, packages, release: undefined, tfvars: isCurrent ? "current" : "stale" };
+}

@@ -1,0 +1,152 @@
+import { compareEntries } from "../archive/manifest/changes.ts";
+import type { InspectedFile } from "../archive/manifest/inspector.ts";
+import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
+import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
+import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
+import type { Resolution } from "../publish/resolve.ts";
+import { surveyPackages } from "../publish/resolve-all.ts";
+import type { Artifact } from "../store/artifact.ts";
+import { openStore } from "../store/open.ts";
+import { readManifest } from "../store/records/manifests.ts";
+import { releaseIdOf } from "../store/records/releases.ts";
+import type { Store } from "../store/store.ts";
+import { writeAtomically } from "../files/atomic.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { ShipError } from "../system/errors.ts";
+import type { Host } from "../system/progress.ts";
+import { isForDeployments } from "../tfvars/file.ts";
+import { formatTfvars } from "../tfvars/text.ts";
+import { selectPackages } from "../workspace/packages.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
+import { findRelease } from "../releases/choose/find.ts";
+import { compareWithStored, type PackageReport, reportPackage, withRemoved } from "../releases/compare/package-report.ts";
+
+export interface PreviewOptions {
+  only?: readonly string[] | undefined;
+  against?: string | undefined;
+  /** An absolute path. */
+  varFile?: string | undefined;
+}
+
+export interface PackagePreview extends PackageReport {
+  /** Known for a zip that changes. */
+  unzippedSize?: number | undefined;
+  /** The modified files in which nothing but line ends differ. */
+  lineEndsOnly?: string[];
+}
+
+export interface Preview {
+  baseline: Baseline | undefined;
+  /** The release that a build would make, if every package was looked at. */
+  release: string | undefined;
+  packages: PackagePreview[];
+}
+
+/** What a build would change. Writes neither to the store nor to tfvars, and downloads no zip. */
+export async function preview(workspace: Workspace, options: PreviewOptions, host: Host): Promise<Preview> {
+  const { only, against, varFile } = options;
+  const selected = selectPackages(workspace, only);
+  if (varFile !== undefined) requireFreeForPlanning(workspace, varFile);
+  const store = await openStore(workspace.store, host);
+  const baseline =
+    against === undefined
+      ? await findBaseline(workspace, store, host)
+      : releaseBaseline(await findRelease(workspace, store, against), "release");
+
+  const surveyed = await withPipeline({ workspace, store, host }, (pipeline) =>
+    surveyPackages(selected, pipeline, ({ name }, resolution) => previewPackage(name, resolution, baseline, pipeline)),
+  );
+  const artifacts = new Map([...surveyed].map(([name, { planned }]) => [name, planned]));
+  if (varFile !== undefined) {
+    writeAtomically(
+      varFile,
+      formatTfvars({ stack: workspace.stack, artifacts, pinned: [], planningOnly: true }, workspace.terraform.dir),
+    );
+  }
+  const reports = withRemoved(
+    [...surveyed.values()].map(({ report }) => report),
+    baseline,
+    workspace.packages,
+  );
+  const packages = await mapConcurrently(reports, store.concurrency, (report) =>
+    withRemovedFiles(report, baseline, store),
+  );
+  return { baseline, release: only === undefined ? releaseIdOf(artifacts) : undefined, packages };
+}
+
+async function previewPackage(
+  name: string,
+  resolution: Resolution,
+  baseline: Baseline | undefined,
+  pipeline: Pipeline,
+): Promise<{ report: PackagePreview; planned: Artifact }> {
+  const { store } = pipeline;
+  const before = baseline?.packages.get(name);
+  const { planned, size } = await plannedArtifact(name, resolution, before?.artifact, pipeline);
+  const report = { ...reportPackage(name, resolution.digest, planned, baseline), artifact: resolution.artifact, size };
+  if (report.status === "unchanged" || planned.kind === "image")
+    return { planned, report: { ...report, changes: compareEntries([], []) } };
+
+  const built = resolution.state === "built" ? resolution.manifest : undefined;
+  const manifest = built ?? (await readManifest(store, name, resolution.digest));
+  const { previous, previousSize, changes } = before
+    ? await compareWithStored(store, name, before.digest, manifest)
+    : { previous: undefined, previousSize: undefined, changes: manifest && compareEntries([], manifest.entries) };
+  const lineEndsOnly = built && previous ? findLineEndChanges(built, previous) : [];
+  return {
+    planned,
+    report: {
+      ...report,
+      previousSize,
+      changes,
+      lineEndsOnly,
+      unzippedSize: manifest && unzippedSize(manifest.entries),
+    },
+  };
+}
+
+/** The stored artifact, or a stand-in with the hash that the zip will have. */
+async function plannedArtifact(
+  name: string,
+  resolution: Resolution,
+  before: Artifact | undefined,
+  { store, zipper }: Pipeline,
+): Promise<{ planned: Artifact; size: number | undefined }> {
+  const stored = resolution.artifact;
+  if (stored || resolution.state === "known") {
+    return { planned: stored as Artifact, size: stored?.kind === "image" ? undefined : stored?.size };
+  }
+  const { hash, size } = await zipper.zip(name, resolution.manifest);
+  const placeholder = store.placeholder(name, resolution.digest, hash);
+  // A local store is empty in a fresh checkout, but a build would put the same zip at the same path.
+  const comesBack = before?.kind === "local" && placeholder.kind === "local" && before.hash === hash;
+  return { planned: comesBack ? before : placeholder, size };
+}
+
+function findLineEndChanges(current: Manifest<InspectedFile>, previous: Manifest): string[] {
+  const old = new Map(previous.entries.map((entry) => [entry.path, entry]));
+  return current.entries.flatMap((file) => {
+    const before = old.get(file.path);
+    return before && differsOnlyInLineEnds(file, before) ? file.path : [];
+  });
+}
+
+async function withRemovedFiles(
+  report: PackagePreview,
+  baseline: Baseline | undefined,
+  store: Store,
+): Promise<PackagePreview> {
+  const before = report.status === "removed" ? baseline?.packages.get(report.name) : undefined;
+  const manifest = before && (await readManifest(store, report.name, before.digest));
+  return manifest ? { ...report, changes: compareEntries(manifest.entries, []) } : report;
+}
+
+function requireFreeForPlanning(workspace: Workspace, path: string): void {
+  if (!workspace.ownFiles().includes(path) && !isForDeployments(workspace, path)) return;
+  throw new ShipError({
+    code: "usage",
+    message: "--var-file names a file that deployments use, and a planning-only file must never be applied",
+    fix: "choose another path, such as plan.tfvars.json",
+  });
+}

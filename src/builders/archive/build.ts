@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { type DiskFile, linkFile, type PackageFile } from "../../archive/package-file.ts";
+import { familyOf } from "../../lambda/runtimes.ts";
+import { ShipError } from "../../system/errors.ts";
+import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { placeInLayer } from "../layer.ts";
+import { withoutSecretNames, withoutWorkspaceFiles } from "../secrets/output.ts";
+import { installOnce } from "../tools/dependency-cache.ts";
+import { isFile, isFolder, show } from "../../files/lookup.ts";
+import { copyFile, digestOf, requireUnchanged } from "../inputs/package-files.ts";
+import { parseFile } from "../inputs/text-files.ts";
+import type { Extracted } from "./extract.ts";
+
+/** No inputs are declared: an archive that differs only in its timestamps must write nothing to the store. */
+export function planArchive(pkg: ArchivePackage, context: BuildContext): BuildPlan {
+  return {
+    run: async () => {
+      if (isFile(pkg.archive)) return openArchive(pkg.archive, pkg, context);
+      throw new ShipError({
+        code: "archive-missing",
+        message: `the archive ${show(pkg.archive)} ${isFolder(pkg.archive) ? "is a folder" : "does not exist"}`,
+        fix: "build it first, or correct the path, which is relative to the config file; a folder is a source",
+      });
+    },
+  };
+}
+
+/** What a zip or jar holds, as the files of `pkg`. */
+export async function openArchive(location: string, pkg: ZipPackage, context: BuildContext): Promise<PackageFile[]> {
+  const { files: itself } = context.scanner.scan([{ from: location, to: "" }]);
+  // The class path has each jar in a layer's java/lib, and no folder of classes.
+  if (pkg.target.layer && familyOf(pkg.target.runtime) === "java" && location.endsWith(".jar")) {
+    const copy = await installOnce({ jar: await digestOf(itself, context) }, context, async () => {
+      const folder = context.scratchFolder();
+      for (const file of itself) copyFile(file, join(folder, file.path));
+      return folder;
+    });
+    return placeInLayer(copy.files, pkg.target);
+  }
+
+  const rules = { exclude: pkg.exclude, keepLinks: pkg.keepLinks };
+  const inputs = { recipe: "archive 2", archive: await digestOf(itself, context), rules };
+  const { folder, files } = await installOnce(inputs, context, async () => {
+    context.status("reading the archive");
+    const extracted = await (await import("./extract.ts")).extract(location, rules, context.scratchFolder());
+    for (const file of itself) requireUnchanged(file);
+    return extracted;
+  });
+  const byName = new Map(files.map((file) => [file.path, file]));
+  const entries = parseFile<Extracted[]>(join(folder, "index"), JSON.parse).map(
+    ({ path, executable, link }, number) => {
+      if (link !== undefined) return linkFile(path, link);
+      const file = byName.get(String(number)) as PackageFile;
+      return { ...file, path, executable, content: { ...(file.content as DiskFile), origin: join(location, path) } };
+    },
+  );
+  const safe = withoutWorkspaceFiles(withoutSecretNames(entries, pkg.exclude, context), pkg.exclude, context);
+  return placeInLayer(safe, pkg.target);
+}

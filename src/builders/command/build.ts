@@ -1,0 +1,130 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { diskFile, type PackageFile } from "../../archive/package-file.ts";
+import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../files/paths.ts";
+import { sha256 } from "../../system/hash.ts";
+import type { OptionsOf } from "../../workspace/build-options.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import { openArchive } from "../archive/build.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files/build.ts";
+import { placeInLayer } from "../layer.ts";
+import { reportLeftOutOfOutput } from "../secrets/left-out.ts";
+import { withoutWorkspaceFiles } from "../secrets/output.ts";
+import { isFile, isFolder, show } from "../../files/lookup.ts";
+import { compiledSourceOf } from "../inputs/main-source.ts";
+import { copyFile, digestOf } from "../inputs/package-files.ts";
+import { hashVariables, requireDeclaredVariables } from "./environment.ts";
+import { findInputs } from "./inputs.ts";
+import { requireLocalProjects } from "./local-projects.ts";
+import { outputsBeside } from "./order.ts";
+import { CommandOutput } from "./output.ts";
+import { type Command, runAfresh } from "./run.ts";
+import { inTurn, whenIdle } from "./queue.ts";
+
+type Options = OptionsOf<"command">;
+
+const ARCHIVE = /\.(zip|jar)$/i;
+
+export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
+  const { command, inputs } = await readCommand(pkg, context, options);
+  const { folder, output } = command;
+  const run = async (): Promise<PackageFile[]> => {
+    const made = await runAfresh(command, context, () => collect(resolveTyped(folder, options.output), pkg, context));
+    return [...made, ...scanOthers(pkg, context)];
+  };
+  return { inputs, run: () => inTurn([folder, output.location], context.workspace, run) };
+}
+
+/** For a package that takes this one's output: makes sure that the disk holds what the sources make today. */
+export async function bringOutputUpToDate(
+  pkg: SourcePackage,
+  context: BuildContext,
+  { wasResolved }: { wasResolved: boolean },
+): Promise<void> {
+  const { command } = await readCommand(pkg, context, pkg.build as Options);
+  const { folder, options, output, key } = command;
+  await inTurn([folder, output.location], context.workspace, async () => {
+    // Without inputs, or with --refresh, resolving the package has run the command.
+    const isCurrent = key === undefined || context.refresh ? wasResolved : output.isCurrent(key);
+    if (!isCurrent) await runAfresh(command, context, async () => requireOutput(resolveTyped(folder, options.output)));
+    context.scanner.hide(output.survey().leftovers.filter((location) => !command.isInput(location)));
+  });
+}
+
+async function readCommand(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: Options,
+): Promise<{ command: Command; inputs: object | undefined }> {
+  requireDeclaredVariables(options);
+  const { folder } = compiledSourceOf(pkg);
+  const output = new CommandOutput(resolveTyped(folder, options.output), folder, context.workspace);
+  // Without inputs there is no record to keep true, so one plain file may stay. A zip would keep its old entries.
+  const isInput = (location: string): boolean => location === output.location && !ARCHIVE.test(location);
+  const command = { pkg, options, folder, output, isInput, key: undefined };
+  if (options.inputs === undefined) return { command, inputs: undefined };
+
+  await whenIdle([output.location]);
+  const files = findInputs(
+    folder,
+    options.inputs,
+    [output.location, ...outputsBeside(pkg, context.workspace)],
+    context,
+  );
+  const { made, sources, leftovers } = output.survey();
+  const generated = new Set(made);
+  files.remove((location) => generated.has(location));
+  // They ship, so they count whether `inputs` names them or not.
+  if (!output.holdsSource && sources.length > 0) {
+    const other = new Set([...made, ...leftovers]);
+    files.add(output.location, [], (path) => !other.has(join(output.location, path)));
+  }
+  const locations = new Set(files.locations());
+  if (!context.allows("input-unlisted")) requireLocalProjects(folder, [...locations]);
+
+  const inputs = {
+    recipe: "command 1",
+    run: options.run,
+    output: relativePath(folder, resolveTyped(folder, options.output)),
+    env: hashVariables(options.env),
+    files: await files.digest(folder),
+    others: await digestOf(scanOthers(pkg, context), context),
+  };
+  const key = sha256(JSON.stringify([pkg.name, pkg.target, inputs]));
+  return { command: { ...command, isInput: (location) => locations.has(location), key }, inputs };
+}
+
+function scanOthers(pkg: SourcePackage, context: BuildContext): PackageFile[] {
+  return scanSources({ ...pkg, sources: compiledSourceOf(pkg).others }, context);
+}
+
+function requireOutput(output: string): void {
+  if (isFile(output) || isFolder(output)) return;
+  throw new ShipError({
+    code: "output-missing",
+    message: `the command did not make ${show(output)}`,
+    fix: "correct build.output, which is relative to the package's source; if something else makes it, name it in build.inputs",
+  });
+}
+
+async function collect(output: string, pkg: SourcePackage, context: BuildContext): Promise<PackageFile[]> {
+  requireOutput(output);
+  if (isFile(output) && ARCHIVE.test(output)) return openArchive(output, pkg, context);
+  const { exclude, keepLinks } = pkg;
+  const { files, leftOut } = context.scanner.scan([{ from: output, to: "" }], { exclude, keepLinks });
+  reportLeftOutOfOutput(leftOut, context);
+  return snapshot(placeInLayer(withoutWorkspaceFiles(files, exclude, context), pkg.target), context.scratchFolder());
+}
+
+/** Files are zipped after the command's turn has ended, when another command may overwrite them. */
+function snapshot(files: readonly PackageFile[], folder: string): PackageFile[] {
+  return files.map((file, number) => {
+    if (file.content instanceof Uint8Array) return file;
+    const copy = join(folder, String(number));
+    copyFile(file, copy);
+    return { ...file, content: { ...diskFile(copy, statSync(copy)), origin: file.content.location } };
+  });
+}

@@ -1,0 +1,16 @@
+import type { PackageFile } from "../../archive/package-file.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { placeInLayer } from "../layer.ts";
+import { reportLeftOut } from "../secrets/left-out.ts";
+
+export async function planFiles(pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+  return { run: async () => placeInLayer(scanSources(pkg, context), pkg.target) };
+}
+
+/** The package's own files, as they are on disk. */
+export function scanSources({ sources, exclude, keepLinks }: SourcePackage, context: BuildContext): PackageFile[] {
+  const { files, leftOut } = context.scanner.scan(sources, { exclude, keepLinks });
+  reportLeftOut(leftOut, context);
+  return files;
+}

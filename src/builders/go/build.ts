@@ -1,0 +1,79 @@
+import { basename, dirname, join, posix } from "node:path";
+import type { PackageFile } from "../../archive/package-file.ts";
+import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../files/paths.ts";
+import { quote } from "../../system/text.ts";
+import type { OptionsOf } from "../../workspace/build-options.ts";
+import { resolveTyped } from "../../workspace/paths.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { scanSources } from "../files/build.ts";
+import { inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
+import { compiledSourceOf } from "../inputs/main-source.ts";
+import { digestOf, listAll } from "../inputs/package-files.ts";
+import { runTool } from "../tools/run.ts";
+import { goVariables, pinnedToolchain, warnOfIgnoredFlags } from "./environment.ts";
+import { GoFiles } from "./files.ts";
+import { addGoInputs } from "./inputs.ts";
+
+export async function planGo(pkg: SourcePackage, context: BuildContext, options: OptionsOf<"go">): Promise<BuildPlan> {
+  const source = compiledSourceOf(pkg);
+  const entry = options.entry ? resolveTyped(source.folder, options.entry) : (source.file ?? source.folder);
+  if (!isFile(entry) && !isFolder(entry)) throw inputMissing(entry, "build.entry");
+  const main = isFile(entry) ? dirname(entry) : entry;
+  const path = pathInZip(options.output ?? "bootstrap");
+  const files = new GoFiles(source.folder, pkg.exclude, context);
+  const workFile = addGoInputs(main, files);
+  warnOfIgnoredFlags(context);
+  const others = scanSources({ ...pkg, sources: source.others }, context);
+  const flags = [
+    "-buildmode=exe",
+    "-trimpath",
+    "-buildvcs=false",
+    `-ldflags=-s -w -buildid= ${options.ldflags ?? ""}`,
+    `-tags=${["lambda.norpc", ...(options.tags ?? [])].join(",")}`,
+  ];
+
+  const run = async (): Promise<PackageFile[]> => {
+    context.status("compiling");
+    const inCopy = files.copyTo(context.scratchFolder(), main);
+    const output = context.scratchFolder();
+    await runTool({
+      command: "go",
+      args: ["build", ...flags, "-o", join(output, "binary"), entry === main ? "." : `./${basename(entry)}`],
+      cwd: inCopy(main),
+      env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
+      timeout: options.timeout,
+      explain: () => ({
+        code: "build-failed",
+        message: `go build failed in ${show(main)}`,
+        fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
+      }),
+    });
+    return [
+      ...listAll(output, context, { temporary: true }).map((file) => ({ ...file, path, executable: true })),
+      ...others,
+    ];
+  };
+
+  const inputs = {
+    recipe: "go 2",
+    toolchain: pinnedToolchain(),
+    entry: relativePath(source.folder, entry),
+    flags,
+    path,
+    files: await files.digest(),
+    others: await digestOf(others, context),
+  };
+  return { inputs, run };
+}
+
+function pathInZip(output: string): string {
+  const path = posix.normalize(output.replaceAll("\\", "/"));
+  if (!/^(\/|\.\.?(\/|$))|\/$/.test(path)) return path;
+  throw new ShipError({
+    code: "build-options",
+    message: `build.output ${quote(output)} is not the path of a file inside the zip`,
+    fix: 'use a relative path without "..", such as extensions/agent',
+  });
+}

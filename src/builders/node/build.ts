@@ -1,0 +1,33 @@
+import { ShipError } from "../../system/errors.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { moveUnder } from "../layer.ts";
+import { planBundle } from "./bundle/build.ts";
+import { type NodeOptions, RECIPE } from "./install/inputs.ts";
+import { planUnbundled } from "./unbundled.ts";
+
+const FOR_BUNDLES = ["entry", "format", "external", "sourcemap", "minify", "define", "loader", "conditions"] as const;
+
+export async function planNode(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
+  const { layer } = pkg.target;
+  const bundles = options.bundle ?? (!layer || options.entry !== undefined);
+  const misplaced = bundles ? undefined : FOR_BUNDLES.find((key) => options[key] !== undefined);
+  if (misplaced) {
+    throw new ShipError({
+      code: "build-options",
+      message: `build.${misplaced} applies to a bundle, and this package is not bundled`,
+      fix: `remove ${misplaced}, or set bundle: true`,
+    });
+  }
+  const { inputs, trace, run } = await (bundles ? planBundle : planUnbundled)(pkg, context, options);
+  return {
+    inputs: inputs === undefined ? undefined : { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs },
+    trace,
+    run: async () => {
+      const files = await run();
+      return layer
+        ? files.flatMap((file) => moveUnder(file.path.startsWith("nodejs/") ? "" : "nodejs/", [file]))
+        : files;
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { PackageFile } from "../../../archive/package-file.ts";
+import { relativePath } from "../../../files/paths.ts";
+import type { SourcePackage } from "../../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../../builder.ts";
+import { scanSources } from "../../files/build.ts";
+import { compiledSourceOf } from "../../inputs/main-source.ts";
+import { digestOf } from "../../inputs/package-files.ts";
+import type { Trace } from "../../trace.ts";
+import { Checkout } from "../checkout.ts";
+import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
+import { settingsOf } from "./settings.ts";
+
+/** Only esbuild knows what a bundle reads, so most of its inputs are a trace. */
+export async function planBundle(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
+  const source = compiledSourceOf(pkg);
+  const settings = settingsOf(source, pkg.target, options);
+  const others = scanSources({ ...pkg, sources: source.others }, context);
+  const checkout = Checkout.of(context);
+  const request = { source: source.folder, architecture: pkg.target.architecture, production: false, options };
+  const [root] = checkout.lockedFoldersAbove(source.folder);
+  const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);
+  const hasScripts = lockfile !== undefined && installInputsOf(lockfile, request, context).scripts.length > 0;
+  const checksOutput = pkg.before === undefined && !hasScripts;
+
+  let traced: ReturnType<Trace["result"]>;
+  const run = async (): Promise<PackageFile[]> => {
+    const { bundle } = await import("./bundle.ts");
+    const made = await bundle({ pkg, request, settings, lockfile, checksOutput, checkout, context });
+    traced = made.traced;
+    return [...made.files, ...others];
+  };
+  return {
+    inputs: {
+      source: relativePath(checkout.root, source.folder),
+      settings,
+      hasScripts,
+      checksOutput,
+      others: await digestOf(others, context),
+    },
+    trace: {
+      // The list may be from other sources. If the fault concerns these, the build meets it too.
+      check: (reads) => checkout.digestOf(reads, request, context).catch(() => undefined),
+      result: () => traced,
+    },
+    run,
+  };
+}

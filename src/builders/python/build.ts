@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from "node:util";
+import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, BuildPlan } from "../builder.ts";
+import { moveUnder } from "../layer.ts";
+import { installOnce } from "../tools/dependency-cache.ts";
+import { mainSourceOf } from "../inputs/main-source.ts";
+import { digestOf, pruned } from "../inputs/package-files.ts";
+import type { Dependencies, PythonOptions, Request } from "./dependencies.ts";
+import { distributionsIn } from "./distributions.ts";
+import { findDependencies } from "./find.ts";
+import { Inputs } from "./inputs.ts";
+import { warnOfDependenciesAbove } from "./outside.ts";
+import { overlay } from "./overlay.ts";
+import { scanOwnFiles } from "./own-files.ts";
+import { platformOf } from "./platform.ts";
+import { readPipSettings } from "./settings/pip.ts";
+import { addSettingsTo, noSettings } from "./settings/settings.ts";
+import { readUvSettings } from "./settings/uv.ts";
+
+const RECIPE = "python 2";
+
+export async function planPython(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: PythonOptions,
+): Promise<BuildPlan> {
+  const source = mainSourceOf(pkg);
+  const readRequest = async (): Promise<Request | undefined> => {
+    const dependencies = await findDependencies(source, { options, target: pkg.target, context });
+    return dependencies && requestFor(dependencies, options, context);
+  };
+  const request = await readRequest();
+  const own = scanOwnFiles(pkg, source, request, context);
+  if (request === undefined) await warnOfDependenciesAbove(source.folder, own, context);
+  if (request === undefined || request.dependencies.isEmpty) return { run: async () => own };
+
+  const { dependencies, inputs } = request;
+  const platform = platformOf(pkg.target);
+  const identity = await inputs.identity();
+  const wanted = { recipe: RECIPE, platform, installer: options.installer, origin: dependencies.origin, identity };
+  // No cache can be trusted with inputs that are not known.
+  const installing = inputs.isKnown ? context : { ...context, refresh: true };
+  const installAsPlanned = async (): Promise<string> => {
+    context.status("installing dependencies");
+    const { install } = await import("./install/install.ts");
+    const installed = await install({ ...request, platform, options, context: installing });
+    // The installer read local wheels and its settings for itself, later than their digests were taken.
+    context.scanner.forget();
+    const now = await (await readRequest())?.inputs.identity();
+    if (!isDeepStrictEqual(now, identity)) throw sourceChanged(dependencies.files[0] as string);
+    return installed;
+  };
+  const run = async (): Promise<PackageFile[]> => {
+    const { folder, files } = await installOnce(wanted, installing, installAsPlanned);
+    dependencies.check?.(distributionsIn(folder));
+    return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
+  };
+  if (!inputs.isKnown) return { run };
+  // A package that stops allowing one of these has to be checked again.
+  const allowed = ["lockfile-stale", "dependency-replaced"].filter(context.allows);
+  return { inputs: { ...wanted, allowed, prune: options.prune, files: await digestOf(own, context) }, run };
+}
+
+/** Both installers' settings count, since a fingerprint must not depend on which of them is on PATH. */
+function requestFor(dependencies: Dependencies, options: PythonOptions, context: BuildContext): Request {
+  const { origin, folder, isEmpty } = dependencies;
+  const readsUv = !isEmpty && (origin === "uv.lock" || options.installer !== "pip");
+  const readsPip = !isEmpty && origin !== "uv.lock";
+  const settings = {
+    uv: readsUv ? readUvSettings(folder) : noSettings(),
+    pip: readsPip ? readPipSettings(folder) : noSettings(),
+  };
+  const inputs = new Inputs(context);
+  dependencies.addTo(inputs);
+  for (const each of [settings.uv, settings.pip]) addSettingsTo(inputs, each, folder);
+  return { dependencies, settings, inputs };
+}

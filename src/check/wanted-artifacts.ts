@@ -1,0 +1,73 @@
+import { withPipeline } from "../publish/pipeline.ts";
+import { surveyPackages } from "../publish/resolve-all.ts";
+import type { Artifact } from "../store/artifact.ts";
+import { openStore } from "../store/open.ts";
+import { readManifest } from "../store/records/manifests.ts";
+import type { Store } from "../store/store.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import type { Host } from "../system/progress.ts";
+import { applyCommand, commandLine } from "../terraform/next-steps.ts";
+import type { Built, WorkspaceFacts } from "./rules/rule.ts";
+import { readOwnTfvars, readTfvars } from "../tfvars/file.ts";
+import type { Package, Workspace } from "../workspace/workspace.ts";
+
+/**
+ * What the rules need to know of the packages in `names`. The sources are read unless `trustsTfvars`, or the
+ * package's artifact was chosen on purpose. Writes nothing to the store.
+ */
+export async function gatherFacts(
+  workspace: Workspace,
+  names: ReadonlySet<string>,
+  { trustsTfvars }: { trustsTfvars: boolean },
+  host: Host,
+): Promise<WorkspaceFacts> {
+  const tfvars = readOwnTfvars(workspace);
+  const chosen = [...(tfvars?.artifacts ?? [])].filter(
+    ([name]) => names.has(name) && (trustsTfvars || tfvars?.pinned.includes(name)),
+  );
+  const toSurvey = workspace.packages.filter(({ name }) => names.has(name) && !chosen.some(([own]) => own === name));
+  const store = names.size > 0 ? await openStore(workspace.store, host) : undefined;
+  const wanted = new Map<string, Built>(
+    store && toSurvey.length > 0 ? await survey(workspace, store, toSurvey, host) : [],
+  );
+  if (store) {
+    await mapConcurrently(chosen, store.concurrency, async ([name, artifact]) => {
+      wanted.set(name, await fromStore(store, name, artifact));
+    });
+  }
+  return {
+    stack: workspace.stack,
+    packages: new Map(workspace.packages.map((pkg) => [pkg.name, pkg])),
+    tfvars: readTfvars(workspace),
+    bucket: store && (await bucketOf(workspace)),
+    wanted,
+    command: (name) => commandLine(name, workspace),
+    applyCommand: applyCommand(workspace),
+  };
+}
+
+function survey(workspace: Workspace, store: Store, packages: Package[], host: Host): Promise<Map<string, Built>> {
+  return withPipeline({ workspace, store, host, writesNothing: true }, (pipeline) =>
+    surveyPackages(packages, pipeline, ({ name }, resolution) =>
+      resolution.state === "known"
+        ? fromStore(store, name, resolution.artifact)
+        : { digest: resolution.digest, artifact: resolution.artifact, files: resolution.manifest.entries },
+    ),
+  );
+}
+
+async function fromStore(store: Store, name: string, artifact: Artifact): Promise<Built> {
+  const manifest = artifact.kind === "image" ? undefined : await readManifest(store, name, artifact.digest);
+  return { digest: artifact.digest, artifact, files: manifest?.entries };
+}
+
+/** The store has opened, so the region that it was reached in is the bucket's. */
+async function bucketOf({ store }: Workspace): Promise<WorkspaceFacts["bucket"]> {
+  if (store.kind === "local") return undefined;
+  const { connectToAws } = await import("../aws/client-config.ts");
+  return {
+    name: store.bucket,
+    prefix: store.prefix,
+    region: store.region ?? (await connectToAws(store)).config.region,
+  };
+}

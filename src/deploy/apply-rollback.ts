@@ -1,0 +1,56 @@
+import { rmSync } from "node:fs";
+import { openStore } from "../store/open.ts";
+import { writeAtomically } from "../files/atomic.ts";
+import { readIfExists } from "../files/paths.ts";
+import type { Host } from "../system/progress.ts";
+import type { Action } from "../terraform/plan/plan.ts";
+import { requireRootModule } from "../tfvars/file.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { recordRollback, showRollback } from "../releases/rollback.ts";
+import { pinArtifacts } from "../releases/choose/pin.ts";
+import { createApprover } from "./approval.ts";
+import { type DeployOptions, deploy, readDeployArguments } from "./deploy.ts";
+import type { UpResult } from "./up.ts";
+import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
+import { CodeScope } from "./code-only.ts";
+
+export interface ApplyOptions extends RollbackOptions, DeployOptions {
+  /** Apply the whole plan, and not only its functions, layers and aliases. */
+  all?: boolean | undefined;
+}
+
+export interface AppliedRollback extends UpResult {
+  /** The plan's changes that were not applied, by address. */
+  left: Record<string, Action>;
+}
+
+/** `rollback --apply`. Builds nothing and reads no source. If it stops before any change, it leaves no trace. */
+export async function applyRollback(workspace: Workspace, options: ApplyOptions, host: Host): Promise<AppliedRollback> {
+  const planArguments = readDeployArguments(workspace, options);
+  const approve = createApprover("rollback --apply", options.yes === true, host);
+  requireRootModule(workspace);
+  const store = await openStore(workspace.store, host);
+  const chosen = await chooseRollback(workspace, store, { ...options, apply: true }, host);
+  showRollback(chosen, host);
+
+  const previous = readIfExists(workspace.output);
+  const built = await pinArtifacts(workspace, chosen, host);
+  const scope = options.all ? undefined : new CodeScope(workspace, chosen, host);
+  let hasBegun = false;
+  const onBegin = async (): Promise<void> => {
+    await recordRollback(workspace, store, chosen, host);
+    hasBegun = true;
+  };
+  try {
+    const flags = { ...options, allowOldCode: true };
+    const result = await deploy({ workspace, store, flags, planArguments, approve, scope, onBegin, host });
+    return { built, ...result, left: scope?.left ?? {} };
+  } finally {
+    if (!hasBegun) restore(workspace.output, previous);
+  }
+}
+
+function restore(path: string, content: Buffer | undefined): void {
+  if (content === undefined) rmSync(path, { force: true });
+  else writeAtomically(path, content, { durable: true });
+}

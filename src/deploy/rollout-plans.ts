@@ -1,0 +1,104 @@
+import { codeOf } from "../system/errors.ts";
+import { type Host, step, warn } from "../system/progress.ts";
+import { TERRAFORM_FAILED, type TerraformBinary } from "../terraform/binary.ts";
+import { flagOf, retargeted } from "../terraform/plan/arguments.ts";
+import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../check/dropped-blocks.ts";
+import { PlanEvaluator } from "../check/configuration/evaluator.ts";
+import type { Plan } from "../terraform/plan/plan.ts";
+import { makePlan, type SavedPlan } from "../terraform/plan/plan-files.ts";
+
+const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
+
+/** Makes the plans of one `up`. Each takes the place of the one before, in `file`. */
+export class Planner {
+  readonly #terraform: TerraformBinary;
+  readonly #file: string;
+  readonly #host: Host;
+  #args: readonly string[];
+  /** What stages have applied, so that none is tried twice. */
+  readonly #staged = new Set<string>();
+  /** The blocks that `confirm` has looked for. */
+  readonly #probed = new Set<string>();
+
+  constructor(terraform: TerraformBinary, file: string, args: readonly string[], host: Host) {
+    this.#terraform = terraform;
+    this.#file = file;
+    this.#args = args;
+    this.#host = host;
+  }
+
+  whole(title: string): Promise<SavedPlan> {
+    return this.#plan(title, this.#args);
+  }
+
+  /** What a stage could still apply to give these blocks their values. */
+  targetsFor(dropped: readonly DroppedBlock[]): string[] {
+    const awaited = dropped.flatMap(({ waitsFor, neverKnown }) => (neverKnown === undefined ? waitsFor : []));
+    return [...new Set(awaited)].filter((address) => !this.#staged.has(address));
+  }
+
+  /** A plan of only `targets`, or of what must come before them. */
+  async stage(whole: Plan, targets: readonly string[]): Promise<SavedPlan> {
+    const saved = await this.only(whole, targets, "Plan the values first");
+    // A target may depend on a function that itself waits for a value.
+    const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
+    const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
+    if (earlier.length > 0 && earlier.length < targets.length) return this.stage(whole, earlier);
+    for (const address of targets) this.#staged.add(address);
+    return saved;
+  }
+
+  /** A plan of `targets`, and of what they depend on. */
+  async only(whole: Plan, targets: readonly string[], title = "Plan the code alone"): Promise<SavedPlan> {
+    // Terraform refuses a targeted plan that leaves out a pending move.
+    const moves = (whole.json.resource_changes ?? []).flatMap(({ address, previous_address: from }) =>
+      from === undefined ? [] : [from, address],
+    );
+    const saved = await this.#plan(title, retargeted(this.#args, [...targets, ...moves]));
+    return { ...saved, text: saved.text.replace(TARGETING_WARNING, "") };
+  }
+
+  /** Drops a `-replace` that has been carried out, or every later plan would replace the resource again. */
+  noteCreated(address: string): void {
+    this.#args = this.#args.filter((arg) => arg !== `-replace=${address}`);
+  }
+
+  /**
+   * Which of these blocks the configuration really has. The provider keeps a block in the plan of a new function, so
+   * a plan that would replace the functions tells. That plan is never applied.
+   */
+  async confirm(suspects: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
+    const keyOf = ({ resource, block }: DroppedBlock): string => `${resource.address} ${block}`;
+    const doubtful = suspects.filter((suspect) => !this.#probed.has(keyOf(suspect)));
+    if (doubtful.length === 0) return [];
+    for (const suspect of doubtful) this.#probed.add(keyOf(suspect));
+    const addresses = [...new Set(doubtful.map(({ resource }) => resource.address))];
+    const args = [
+      ...this.#args.filter((arg) => flagOf(arg) !== "-replace"),
+      ...addresses.map((one) => `-replace=${one}`),
+    ];
+    try {
+      const { plan } = await this.#plan(
+        "Look for blocks that were left out",
+        retargeted(args, addresses),
+        `${this.#file}-probe`,
+      );
+      return doubtful.filter(({ resource, block }) => plansBlock(plan.at(resource.address) ?? resource, block));
+    } catch (error) {
+      // prevent_destroy forbids even planning that.
+      if (codeOf(error) !== TERRAFORM_FAILED) throw error;
+      for (const { resource, block } of doubtful) {
+        warn(
+          this.#host,
+          "block-unconfirmed",
+          `${resource.address} has no ${block} block in Lambda, and no plan can tell whether it should`,
+        );
+      }
+      return [];
+    }
+  }
+
+  #plan(title: string, args: readonly string[], file = this.#file): Promise<SavedPlan> {
+    return step(this.#host, title, [], () => makePlan(this.#terraform, file, args));
+  }
+}

@@ -1,0 +1,115 @@
+import type { LiveLambda } from "../../lambda/live-code.ts";
+import { functionsOf } from "../../releases/running/match.ts";
+import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
+import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
+import { openStore } from "../../store/open.ts";
+import { releaseIdOf } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../files/paths.ts";
+import { type Host, report, step } from "../../system/progress.ts";
+import { plural, quote } from "../../system/text.ts";
+import { TerraformBinary } from "../../terraform/binary.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import { holdsCode, type Resource } from "../../terraform/resource.ts";
+import { siteOf } from "../../terraform/destination.ts";
+import { readState } from "../../terraform/state.ts";
+import { otherStack, readTfvars, requireRootModule } from "../../tfvars/file.ts";
+import type { Tfvars } from "../../tfvars/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { findSubjects, type Subject, withoutForeignImages } from "./subjects.ts";
+import { judge, type Verdict } from "./verdict.ts";
+
+export interface Verification {
+  /** What was compared. */
+  tfvars: Tfvars;
+  verdicts: Verdict[];
+  /** The packages that nothing in the state uses. */
+  unused: string[];
+  /** The release that is live; undefined if anything differs. */
+  release: string | undefined;
+}
+
+/** Compares what Lambda runs with tfvars, and records the deployment if they agree. */
+export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
+  requireRootModule(workspace);
+  const store = await openStore(workspace.store, host);
+  const verification = await compareWithLambda(workspace, store, options, host);
+  await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
+  return verification;
+}
+
+export async function compareWithLambda(
+  workspace: Workspace,
+  store: Store,
+  access: LambdaAccess,
+  host: Host,
+): Promise<Verification> {
+  const tfvars = requireTfvars(workspace);
+  const { artifacts, pinned } = tfvars;
+  const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
+  const subjects = await withoutForeignImages(findSubjects(state, artifacts), store, workspace.stack);
+  if (subjects.length === 0) throw nothingMatches(workspace, state);
+
+  // With entries that were kept, tfvars may mix two releases. The fixes below need that mix on record.
+  const id = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
+  // A plain `up` would build the sources over a release that was chosen on purpose.
+  const up = commandLine(pinned.length > 0 ? `up --release ${id}` : "up", workspace);
+  const verdicts = await inspect(subjects, connectToLambda(workspace, access), up, host);
+  const used = new Set(subjects.map(({ use }) => use.name));
+  const release = verdicts.every(({ status }) => status === "live") ? id : undefined;
+  return { tfvars, verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
+}
+
+export async function recordIfLive(
+  workspace: Workspace,
+  store: Store,
+  verification: Verification,
+  { isDeliberate }: { isDeliberate: boolean },
+  host: Host,
+): Promise<void> {
+  const { tfvars, verdicts, release } = verification;
+  const functions = functionsOf([...new Set(verdicts.map(({ use }) => use))]);
+  if (release !== undefined) await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
+}
+
+/** The stack's tfvars, which must be fit to apply. */
+export function requireTfvars(workspace: Workspace): Tfvars {
+  const tfvars = readTfvars(workspace);
+  if (tfvars && tfvars.stack !== workspace.stack) throw otherStack(workspace, tfvars);
+  if (tfvars && !tfvars.planningOnly) return tfvars;
+  throw new ShipError({
+    code: "tfvars-missing",
+    message: `${displayPath(workspace.output)} ${tfvars ? "is for planning only" : "is missing or damaged"}`,
+    fix: `run ${commandLine("build", workspace)}, or ${commandLine("pull", workspace)} for the deployed release`,
+  });
+}
+
+function inspect(subjects: readonly Subject[], lambda: LiveLambda, up: string, host: Host): Promise<Verdict[]> {
+  const addresses = subjects.map(({ address }) => address);
+  return step(host, "Verify", addresses, () =>
+    mapConcurrently(subjects, CONCURRENT_READS, async (subject) => {
+      const { kind, address, arn } = subject;
+      const onWait = (): void => report(host, address, "working", "waiting for an update to end");
+      const live = await (kind === "layer" ? lambda.readLayer(arn) : lambda.readFunction(arn, onWait));
+      const verdict = judge(subject, live, up);
+      if (verdict.status === "live") report(host, address, "done", "");
+      else report(host, address, "failed", verdict.status);
+      return verdict;
+    }),
+  );
+}
+
+function nothingMatches(workspace: Workspace, state: readonly Resource[]): ShipError {
+  const others = state.filter(holdsCode).length;
+  return new ShipError({
+    code: "no-functions",
+    message: `no function or layer in Terraform's state uses a package of ${displayPath(workspace.output)}`,
+    detail: `The state of the Terraform workspace ${quote(siteOf(workspace).terraformWorkspace)} in ${quote(displayPath(workspace.terraform.dir))} has ${plural(state.length, "resource")}, and ${others} of them hold other code.`,
+    fix:
+      others > 0
+        ? "take the functions' code from var.lambda_artifacts, and apply"
+        : "apply first, or correct --stack, terraform.dir or terraform.workspace",
+  });
+}

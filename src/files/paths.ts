@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, isAbsolute, relative, sep } from "node:path";
+import { codeOf, ShipError } from "../system/errors.ts";
+
+export function isMissing(error: unknown): boolean {
+  return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
+}
+
+export function readIfExists(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Decodes the file at `path` that a person saved: UTF-8, or what its byte order mark says. Drops the mark. Without
+ * `path`, for a file that may not be text at all, bad bytes become U+FFFD.
+ */
+export function decodeText(bytes: Buffer, path?: string): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: path !== undefined }).decode(bytes);
+  } catch {
+    throw notUtf8(path as string);
+  }
+}
+
+export function notUtf8(path: string): ShipError {
+  return new ShipError({
+    code: "not-utf8",
+    message: `${displayPath(path)} is not UTF-8 text`,
+    fix: "save it as UTF-8",
+  });
+}
+
+/** The path from `from` to `to`, with forward slashes on every platform. */
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/") || ".";
+}
+
+/** How a message names a path: from the working directory. */
+export function displayPath(path: string): string {
+  return relativePath(process.cwd(), path);
+}
+
+/** Whether `path` is `folder` or lies below it. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** `start`, then each folder above it. */
+export function* ancestors(start: string): Generator<string> {
+  for (let folder = start; ; folder = dirname(folder)) {
+    yield folder;
+    if (dirname(folder) === folder) return;
+  }
+}
+
+/** A file that the bundler puts in dist/. Both package.json files map the name, so the sources find it too. */
+export function distFile(name: string): string {
+  return createRequire(import.meta.url).resolve(`#dist/${name}`);
+}

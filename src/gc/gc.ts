@@ -1,0 +1,119 @@
+import { cacheDirOf } from "../publish/pipeline.ts";
+import { type RepositoryOptions, requireOwnReleases } from "../releases/choose/repository.ts";
+import { openStore } from "../store/open.ts";
+import { listMarks, type Mark, markPath, readMark, type ZipId, zipId } from "../store/records/marks.ts";
+import { type Found, newerFormat } from "../store/records/record.ts";
+import type { ListedZip, Store } from "../store/store.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { type Host, step } from "../system/progress.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { LiveCode } from "./live.ts";
+import { type CacheTrim, trimCache } from "./local-cache.ts";
+import { RecordDropper, readAllRecords, type StoreRecords } from "./records.ts";
+import { namedZips, stacksSharingStore } from "./references.ts";
+import { type Action, actionFor, type Garbage, type Planned, sweep } from "./collect.ts";
+
+export interface GcOptions extends RepositoryOptions {
+  yes: boolean;
+  keep: number;
+  olderThanMs: number;
+  graceMs: number;
+  liveCheck: boolean;
+  cacheBytes: number;
+}
+
+export interface GcResult {
+  /** How many artifacts are in use. */
+  kept: number;
+  /** The others, and what was done with each; without `yes`, what would be. */
+  unreferenced: { name: string; digest: string; size: number; action: Action }[];
+  cache: CacheTrim;
+}
+
+interface Findings {
+  records: StoreRecords;
+  zips: Map<ZipId, ListedZip[]>;
+  marks: Map<ZipId, Found<Mark> | undefined>;
+  garbage: Garbage[];
+}
+
+export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcResult> {
+  const sinceMs = Date.now() - options.olderThanMs;
+  const store = await openStore(workspace.store, host);
+  const findings = await step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
+  const planned = findings.garbage.map((garbage) => ({ garbage, action: actionFor(garbage, options.graceMs) }));
+  const done = options.yes ? await step(host, "Mark and delete", [], () => collect(store, findings, planned)) : planned;
+
+  const unreferenced = done.map(({ garbage: { versions }, action }) => {
+    const { name, digest } = versions[0] as ListedZip;
+    return { name, digest, size: versions.reduce((total, { size }) => total + size, 0), action };
+  });
+  const cache = trimCache(cacheDirOf(workspace), sinceMs, options.cacheBytes, options.yes);
+  return { kept: findings.zips.size - unreferenced.length, unreferenced, cache };
+}
+
+async function findGarbage(
+  workspace: Workspace,
+  store: Store,
+  options: GcOptions,
+  sinceMs: number,
+  host: Host,
+): Promise<Findings> {
+  // Marks first: one that a build cancels from here on no longer has the tag that deleting needs.
+  const marks = new Map(
+    await mapConcurrently(
+      [...(await listMarks(store))],
+      store.concurrency,
+      async (id) => [id, await readMark(store, id)] as const,
+    ),
+  );
+  const inventory = await store.inventory();
+  const newest = Math.max(...inventory.formats);
+  if (newest > 1) throw newerFormat(`part of ${store.location}`, newest);
+  const zips = new Map<ZipId, ListedZip[]>();
+  for (const zip of inventory.zips) {
+    const id = zipId(zip.name, zip.digest);
+    zips.set(id, [...(zips.get(id) ?? []), zip]);
+  }
+
+  const records = await readAllRecords(store);
+  await requireOwnReleases(workspace, store, records.releases, options);
+  const stacks = stacksSharingStore(workspace, records, host);
+  const named = namedZips(stacks, records, { keep: options.keep, sinceMs });
+  const live = options.liveCheck ? await LiveCode.read(stacks, records) : undefined;
+
+  const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
+    const mark = marks.get(id);
+    const adoptedMs = mark?.value?.state === "cancelled" ? Date.parse(mark.value.time) : 0;
+    if (named.has(id) || live?.running.has(id)) return [];
+    if (adoptedMs > sinceMs || listed.some(({ modifiedMs }) => modifiedMs > sinceMs)) return [];
+    const versions: ListedZip[] = [];
+    for (const zip of listed) {
+      const hash = await store.hashIfOurs(zip);
+      if (live?.has(workspace, zip, hash)) return [];
+      if (hash !== undefined) versions.push(zip);
+    }
+    return versions.length > 0 ? [{ id, versions, mark }] : [];
+  });
+  return { records, zips, marks, garbage: live?.withoutUnproven(garbage.flat(), workspace, host) ?? garbage.flat() };
+}
+
+async function collect(
+  store: Store,
+  { records, zips, marks }: Findings,
+  planned: readonly Planned[],
+): Promise<Planned[]> {
+  const dropper = new RecordDropper(store, records);
+  const unreferenced = new Set(planned.map(({ garbage }) => garbage.id));
+  for (const [id, mark] of marks) {
+    if (!zips.has(id)) {
+      // Left by a run that was interrupted, or the zip was deleted by hand. A build may have brought it back by now.
+      const [name, digest] = id.split("/") as [string, string];
+      if ((await store.findArtifact(name, digest)) === undefined) await dropper.drop([id]);
+    }
+    // A cancelled mark stays: its time is when the zip was last adopted.
+    else if (unreferenced.has(id) || mark?.value?.state === "cancelled") continue;
+    await store.deleteRecord(markPath(id));
+  }
+  return sweep(store, planned, dropper);
+}

@@ -1,0 +1,121 @@
+import type { CreatedBucket } from "../store/s3/create-bucket.ts";
+import { ShipError } from "../system/errors.ts";
+import { displayPath } from "../files/paths.ts";
+import { type Host, warn } from "../system/progress.ts";
+import { compareText, listSome, quote } from "../system/text.ts";
+import { type Migration, planMigration } from "./migration.ts";
+import type { Remark } from "./notes.ts";
+import type { ConfigFile } from "../workspace/config-file.ts";
+import { readPackages } from "../workspace/packages.ts";
+import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
+import { ConfigDraft } from "./write/config-draft.ts";
+import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
+import { foldersWith, settleRootModules } from "./write/root-modules.ts";
+import { gitignore, variableFile } from "./write/starter-files.ts";
+
+export interface InitOptions {
+  config?: string | undefined;
+  /** Whose store `bucket` and `createBucket` are about. */
+  stack?: string | undefined;
+  /** Root modules, from the working directory. */
+  terraform?: string[];
+  write?: boolean;
+  bucket?: string;
+  createBucket?: boolean;
+}
+
+export interface InitResult {
+  configFile: string;
+  /** The packages that stand for some block of Terraform, and the addresses of those blocks. */
+  packages: { name: string; isNew: boolean; from: string[] }[];
+  hasPackages: boolean;
+  /** The stack to build next: the chosen one, else the first. */
+  stack: string | null;
+  written: FileChange[];
+  /** What `--write` would do. */
+  proposed: FileChange[];
+  remaining: Remark[];
+  notes: Remark[];
+  bucket: CreatedBucket | undefined;
+}
+
+export async function init(options: InitOptions, host: Host): Promise<InitResult> {
+  const draft = new ConfigDraft(options.config);
+  const roots = settleRootModules(draft, options.terraform ?? []);
+  const migration = await planMigration(roots, draft.parse());
+  const packages = migration.packages.toSorted((a, b) => compareText(a.name, b.name));
+  for (const { name, entry } of packages) if (entry) draft.add(["packages", name], entry);
+  const stack = options.stack ?? null;
+  if (stack !== null) requireStack(draft.parse(), stack);
+  if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
+  const config = draft.parse();
+  const hasPackages = readPackages(config).length > 0;
+
+  const changes = [draft.change(), gitignore(draft.root), ...terraformChanges(migration)].filter(
+    ({ before, after }) => before !== after,
+  );
+  const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
+  await refuseUncommitted(written, host);
+  warnOfWrongRoot(migration, hasPackages, draft.root, host);
+  const bucket = options.createBucket ? await createBucket(config, stack) : undefined;
+  writeChanges(written);
+
+  return {
+    configFile: draft.path,
+    packages: packages.map(({ name, entry, uses }) => ({
+      name,
+      isNew: entry !== undefined,
+      from: [...new Set(uses.map(({ producer }) => producer.address))],
+    })),
+    hasPackages,
+    stack: stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null,
+    written,
+    proposed: changes.filter((change) => !written.includes(change)),
+    remaining: migration.remaining,
+    notes: migration.notes,
+    bucket,
+  };
+}
+
+function warnOfWrongRoot(
+  { reusable, remaining, notes }: Migration,
+  hasPackages: boolean,
+  workspace: string,
+  host: Host,
+): void {
+  for (const { dir, reason } of reusable) {
+    const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
+    warn(
+      host,
+      "reusable-module",
+      `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`,
+    );
+  }
+  if (hasPackages || remaining.length + notes.length > 0) return;
+  const folders = foldersWith(/^\s*(data|resource)\s+"archive_file"/m, workspace);
+  if (folders.length === 0) return;
+  warn(
+    host,
+    "archives-unreached",
+    `this root module does not reach the archives in ${listSome(folders)}; name their root with --terraform`,
+  );
+}
+
+function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
+  const edits = [...edited].map(([{ path, text }, after]) => ({
+    path,
+    before: text,
+    after: after.trim() === "" ? undefined : after,
+    needsWrite: true,
+  }));
+  const declarations = undeclared.map(({ dir, isRoot }) => variableFile(dir, isRoot, edits));
+  return [...new Map([...edits, ...declarations].map((change) => [change.path, change])).values()].sort((a, b) =>
+    compareText(a.path, b.path),
+  );
+}
+
+async function createBucket(config: ConfigFile, stack: string | null): Promise<CreatedBucket> {
+  const store = new StackSettings(config, stack).store(".");
+  if (store.kind === "s3") return (await import("../store/s3/create-bucket.ts")).createBucket(store);
+  throw new ShipError({ code: "usage", message: "--create-bucket has no bucket to create", fix: "add --bucket NAME" });
+}

@@ -1,0 +1,119 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, posix } from "node:path";
+import { familyOf } from "../../lambda/runtimes.ts";
+import { relativePath } from "../../files/paths.ts";
+import { quote } from "../../system/text.ts";
+import { asList, asMap, asText } from "../../hcl/evaluate/convert.ts";
+import { plain, type Value } from "../../hcl/evaluate/values.ts";
+import type { Instance } from "../read/instance.ts";
+import { isLayer } from "../read/kinds.ts";
+import { type Remark, remarkAt } from "../notes.ts";
+import { translatePatterns } from "./community-patterns.ts";
+import { type Builder, NPM_INSTALL, Obstacle, type Recipe, readArgument, SOME_COMMAND } from "./recipe.ts";
+
+/** One item of `source_path`. */
+interface Claim {
+  /** Undefined for an item that only installs. */
+  from: string | undefined;
+  to: string;
+  /** Regular expressions over paths in the zip. One that starts with `!` leaves files out. */
+  patterns: string[];
+  /** What installs its dependencies. */
+  build: Builder | undefined;
+  /** A requirements file that it names. */
+  requirements?: string | undefined;
+}
+
+const INSTALLERS: ReadonlyMap<string, Builder> = new Map<string, Builder>([
+  ["pip_requirements", "python"],
+  ["uv_install", "python"],
+  ["npm_requirements", NPM_INSTALL],
+  ["npm_package_json", NPM_INSTALL],
+]);
+const HARMLESS_KEY = /^(path|patterns|prefix_in_zip|\w+_tmp_dir)$/;
+
+/** Reads the `source_path` of a terraform-aws-modules/lambda call. */
+export function communityRecipe(call: Instance, notes: Remark[]): Recipe {
+  const read = (value: Value): Claim[] =>
+    (Array.isArray(plain(value)) ? asList(value) : [value]).map((item) => readClaim(call, item));
+  const listed = readArgument(call, "source_path", read) ?? [];
+  const [installer, second] = listed.filter(({ build }) => build);
+  // A builder works in the first source.
+  const claims = listed.toSorted((a, b) => Number(b === installer) - Number(a === installer));
+  const sources = claims.flatMap(({ from, to }) => (from === undefined ? [] : { from, to }));
+  const exclude = translatePatterns(claims, (reason) => refuse(call, reason));
+  const recipe: Recipe = { sources, exclude, executable: [] };
+  if (installer === undefined) return recipe;
+  if (second) throw refuse(call, "dependencies are installed for several items", { ...recipe, build: installer.build });
+
+  const needs = installer.build === NPM_INSTALL ? "; it needs a lock file" : "";
+  const reason = `the module installs dependencies here, so the package has a builder that does${needs}`;
+  notes.push(remarkAt(call.block, "source_path", reason));
+  const { to, requirements } = installer;
+  if (requirements && sources.length === 0) sources.push({ from: requirements, to });
+  const main = (sources.find((source) => source.to === to) ?? sources[0])?.from ?? "";
+  const folder = statSync(main, { throwIfNoEntry: false })?.isFile() ? dirname(main) : main;
+  const build: Builder | undefined = requirements
+    ? { use: "python", requirements: relativePath(folder, requirements) }
+    : installer.build;
+  if (to === "") return { ...recipe, build };
+  const isLayerFolder = isLayer(call) && to === (build === NPM_INSTALL ? "nodejs/" : "python/");
+  if (!isLayerFolder || sources.some((source) => source.to !== to)) {
+    throw refuse(call, `dependencies are installed under ${quote(to)}`, { ...recipe, build });
+  }
+  return { ...recipe, sources: sources.map(({ from }) => ({ from, to: "" })), build, layer: true };
+}
+
+function refuse(call: Instance, reason: string, draft?: Partial<Recipe>): Obstacle {
+  return new Obstacle(call, "source_path", `source_path cannot be carried over: ${reason}`, draft);
+}
+
+function readClaim(call: Instance, item: Value): Claim {
+  const locate = (path: Value): string => call.scope.pathOf(asText(path));
+  if (!(plain(item) instanceof Map)) {
+    return { from: locate(item), to: "", patterns: [], build: impliedBuilder(call, locate(item)) };
+  }
+  const settings = new Map([...asMap(item)].filter(([, value]) => plain(value) !== null && plain(value) !== false));
+  const from = settings.has("path") ? locate(settings.get("path") ?? null) : undefined;
+  const draft = from === undefined ? {} : { sources: [{ from, to: "" }] };
+  if (settings.has("commands")) throw refuse(call, "it runs commands", { ...draft, build: SOME_COMMAND });
+
+  const to = posix.join(asText(settings.get("prefix_in_zip") ?? "."), "/").replace(/^\.?\//, "");
+  const claim: Claim = { from, to, patterns: linesOf(settings.get("patterns") ?? []), build: undefined };
+  for (const [key, value] of settings) {
+    if (HARMLESS_KEY.test(key)) continue;
+    claim.build = INSTALLERS.get(key);
+    const file = claim.build && asText(value) !== "true" ? locate(value) : undefined;
+    if (key === "pip_requirements" && file) claim.requirements = file;
+    else if (!claim.build || from === undefined || (file && file !== join(from, "package.json"))) {
+      throw refuse(call, `init has no equivalent for this ${key}`, {
+        ...draft,
+        build: key === "poetry_install" ? "python" : claim.build,
+      });
+    }
+  }
+  return claim;
+}
+
+function linesOf(value: Value): string[] {
+  const lines = Array.isArray(plain(value)) ? asList(value).map(asText) : asText(value).split("\n");
+  return lines.map((line) => line.replace(/(^|\s)#.*/, "").trim()).filter((line) => line !== "");
+}
+
+/** Given a plain path, the module installs dependencies without being asked. */
+function impliedBuilder(call: Instance, folder: string): Builder | undefined {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  if (!["requirements.txt", "uv.lock", "pyproject.toml", "package.json"].some(has)) return undefined;
+  const family = familyOf(readArgument(call, "runtime", asText));
+  if (family === "node") return has("package.json") ? NPM_INSTALL : undefined;
+  if (family !== "python") return undefined;
+  if (has("uv.lock")) return "python";
+  const project = has("pyproject.toml") ? readFileSync(join(folder, "pyproject.toml"), "utf8") : "";
+  if (/^build-backend.*(poetry|uv)|^\[tool\.uv\]/m.test(project)) {
+    throw refuse(call, "the module installs from pyproject.toml", {
+      sources: [{ from: folder, to: "" }],
+      build: "python",
+    });
+  }
+  return has("requirements.txt") ? "python" : undefined;
+}

@@ -1,0 +1,73 @@
+import { holdsHandler } from "../../lambda/handlers.ts";
+import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
+import { listSome, quote } from "../../system/text.ts";
+import { asList, asText, attempt } from "../../hcl/evaluate/convert.ts";
+import { plain, Unknown } from "../../hcl/evaluate/values.ts";
+import type { Instance } from "../read/instance.ts";
+import { isLayer } from "../read/kinds.ts";
+import { type Remark, remarkAt } from "../notes.ts";
+
+/** What a package takes from the functions that run it. */
+export interface Settings {
+  runtime?: string | undefined;
+  architecture?: Architecture | undefined;
+  handler?: string | undefined;
+}
+
+const ARGUMENTS = {
+  runtime: ["compatible_runtimes", "runtime"],
+  architecture: ["compatible_architectures", "architectures"],
+  handler: ["handler"],
+} as const;
+
+/** What a function or layer says for one setting. A layer may list several. */
+function read(consumer: Instance, setting: keyof Settings): string[] | Unknown {
+  if (setting === "handler" && isLayer(consumer)) return [];
+  const value = ARGUMENTS[setting].map((name) => consumer.given(name)).find((one) => one !== undefined);
+  if (value === undefined) return setting === "architecture" && !isLayer(consumer) ? ["x86_64"] : [];
+  return attempt(() => (Array.isArray(plain(value)) ? asList(value) : [value]).map(asText).filter(Boolean));
+}
+
+/** The same for functions that can share what a builder installs. */
+export function platformOf(consumer: Instance): string {
+  return JSON.stringify([read(consumer, "runtime"), read(consumer, "architecture")]);
+}
+
+/** The settings that all of a package's functions agree on. `files` is undefined when they are not known yet. */
+export function agreeOnSettings(
+  consumers: readonly Instance[],
+  files: readonly string[] | undefined,
+  notes: Remark[],
+): Settings {
+  const note = ({ block }: Instance, setting: keyof Settings, reason: string): void => {
+    const at = ARGUMENTS[setting].find((name) => block.attributes.has(name));
+    notes.push(remarkAt(block, at, `${reason}, so the package names no ${setting}`));
+  };
+  const agree = (setting: keyof Settings): string | undefined => {
+    const values = new Set<string>();
+    for (const consumer of consumers) {
+      const own = read(consumer, setting);
+      if (own instanceof Unknown) return void note(consumer, setting, own.reason);
+      for (const value of own) values.add(value);
+    }
+    if (values.size > 1 && setting !== "handler") {
+      note(consumers[0] as Instance, setting, `one source serves ${listSome([...values])}`);
+    }
+    return values.size === 1 ? [...values][0] : undefined;
+  };
+
+  const entries = files?.map((path) => ({ path, kind: "file" as const }));
+  const lacking = consumers.filter((consumer) => {
+    const [handler, runtime] = [read(consumer, "handler"), read(consumer, "runtime")].map((own) =>
+      own instanceof Unknown ? undefined : own[0],
+    );
+    if (!entries || handler === undefined || holdsHandler(entries, handler, runtime)) return false;
+    note(consumer, "handler", `the handler ${quote(handler)} matches no file in the source`);
+    return true;
+  });
+  const runtime = agree("runtime");
+  const architecture = agree("architecture");
+  // A custom runtime ignores the handler, or reads it as it likes.
+  const handler = lacking.length > 0 || familyOf(runtime) === "provided" ? undefined : agree("handler");
+  return { runtime, architecture: ARCHITECTURES.find((known) => known === architecture), handler };
+}

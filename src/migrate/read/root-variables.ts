@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ShipError } from "../../system/errors.ts";
+import { decodeText, displayPath } from "../../files/paths.ts";
+import { compareText } from "../../system/text.ts";
+import { CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
+import { fromJson, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { parseHcl } from "../../hcl/syntax/parse.ts";
+import { matchFiles } from "./globs.ts";
+
+/** The value of a root module's variable, given its default. Undefined if nothing sets it. */
+export type RootVariables = (name: string, fallback: Value | undefined) => Value | undefined;
+
+/**
+ * Reads the files that Terraform loads by itself, then `varFiles`. A variable that some other tfvars file nearby sets
+ * differently is unknown: which file a plan is given cannot be seen from here.
+ */
+export async function readRootVariables(dir: string, varFiles: readonly string[]): Promise<RootVariables> {
+  const automatic = readdirSync(dir).filter((name) => /\.auto\.tfvars(\.json)?$/.test(name));
+  const chosen = ["terraform.tfvars", "terraform.tfvars.json", ...automatic.sort(compareText)]
+    .map((name) => join(dir, name))
+    .concat(varFiles)
+    .filter((path) => existsSync(path) && !isOurs(path));
+  const values = new Map<string, Value>();
+  for (const path of chosen) for (const [name, value] of await readValues(path)) values.set(name, value);
+
+  const others = (varFiles.length > 0 ? [] : matchFiles(dir, "{,*/}*.tfvars{,.json}"))
+    .map((name) => join(dir, name))
+    .filter((path) => !isOurs(path) && !/^terraform\.tfvars|\.auto\.|example|sample/.test(basename(path)));
+  // Terraform never reads these unless asked to, so a broken one is no reason to stop.
+  const alternatives = await Promise.all(others.map((path) => readValues(path).catch(() => new Map<string, Value>())));
+
+  return (name, fallback) => {
+    const value = values.has(name) ? values.get(name) : fallback;
+    const differs = (other: Map<string, Value>): boolean =>
+      other.has(name) && (value === undefined || symbolOf(other.get(name) ?? null) !== symbolOf(value));
+    const rival = others[alternatives.findIndex(differs)];
+    if (rival === undefined) return value;
+    return new Unknown(`${displayPath(rival)} sets var.${name}, but is not in terraform.varFiles`, `<var.${name}>`);
+  };
+}
+
+function isOurs(path: string): boolean {
+  return basename(path).startsWith("lambda-ship.");
+}
+
+async function readValues(path: string): Promise<Map<string, Value>> {
+  const text = decodeText(readFileSync(path));
+  if (!path.endsWith(".json")) {
+    const { attributes } = await parseHcl(path, text);
+    return new Map([...attributes].map(([name, { value }]) => [name, evaluate(value, CONSTANTS)]));
+  }
+  try {
+    return new Map(Object.entries(JSON.parse(text)).map(([name, data]) => [name, fromJson(data)]));
+  } catch {
+    // The parser's own message quotes the text, which may hold a secret.
+    throw new ShipError({
+      code: "hcl-invalid",
+      message: `${displayPath(path)}: this is not a JSON object`,
+      fix: "correct it; terraform plan explains the fault",
+    });
+  }
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../files/paths.ts";
+import { evaluate } from "../../hcl/evaluate/evaluate.ts";
+import { plain } from "../../hcl/evaluate/values.ts";
+import type { Locks } from "../rewrite/locks.ts";
+import { VARIABLE } from "../rewrite/wiring.ts";
+import { markedArtifacts } from "../trace/inventory.ts";
+import { loadModule, type Module } from "./modules.ts";
+import { readRootVariables } from "./root-variables.ts";
+import { Scope } from "./scope.ts";
+
+export interface RootModule {
+  /** A real path. */
+  dir: string;
+  varFiles: readonly string[];
+}
+
+export async function openRoot(
+  { dir, varFiles }: RootModule,
+  loaded: Map<string, Module>,
+  known: string[],
+): Promise<Scope> {
+  const module = await loadModule(dir, loaded);
+  const variables = await readRootVariables(dir, varFiles);
+  return new Scope(module, (name, fallback) =>
+    name === VARIABLE ? markedArtifacts(known) : variables(name, fallback),
+  );
+}
+
+export function refuseCalledRoot({ dir, calls: [call] }: Module): void {
+  if (call === undefined) return;
+  throw new ShipError({
+    code: "terraform-not-root",
+    message: `${displayPath(dir)} is not a root module: ${displayPath(call.file.path)} calls it`,
+    fix: "name only root modules with --terraform; init follows their calls",
+  });
+}
+
+export function lacksVariable({ dir, files, declared, unread }: Module): boolean {
+  // Terragrunt lays a unit's files over its source module, which declares the variable.
+  if (files.length === 0 && existsSync(join(dir, "terragrunt.hcl"))) return false;
+  return !declared.has(`var.${VARIABLE}`) && !unread.some(({ text }) => text.includes(`"${VARIABLE}"`));
+}
+
+export function signsOfReuse(module: Module, locks: Locks): string[] {
+  const caller = locks.outsideCallerOf(module);
+  if (caller !== undefined) return [`${displayPath(caller)} calls it`];
+  const isConfigured = module.blocks.some(
+    ({ type, blocks }) =>
+      type === "provider" || (type === "terraform" && blocks.some((one) => /^(backend|cloud)$/.test(one.type))),
+  );
+  const hasInterface = module.blocks.some(
+    ({ type, name }) => type === "output" || (type === "variable" && name !== VARIABLE),
+  );
+  return hasInterface && !isConfigured ? ["it has inputs or outputs, but no provider or backend"] : [];
+}
+
+export function regionOf(roots: readonly Scope[]): string | undefined {
+  const regions = roots.map((root) => {
+    const providers = root.module.blocks.filter(({ type }) => type === "provider");
+    const node = providers
+      .find(({ labels, attributes }) => labels[0] === "aws" && !attributes.has("alias"))
+      ?.attributes.get("region");
+    return node && plain(evaluate(node.value, root.environment()));
+  });
+  const [region] = regions;
+  return typeof region === "string" && new Set(regions).size === 1 ? region : undefined;
+}

@@ -1,0 +1,121 @@
+import { itemsOf } from "../../hcl/syntax/nodes.ts";
+import { type Block, type Module, unreadMention } from "../read/modules.ts";
+import { contains, type Edits, type Place } from "./edits.ts";
+import type { Locks } from "./locks.ts";
+import type { Mention } from "./mentions.ts";
+
+/** Something that goes, unless what stays still needs it. */
+interface Candidate {
+  module: Module;
+  target: string;
+  places: Place[];
+  mentions: Mention[];
+  /** Set for a retired block; the others are the locals, variables and outputs that led to one. */
+  block?: Block | undefined;
+}
+
+export interface SweepInput {
+  /** Callees before their callers. */
+  modules: readonly Module[];
+  mentions: readonly Mention[];
+  /** Archives and S3 objects whose functions have all moved to artifacts. */
+  retired: ReadonlySet<Block>;
+  /** What the rewrite has replaced. */
+  replaced: readonly Place[];
+  /** Whether a mention of a retired block can be pointed at an artifact instead. */
+  canRedirect(mention: Mention): boolean;
+  locks: Locks;
+}
+
+export interface Sweep {
+  /** Retired blocks that must stay, and what needs each. */
+  kept: Map<Block, Mention[]>;
+  isGone(place: Place): boolean;
+}
+
+/** Removes the retired blocks that nothing needs any more, and with them whatever only served them. */
+export function sweep(input: SweepInput, edits: Edits): Sweep {
+  const { modules, mentions, replaced, canRedirect, locks } = input;
+  const all = modules.flatMap((module) => candidatesIn(module, input));
+  let doomed = all;
+  let gone: Place[] = [];
+  const isGone = (place: Place): boolean => gone.some((outer) => contains(outer, place));
+  const needs = ({ block, mentions }: Candidate): Mention[] =>
+    mentions.filter((one) => {
+      const canLetGo = block && (one.isOrdering || canRedirect(one)) && !locks.of(one.from);
+      return !canLetGo && !isGone(one);
+    });
+  // Start from "everything goes", and keep what is needed until nothing more is.
+  for (let count = -1; count !== doomed.length; ) {
+    count = doomed.length;
+    gone = [...replaced, ...doomed.flatMap(({ places }) => places)];
+    doomed = doomed.filter((candidate) => needs(candidate).length === 0);
+  }
+
+  const removed = doomed.flatMap(({ places }) => places);
+  const remove = (block: Block): void => {
+    removed.push(block);
+    gone.push(block);
+  };
+  for (const module of modules) {
+    for (const block of module.blocks.filter(({ type, attributes }) => type === "locals" && attributes.size > 0)) {
+      if ([...block.attributes.values()].every(({ node }) => isGone({ file: block.file, node }))) remove(block);
+    }
+    // Git keeps no empty folder, so a call of a module that only made archives must go too.
+    const working = [...module.declared.values()].filter(({ type }) => type !== "variable");
+    const isMentioned = (call: Block): boolean =>
+      mentions.some(
+        (one) => one.module === call.module && one.target === call.address && !one.isOrdering && !isGone(one),
+      );
+    if (working.length > 0 && working.every(isGone)) module.calls.filter((call) => !isMentioned(call)).forEach(remove);
+  }
+  for (const { file, node } of removed) edits.in(file).remove(node);
+  for (const block of modules.flatMap(({ blocks }) => blocks)) pruneDependsOn(block, mentions, isGone, edits);
+
+  const kept = all.filter((candidate) => candidate.block && !doomed.includes(candidate));
+  return { kept: new Map(kept.map((candidate) => [candidate.block as Block, needs(candidate)])), isGone };
+}
+
+function candidatesIn(module: Module, { mentions, retired, locks }: SweepInput): Candidate[] {
+  const here = mentions.filter((mention) => mention.module === module);
+  const ofRetired = here.filter(({ target }) => retired.has(module.declared.get(target) as Block));
+  const isChild = module.calls.length > 0;
+  const candidates: Candidate[] = [];
+  const add = (target: string, owner: Block, places: Place[]): void => {
+    const own = here.filter((one) => one.target === target && !places.some((place) => contains(place, one)));
+    const block = retired.has(owner) ? owner : undefined;
+    // What was unused before is not ours to remove, unless it would hold an archive back.
+    const isInvolved = own.length > 0 || ofRetired.some((one) => contains(places[0] as Place, one));
+    const isFree = !locks.of(owner) && !unreadMention(module, target.slice(target.lastIndexOf(".") + 1));
+    if (isFree && (block || isInvolved)) candidates.push({ module, target, places, mentions: own, block });
+  };
+
+  for (const [name, { attribute, block }] of module.locals) {
+    add(`local.${name}`, block, [{ file: block.file, node: attribute.node }]);
+  }
+  for (const block of module.declared.values()) {
+    if (retired.has(block) || (isChild && block.type === "output")) add(block.address, block, [block]);
+    if (!isChild || block.type !== "variable") continue;
+    const passed = module.calls.flatMap(({ file, attributes }) => {
+      const node = attributes.get(block.name)?.node;
+      return node ? [{ file, node }] : [];
+    });
+    add(block.address, block, [block, ...passed]);
+  }
+  return candidates;
+}
+
+function pruneDependsOn(block: Block, mentions: readonly Mention[], isGone: Sweep["isGone"], edits: Edits): void {
+  const attribute = block.attributes.get("depends_on");
+  if (attribute === undefined) return;
+  const { file } = block;
+  const stale = mentions.filter(({ from, isOrdering, module, target }) => {
+    const declaration = from === block && isOrdering && module.declared.get(target);
+    return declaration && isGone(declaration);
+  });
+  const items = itemsOf(attribute.value);
+  const doomed = items.filter((node) => stale.some((mention) => contains({ file, node }, mention)));
+  if (doomed.length === 0) return;
+  if (doomed.length === items.length) edits.in(file).remove(attribute.node);
+  else edits.in(file).removeItems(items, doomed);
+}

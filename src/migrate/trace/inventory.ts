@@ -1,0 +1,115 @@
+import { displayPath } from "../../files/paths.ts";
+import { quote } from "../../system/text.ts";
+import { plain, type Value } from "../../hcl/evaluate/values.ts";
+import { isLocalSource } from "../../terraform/files.ts";
+import { blocksOf, referencesIn } from "../../hcl/syntax/nodes.ts";
+import type { Instance } from "../read/instance.ts";
+import { isCommunityModule, isConsumer, isProducer } from "../read/kinds.ts";
+import { type Block, type Module, sourceOf } from "../read/modules.ts";
+import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
+import { ARTIFACT_FIELDS, codeSourceOf, producersIn, Tracer, type Use } from "./tracer.ts";
+
+/** Who deploys what, in one root module and the modules below it. */
+export interface Survey {
+  uses: Use[];
+  /** Functions that take their code from something that will not be imported. */
+  others: Instance[];
+  /** The packages that Terraform already takes from `var.lambda_artifacts`. */
+  wired: string[];
+  /** Producers that a remark already accounts for. */
+  suspects: Instance[];
+  remaining: Remark[];
+  notes: Remark[];
+}
+
+const WIRED = "lambda-ship artifact ";
+
+/** A value for `var.lambda_artifacts` that shows, wherever it arrives, which package was read. */
+export function markedArtifacts(names: readonly string[]): Value {
+  return new Map(names.map((name) => [name, new Map(ARTIFACT_FIELDS.map((field) => [field, WIRED + name]))]));
+}
+
+export function survey(instances: readonly Instance[]): Survey {
+  const found: Survey = { uses: [], others: [], wired: [], suspects: [], remaining: [], notes: [] };
+  const tracer = new Tracer(instances);
+  for (const instance of instances) {
+    if (isConsumer(instance)) addConsumer(found, instance, tracer);
+    else if (instance.block.type === "module" && !instance.child) addUnreadCall(found, instance);
+  }
+  return found;
+}
+
+function addConsumer(found: Survey, consumer: Instance, tracer: Tracer): void {
+  const { block } = consumer;
+  const traced = tracer.trace(consumer);
+  const ignored = ignoredCode(block);
+  if (traced && "producer" in traced && !ignored) {
+    found.uses.push(traced);
+    return;
+  }
+  found.others.push(consumer);
+  if (traced) {
+    found.suspects.push(...("producer" in traced ? [traced.producer] : traced.suspects));
+    const at = ["filename", "s3_key", "local_existing_package"].find((name) => consumer.given(name) !== undefined);
+    const cause = "reason" in traced && `its code cannot be traced to one archive: ${traced.reason}`;
+    found.remaining.push(cause ? remarkAt(block, at, cause, BY_HAND) : (ignored as Remark));
+    return;
+  }
+  const { file, key } = codeSourceOf(consumer);
+  const [path, object] = [plain(file), plain(key)];
+  const marked = [path, object].find((text) => typeof text === "string" && text.startsWith(WIRED));
+  if (typeof marked === "string") found.wired.push(marked.slice(WIRED.length));
+  else if (typeof path === "string") {
+    const reason = `its code is ${quote(displayPath(consumer.scope.pathOf(path)))}, which no archive_file makes`;
+    found.notes.push(remarkAt(block, "filename", reason, "a package with the archive key can ship that file"));
+  }
+}
+
+/** Such a function usually has a placeholder here, and gets its real code from a pipeline. */
+function ignoredCode(block: Block): Remark | undefined {
+  const list = blocksOf(block, "lifecycle")[0]?.attributes.get("ignore_changes")?.value;
+  const words = list ? [...referencesIn(list).map(({ node }) => node.text), ...list.text.split('"')] : [];
+  const ignored = words.find((word) => ["all", ...ARTIFACT_FIELDS].includes(word));
+  if (ignored === undefined) return undefined;
+  const reason = `ignore_changes names ${ignored}, so something else may deploy its code, and migrating would overwrite that`;
+  return remarkAt(block, list, reason, "if Terraform should deploy the code, remove that and run init again");
+}
+
+function addUnreadCall(found: Survey, call: Instance): void {
+  const { block } = call;
+  const source = sourceOf(block);
+  if (isLocalSource(source)) {
+    found.remaining.push(remarkAt(block, "source", `${quote(source)} is not a folder`, "correct source"));
+  }
+  if (isCommunityModule(block)) return;
+  for (const name of block.attributes.keys()) {
+    const given = name === "depends_on" ? [] : producersIn([call.argument(name) ?? null]);
+    // Of a community module that makes a function, others read the ARN and not the zip.
+    const producers = given.filter((producer) => !isConsumer(producer));
+    if (producers.length === 0) continue;
+    found.suspects.push(...producers);
+    const reason = `it is given ${producers[0]?.block.address}, and init cannot read a module that is not local`;
+    const mayBeLambda = /lambda/i.test(source + block.name) || block.attributes.has("handler");
+    (mayBeLambda ? found.remaining : found.notes).push(
+      remarkAt(block, name, reason, mayBeLambda ? BY_HAND : undefined),
+    );
+    return;
+  }
+}
+
+/** Archives in files that init does not evaluate. */
+export function unreadArchives({ unread }: Module): Remark[] {
+  return unread.flatMap(({ path, text }) => {
+    const line = text.split("\n").findIndex((row) => row.includes('"archive_file"')) + 1;
+    const reason = "init reads neither JSON nor override files";
+    return line > 0 ? [{ path, line, address: "archive_file", reason, fix: BY_HAND }] : [];
+  });
+}
+
+/** Community modules that only package, and whose zip no function here takes. */
+export function idlePackagers(instances: readonly Instance[], uses: readonly Use[]): Instance[] {
+  const used = new Set(uses.map(({ producer }) => producer));
+  return instances.filter(
+    (one) => isCommunityModule(one.block) && isProducer(one) && !isConsumer(one) && !used.has(one),
+  );
+}

@@ -1,1 +1,0 @@
-export { commandLine } from "../../terraform/next-steps.ts";

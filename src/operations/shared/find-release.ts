@@ -1,1 +1,0 @@
-export { findRelease } from "../../releases/find.ts";

@@ -1,0 +1,76 @@
+import type { Release } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { ShipError } from "../../system/errors.ts";
+import { type Host, warn } from "../../system/progress.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { askForId, foreignCode, noRunningRelease, type Retry } from "./errors.ts";
+import { type Evidence, listCandidates } from "../running/evidence.ts";
+import { findRelease, releaseMissing } from "./find.ts";
+import type { LambdaAccess } from "../running/observe.ts";
+import { type RepositoryOptions, requireOwnReleases } from "./repository.ts";
+import { isNew, learnWhatRuns, type RunningCode } from "../running/running.ts";
+
+export interface ChoiceOptions extends LambdaAccess, RepositoryOptions {
+  /** A release's id, or the start of it. */
+  id?: string | undefined;
+}
+
+export interface Chooser {
+  retry: Retry;
+  /** Whether a function with code from elsewhere stops the choice, rather than being reported. */
+  refusesForeignCode: boolean;
+}
+
+/** The release that `options.id` names, or by default the one that runs. */
+export async function chooseRelease(
+  workspace: Workspace,
+  store: Store,
+  options: ChoiceOptions,
+  { retry, refusesForeignCode }: Chooser,
+  host: Host,
+): Promise<Release> {
+  if (options.id !== undefined) {
+    const release = await findRelease(workspace, store, options.id);
+    await requireOwnReleases(workspace, store, [release], options);
+    return release;
+  }
+  const learned = await learnWhatRuns(workspace, store, { ...options, mayInit: true }, host);
+  const { evidence, running } = learned;
+  const { releases, timeline } = evidence;
+  await requireOwnReleases(workspace, store, releases.values(), options);
+  if (running.status === "unknown") throw await noRunningRelease(workspace, store, learned, retry);
+  const [last] = timeline.deployments;
+  const isLost = last !== undefined && !releases.has(last.release);
+  if (isLost && (running.status !== "release" || running.foreign.length > 0)) throw releaseMissing(store, last.release);
+  if (running.status === "mixed") throw mixed(running.code, evidence, retry);
+
+  if (running.foreign.length > 0) {
+    const error = foreignCode(running.foreign, evidence, retry);
+    if (refusesForeignCode) throw error;
+    warn(host, "foreign-code", error.message);
+  }
+  if (running.status === "release") return running.release;
+
+  // After `destroy`, the last deployment is the answer unless something else may have run since.
+  const lastRelease = last && releases.get(last.release);
+  if (lastRelease === undefined || [...releases.values()].some((release) => isNew(release, evidence)))
+    throw await noRunningRelease(workspace, store, learned, retry);
+  warn(host, "nothing-runs", `no function runs a release; ${lastRelease.id} is the last that was deployed`);
+  return lastRelease;
+}
+
+function mixed(code: readonly RunningCode[], evidence: Evidence, retry: Retry): ShipError {
+  return new ShipError({
+    code: "release-mixed",
+    message: "the functions run code of more than one release, as after an apply that stopped halfway",
+    detail: listCandidates(releasesInService(code, evidence), evidence.timeline),
+    fix: askForId(retry),
+  });
+}
+
+/** For each piece of code, the newest release that has it. */
+export function releasesInService(code: readonly RunningCode[], { releases }: Evidence): Release[] {
+  const all = [...releases.values()];
+  const found = code.map(({ name, digest }) => all.find(({ packages }) => packages[name]?.digest === digest));
+  return all.filter((release) => found.includes(release));
+}

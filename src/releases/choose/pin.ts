@@ -1,0 +1,47 @@
+import type { Artifacts } from "../../store/artifact.ts";
+import { releaseIdOf } from "../../store/records/releases.ts";
+import { type Host, warn } from "../../system/progress.ts";
+import { listSome, quote } from "../../system/text.ts";
+import { readTfvars, requireRootModule, updateTfvars } from "../../tfvars/file.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { tfvarsBaseline } from "../compare/baseline.ts";
+import type { TfvarsOutcome } from "../compare/outcome.ts";
+import { reportPackage, withRemoved } from "../compare/package-report.ts";
+
+export interface Choice {
+  /** Taken from a release on purpose, whatever the sources would build. */
+  chosen: Artifacts;
+  /** Entries of tfvars that stay. They were not chosen now, so `check` still compares them with the sources. */
+  kept: Artifacts;
+}
+
+export function artifactsOf({ chosen, kept }: Choice): Artifacts {
+  return new Map([...kept, ...chosen]);
+}
+
+/** Writes tfvars for artifacts that were chosen rather than built. */
+export async function pinArtifacts(workspace: Workspace, choice: Choice, host: Host): Promise<TfvarsOutcome> {
+  requireRootModule(workspace);
+  const artifacts = artifactsOf(choice);
+  const absent = workspace.packages.filter(({ name }) => !artifacts.has(name)).map(({ name }) => quote(name));
+  if (absent.length > 0)
+    warn(
+      host,
+      "release-lacks-package",
+      `the release lacks ${listSome(absent)}; Terraform that refers to a missing package cannot plan`,
+    );
+
+  const baseline = tfvarsBaseline(workspace, readTfvars(workspace));
+  const { written } = await updateTfvars(workspace, (current) => ({
+    stack: workspace.stack,
+    artifacts,
+    pinned: [...artifacts.keys()].filter((name) => choice.chosen.has(name) || current?.pinned.includes(name)),
+  }));
+  const reports = [...artifacts].map(([name, artifact]) => reportPackage(name, artifact.digest, artifact, baseline));
+  return {
+    baseline,
+    packages: withRemoved(reports, baseline),
+    release: releaseIdOf(artifacts),
+    tfvars: written ? "written" : "current",
+  };
+}

@@ -1,0 +1,145 @@
+import { releasesInService } from "./choose/current.ts";
+import type { Evidence } from "./running/evidence.ts";
+import type { LambdaAccess } from "./running/observe.ts";
+import { learnWhatRuns, type Running } from "./running/running.ts";
+import type { AttemptEvent } from "./log/timeline.ts";
+import { openStore } from "../store/open.ts";
+import { listDeployedWorkspaces } from "../store/records/deployments.ts";
+import { builtAt, type Release } from "../store/records/releases.ts";
+import type { Host } from "../system/progress.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface HistoryOptions extends LambdaAccess {
+  limit: number;
+}
+
+/** Package names. */
+export interface ReleaseChanges {
+  created: string[];
+  updated: string[];
+  removed: string[];
+}
+
+/** `unfinished`: it is under way, or was killed. */
+export type AttemptOutcome = NonNullable<AttemptEvent["outcome"]> | "unfinished";
+
+export interface HistoryEntry extends Pick<Release, "id" | "commit" | "packages"> {
+  /** When it was built. */
+  time: string;
+  /** Null where that was not recorded. */
+  dirty: boolean | null;
+  promoted: { from: string | null; time: string } | null;
+  /** Whether it runs. Where that cannot be learned, whether it was the last to be deployed. */
+  deployed: boolean;
+  /** When it was deployed, newest first. */
+  deployedAt: string[];
+  rolledBack: boolean;
+  /** How its last attempt ended, unless it has been deployed since. */
+  failure: Exclude<AttemptOutcome, "succeeded"> | null;
+  /** Against the release before it. */
+  changes: ReleaseChanges;
+}
+
+export interface HistoryEvent {
+  release: string;
+  time: string;
+  by: string | null;
+  run: string | null;
+}
+
+export interface WhatRuns {
+  status: Running["status"];
+  /** One, or the several that a mixed stack has code of. */
+  releases: string[];
+  /** The release's packages that no function was seen to use. */
+  unused: string[];
+  /** The functions whose code no release has. */
+  foreign: string[];
+  /** Why it is unknown. */
+  reasons: string[];
+}
+
+/** Every list is newest first. */
+export interface History {
+  terraformWorkspace: string;
+  /** Those with a deployment, when this one has none. */
+  otherWorkspaces: string[];
+  running: WhatRuns;
+  releases: HistoryEntry[];
+  deployments: HistoryEvent[];
+  attempts: (HistoryEvent & { outcome: AttemptOutcome })[];
+}
+
+export async function history(workspace: Workspace, options: HistoryOptions, host: Host): Promise<History> {
+  const store = await openStore(workspace.store, host);
+  const { evidence, running } = await learnWhatRuns(workspace, store, { ...options, mayInit: false }, host);
+  const { site, timeline } = evidence;
+  const [last] = timeline.deployments;
+  const whatRuns = summarize(running, evidence);
+  const current = running.status === "release" ? running.release.id : whatRuns.status === "unknown" && last?.release;
+  const releases = [...evidence.releases.values()];
+  const entries = releases.map((release, index) =>
+    toEntry(release, releases[index + 1], release.id === current, evidence),
+  );
+  return {
+    terraformWorkspace: site.terraformWorkspace,
+    otherWorkspaces: last ? [] : await listDeployedWorkspaces(store, site.stack),
+    running: whatRuns,
+    releases: entries.slice(0, options.limit),
+    deployments: timeline.deployments.slice(0, options.limit).map(toEvent),
+    attempts: timeline.attempts.slice(0, options.limit).map((attempt) => ({
+      ...toEvent(attempt),
+      outcome: attempt.outcome ?? "unfinished",
+    })),
+  };
+}
+
+function summarize(running: Running, evidence: Evidence): WhatRuns {
+  const summary = { status: running.status, releases: [], unused: [], foreign: [], reasons: [] };
+  if (running.status === "unknown") return { ...summary, reasons: running.reasons.map(({ message }) => message) };
+  const foreign = running.foreign.map(({ arn }) => arn);
+  if (running.status !== "release")
+    return { ...summary, foreign, releases: releasesInService(running.code, evidence).map(({ id }) => id) };
+  const used = [...running.code.map(({ name }) => name), ...running.foreign.map((one) => one.package)];
+  const unused = Object.keys(running.release.packages).filter((name) => !used.includes(name));
+  return { ...summary, foreign, unused, releases: [running.release.id] };
+}
+
+function toEntry(
+  release: Release,
+  before: Release | undefined,
+  deployed: boolean,
+  { timeline }: Evidence,
+): HistoryEntry {
+  const { id, commit, dirty = null, promoted, packages } = release;
+  const failure = timeline.failureOf(id);
+  return {
+    id,
+    time: builtAt(release),
+    commit,
+    dirty,
+    promoted: promoted ? { from: promoted.from, time: release.time } : null,
+    packages,
+    deployed,
+    deployedAt: timeline.deployments.filter((deployment) => deployment.release === id).map(({ time }) => time),
+    rolledBack: timeline.isRolledBack(id),
+    failure: failure ? ((failure.outcome ?? "unfinished") as HistoryEntry["failure"]) : null,
+    changes: compareReleases(before, release),
+  };
+}
+
+function toEvent({ release, time, by, run }: Pick<AttemptEvent, keyof HistoryEvent>): HistoryEvent {
+  return { release, time, by: by ?? null, run: run ?? null };
+}
+
+function compareReleases(before: Release | undefined, after: Release): ReleaseChanges {
+  const old = new Map(Object.entries(before?.packages ?? {}));
+  const current = new Map(Object.entries(after.packages));
+  return {
+    created: [...current.keys()].filter((name) => !old.has(name)),
+    updated: [...current]
+      .filter(([name, { digest }]) => old.has(name) && old.get(name)?.digest !== digest)
+      .map(([name]) => name),
+    removed: [...old.keys()].filter((name) => !current.has(name)),
+  };
+}

@@ -1,0 +1,90 @@
+// What git and the CI service say about where a build or a deployment comes from.
+
+import { userInfo } from "node:os";
+import { basename, join } from "node:path";
+import type { Lineage } from "../../store/records/origin.ts";
+import type { Origin } from "../../store/records/releases.ts";
+import { isWithin } from "../../files/paths.ts";
+import { findRepositoryRoot, git } from "../../git/git.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { describeRepository } from "../choose/repository.ts";
+
+export interface Head {
+  commit: string;
+  lineage: Lineage;
+}
+
+// What running lambda-ship or Terraform leaves in a checkout.
+const WORKING_FILES = /(^|\/)(\.lambda-ship\/|\.terraform|terraform\.tfstate|__pycache__\/|node_modules\/)/;
+
+export async function describeCheckout(workspace: Workspace): Promise<Origin> {
+  const top = findRepositoryRoot(workspace.root);
+  if (top === undefined) return { commit: null };
+  const [head, dirty, repository] = await Promise.all([
+    readHead(top),
+    isDirty(workspace, top),
+    describeRepository(top),
+  ]);
+  return head ? { ...head, dirty, repository } : { commit: null };
+}
+
+export async function readHead(folder: string): Promise<Head | undefined> {
+  if (findRepositoryRoot(folder) === undefined) return undefined;
+  // The raw object names its parents even in a shallow clone, where `git log` hides them.
+  const [id, object] = await Promise.all([
+    git(folder, "rev-parse", "--verify", "HEAD"),
+    git(folder, "cat-file", "commit", "HEAD"),
+  ]);
+  const header = object?.split("\n\n")[0] ?? "";
+  const seconds = /^committer .* (\d+) [-+]\d+$/m.exec(header)?.[1];
+  if (id === undefined || seconds === undefined) return undefined;
+  const parents = [...header.matchAll(/^parent (\w+)$/gm)].map(([, parent]) => parent as string);
+  return { commit: id.trim(), lineage: { parents, committedAt: new Date(Number(seconds) * 1000).toISOString() } };
+}
+
+/** An untracked file counts only among a package's sources: a pipeline leaves plans and reports elsewhere. */
+async function isDirty(workspace: Workspace, top: string): Promise<boolean | null> {
+  const status = await git(top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall");
+  if (status === undefined) return null;
+  const outputs = workspace.ownFiles().filter((path) => path !== workspace.configFile);
+  const sources = workspace.packages.flatMap((pkg) => (pkg.kind === "source" ? pkg.sources : []));
+  return status.split("\0").some((row) => {
+    const path = join(top, row.slice(3));
+    if (row === "" || outputs.includes(path) || basename(path) === ".terraform.lock.hcl") return false;
+    return (
+      !row.startsWith("??") ||
+      (!WORKING_FILES.test(row.slice(3)) && sources.some((one) => "from" in one && isWithin(one.from, path)))
+    );
+  });
+}
+
+export function describeActor(env: NodeJS.ProcessEnv = process.env): { by: string | null; run: string | null } {
+  const inCi =
+    env.GITHUB_TRIGGERING_ACTOR ||
+    env.GITHUB_ACTOR ||
+    env.GITLAB_USER_LOGIN ||
+    env.BUILDKITE_BUILD_CREATOR ||
+    env.CIRCLE_USERNAME ||
+    (env.ATLANTIS_TERRAFORM_VERSION && env.USER_NAME);
+  const onGitHub =
+    env.GITHUB_RUN_ID &&
+    `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
+  const run =
+    onGitHub ||
+    env.CI_JOB_URL ||
+    env.CI_PIPELINE_URL ||
+    env.BUILDKITE_BUILD_URL ||
+    env.CIRCLE_BUILD_URL ||
+    env.CODEBUILD_BUILD_URL ||
+    env.BUILD_URL;
+  return { by: inCi || loginName(), run: run ? run.replace(/\/\/[^/]*@/, "//") : null };
+}
+
+function loginName(): string | null {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return null;
+  }
+}

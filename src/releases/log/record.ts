@@ -1,0 +1,92 @@
+import type { Artifacts } from "../../store/artifact.ts";
+import { type DeployedFunction, deploymentLog } from "../../store/records/deployments.ts";
+import { unlessUnreadable, warnIfReadOnly } from "../../store/records/record.ts";
+import {
+  listReleases,
+  type Origin,
+  recordRelease,
+  releaseIdOf,
+  replaceDirtyOrigin,
+} from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { type Host, warn } from "../../system/progress.ts";
+import { compareText } from "../../system/text.ts";
+import { siteOf } from "../../terraform/destination.ts";
+import type { Tfvars } from "../../tfvars/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { describeActor, describeCheckout, readHead } from "./checkout.ts";
+import { findOtherRepository } from "../choose/repository.ts";
+import { readTimeline, withdraws } from "./timeline.ts";
+
+/** Puts these artifacts on record as a release that this checkout built. Returns its id. */
+export function noteBuild(workspace: Workspace, store: Store, artifacts: Artifacts, host: Host): Promise<string> {
+  return noteRelease(workspace, store, artifacts, host, async () => {
+    const [origin] = await Promise.all([describeCheckout(workspace), warnOfSharedPrefix(workspace, store, host)]);
+    return origin;
+  });
+}
+
+/** Puts these artifacts on record as a release. By default it has no commit, as when it mixes two others. */
+export async function noteRelease(
+  { stack }: Workspace,
+  store: Store,
+  artifacts: Artifacts,
+  host: Host,
+  origin: () => Promise<Origin> = async () => ({ commit: null }),
+): Promise<string> {
+  await warnIfReadOnly(host, "record the release", () => recordRelease(store, stack, artifacts, origin));
+  return releaseIdOf(artifacts);
+}
+
+/** What a passing verification saw. */
+export interface Verified {
+  tfvars: Tfvars;
+  functions: readonly DeployedFunction[];
+  /** Whether this run set out to deploy the release, rather than only to look. */
+  isDeliberate: boolean;
+}
+
+/** Puts a release on record as running. Repeating it writes nothing. Returns the release's id. */
+export async function noteDeployment(
+  workspace: Workspace,
+  store: Store,
+  verified: Verified,
+  host: Host,
+): Promise<string> {
+  const { artifacts, pinned } = verified.tfvars;
+  const isBuiltHere = pinned.length === 0;
+  const release = await (isBuiltHere ? noteBuild : noteRelease)(workspace, store, artifacts, host);
+  const functions = verified.functions.toSorted((a, b) => compareText(a.arn, b.arn));
+  const site = siteOf(workspace);
+  await warnIfReadOnly(host, "record the deployment", async () => {
+    const timeline = await readTimeline(store, site, { deployments: 1, attempts: 1, rollbacks: 1 });
+    const [last] = timeline.deployments;
+    // `pull && verify` on a schedule may come between a rollback and its apply, and must not cancel the rollback.
+    const onlyLooks = !verified.isDeliberate && !isBuiltHere;
+    if (onlyLooks && timeline.since(last).some((event) => withdraws(event, release))) return;
+
+    const head = isBuiltHere ? await readHead(workspace.root) : undefined;
+    const isSettled = timeline.since(last).length === 0;
+    await deploymentLog(store, site).append(
+      { release, time: new Date().toISOString(), functions, ...head, ...describeActor() },
+      (newest, number) =>
+        (isSettled || number !== last?.number) &&
+        newest.release === release &&
+        JSON.stringify(newest.functions) === JSON.stringify(functions),
+    );
+    if (head && verified.isDeliberate)
+      await replaceDirtyOrigin(store, workspace.stack, release, await describeCheckout(workspace));
+  });
+  return release;
+}
+
+async function warnOfSharedPrefix(workspace: Workspace, store: Store, host: Host): Promise<void> {
+  const newest = await unlessUnreadable(host, "read the last release", () => listReleases(store, workspace.stack, 1));
+  const other = await findOtherRepository(workspace, newest ?? []);
+  if (other === undefined) return;
+  warn(
+    host,
+    "prefix-shared",
+    `another repository builds into ${store.location}: ${other}; give each its own store.prefix`,
+  );
+}

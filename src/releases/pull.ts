@@ -1,0 +1,23 @@
+import { retryOf } from "./choose/errors.ts";
+import { confirmArtifacts } from "./choose/confirm.ts";
+import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
+import { keepOtherEntries, warnOfKept } from "./choose/kept-entries.ts";
+import { openStore } from "../store/open.ts";
+import type { Host } from "../system/progress.ts";
+import { requireRootModule } from "../tfvars/file.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { TfvarsOutcome } from "./compare/outcome.ts";
+import { pinArtifacts } from "./choose/pin.ts";
+
+/** Writes the tfvars of a release, by default the one that runs. Writes nothing to the store. */
+export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {
+  requireRootModule(workspace);
+  const store = await openStore(workspace.store, host);
+  // `pull && verify` is how drift is looked for, so drift must not stop it.
+  const chooser = { retry: retryOf("pull", workspace), refusesForeignCode: false };
+  const release = await chooseRelease(workspace, store, options, chooser, host);
+  const chosen = await confirmArtifacts(workspace, store, release, host);
+  const kept = await keepOtherEntries(workspace, store, chosen);
+  warnOfKept(release.id, [...kept.keys()], host);
+  return { ...(await pinArtifacts(workspace, { chosen, kept }, host)), release: release.id };
+}

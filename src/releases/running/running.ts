@@ -1,0 +1,131 @@
+import type { DeployedFunction } from "../../store/records/deployments.ts";
+import type { Release } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
+import { ShipError } from "../../system/errors.ts";
+import { type Host, step, warn } from "../../system/progress.ts";
+import { siteOf } from "../../terraform/destination.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Evidence, readEvidence } from "./evidence.ts";
+import { digestsOf, liveHashOf, releasesWith } from "./match.ts";
+import { askLambda, askState, connectToLambda, type LambdaAccess, type LiveFunction } from "./observe.ts";
+
+/** A package's code, in one function. */
+export interface RunningCode {
+  name: string;
+  digest: string;
+}
+
+interface Seen {
+  source: "lambda" | "state";
+  code: RunningCode[];
+  /** The functions whose code no release has: it was put there by hand. */
+  foreign: DeployedFunction[];
+}
+
+export type Running =
+  | ({ status: "release"; release: Release } & Seen)
+  /** No one release has all the code, as after an apply that stopped halfway. */
+  | ({ status: "mixed" } & Seen)
+  /** No function has a release's code. */
+  | ({ status: "nothing" } & Seen)
+  | { status: "unknown"; reasons: ShipError[] };
+
+export interface RunningOptions extends LambdaAccess {
+  /** Whether `terraform init` may be run to reach the state. */
+  mayInit: boolean;
+}
+
+/** Asks Lambda about the functions on record, and turns to Terraform's state only if that leaves the answer open. */
+export async function learnWhatRuns(
+  workspace: Workspace,
+  store: Store,
+  options: RunningOptions,
+  host: Host,
+): Promise<{ evidence: Evidence; running: Running }> {
+  const evidence = await readEvidence(workspace, store);
+  const running = await step(host, "Find what runs", [], () => look(workspace, store, evidence, options, host));
+  // `init` selects the workspace that a `cloud` block names.
+  if (siteOf(workspace).terraformWorkspace === evidence.site.terraformWorkspace) return { evidence, running };
+  return learnWhatRuns(workspace, store, options, host);
+}
+
+async function look(
+  workspace: Workspace,
+  store: Store,
+  evidence: Evidence,
+  options: RunningOptions,
+  host: Host,
+): Promise<Running> {
+  if (evidence.releases.size === 0) return { status: "nothing", source: "state", code: [], foreign: [] };
+  const reasons: ShipError[] = [];
+  const orReason = <T>(asking: Promise<T>): Promise<T | undefined> =>
+    asking.catch((error: unknown) => {
+      if (!(error instanceof ShipError) || error.code === "interrupted") throw error;
+      reasons.push(error);
+      return undefined;
+    });
+  const lambda = connectToLambda(workspace, options);
+  const [recorded = []] = evidence.timeline.events.flatMap((event) =>
+    event.kind !== "rollback" && event.functions?.length ? [event.functions] : [],
+  );
+  const live = recorded.length > 0 ? await orReason(askLambda(lambda, recorded, { current: false })) : undefined;
+  const onRecord = live && identify(recognise(live, evidence), evidence);
+  const isWhole = onRecord?.status === "release" && onRecord.code.length === recorded.length;
+  if (isWhole && rivalsOf(onRecord, evidence).length === 0) return onRecord;
+
+  const lambdaFailed = reasons.length > 0;
+  const inState = await orReason(askState(workspace, store, [...evidence.releases.values()], options, host));
+  if (inState === undefined || (inState.length === 0 && evidence.timeline.events.length > 0)) {
+    // An empty state beside deployments on record is as likely to be the wrong state as a destroyed stack.
+    const isOpen = onRecord?.status === "release" && rivalsOf(onRecord, evidence).some((one) => isNew(one, evidence));
+    return onRecord && !isOpen ? onRecord : { status: "unknown", reasons };
+  }
+  const asked = lambdaFailed ? undefined : await orReason(askLambda(lambda, inState, { current: true }));
+  if (asked) return identify(recognise(asked, evidence), evidence, inState.map(toCode));
+
+  // Terraform may have been killed between changing a function and saving its state.
+  if (evidence.timeline.openAttempt) return { status: "unknown", reasons };
+  warn(host, "lambda-unread", `going by Terraform's state, since Lambda cannot be asked: ${reasons[0]?.message}`);
+  return identify({ source: "state", code: inState.map(toCode), foreign: [] }, evidence);
+}
+
+function toCode({ package: name, digest }: { package: string; digest: string }): RunningCode {
+  return { name, digest };
+}
+
+function recognise(functions: readonly LiveFunction[], { releases }: Evidence): Seen {
+  const digests = new Map<string, string>();
+  for (const { packages } of releases.values()) {
+    for (const [name, one] of Object.entries(packages)) digests.set(`${name} ${liveHashOf(one)}`, one.digest);
+  }
+  const seen: Seen = { source: "lambda", code: [], foreign: [] };
+  for (const { arn, package: name, hash } of functions) {
+    const digest = digests.get(`${name} ${hash}`);
+    if (digest !== undefined) seen.code.push({ name, digest });
+    else if (hash !== undefined) seen.foreign.push({ arn, package: name });
+  }
+  return seen;
+}
+
+/** For a function that is gone or has foreign code, `applied` says what Terraform last gave it. */
+function identify(seen: Seen, { releases, timeline }: Evidence, applied: readonly RunningCode[] = []): Running {
+  const standIns = applied.filter(({ name }) => !seen.code.some((one) => one.name === name));
+  const code = [...seen.code, ...standIns];
+  if (code.length === 0 || seen.code.length + seen.foreign.length === 0) return { status: "nothing", ...seen };
+  const digests = digestsOf(code);
+  const [release] = digests ? releasesWith(digests, releases.values(), timeline) : [];
+  return release ? { status: "release", release, ...seen } : { status: "mixed", ...seen };
+}
+
+/** The releases that would look the same from the functions that were asked. One may have added a function. */
+function rivalsOf({ release, code }: Seen & { release: Release }, { releases, timeline }: Evidence): Release[] {
+  return releasesWith(digestsOf(code) ?? {}, releases.values(), timeline).filter(({ id }) => id !== release.id);
+}
+
+/** Whether the release was built, attempted or gone back to since the last deployment. */
+export function isNew({ id, time }: Release, { timeline }: Evidence): boolean {
+  const [last] = timeline.deployments;
+  if (last === undefined) return true;
+  const isNamed = timeline.since(last).some((event) => (event.kind === "rollback" ? event.to : event.release) === id);
+  return id !== last.release && (time > last.time || isNamed);
+}

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import type { Site } from "../store/records/deployments.ts";
+import { readIfExists } from "../files/paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { dataFolderOf } from "./files.ts";
+
+/** The stack, and the Terraform workspace that a plan would use. Needs no Terraform binary. */
+export function siteOf(workspace: Workspace): Site {
+  return { stack: workspace.stack, terraformWorkspace: chosenTerraformWorkspace(workspace) ?? "default" };
+}
+
+/** Undefined if nothing chooses one, as before `terraform init` has read a `cloud` block. */
+export function chosenTerraformWorkspace({ terraform }: Workspace): string | undefined {
+  const selected = (): string | undefined =>
+    readIfExists(join(dataFolderOf(terraform.dir), "environment"))
+      ?.toString()
+      .trim();
+  return terraform.workspace || process.env.TF_WORKSPACE || selected() || undefined;
+}

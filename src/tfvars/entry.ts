@@ -1,0 +1,41 @@
+import { resolve } from "node:path";
+import * as z from "zod/mini";
+import { type Artifact, imageArtifact } from "../store/artifact.ts";
+import { relativePath } from "../files/paths.ts";
+
+const field = z.nullable(z.string());
+
+export const entrySchema = z.object({
+  s3_bucket: field,
+  s3_key: field,
+  s3_object_version: field,
+  source_code_hash: field,
+  filename: field,
+  image_uri: field,
+});
+
+/** An artifact as Terraform sees it. All six fields are always there, so one resource block serves every store. */
+export type TfvarsEntry = z.infer<typeof entrySchema>;
+
+export function toEntry(artifact: Artifact, rootModule: string): TfvarsEntry {
+  const s3 = artifact.kind === "s3" ? artifact : undefined;
+  return {
+    s3_bucket: s3?.bucket ?? null,
+    s3_key: s3?.key ?? null,
+    s3_object_version: s3?.version ?? null,
+    source_code_hash: artifact.kind === "image" ? null : artifact.hash,
+    filename: artifact.kind === "local" ? relativePath(rootModule, artifact.path) : null,
+    image_uri: artifact.kind === "image" ? artifact.uri : null,
+  };
+}
+
+/** Undefined for an entry that `toEntry` cannot have made. */
+export function fromEntry(entry: TfvarsEntry, rootModule: string): Artifact | undefined {
+  const { s3_bucket: bucket, s3_key: key, s3_object_version: version, source_code_hash: hash, filename } = entry;
+  if (entry.image_uri !== null)
+    return /@sha256:[0-9a-f]{64}$/.test(entry.image_uri) ? imageArtifact(entry.image_uri) : undefined;
+  const digest = /\/([0-9a-f]{64})\.zip$/.exec(key ?? filename ?? "")?.[1];
+  if (digest === undefined || hash === null) return undefined;
+  if (filename !== null) return { kind: "local", path: resolve(rootModule, filename), digest, hash };
+  return bucket && key && version ? { kind: "s3", bucket, key, version, digest, hash } : undefined;
+}
