@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-require("../dist/start.js");
+// From version 22, Node can keep compiled code between runs.
+require("node:module").enableCompileCache?.();
+import("../dist/cli.js");

@@ -1,4 +1,5 @@
 import { parseKnownFiles } from "@smithy/core/config";
+import { currentEnv } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import type { AwsAccess } from "./access.ts";
@@ -26,8 +27,7 @@ export interface AwsConnection {
 
 /** Resolves credentials, region, proxy and CA bundle as the AWS CLI does. Load this module on demand: it is large. */
 export async function connectToAws(access: AwsAccess): Promise<AwsConnection> {
-  const { env } = process;
-  env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+  const env = currentEnv();
   const profile = access.profile ?? (env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined);
   const settings = (await parseKnownFiles({}))[profile ?? "default"];
   if (profile !== undefined && settings === undefined) {

@@ -1,5 +1,6 @@
 import { fromEnv } from "@aws-sdk/credential-provider-env";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
+import { currentEnv } from "../system/context.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { redact } from "../system/secrets.ts";
 import { quote } from "../system/text.ts";
@@ -39,7 +40,7 @@ export async function resolveCredentials(access: AwsAccess, shared: SharedConfig
 
 async function chooseProvider(access: AwsAccess, clientConfig: SharedConfig): Promise<Credentials> {
   // The AWS CLI prefers keys in the environment to AWS_PROFILE; the SDK does the opposite.
-  const usesKeys = access.profile === undefined && process.env.AWS_ACCESS_KEY_ID;
+  const usesKeys = access.profile === undefined && currentEnv().AWS_ACCESS_KEY_ID;
   const { profile, requestHandler } = clientConfig;
   // A region in clientConfig would override the profile's sso_region; the parent's is only a default.
   const own = usesKeys

@@ -1,3 +1,5 @@
+import { sleep, throwIfAborted, unlessAborted } from "../system/abort.ts";
+import { currentEnv } from "../system/context.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { redact } from "../system/secrets.ts";
 
@@ -42,14 +44,15 @@ function isTransient(error: unknown): boolean {
 
 /** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
 export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  const attempts = Number(process.env.AWS_MAX_ATTEMPTS) || MOST_ATTEMPTS;
+  const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MOST_ATTEMPTS;
   for (let attempt = 1; ; attempt++) {
     try {
-      return await request();
+      throwIfAborted();
+      return await unlessAborted(request());
     } catch (error) {
       if (attempt >= attempts || signal?.aborted || !isTransient(error)) throw error;
       const delay = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), 5_000) * (0.5 + Math.random() / 2);
-      await new Promise((resolve) => setTimeout(resolve, delay));
+      await sleep(delay);
     }
   }
 }

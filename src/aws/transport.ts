@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import { currentEnv } from "../system/context.ts";
 import { messageOf, ShipError } from "../system/errors.ts";
 
 export interface RequestHandlerOptions {
@@ -18,9 +19,9 @@ export async function createRequestHandler(caBundle: string | undefined): Promis
   const options = { keepAlive: true, ...(caBundle && { ca: readCaBundle(caBundle) }) };
   const timeouts = {
     connectionTimeout: CONNECT_TIMEOUT_MS,
-    socketTimeout: (Number(process.env.LAMBDA_SHIP_IDLE_TIMEOUT) || DEFAULT_IDLE_SECONDS) * 1000,
+    socketTimeout: (Number(currentEnv().LAMBDA_SHIP_IDLE_TIMEOUT) || DEFAULT_IDLE_SECONDS) * 1000,
   };
-  if (!Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name))) {
+  if (!Object.keys(currentEnv()).some((name) => /^(https?|all)_proxy$/i.test(name))) {
     return { ...timeouts, httpAgent: new HttpAgent(options), httpsAgent: new HttpsAgent(options) };
   }
   const { ProxyAgent } = await import("proxy-agent");

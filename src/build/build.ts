@@ -1,7 +1,10 @@
-import { watchForOldCode } from "../releases/old-code/warnings.ts";
-import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
+import { findBaseline } from "../releases/compare/baseline.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
+import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
 import { noteBuild } from "../releases/log/record.ts";
+import { watchForOldCode } from "../releases/old-code/warnings.ts";
 import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
@@ -12,9 +15,6 @@ import type { Tfvars } from "../tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./compare.ts";
-import { findBaseline } from "../releases/compare/baseline.ts";
-import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
-import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 
 export interface BuildOptions {
   only?: readonly string[] | undefined;

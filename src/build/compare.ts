@@ -1,11 +1,11 @@
 import { type PipelineOptions, withPipeline } from "../publish/pipeline.ts";
 import { type Published, publishPackages } from "../publish/publish.ts";
+import type { Baseline } from "../releases/compare/baseline.ts";
+import { compareWithStored, type PackageReport, reportPackage } from "../releases/compare/package-report.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
-import type { Baseline } from "../releases/compare/baseline.ts";
-import { compareWithStored, type PackageReport, reportPackage } from "../releases/compare/package-report.ts";
 
 export type Built = PackageReport & { artifact: Artifact };
 

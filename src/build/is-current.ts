@@ -1,13 +1,13 @@
 import { withPipeline } from "../publish/pipeline.ts";
 import { surveyPackages } from "../publish/resolve-all.ts";
+import { findBaseline } from "../releases/compare/baseline.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { BuildOptions } from "./build.ts";
-import { findBaseline } from "../releases/compare/baseline.ts";
-import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
-import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 
 /** `build --check`: whether tfvars names what the sources would build, and the store has it. */
 export async function checkBuild(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {

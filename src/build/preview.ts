@@ -2,15 +2,23 @@ import { compareEntries } from "../archive/manifest/changes.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
 import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
+import { writeAtomically } from "../files/atomic.ts";
 import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
 import type { Resolution } from "../publish/resolve.ts";
 import { surveyPackages } from "../publish/resolve-all.ts";
+import { findRelease } from "../releases/choose/find.ts";
+import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
+import {
+  compareWithStored,
+  type PackageReport,
+  reportPackage,
+  withRemoved,
+} from "../releases/compare/package-report.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
-import { writeAtomically } from "../files/atomic.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
@@ -18,9 +26,6 @@ import { isForDeployments } from "../tfvars/file.ts";
 import { formatTfvars } from "../tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
-import { findRelease } from "../releases/choose/find.ts";
-import { compareWithStored, type PackageReport, reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 
 export interface PreviewOptions {
   only?: readonly string[] | undefined;

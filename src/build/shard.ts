@@ -1,10 +1,10 @@
+import { findBaseline } from "../releases/compare/baseline.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { BuildOptions } from "./build.ts";
-import { findBaseline } from "../releases/compare/baseline.ts";
-import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { type Built, publishAndCompare } from "./compare.ts";
 
 /** One of `count` jobs, counted from 1. */

@@ -1,7 +1,7 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
 
 /** What a builder may use while it works on one package. */
@@ -27,7 +27,7 @@ export interface BuildContext {
   allows(code: string): boolean;
 }
 
-export interface BuildPlan {
+export interface PreparedBuild {
   /**
    * Everything that decides the files, as JSON data that is the same on every machine. A store that has seen these
    * inputs answers without `run`. Left out when `run` is cheap, or when its inputs are not known.
@@ -37,3 +37,10 @@ export interface BuildPlan {
   trace?: Trace;
   run(): Promise<PackageFile[]>;
 }
+
+/** What a builder does first in every build: it reads its inputs, and runs nothing yet. */
+export type PrepareBuild<Options> = (
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: Options,
+) => Promise<PreparedBuild>;

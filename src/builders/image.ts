@@ -1,8 +1,8 @@
 import type { Image } from "@aws-sdk/client-ecr";
+import { connectToAws } from "../aws/client-config.ts";
 import { lookUpImage } from "../lambda/image-access.ts";
 import { type ImageUri, parseImageUri } from "../lambda/image-uri.ts";
 import type { Architecture } from "../lambda/runtimes.ts";
-import { connectToAws } from "../aws/client-config.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { ImagePackage, Workspace } from "../workspace/workspace.ts";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
+import { displayPath, fromWorkingFolder } from "../files/paths.ts";
+import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
-import { displayPath } from "../files/paths.ts";
 import { type Host, step } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
@@ -14,9 +15,9 @@ import type { TerraformSettings, Workspace } from "../workspace/workspace.ts";
 import { ignoredRules, type Review, type RuleOptions, reviewPlan } from "./review.ts";
 
 export interface CheckOptions extends RuleOptions {
-  /** A saved plan or its JSON. Without one, a plan is made. */
+  /** The absolute path of a saved plan or its JSON. Without one, a plan is made. */
   plan: string | undefined;
-  planArguments: readonly string[];
+  planArguments?: readonly string[] | undefined;
   /** The root module, in place of the config's. */
   terraform?: string | undefined;
 }
@@ -24,7 +25,7 @@ export interface CheckOptions extends RuleOptions {
 /** Works without a workspace too, with the rules that need none. */
 export async function check(workspace: Workspace | undefined, options: CheckOptions, host: Host): Promise<Review> {
   const settings = terraformSettings(workspace, options);
-  const { plan: path, planArguments } = options;
+  const { plan: path, planArguments = [] } = options;
   const plan = await (path === undefined
     ? step(host, "Plan", [], () => planAfresh(workspace, settings, planArguments, host))
     : step(host, "Read plan", [], () => readPlanFile(path, settings, host)));
@@ -38,8 +39,8 @@ export async function check(workspace: Workspace | undefined, options: CheckOpti
 
 function terraformSettings(workspace: Workspace | undefined, { terraform, plan }: CheckOptions): TerraformSettings {
   const configured = workspace?.terraform;
-  const besidePlan = plan !== undefined && !holdsTerraform(".") && holdsTerraform(dirname(plan));
-  const dir = resolve(terraform ?? configured?.dir ?? (besidePlan ? dirname(plan) : "."));
+  const besidePlan = plan !== undefined && !holdsTerraform(workingFolder()) && holdsTerraform(dirname(plan));
+  const dir = fromWorkingFolder(terraform ?? configured?.dir ?? (besidePlan ? dirname(plan) : "."));
   if (!isFolder(dir) || (plan === undefined && !holdsTerraform(dir))) {
     throw new ShipError({
       code: "root-module-missing",

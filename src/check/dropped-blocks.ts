@@ -1,8 +1,8 @@
 import { dependenceOf, dependentParts, isAwaited } from "../hcl/evaluate/unknowns.ts";
 import { membersOf, type Origin, plain } from "../hcl/evaluate/values.ts";
+import { isMarked, type Plan, type PlannedResource } from "../terraform/plan/plan.ts";
 import { FUNCTION } from "../terraform/resource.ts";
 import type { PlanEvaluator } from "./configuration/evaluator.ts";
-import { isMarked, type Plan, type PlannedResource } from "../terraform/plan/plan.ts";
 import { isImpureCall } from "./configuration/planned-values.ts";
 
 /** The AWS provider takes a new one of these for empty when its values are unknown, and drops it from the plan. */

@@ -1,8 +1,8 @@
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { givenArtifacts } from "./given-artifacts.ts";
 import { findStaleness, findWrongFile } from "./rules/stale-artifact.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { gatherFacts } from "./wanted-artifacts.ts";
 
 /**

@@ -1,14 +1,14 @@
-import { digestsOf } from "../releases/running/match.ts";
-import { findRolledBackCode, readRecentTimeline } from "../releases/old-code/rolled-back.ts";
 import { findOlderCommit } from "../releases/old-code/older-commit.ts";
+import { findRolledBackCode, readRecentTimeline } from "../releases/old-code/rolled-back.ts";
+import { digestsOf } from "../releases/running/match.ts";
 import type { Artifacts } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import { findPackageUses } from "../terraform/package-use.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
-import type { Finding } from "./rules/rule.ts";
 import { readOwnTfvars } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Finding } from "./finding.ts";
 
 /** An error for each function or layer that the plan gives rolled-back code, or that of an older commit. */
 export async function findOldCode(

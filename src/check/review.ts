@@ -1,14 +1,14 @@
 import type { Host } from "../system/progress.ts";
 import { findPackageUses } from "../terraform/package-use.ts";
-import { PlanEvaluator } from "./configuration/evaluator.ts";
-import { givenArtifacts } from "./given-artifacts.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
-import { applyRules } from "./rules/index.ts";
-import type { Finding } from "./rules/rule.ts";
 import { readTfvars } from "../tfvars/file.ts";
 import { type IgnoredRule, isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { PlanEvaluator } from "./configuration/evaluator.ts";
+import type { Finding } from "./finding.ts";
+import { givenArtifacts } from "./given-artifacts.ts";
 import { findOldCode } from "./old-code.ts";
+import { applyRules } from "./rules/index.ts";
 import { gatherFacts } from "./wanted-artifacts.ts";
 
 /** The flags that `check` and `up` share. */
@@ -61,8 +61,4 @@ export async function reviewPlan(
 
 export function ignoredRules(workspace: Workspace | undefined, { ignore = [] }: RuleOptions): IgnoredRule[] {
   return [...(workspace?.ignoredRules ?? []), ...ignore];
-}
-
-export function isBlocking({ level }: Finding, { strict }: RuleOptions): boolean {
-  return level === "error" || strict === true;
 }

@@ -7,9 +7,9 @@ import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import type { Host } from "../system/progress.ts";
 import { applyCommand, commandLine } from "../terraform/next-steps.ts";
-import type { Built, WorkspaceFacts } from "./rules/rule.ts";
 import { readOwnTfvars, readTfvars } from "../tfvars/file.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
+import type { Built, WorkspaceFacts } from "./rules/rule.ts";
 
 /**
  * What the rules need to know of the packages in `names`. The sources are read unless `trustsTfvars`, or the

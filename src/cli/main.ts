@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { codeOf, toShipError } from "../system/errors.ts";
+import { ShipError } from "../index.ts";
+import { printFailure } from "./failure.ts";
 import { createProgram } from "./program.ts";
-import { printFailure } from "./run-command.ts";
 
 const program = createProgram();
 const ownArguments = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
@@ -9,13 +9,13 @@ const wantsJson = ownArguments.includes("--json");
 
 for (const stream of [process.stdout, process.stderr]) {
   // `| head -1` closes the pipe, and a terminal can go away. A build, or Terraform, must still finish.
-  stream.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 }
 
 process.once("uncaughtException", (error) => {
-  printFailure(toShipError(error), wantsJson);
+  printFailure(error, wantsJson);
   process.exit();
 });
 
@@ -26,7 +26,7 @@ function reportUsageError(error: unknown): void {
     const command = program.commands.find((candidate) => ownArguments.includes(candidate.name()));
     const message = error.message.replace(/^error: /, "").replace("\n", " ");
     printFailure(
-      { code: "usage", message, fix: `see lambda-ship ${command ? `${command.name()} ` : ""}--help` },
+      new ShipError({ code: "usage", message, fix: `see lambda-ship ${command ? `${command.name()} ` : ""}--help` }),
       wantsJson,
     );
   }

@@ -1,4 +1,6 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type IgnoredRule, RULE_IDS, ShipError } from "../index.ts";
+import { suggest } from "../system/text.ts";
 
 export function onlyOption(description: string): Option {
   return new Option("--only <packages>", description).argParser((value: string, earlier: string[] = []) => {
@@ -6,6 +8,46 @@ export function onlyOption(description: string): Option {
     if (names.length === 0) throw new InvalidArgumentError("Name at least one package.");
     return [...earlier, ...names];
   });
+}
+
+export function withRuleOptions(command: Command): Command {
+  return command
+    .option("--strict", "treat warnings as errors")
+    .option(
+      "--ignore <rule[:address]>",
+      "leave out a rule's findings, or those at an address; repeatable",
+      parseIgnore,
+    );
+}
+
+export function allowOldCodeOption(): Option {
+  return new Option("--allow-old-code", "let code come back that was rolled back, or that a later commit replaced");
+}
+
+/** What follows `--`, and the operands before it. */
+export function splitOperands({ args }: Command, most: number): { operands: string[]; planArguments: string[] } {
+  const dashes = process.argv.indexOf("--");
+  const planArguments = dashes === -1 ? [] : process.argv.slice(dashes + 1);
+  const operands = args.slice(0, args.length - planArguments.length);
+  if (operands.length <= most) return { operands, planArguments };
+  throw new ShipError({ code: "usage", message: "too many arguments", fix: "put Terraform's arguments after --" });
+}
+
+function parseIgnore(value: string, earlier: IgnoredRule[] = []): IgnoredRule[] {
+  const [, name = "", address] = /^([^:]*)(?::(.+))?$/s.exec(value) ?? [];
+  const rule = RULE_IDS.find((id) => id === name);
+  if (rule === undefined) throw new InvalidArgumentError(`Write a rule, or rule:address; ${suggest(name, RULE_IDS)}`);
+  return [...earlier, { rule, address }];
+}
+
+export function anyRepositoryOption(): Option {
+  return new Option("--any-repository", "go on although another repository has used the store's prefix");
+}
+
+export function withLambdaAccess(command: Command): Command {
+  return command
+    .option("--profile <name>", "the AWS profile for Lambda's API (default: the store's, then the environment's)")
+    .option("--role-arn <arn>", "a role to assume for Lambda's API");
 }
 
 /** For `addHelpText("after", …)`. */

@@ -1,80 +1,64 @@
 import type { Command } from "commander";
-import { BuildError } from "../publish/failures.ts";
-import { type Problem, toShipError } from "../system/errors.ts";
-import type { Host } from "../system/progress.ts";
-import { redactUrls } from "../system/secrets.ts";
-import { listSome } from "../system/text.ts";
-import type { WorkspaceChoice } from "../workspace/load.ts";
+import { type Ask, type Engine, open, ShipError, type ShipEvent } from "../index.ts";
+import { EXIT, printFailure } from "./failure.ts";
 import { showPlainly } from "./plain-progress.ts";
-import { strictly } from "./strict.ts";
-import { indent, paintError, printableLines, printProgress } from "./terminal.ts";
-
-export const EXIT = { done: 0, error: 1, differs: 2 } as const;
+import { Interrupts } from "./signals.ts";
 
 /** What a command has to say, in both forms. `text` has been made printable. */
 export interface Output {
   json: object;
   text: string;
-  exitCode?: (typeof EXIT)[keyof typeof EXIT];
+  /** Whether it found differences or findings, which have an exit code of their own. */
+  differs?: boolean | undefined;
 }
 
-export interface CommandContext {
-  host: Host;
-  /** From `--config`, `--stack` and LAMBDA_SHIP_STACK: for `loadWorkspace`. */
-  choice: WorkspaceChoice;
-}
-
-interface GlobalOptions extends WorkspaceChoice {
+interface GlobalOptions {
+  config?: string;
+  stack?: string;
   json?: boolean;
-  /** Of the commands that have it. */
-  strict?: boolean;
+}
+
+interface Terminal {
+  show(event: ShipEvent): void;
+  /** Resolves when all progress so far is on the screen. */
+  flush(): Promise<void>;
+  ask: Ask | undefined;
 }
 
 /** Runs a command's work with progress on stderr, then prints its result or its failure and sets the exit code. */
-export async function runCommand(command: Command, work: (context: CommandContext) => Promise<Output>): Promise<void> {
-  const { json = false, strict = false, config, stack } = command.optsWithGlobals<GlobalOptions>();
-  const { host: terminal, flush } = await openTerminal();
-  const host = strict ? strictly(terminal) : terminal;
+export async function runCommand(command: Command, work: (ship: Engine) => Promise<Output>): Promise<void> {
+  const { json = false, config, stack } = command.optsWithGlobals<GlobalOptions>();
+  const { show, flush, ask } = await openTerminal();
+  const interrupts = new Interrupts();
+  const onEvent = (event: ShipEvent): void => {
+    if (event.type === "stopping") {
+      interrupts.waitFor(event.program, event.pid);
+      const message = `interrupted: waiting for ${event.program} to stop and save its state`;
+      show({ type: "warning", code: "interrupted", message });
+    } else show(event);
+  };
   try {
-    const output = await work({ host, choice: { config, stack: stack || undefined } }).finally(flush);
+    const ship = await open({ config, stack, signal: interrupts.signal, onEvent, ask });
+    // For esbuild alone, which spends a third of its time collecting garbage: the engine has its copy of the variables.
+    process.env.GOGC ??= "200";
+    const output = await work(ship).finally(flush);
     process.stdout.write(`${json ? JSON.stringify(output.json, null, 2) : output.text}\n`);
-    process.exitCode = output.exitCode ?? EXIT.done;
+    process.exitCode = output.differs ? EXIT.differs : EXIT.done;
   } catch (error) {
-    printFailure(toShipError(error), json);
+    if (error instanceof ShipError && error.code === "aborted") process.exitCode = interrupts.exitCode;
+    else printFailure(error, json);
   }
 }
 
-/** `flush` resolves when all progress so far is on the screen. */
-async function openTerminal(): Promise<{ host: Host; flush(): Promise<void> }> {
+async function openTerminal(): Promise<Terminal> {
   const { stderr } = process;
   const canDraw = stderr.isTTY && stderr.columns > 0 && process.env.TERM !== "dumb";
   const tree = canDraw ? new (await import("./tree-progress.ts")).TreeProgress() : undefined;
   const flush = async (): Promise<void> => tree?.flush();
-  const host: Host = { notify: (event) => (tree ? tree.notify(event) : showPlainly(event)) };
-  if (stderr.isTTY && process.stdin.isTTY) {
-    host.ask = (question) => flush().then(async () => (await import("./ask.ts")).askAtTerminal(question));
-  }
-  return { host, flush };
-}
-
-export function printFailure(problem: Problem, json: boolean): void {
-  const build = problem instanceof BuildError ? problem : undefined;
-  const causes = (build?.failures ?? [problem]).map(showable);
-  const stopped = build?.stopped ?? [];
-  if (json) {
-    const failures = build?.failures.map((failure) => ({ ...showable(failure), packages: failure.packages }));
-    const several = failures && failures.flatMap(({ packages }) => packages).length > 1 ? { failures } : {};
-    process.stdout.write(`${JSON.stringify({ error: { ...showable(problem), ...several } }, null, 2)}\n`);
-  }
-  if (stopped.length > 0) printProgress(paintError.dim(`stopped: ${listSome(stopped, 8)}`));
-  for (const { code, message, detail, fix } of causes) {
-    printProgress(`${paintError.red("error:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
-    if (detail) printProgress(indent(printableLines(detail)));
-    printProgress(indent(`fix: ${printableLines(fix)}`));
-  }
-  process.exitCode = EXIT.error;
-}
-
-function showable({ code, message, fix, detail }: Problem): Problem {
-  return { code, message: redactUrls(message), fix, detail: detail ? redactUrls(detail).trimEnd() : undefined };
+  const ask: Ask = ({ question }) => flush().then(async () => (await import("./ask.ts")).askAtTerminal(question));
+  return {
+    show: (event) => (tree ? tree.notify(event) : showPlainly(event)),
+    flush,
+    ask: stderr.isTTY && process.stdin.isTTY ? ask : undefined,
+  };
 }

@@ -1,5 +1,4 @@
 import { createColors } from "picocolors";
-import { redactUrls } from "../system/secrets.ts";
 
 function wantsColor(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -36,7 +35,5 @@ export function printProgress(text: string): void {
 }
 
 export function printWarning(code: string, message: string): void {
-  printProgress(
-    `${paintError.yellow("warning:")} ${printableLines(redactUrls(message))}  ${paintError.dim(`[${code}]`)}`,
-  );
+  printProgress(`${paintError.yellow("warning:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
 }

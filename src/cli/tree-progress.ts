@@ -1,6 +1,5 @@
 import { Listr, ListrLogger, type ListrTask, ProcessOutput } from "listr2";
-import type { Host, ItemState, ProgressEvent } from "../system/progress.ts";
-import { redactUrls } from "../system/secrets.ts";
+import type { ShipEvent } from "../index.ts";
 import { showPlainly } from "./plain-progress.ts";
 import { printable } from "./terminal.ts";
 
@@ -66,8 +65,8 @@ class Branch {
     for (const item of items) this.#lines.set(item, new Line(printable(item)));
   }
 
-  update(item: string, state: ItemState, detail: string): void {
-    const text = printable(detail === "" ? item : `${item}: ${redactUrls(detail)}`);
+  update(item: string, state: Extract<ShipEvent, { type: "item" }>["state"], detail: string): void {
+    const text = printable(detail === "" ? item : `${item}: ${detail}`);
     const line = this.#lines.get(item);
     if (state !== "working") this.#finished.add(item);
     if (line === undefined) {
@@ -106,12 +105,12 @@ class Branch {
 }
 
 /** Progress for a terminal: a listr2 tree that grows by one branch for each step. */
-export class TreeProgress implements Host {
+export class TreeProgress {
   #branch: Branch | undefined;
   /** Settles when everything so far is on the screen. */
   #drawn: Promise<void> = Promise.resolve();
 
-  notify(event: ProgressEvent): void {
+  notify(event: ShipEvent): void {
     if (event.type === "step-started") {
       const branch = new Branch(event.title, event.items);
       this.#branch = branch;

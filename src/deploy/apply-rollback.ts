@@ -1,25 +1,25 @@
 import { rmSync } from "node:fs";
-import { openStore } from "../store/open.ts";
 import { writeAtomically } from "../files/atomic.ts";
 import { readIfExists } from "../files/paths.ts";
+import { pinArtifacts } from "../releases/choose/pin.ts";
+import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
+import { recordRollback, showRollback } from "../releases/rollback.ts";
+import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import type { Action } from "../terraform/plan/plan.ts";
 import { requireRootModule } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { recordRollback, showRollback } from "../releases/rollback.ts";
-import { pinArtifacts } from "../releases/choose/pin.ts";
 import { createApprover } from "./approval.ts";
-import { type DeployOptions, deploy, readDeployArguments } from "./deploy.ts";
-import type { UpResult } from "./up.ts";
-import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
 import { CodeScope } from "./code-only.ts";
+import { type DeployOptions, deploy, readDeployArguments } from "./deploy.ts";
+import type { UpOutcome } from "./up.ts";
 
 export interface ApplyOptions extends RollbackOptions, DeployOptions {
   /** Apply the whole plan, and not only its functions, layers and aliases. */
   all?: boolean | undefined;
 }
 
-export interface AppliedRollback extends UpResult {
+export interface AppliedRollback extends UpOutcome {
   /** The plan's changes that were not applied, by address. */
   left: Record<string, Action>;
 }

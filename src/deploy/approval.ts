@@ -16,7 +16,7 @@ export function createApprover(command: string, approvesAll: boolean, host: Host
   }
   return async (account, question) => {
     host.notify({ type: "text", text: `\n${account}\n` });
-    return approvesAll || (await ask?.(question)) === true;
+    return approvesAll || (await ask?.(question, account)) === true;
   };
 }
 

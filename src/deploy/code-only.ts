@@ -1,3 +1,4 @@
+import type { Rollback } from "../releases/choose/rollback-target.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, plural } from "../system/text.ts";
@@ -8,7 +9,6 @@ import type { SavedPlan } from "../terraform/plan/plan-files.ts";
 import { ALIAS, FUNCTION, LAYER, listOf, textOf } from "../terraform/resource.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Scope } from "./rollout.ts";
-import type { Rollback } from "../releases/choose/rollback-target.ts";
 
 /** Keeps a rollback to our functions, layers and aliases, since the rest of the plan may be what broke. */
 export class CodeScope implements Scope {

@@ -1,23 +1,24 @@
+import type { Finding } from "../check/finding.ts";
+import type { RuleOptions } from "../check/review.ts";
 import { beginAttempt, type EndAttempt } from "../releases/log/attempt.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
 import type { Store } from "../store/store.ts";
+import { despiteAbort } from "../system/abort.ts";
 import { codeOf } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
-import type { Finding } from "../check/rules/rule.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { RuleOptions } from "../check/review.ts";
-import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
 import { type Approve, notApproved } from "./approval.ts";
 import { describeRepairs, findRepairs, repair } from "./repair.ts";
 import { Rollout, type Scope, type Stage } from "./rollout.ts";
+import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
 
 /** The flags of every command that applies. */
 export interface DeployOptions extends RuleOptions, LambdaAccess {
   yes?: boolean | undefined;
-  planArguments: readonly string[];
+  planArguments?: readonly string[] | undefined;
 }
 
 export interface Deployment {
@@ -41,7 +42,7 @@ export interface DeployResult {
   verification: Verification | undefined;
 }
 
-export function readDeployArguments(workspace: Workspace, { planArguments }: DeployOptions): string[] {
+export function readDeployArguments(workspace: Workspace, { planArguments = [] }: DeployOptions): string[] {
   return [...tfvarsArguments(workspace), ...readPlanArguments(planArguments, ["-destroy", "-refresh-only"])];
 }
 
@@ -63,7 +64,8 @@ export async function deploy(deployment: Deployment): Promise<DeployResult> {
     await endAttempt?.(verification?.release === undefined ? "failed" : "succeeded");
     return result;
   } catch (error) {
-    await endAttempt?.(codeOf(error) === "interrupted" || codeOf(error) === "not-approved" ? "interrupted" : "failed");
+    const wasInterrupted = ["interrupted", "aborted", "not-approved"].includes(codeOf(error) ?? "");
+    await despiteAbort(() => endAttempt?.(wasInterrupted ? "interrupted" : "failed"));
     throw error;
   }
 }

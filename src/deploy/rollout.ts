@@ -1,18 +1,18 @@
+import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../check/dropped-blocks.ts";
+import { type Finding, isBlocking } from "../check/finding.ts";
+import { ignoredRules, type RuleOptions, reviewPlan } from "../check/review.ts";
+import { describeNeverKnown } from "../check/rules/unknown-block.ts";
 import { type Host, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { listSome, plural } from "../system/text.ts";
 import { applyPlan } from "../terraform/apply.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
 import { applyArguments } from "../terraform/plan/arguments.ts";
-import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../check/dropped-blocks.ts";
 import { type Action, actionOf, type Plan } from "../terraform/plan/plan.ts";
 import type { SavedPlan } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
-import type { Finding } from "../check/rules/rule.ts";
-import { describeNeverKnown } from "../check/rules/unknown-block.ts";
 import { isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { ignoredRules, isBlocking, type RuleOptions, reviewPlan } from "../check/review.ts";
 import { type Approve, notApproved } from "./approval.ts";
 import { Planner } from "./rollout-plans.ts";
 

@@ -1,10 +1,10 @@
+import { build } from "../build/build.ts";
 import type { RepositoryOptions } from "../releases/choose/repository.ts";
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { pull } from "../releases/pull.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { build } from "../build/build.ts";
-import { pull } from "../releases/pull.ts";
-import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { createApprover } from "./approval.ts";
 import { type DeployOptions, type DeployResult, deploy, readDeployArguments } from "./deploy.ts";
 
@@ -13,11 +13,11 @@ export interface UpOptions extends DeployOptions, RepositoryOptions {
   release?: string | undefined;
 }
 
-export interface UpResult extends DeployResult {
+export interface UpOutcome extends DeployResult {
   built: TfvarsOutcome;
 }
 
-export async function up(workspace: Workspace, options: UpOptions, host: Host): Promise<UpResult> {
+export async function up(workspace: Workspace, options: UpOptions, host: Host): Promise<UpOutcome> {
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("up", options.yes === true, host);
   const built = await (options.release === undefined

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { lockSync } from "proper-lockfile";
+import { sleep, throwIfAborted } from "../system/abort.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 import { displayPath } from "./paths.ts";
 
@@ -30,11 +31,12 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>, { ha
 async function acquire(path: string, deadline: number): Promise<() => void> {
   const lockfilePath = join(dirname(path), `.lambda-ship.${basename(path)}.lock`);
   while (Date.now() < deadline) {
+    throwIfAborted();
     try {
       return lockSync(path, { lockfilePath, realpath: false, stale: STALE_AFTER_MS, onCompromised: () => {} });
     } catch (error) {
       if (codeOf(error) !== "ELOCKED") throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_EVERY_MS));
+      await sleep(RETRY_EVERY_MS);
     }
   }
   throw new ShipError({

@@ -1,8 +1,8 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { ShipError } from "../system/errors.ts";
-import { ancestors, displayPath, isWithin } from "./paths.ts";
 import { quote } from "../system/text.ts";
+import { ancestors, displayPath, isWithin } from "./paths.ts";
 
 /** Undefined for anything that cannot be a path on disk: much of what is asked comes from users' code. */
 function statOf(location: string): Stats | undefined {

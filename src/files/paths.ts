@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { workingFolder } from "../system/context.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 
 export function isMissing(error: unknown): boolean {
@@ -44,7 +45,12 @@ export function relativePath(from: string, to: string): string {
 
 /** How a message names a path: from the working directory. */
 export function displayPath(path: string): string {
-  return relativePath(process.cwd(), path);
+  return relativePath(workingFolder(), path);
+}
+
+/** A path that the caller gave, made absolute. `resolve` by itself would start from the process's folder. */
+export function fromWorkingFolder(path: string): string {
+  return resolve(workingFolder(), path);
 }
 
 /** Whether `path` is `folder` or lies below it. */

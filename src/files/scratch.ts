@@ -1,27 +1,22 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { trapStopSignals } from "../system/signals.ts";
+import { temporaryFolder } from "../system/context.ts";
+import { onExit } from "../system/exit-cleanup.ts";
 
-/** Lends `work` private, empty folders outside the workspace. They go when it ends, or a signal ends the process. */
+/** Lends `work` private, empty folders outside the workspace. They are removed when it ends. */
 export async function withScratch<T>(work: (newFolder: () => string) => Promise<T>): Promise<T> {
   let root: string | undefined;
-  let releaseSignals: (() => void) | undefined;
   const remove = (): void => {
     if (root !== undefined) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   };
-  process.once("exit", remove);
+  const cancelCleanup = onExit(remove);
   try {
     return await work(() => {
-      releaseSignals ??= trapStopSignals();
-      root ??= mkdtempSync(join(tmpdir(), "lambda-ship-"));
+      root ??= mkdtempSync(join(temporaryFolder(), "lambda-ship-"));
       return mkdtempSync(join(root, "scratch-"));
     });
   } finally {
-    process.off("exit", remove);
+    cancelCleanup();
     remove();
-    // A signal that came during synchronous work is delivered on the next turn, and would be lost with the trap.
-    if (releaseSignals) await new Promise((resolve) => setImmediate(resolve));
-    releaseSignals?.();
   }
 }

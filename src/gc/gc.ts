@@ -7,25 +7,28 @@ import type { ListedZip, Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, step } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type Action, actionFor, type Garbage, type Planned, sweep } from "./collect.ts";
 import { LiveCode } from "./live.ts";
 import { type CacheTrim, trimCache } from "./local-cache.ts";
 import { RecordDropper, readAllRecords, type StoreRecords } from "./records.ts";
 import { namedZips, stacksSharingStore } from "./references.ts";
-import { type Action, actionFor, type Garbage, type Planned, sweep } from "./collect.ts";
 
 export interface GcOptions extends RepositoryOptions {
-  yes: boolean;
-  keep: number;
-  olderThanMs: number;
-  graceMs: number;
-  liveCheck: boolean;
-  cacheBytes: number;
+  /** Left out, the host is asked, if it can be. */
+  yes?: boolean | undefined;
+  keep?: number | undefined;
+  olderThanMs?: number | undefined;
+  graceMs?: number | undefined;
+  liveCheck?: boolean | undefined;
+  cacheBytes?: number | undefined;
 }
 
-export interface GcResult {
+export interface GcOutcome {
+  /** False if it only reported. */
+  applied: boolean;
   /** How many artifacts are in use. */
   kept: number;
-  /** The others, and what was done with each; without `yes`, what would be. */
+  /** The others, and what was done with each; if not applied, what would be. */
   unreferenced: { name: string; digest: string; size: number; action: Action }[];
   cache: CacheTrim;
 }
@@ -37,19 +40,44 @@ interface Findings {
   garbage: Garbage[];
 }
 
-export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcResult> {
-  const sinceMs = Date.now() - options.olderThanMs;
+const DAY_MS = 86_400_000;
+
+export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcOutcome> {
+  const { olderThanMs = 30 * DAY_MS, graceMs = DAY_MS, cacheBytes = 2e9 } = options;
+  const sinceMs = Date.now() - olderThanMs;
   const store = await openStore(workspace.store, host);
-  const findings = await step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
-  const planned = findings.garbage.map((garbage) => ({ garbage, action: actionFor(garbage, options.graceMs) }));
-  const done = options.yes ? await step(host, "Mark and delete", [], () => collect(store, findings, planned)) : planned;
+  const find = (): Promise<Findings> =>
+    step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
+  const plan = ({ garbage }: Findings): Planned[] =>
+    garbage.map((one) => ({ garbage: one, action: actionFor(one, graceMs) }));
+
+  let findings = await find();
+  let planned = plan(findings);
+  const applied = options.yes ?? (await isApproved(planned, host));
+  if (applied && options.yes === undefined) {
+    // The answer may have taken minutes, in which a build or a rollback can take an artifact back.
+    const approved = new Set(planned.map(describe));
+    findings = await find();
+    planned = plan(findings).map((one) => (approved.has(describe(one)) ? one : { ...one, action: "wait" }));
+  }
+  const done = applied ? await step(host, "Mark and delete", [], () => collect(store, findings, planned)) : planned;
 
   const unreferenced = done.map(({ garbage: { versions }, action }) => {
     const { name, digest } = versions[0] as ListedZip;
     return { name, digest, size: versions.reduce((total, { size }) => total + size, 0), action };
   });
-  const cache = trimCache(cacheDirOf(workspace), sinceMs, options.cacheBytes, options.yes);
-  return { kept: findings.zips.size - unreferenced.length, unreferenced, cache };
+  const cache = trimCache(cacheDirOf(workspace), sinceMs, cacheBytes, applied);
+  return { applied, kept: findings.zips.size - unreferenced.length, unreferenced, cache };
+}
+
+async function isApproved(planned: readonly Planned[], { ask }: Host): Promise<boolean> {
+  const changes = planned.filter(({ action }) => action === "mark" || action === "delete");
+  return changes.length > 0 && (await ask?.("Collect these artifacts?", changes.map(describe).join("\n"))) === true;
+}
+
+function describe({ garbage: { versions }, action }: Planned): string {
+  const { name, digest } = versions[0] as ListedZip;
+  return `${action} ${name}/${digest}`;
 }
 
 async function findGarbage(
@@ -79,8 +107,8 @@ async function findGarbage(
   const records = await readAllRecords(store);
   await requireOwnReleases(workspace, store, records.releases, options);
   const stacks = stacksSharingStore(workspace, records, host);
-  const named = namedZips(stacks, records, { keep: options.keep, sinceMs });
-  const live = options.liveCheck ? await LiveCode.read(stacks, records) : undefined;
+  const named = namedZips(stacks, records, { keep: options.keep ?? 10, sinceMs });
+  const live = options.liveCheck !== false ? await LiveCode.read(stacks, records) : undefined;
 
   const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
     const mark = marks.get(id);

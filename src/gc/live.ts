@@ -5,7 +5,7 @@ import { zipPath } from "../store/artifact.ts";
 import type { ZipId } from "../store/records/marks.ts";
 import { stackFolder } from "../store/records/record.ts";
 import type { Release } from "../store/records/releases.ts";
-import { ShipError, toShipError } from "../system/errors.ts";
+import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
@@ -105,7 +105,7 @@ async function listByStack(stacks: readonly Workspace[]): Promise<Map<Workspace,
   try {
     return new Map(await Promise.all(listings));
   } catch (error) {
-    const { message, fix } = toShipError(error);
+    const { message, fix } = ShipError.from(error);
     throw unreadable(`Lambda cannot be asked what is live (${message})`, `${fix}; or pass --no-live-check`);
   }
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import { displayPath } from "../files/paths.ts";
 import { type ZipId, zipId } from "../store/records/marks.ts";
 import { stackFolder } from "../store/records/record.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
-import { displayPath } from "../files/paths.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";

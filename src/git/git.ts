@@ -1,16 +1,17 @@
+import { execFile } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ancestors } from "../files/paths.ts";
+import { currentEnv } from "../system/context.ts";
 
 export function findRepositoryRoot(start: string): string | undefined {
   return [...ancestors(start)].find((folder) => existsSync(join(folder, ".git")));
 }
 
 /** Git's output, or undefined when git is missing or fails. */
-export async function git(cwd: string, ...args: string[]): Promise<string | undefined> {
-  const { execFile } = await import("node:child_process");
+export function git(cwd: string, ...args: string[]): Promise<string | undefined> {
   return new Promise((resolve) => {
-    execFile("git", args, { cwd, maxBuffer: 512 * 1024 * 1024 }, (error, stdout) =>
+    execFile("git", args, { cwd, env: currentEnv(), maxBuffer: 512 * 1024 * 1024 }, (error, stdout) =>
       resolve(error ? undefined : stdout),
     );
   });

@@ -1,7 +1,9 @@
 // What git knows of single files. These run only when a file needs explaining, so most builds never start git.
-import { createRequire } from "node:module";
+
+import { spawnSync } from "node:child_process";
 import { dirname, join, sep } from "node:path";
 import { relativePath } from "../files/paths.ts";
+import { currentEnv } from "../system/context.ts";
 import { findRepositoryRoot } from "./git.ts";
 
 /** "unknown" is for a file that git neither tracks nor ignores, or that is in no repository. */
@@ -40,13 +42,11 @@ export class GitFiles {
 export function listUnignored(location: string): Map<string, GitStatus> | undefined {
   const root = findRepositoryRoot(location);
   if (root === undefined) return undefined;
-  // Scanning is synchronous, and importing this module at the top would load the network stack in every build.
-  const { spawnSync } = createRequire(import.meta.url)("node:child_process") as typeof import("node:child_process");
   const flags = ["-z", "-t", "--cached", "--others", "--exclude-standard"];
   const { status, stdout } = spawnSync(
     "git",
     ["--literal-pathspecs", "ls-files", ...flags, "--", relativePath(root, location)],
-    { cwd: root, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY },
+    { cwd: root, env: currentEnv(), encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY },
   );
   if (status !== 0) return undefined;
   const rows = stdout.split("\0").filter(Boolean);

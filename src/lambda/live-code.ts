@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   GetFunctionCommand,
   type GetFunctionResponse,
@@ -11,6 +10,7 @@ import {
 import type { AwsAccess } from "../aws/access.ts";
 import { type AwsConnection, connectToAws } from "../aws/client-config.ts";
 import { callAws } from "../aws/failures.ts";
+import { sleep } from "../system/abort.ts";
 import { codeOf, ShipError } from "../system/errors.ts";
 import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
 

@@ -1,4 +1,5 @@
 import { nameOf } from "../aws/failures.ts";
+import { sleep } from "../system/abort.ts";
 
 // Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
 const REQUESTS_PER_SECOND = {
@@ -19,7 +20,7 @@ export class Pacer {
     const now = performance.now();
     const turn = Math.max(now, this.#nextTurn.get(key) ?? 0);
     this.#nextTurn.set(key, turn + 1000 / REQUESTS_PER_SECOND[action]);
-    if (turn > now) await new Promise((resolve) => setTimeout(resolve, turn - now));
+    if (turn > now) await sleep(turn - now);
   }
 }
 

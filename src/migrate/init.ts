@@ -1,30 +1,30 @@
+import { displayPath } from "../files/paths.ts";
 import type { CreatedBucket } from "../store/s3/create-bucket.ts";
 import { ShipError } from "../system/errors.ts";
-import { displayPath } from "../files/paths.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { compareText, listSome, quote } from "../system/text.ts";
-import { type Migration, planMigration } from "./migration.ts";
-import type { Remark } from "./notes.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
+import { type Migration, planMigration } from "./migration.ts";
+import type { Remark } from "./notes.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
 import { foldersWith, settleRootModules } from "./write/root-modules.ts";
 import { gitignore, variableFile } from "./write/starter-files.ts";
 
 export interface InitOptions {
-  config?: string | undefined;
+  config?: string | object | undefined;
   /** Whose store `bucket` and `createBucket` are about. */
   stack?: string | undefined;
   /** Root modules, from the working directory. */
-  terraform?: string[];
-  write?: boolean;
-  bucket?: string;
-  createBucket?: boolean;
+  terraform?: readonly string[] | undefined;
+  write?: boolean | undefined;
+  bucket?: string | undefined;
+  createBucket?: boolean | undefined;
 }
 
-export interface InitResult {
+export interface InitOutcome {
   configFile: string;
   /** The packages that stand for some block of Terraform, and the addresses of those blocks. */
   packages: { name: string; isNew: boolean; from: string[] }[];
@@ -39,7 +39,10 @@ export interface InitResult {
   bucket: CreatedBucket | undefined;
 }
 
-export async function init(options: InitOptions, host: Host): Promise<InitResult> {
+export async function init(options: InitOptions, host: Host): Promise<InitOutcome> {
+  if (typeof options.config === "object") {
+    throw new ShipError({ code: "usage", message: "init writes a config file", fix: "give config as a path" });
+  }
   const draft = new ConfigDraft(options.config);
   const roots = settleRootModules(draft, options.terraform ?? []);
   const migration = await planMigration(roots, draft.parse());

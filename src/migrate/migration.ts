@@ -1,13 +1,13 @@
 import { dirname } from "node:path";
-import type { ConfigFile } from "../workspace/config-file.ts";
 import type { HclFile } from "../hcl/syntax/parse.ts";
+import type { ConfigFile } from "../workspace/config-file.ts";
+import { distinctRemarks, type Remark, remarkAt } from "./notes.ts";
 import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
 import { findGenerators } from "./packages/generators.ts";
 import { isArchive } from "./read/kinds.ts";
 import type { Module } from "./read/modules.ts";
 import { lacksVariable, openRoot, type RootModule, refuseCalledRoot, regionOf, signsOfReuse } from "./read/roots.ts";
 import type { Scope } from "./read/scope.ts";
-import { distinctRemarks, type Remark, remarkAt } from "./notes.ts";
 import { rewriteConsumers } from "./rewrite/consumers.ts";
 import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";

@@ -1,5 +1,5 @@
-import { compareText } from "../system/text.ts";
 import { type HclNode, lineOf } from "../hcl/syntax/parse.ts";
+import { compareText } from "../system/text.ts";
 import type { Block } from "./read/modules.ts";
 
 export const BY_HAND = "migrate it by hand, as docs/migration.md shows";

@@ -1,18 +1,18 @@
-import { type Problem, ShipError, toShipError } from "../system/errors.ts";
+import { type Problem, ShipError } from "../system/errors.ts";
 import { compareText, listSome, quote } from "../system/text.ts";
 
 /** A cause, and the packages that failed of it. */
-export interface Failure extends Problem {
+export interface Failure extends Problem, ErrorOptions {
   packages: string[];
 }
 
 /** One package's failure. */
 export class PackageError extends ShipError {
-  readonly reason: Problem;
+  readonly reason: ShipError;
 
-  constructor(name: string, reason: Problem) {
-    const { code, message, fix, detail } = reason;
-    super({ code, message: `package ${quote(name)}: ${message}`, fix, detail });
+  constructor(name: string, reason: ShipError) {
+    const { code, message, fix, detail, cause } = reason;
+    super({ code, message: `package ${quote(name)}: ${message}`, fix, detail, cause });
     this.reason = reason;
   }
 }
@@ -35,9 +35,9 @@ export class BuildError extends ShipError {
 function groupByCause(errors: ReadonlyMap<string, unknown>): Failure[] {
   const causes = new Map<string, Failure>();
   for (const [name, error] of [...errors].sort(([a], [b]) => compareText(a, b))) {
-    const { code, message, fix, detail } = error instanceof PackageError ? error.reason : toShipError(error);
+    const { code, message, fix, detail, cause } = error instanceof PackageError ? error.reason : ShipError.from(error);
     const key = JSON.stringify([code, message, fix, detail]);
-    causes.set(key, { code, message, fix, detail, packages: [...(causes.get(key)?.packages ?? []), name] });
+    causes.set(key, { code, message, fix, detail, cause, packages: [...(causes.get(key)?.packages ?? []), name] });
   }
   return [...causes.values()].map((failure) => {
     const { packages, message } = failure;

@@ -4,9 +4,10 @@ import { Scanner } from "../archive/scan/scanner.ts";
 import { WorkerPool } from "../archive/workers/pool.ts";
 import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
-import type { Store } from "../store/store.ts";
-import { type Host, report, warn } from "../system/progress.ts";
 import { withScratch } from "../files/scratch.ts";
+import type { Store } from "../store/store.ts";
+import { currentContext } from "../system/context.ts";
+import { type Host, report, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { hideFromGit } from "../workspace/state-folder.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -37,12 +38,20 @@ export function cacheDirOf({ stateDir }: Workspace): string {
   return join(stateDir, "cache");
 }
 
-export async function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
+export function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
+  const newPool = (): WorkerPool => new WorkerPool();
+  return currentContext().resources.borrow("workers", newPool, (pool) => runPipeline(options, pool, work));
+}
+
+async function runPipeline<T>(
+  options: PipelineOptions,
+  pool: WorkerPool,
+  work: (pipeline: Pipeline) => Promise<T>,
+): Promise<T> {
   const { workspace, store, host, refresh = false, writesNothing = false } = options;
   const cacheDir = cacheDirOf(workspace);
   if (!writesNothing) hideFromGit(workspace);
 
-  const pool = new WorkerPool();
   const scanner = await Scanner.create(workspace.root, workspace.ownFiles(), workspace.varFiles());
   const inspector = new Inspector(cacheDir, pool, { savesCache: !writesNothing });
   const warnings = new Set<string>();
@@ -80,7 +89,7 @@ export async function withPipeline<T>(options: PipelineOptions, work: (pipeline:
       zipper,
       contextFor: (name) => contextOf(name, newFolder),
     }),
-  ).finally(() => pool.close());
+  );
   workspace.stopIfWarned();
   return result;
 }

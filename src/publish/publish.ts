@@ -8,10 +8,10 @@ import { Budget } from "../system/concurrency.ts";
 import { step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
-import { attempt } from "./retry.ts";
 import { settleClaim } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
+import { attempt } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 
 export interface Published {

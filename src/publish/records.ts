@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { BuildContext, BuildPlan } from "../builders/builder.ts";
+import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
+import { readSealed, writeCache } from "../files/checksummed.ts";
 import { type ReadList, readReadLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
-import { readSealed, writeCache } from "../files/checksummed.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type Lookup, lookUpFingerprint } from "./fingerprint.ts";
 
@@ -12,13 +12,13 @@ const LABEL = "reads 1";
 /** Finds what the store knows of one package's inputs. Each fingerprint is asked for once. */
 export class PackageRecords {
   readonly #pkg: ZipPackage;
-  readonly #plan: BuildPlan;
+  readonly #plan: PreparedBuild;
   readonly #store: Store;
   readonly #context: BuildContext;
   readonly #lookups = new Map<string, Promise<Lookup>>();
   #last: ReadList | undefined;
 
-  constructor(pkg: ZipPackage, plan: BuildPlan, store: Store, context: BuildContext) {
+  constructor(pkg: ZipPackage, plan: PreparedBuild, store: Store, context: BuildContext) {
     this.#pkg = pkg;
     this.#plan = plan;
     this.#store = store;

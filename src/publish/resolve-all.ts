@@ -1,8 +1,8 @@
 import { step } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
-import { attempt } from "./retry.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
+import { attempt } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 
 /** Finds what each package would build, writing nothing to the store. Only what `keep` returns stays in memory. */

@@ -1,8 +1,8 @@
 import { DigestMemo } from "../archive/manifest/digest-memo.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { Manifest } from "../archive/manifest/manifest.ts";
-import type { BuildContext, BuildPlan } from "../builders/builder.ts";
-import { planBuild, resolveImage } from "../builders/index.ts";
+import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
+import { prepareBuild, resolveImage } from "../builders/prepare.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
 import type { BuildWarning } from "../store/records/fingerprints.ts";
@@ -41,7 +41,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
       shared.warn(code, message);
     },
   };
-  const plan = await planBuild(pkg, context);
+  const plan = await prepareBuild(pkg, context);
   const records = new PackageRecords(pkg, plan, store, context);
   const built = pipeline.refresh ? undefined : await records.findBuilt();
   if (built?.artifact) {
@@ -81,11 +81,11 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
 }
 
 /** An edit during the build would otherwise be recorded under the inputs from before it. */
-async function inputsStillHold(pkg: ZipPackage, { inputs }: BuildPlan, pipeline: Pipeline): Promise<boolean> {
+async function inputsStillHold(pkg: ZipPackage, { inputs }: PreparedBuild, pipeline: Pipeline): Promise<boolean> {
   if (inputs === undefined) return false;
   const context = pipeline.contextFor(pkg.name);
   pipeline.scanner.forget();
-  if (fingerprintOf(pkg, (await planBuild(pkg, context)).inputs) === fingerprintOf(pkg, inputs)) return true;
+  if (fingerprintOf(pkg, (await prepareBuild(pkg, context)).inputs) === fingerprintOf(pkg, inputs)) return true;
   context.warn("inputs-changed", "its inputs changed while it was built, so the next build runs the builder again");
   return false;
 }

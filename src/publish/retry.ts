@@ -1,5 +1,6 @@
 import { SOURCE_CHANGED } from "../archive/package-file.ts";
-import { codeOf, toShipError } from "../system/errors.ts";
+import { sleep, throwIfAborted } from "../system/abort.ts";
+import { codeOf, ShipError } from "../system/errors.ts";
 import { report } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
 import { PackageError } from "./failures.ts";
@@ -15,14 +16,16 @@ export async function attempt<T>(
 ): Promise<T> {
   for (let count = 1; ; count++) {
     try {
+      throwIfAborted();
       return await work(count > 1);
     } catch (error) {
       if (codeOf(error) === SOURCE_CHANGED && count < MOST_ATTEMPTS) {
         pipeline.scanner.forget();
-        await new Promise((resolve) => setTimeout(resolve, 100 * count));
+        await sleep(100 * count);
         continue;
       }
-      const problem = toShipError(error);
+      throwIfAborted();
+      const problem = ShipError.from(error);
       report(pipeline.host, name, "failed", problem.code);
       throw new PackageError(name, problem);
     }

@@ -1,9 +1,9 @@
 import { mapConcurrently } from "../system/concurrency.ts";
 import { report } from "../system/progress.ts";
 import type { Package, SourcePackage } from "../workspace/workspace.ts";
-import { attempt } from "./retry.ts";
 import { BuildError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { attempt } from "./retry.ts";
 
 // The Node builder makes one esbuild pass of the bundles that are asked for at the same time.
 const NODE_PACKAGES_AT_ONCE = 32;

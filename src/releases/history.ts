@@ -1,13 +1,13 @@
-import { releasesInService } from "./choose/current.ts";
-import type { Evidence } from "./running/evidence.ts";
-import type { LambdaAccess } from "./running/observe.ts";
-import { learnWhatRuns, type Running } from "./running/running.ts";
-import type { AttemptEvent } from "./log/timeline.ts";
 import { openStore } from "../store/open.ts";
 import { listDeployedWorkspaces } from "../store/records/deployments.ts";
 import { builtAt, type Release } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { releasesInService } from "./choose/current.ts";
+import type { AttemptEvent } from "./log/timeline.ts";
+import type { Evidence } from "./running/evidence.ts";
+import type { LambdaAccess } from "./running/observe.ts";
+import { learnWhatRuns, type Running } from "./running/running.ts";
 
 export interface HistoryOptions extends LambdaAccess {
   limit: number;

@@ -1,10 +1,4 @@
 import { copyArtifact, requireHash } from "../publish/copy.ts";
-import type { Retry } from "./choose/errors.ts";
-import { confirmZips } from "./choose/confirm.ts";
-import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
-import { cancelMarks, listMarked } from "./gc-marks.ts";
-import { confirmKeptEntries, warnOfKept } from "./choose/kept-entries.ts";
-import { requireOwnReleases } from "./choose/repository.ts";
 import { type Artifact, imageArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
@@ -15,8 +9,14 @@ import { type Host, report, step, warn } from "../system/progress.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { readTfvars, requireRootModule } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { TfvarsOutcome } from "./compare/outcome.ts";
+import { confirmZips } from "./choose/confirm.ts";
+import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
+import type { Retry } from "./choose/errors.ts";
+import { confirmKeptEntries, warnOfKept } from "./choose/kept-entries.ts";
 import { artifactsOf, pinArtifacts } from "./choose/pin.ts";
+import { requireOwnReleases } from "./choose/repository.ts";
+import type { TfvarsOutcome } from "./compare/outcome.ts";
+import { cancelMarks, listMarked } from "./gc-marks.ts";
 
 // Each holds a whole zip in memory.
 const COPIES_AT_ONCE = 3;

@@ -1,13 +1,13 @@
-import { retryOf } from "./choose/errors.ts";
-import { confirmArtifacts } from "./choose/confirm.ts";
-import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
-import { keepOtherEntries, warnOfKept } from "./choose/kept-entries.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import { requireRootModule } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { TfvarsOutcome } from "./compare/outcome.ts";
+import { confirmArtifacts } from "./choose/confirm.ts";
+import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
+import { retryOf } from "./choose/errors.ts";
+import { keepOtherEntries, warnOfKept } from "./choose/kept-entries.ts";
 import { pinArtifacts } from "./choose/pin.ts";
+import type { TfvarsOutcome } from "./compare/outcome.ts";
 
 /** Writes the tfvars of a release, by default the one that runs. Writes nothing to the store. */
 export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {

@@ -1,7 +1,3 @@
-import { releasesInService } from "./choose/current.ts";
-import { describeRelease } from "./running/evidence.ts";
-import { noteRelease } from "./log/record.ts";
-import { noteRollback } from "./log/withdrawal.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { type Host, warn } from "../system/progress.ts";
@@ -9,9 +5,13 @@ import { listSome } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { requireRootModule } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { releasesInService } from "./choose/current.ts";
+import { pinArtifacts } from "./choose/pin.ts";
 import { chooseRollback, type Rollback, type RollbackOptions } from "./choose/rollback-target.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
-import { pinArtifacts } from "./choose/pin.ts";
+import { noteRelease } from "./log/record.ts";
+import { noteRollback } from "./log/withdrawal.ts";
+import { describeRelease } from "./running/evidence.ts";
 
 /** Writes the tfvars of an earlier release, and records what was taken out of service. */
 export async function rollback(workspace: Workspace, options: RollbackOptions, host: Host): Promise<TfvarsOutcome> {

@@ -1,3 +1,5 @@
+import { redactUrls } from "./secrets.ts";
+
 export interface Problem {
   /** Stable: scripts match on it. */
   code: string;
@@ -7,17 +9,23 @@ export interface Problem {
   detail?: string | undefined;
 }
 
-/** A failure that the user can act on. Anything else that reaches the CLI is a bug. */
+/** A failure that the user can act on. Anything else that reaches the engine is a bug. */
 export class ShipError extends Error implements Problem {
   readonly code: string;
   readonly fix: string;
   readonly detail: string | undefined;
 
-  constructor({ code, message, fix, detail }: Problem) {
-    super(message);
+  constructor({ code, message, fix, detail, cause }: Problem & ErrorOptions) {
+    super(redactUrls(message), cause === undefined ? undefined : { cause });
+    this.name = "ShipError";
     this.code = code;
     this.fix = fix;
-    this.detail = detail;
+    this.detail = detail ? redactUrls(detail).trimEnd() : undefined;
+  }
+
+  /** Gives any thrown value a code and a fix. */
+  static from(error: unknown): ShipError {
+    return error instanceof ShipError ? error : explain(error);
   }
 }
 
@@ -41,21 +49,20 @@ const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
   EMFILE: "raise the open-file limit with ulimit -n",
 };
 
-/** Gives any thrown value a code and a fix. */
-export function toShipError(error: unknown): ShipError {
-  if (error instanceof ShipError) return error;
+function explain(error: unknown): ShipError {
   const code = codeOf(error);
   if (code !== undefined && /^E[A-Z]+$/.test(code)) {
     return new ShipError({
       code: code === "ENOSPC" || code === "EDQUOT" ? "disk-full" : "file-system",
       message: messageOf(error),
       fix: FILE_SYSTEM_FIXES[code] ?? "check that path and run the command again",
+      cause: error,
     });
   }
   return new ShipError({
     code: "internal",
     message: `unexpected failure: ${messageOf(error)}`,
     fix: "this is a bug in lambda-ship: run again with LAMBDA_SHIP_DEBUG=1 and report the output",
-    detail: process.env.LAMBDA_SHIP_DEBUG && error instanceof Error ? error.stack : undefined,
+    cause: error,
   });
 }

@@ -5,14 +5,16 @@ export type ProgressEvent =
   | { type: "item"; item: string; state: ItemState; detail: string }
   | { type: "step-ended"; succeeded: boolean }
   | { type: "warning"; code: string; message: string }
+  /** After an abort: Terraform was asked to stop, and the call waits while it saves its state. */
+  | { type: "stopping"; program: string; pid: number | undefined }
   /** Text that the user must see before going on, such as a plan. */
   | { type: "text"; text: string };
 
-/** How logic reaches the user. Only `cli/` implements it. */
+/** How logic reaches the user. The engine passes it on to the caller's `onEvent` and `ask`. */
 export interface Host {
   notify(event: ProgressEvent): void;
-  /** Asks a yes-or-no question. Absent when there is no terminal to ask at. */
-  ask?: (question: string) => Promise<boolean>;
+  /** Asks a yes-or-no question about what `subject` describes. Absent when there is nobody to ask. */
+  ask?: (question: string, subject: string) => Promise<boolean>;
   /** Throws if there has been a warning. Present under `--strict`. */
   stopIfWarned?: () => void;
 }

@@ -1,3 +1,5 @@
+import { currentEnv } from "./context.ts";
+
 const SECRET_NAME =
   /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH(?!OR(_|$))|(^|_)(KEY|PASS|PAT|PW|DSN)(_|$)|_PWD(_|$)/i;
 // Shorter values ("true", "1") would blank out ordinary words.
@@ -14,7 +16,7 @@ export function redactUrls(text: string): string {
 }
 
 /** Makes another program's output safe to show: hides URL credentials and the values of secret variables. */
-export function redact(text: string, environment: NodeJS.ProcessEnv = process.env): string {
+export function redact(text: string, environment: NodeJS.ProcessEnv = currentEnv()): string {
   const secrets = valuesOf(environment, (name) => SECRET_NAME.test(name));
   return redactUrls(hide(text, secrets, SHORTEST_SECRET));
 }

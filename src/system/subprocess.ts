@@ -2,7 +2,9 @@ import { type ChildProcess, spawnSync } from "node:child_process";
 import { accessSync, constants as fileConstants, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import spawn from "cross-spawn";
-import { exitCodeFor, trapStopSignals } from "./signals.ts";
+import { abortError, isAborted, onAbort, throwIfAborted } from "./abort.ts";
+import { currentContext, currentEnv } from "./context.ts";
+import { onExit } from "./exit-cleanup.ts";
 
 export interface Invocation {
   /** A program; or, without `args`, a line for the platform's shell. */
@@ -26,18 +28,13 @@ const GRACE_MS = 2_000;
 const MOST_OUTPUT = 256 * 1024;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-const running = new Set<ChildProcess>();
-/** Set once a signal has asked this process to end. */
-let exitCode: number | undefined;
-let releaseSignals: (() => void) | undefined;
-
 /**
  * Runs a program without input, in a process group of its own. The whole group ends when the program does, at the
- * timeout, and with this process.
+ * timeout, on an abort, and with this process.
  */
 export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invocation): Promise<Ending> {
   return new Promise((resolve, reject) => {
-    if (exitCode !== undefined) return;
+    throwIfAborted();
     const child = spawn(command, args ?? [], {
       cwd,
       env,
@@ -46,7 +43,7 @@ export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invoc
       stdio: ["ignore", "pipe", "pipe"],
       windowsHide: true,
     });
-    watch(child);
+    const cancelCleanup = onExit(() => signalGroup(child, "SIGKILL"));
 
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {
@@ -58,12 +55,17 @@ export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invoc
     }
 
     let timedOut = false;
-    const expire = (): void => {
-      timedOut = true;
-      signalGroup(child, "SIGTERM");
+    const stop = (signal: NodeJS.Signals): void => {
+      clearTimeout(timer);
+      signalGroup(child, signal);
       timer = setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS);
     };
+    const expire = (): void => {
+      timedOut = true;
+      stop("SIGTERM");
+    };
     let timer = setTimeout(expire, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+    const stopListening = onAbort(() => stop(signalToPassOn()));
 
     child.on("error", reject);
     child.on("exit", () => {
@@ -77,16 +79,17 @@ export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invoc
     });
     child.on("close", (code, signal) => {
       clearTimeout(timer);
-      forget(child);
-      if (exitCode === undefined) resolve({ status: signal ?? code ?? 1, timedOut, output });
-      else if (running.size === 0) process.exit(exitCode);
+      cancelCleanup();
+      stopListening();
+      if (isAborted()) reject(abortError());
+      else resolve({ status: signal ?? code ?? 1, timedOut, output });
     });
   });
 }
 
 export function isOnPath(program: string): boolean {
-  const endings = ON_WINDOWS ? (process.env.PATHEXT ?? ".EXE;.CMD").split(";") : [""];
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const endings = ON_WINDOWS ? (currentEnv().PATHEXT ?? ".EXE;.CMD").split(";") : [""];
+  const folders = (currentEnv().PATH ?? "").split(delimiter).filter(Boolean);
   return folders.some((folder) => endings.some((ending) => isProgram(join(folder, program + ending))));
 }
 
@@ -99,32 +102,10 @@ function isProgram(path: string): boolean {
   }
 }
 
-// Signals are ours only while a child runs: at other times a command may want them for itself.
-function watch(child: ChildProcess): void {
-  if (running.size === 0) {
-    releaseSignals = trapStopSignals(stop);
-    // First, so that nothing still writes to the folders that other exit handlers remove.
-    process.prependListener("exit", killAll);
-  }
-  running.add(child);
-}
-
-function forget(child: ChildProcess): void {
-  running.delete(child);
-  if (running.size > 0) return;
-  releaseSignals?.();
-  process.off("exit", killAll);
-}
-
-function stop(signal: NodeJS.Signals): void {
-  if (exitCode !== undefined) process.exit(exitCode);
-  exitCode = exitCodeFor(signal);
-  for (const child of running) signalGroup(child, signal);
-  setTimeout(() => process.exit(exitCode), GRACE_MS);
-}
-
-function killAll(): void {
-  for (const child of running) signalGroup(child, "SIGKILL");
+/** The CLI aborts with the name of the signal that it got. */
+function signalToPassOn(): NodeJS.Signals {
+  const { reason } = currentContext().signal;
+  return reason === "SIGINT" || reason === "SIGHUP" ? reason : "SIGTERM";
 }
 
 function signalGroup({ pid, exitCode: ended }: ChildProcess, signal: NodeJS.Signals): void {

@@ -53,3 +53,7 @@ export function suggest(word: string, known: readonly string[]): string {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+export function formatTime(iso: string): string {
+  return iso.slice(0, 16).replace("T", " ");
+}

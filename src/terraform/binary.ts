@@ -1,7 +1,8 @@
 import { basename } from "node:path";
-import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { displayPath } from "../files/paths.ts";
-import { type Host, report, warn } from "../system/progress.ts";
+import { currentEnv } from "../system/context.ts";
+import { codeOf, messageOf, ShipError } from "../system/errors.ts";
+import { type Host, report } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import type { TerraformSettings } from "../workspace/workspace.ts";
@@ -69,20 +70,13 @@ export class TerraformBinary {
       result = await runToEnd(this.#program, [...command, ...this.#varFiles(command), ...args], {
         cwd: dir,
         // Unlike `workspace select`, the variable leaves the user's selection alone.
-        env: { ...process.env, TF_IN_AUTOMATION: "1", ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
+        env: { ...currentEnv(), TF_IN_AUTOMATION: "1", ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
         sharesTerminal: command[0] === "init",
         onLine: options.onLine,
-        onInterrupt: (pid, isFirst) =>
-          warn(
-            this.#host,
-            "interrupted",
-            isFirst
-              ? `interrupted: waiting for ${this.name} to stop and save its state`
-              : `still waiting for ${this.name}; kill -INT ${pid} ends it at once, and may lose state`,
-          ),
+        onInterrupt: (pid) => this.#host.notify({ type: "stopping", program: this.name, pid }),
       });
     } catch (error) {
-      throw this.#cannotStart(error);
+      throw error instanceof ShipError ? error : this.#cannotStart(error);
     }
     if (!result.wasInterrupted) return result;
     throw new ShipError({
@@ -105,6 +99,7 @@ export class TerraformBinary {
       message: binary === undefined ? "neither terraform nor tofu is on PATH" : `cannot run ${quote(binary)}`,
       detail: codeOf(error) === "ENOENT" ? undefined : messageOf(error),
       fix: "install Terraform or OpenTofu, or set terraform.binary to its path",
+      cause: error,
     });
   }
 }

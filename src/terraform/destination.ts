@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import type { Site } from "../store/records/deployments.ts";
 import { readIfExists } from "../files/paths.ts";
+import type { Site } from "../store/records/deployments.ts";
+import { currentEnv } from "../system/context.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { dataFolderOf } from "./files.ts";
 
@@ -15,5 +16,5 @@ export function chosenTerraformWorkspace({ terraform }: Workspace): string | und
     readIfExists(join(dataFolderOf(terraform.dir), "environment"))
       ?.toString()
       .trim();
-  return terraform.workspace || process.env.TF_WORKSPACE || selected() || undefined;
+  return terraform.workspace || currentEnv().TF_WORKSPACE || selected() || undefined;
 }

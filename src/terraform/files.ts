@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { currentEnv } from "../system/context.ts";
 import { compareText } from "../system/text.ts";
 
 const TERRAFORM_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/;
@@ -26,7 +27,7 @@ export function isLocalSource(source: string): boolean {
 
 /** Where `terraform init` keeps modules and the selected workspace. */
 export function dataFolderOf(rootModule: string): string {
-  return resolve(rootModule, process.env.TF_DATA_DIR || ".terraform");
+  return resolve(rootModule, currentEnv().TF_DATA_DIR || ".terraform");
 }
 
 /** Every Terraform and Terragrunt file below `top`, outside hidden folders and node_modules. */

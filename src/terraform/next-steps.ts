@@ -2,6 +2,7 @@
 
 import { basename, isAbsolute } from "node:path";
 import { displayPath, isWithin, relativePath } from "../files/paths.ts";
+import { currentEnv, workingFolder } from "../system/context.ts";
 import { shellWord } from "../system/text.ts";
 import { findConfigFile } from "../workspace/config-file.ts";
 import { unlessUnset } from "../workspace/variables.ts";
@@ -16,7 +17,7 @@ type Chosen = Pick<Workspace, "stack"> & Partial<Pick<Workspace, "configFile">>;
 export function commandLine(
   command: string,
   { stack, configFile }: Chosen,
-  terraformWorkspace: string | undefined = process.env.TF_WORKSPACE,
+  terraformWorkspace: string | undefined = currentEnv().TF_WORKSPACE,
 ): string {
   return joinWords([
     inWorkspace(terraformWorkspace),
@@ -41,12 +42,12 @@ export function applyCommand(workspace: Workspace, up = "up"): string {
   if (settings === undefined) return commandLine(up, workspace);
 
   const binary = unlessUnset(() => terraform.binary) ?? defaultProgram();
-  const program = isAbsolute(binary) && isWithin(process.cwd(), binary) ? `./${displayPath(binary)}` : binary;
+  const program = isAbsolute(binary) && isWithin(workingFolder(), binary) ? `./${displayPath(binary)}` : binary;
   const isTerragrunt = basename(program).startsWith("terragrunt");
   const dir = displayPath(settings.dir);
   const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [output] : [])];
   return joinWords([
-    inWorkspace(settings.workspace || process.env.TF_WORKSPACE),
+    inWorkspace(settings.workspace || currentEnv().TF_WORKSPACE),
     shellWord(program),
     dir !== "." && (isTerragrunt ? "--working-dir=" : "-chdir=") + shellWord(dir),
     "apply",
@@ -61,7 +62,7 @@ function inWorkspace(name: string | undefined): string | false {
 
 function isNearest(configFile: string): boolean {
   try {
-    return findConfigFile(process.cwd()) === configFile;
+    return findConfigFile(workingFolder()) === configFile;
   } catch {
     // Two configs in one folder: only --config chooses between them.
     return false;

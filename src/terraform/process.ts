@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import spawn from "cross-spawn";
-import { trapStopSignals } from "../system/signals.ts";
+import { isAborted, onAbort, throwIfAborted } from "../system/abort.ts";
 
 /** Of a plan or a state, as JSON. Node cannot hold a string of twice this. */
 export const LARGEST_DOCUMENT = 256_000_000;
@@ -12,7 +12,7 @@ export interface ProcessOptions {
   sharesTerminal: boolean;
   /** Receives stdout, which is then not collected. */
   onLine: ((line: string) => void) | undefined;
-  onInterrupt(pid: number | undefined, isFirst: boolean): void;
+  onInterrupt(pid: number | undefined): void;
 }
 
 export interface ProcessResult {
@@ -25,26 +25,25 @@ export interface ProcessResult {
 
 /**
  * Runs Terraform to its end. One interrupt makes it save its state and release its lock, and a second makes it quit
- * without either. So it gets a process group of its own, out of the terminal's reach, and hears of only the first.
+ * without either. So it gets a process group of its own, out of the terminal's reach, and one interrupt on an abort.
  */
 export async function runToEnd(program: string, args: string[], options: ProcessOptions): Promise<ProcessResult> {
   const { cwd, env, sharesTerminal, onLine, onInterrupt } = options;
+  throwIfAborted();
   // On Windows the console delivers Ctrl-C by itself, and kill() would not be gentle.
   const canSignal = process.platform !== "win32";
   const detached = canSignal && !sharesTerminal;
   const child = spawn(program, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
 
-  let wasInterrupted = false;
   const interrupt = (): void => {
     const { pid } = child;
     try {
       // The whole group, since `program` may be a version manager's wrapper.
-      if (!wasInterrupted && canSignal && pid !== undefined) process.kill(detached ? -pid : pid, "SIGINT");
+      if (canSignal && pid !== undefined) process.kill(detached ? -pid : pid, "SIGINT");
     } catch {
       // It has ended already.
     }
-    onInterrupt(pid, !wasInterrupted);
-    wasInterrupted = true;
+    onInterrupt(pid);
   };
 
   const stdout: Buffer[] = [];
@@ -59,16 +58,16 @@ export async function runToEnd(program: string, args: string[], options: Process
     });
   }
 
-  const releaseSignals = trapStopSignals(interrupt);
+  const stopListening = onAbort(interrupt);
   try {
     const code = await new Promise((resolve, reject) => child.on("error", reject).on("close", resolve));
     return {
       succeeded: code === 0,
-      wasInterrupted,
+      wasInterrupted: isAborted(),
       stdout: size > LARGEST_DOCUMENT ? undefined : Buffer.concat(stdout).toString(),
       stderr: Buffer.concat(stderr).toString(),
     };
   } finally {
-    releaseSignals();
+    stopListening();
   }
 }

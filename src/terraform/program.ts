@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { currentEnv } from "../system/context.ts";
 
 /** What runs when the config names no `terraform.binary`. `build` asks too, so this loads no subprocess code. */
 export function defaultProgram(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const folders = (currentEnv().PATH ?? "").split(delimiter).filter(Boolean);
   const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
   const isThere = (name: string): boolean =>
     folders.some((folder) => ["", ".exe", ".cmd"].some((ending) => isFile(join(folder, name + ending))));

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { type Artifact, imageArtifact } from "../store/artifact.ts";
 import { relativePath } from "../files/paths.ts";
+import { type Artifact, imageArtifact } from "../store/artifact.ts";
 
 const field = z.nullable(z.string());
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { writeAtomically } from "../files/atomic.ts";
-import { ShipError } from "../system/errors.ts";
 import { decodeText, displayPath, readIfExists } from "../files/paths.ts";
+import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";

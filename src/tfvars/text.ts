@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
+import { displayPath } from "../files/paths.ts";
 import type { Artifact, Artifacts } from "../store/artifact.ts";
 import { newerFormat } from "../store/records/record.ts";
 import { ShipError } from "../system/errors.ts";
-import { displayPath } from "../files/paths.ts";
 import { compareText } from "../system/text.ts";
 import { NAME_PATTERN } from "../workspace/schema.ts";
 import { entrySchema, fromEntry, toEntry } from "./entry.ts";

@@ -1,16 +1,14 @@
 import * as z from "zod/mini";
-import { command } from "../builders/command/builder.ts";
-import { go } from "../builders/go/builder.ts";
-import { node } from "../builders/node/builder.ts";
-import { python } from "../builders/python/builder.ts";
-import { mapping } from "./schema-parts.ts";
+import * as BUILDERS from "../builders/registry.ts";
 
-const files = mapping({ use: z.literal("files") });
+type Builder = (typeof BUILDERS)[keyof typeof BUILDERS];
 
-const withOptions = z.discriminatedUnion("use", [files, python, node, go, command]);
+const schemas = Object.values<Builder>(BUILDERS).map(({ options }) => options);
+
+const withOptions = z.discriminatedUnion("use", schemas as [Builder["options"], ...Builder["options"][]]);
 
 const name = z
-  .enum(["files", "python", "node", "go", "command"])
+  .enum(Object.keys(BUILDERS) as (keyof typeof BUILDERS)[])
   .check(z.refine((use) => use !== "command", "write it as { use: command, run: ..., output: ... }"));
 
 /** The `build` key of a package: a builder's name, or `{ use, ...options }`. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { ancestors, decodeText, displayPath, fromWorkingFolder, notUtf8 } from "../files/paths.ts";
 import { ShipError } from "../system/errors.ts";
-import { ancestors, decodeText, displayPath, notUtf8 } from "../files/paths.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { type ConfigIssue, explainIssues, invalidName } from "./schema-issues.ts";
@@ -15,6 +15,8 @@ const LARGEST_CONFIG = 1_000_000;
 export interface ConfigFile {
   /** In a folder whose path holds no symlink. */
   path: string;
+  /** True for a config that a script passed as an object. There is then no file at `path`. */
+  isInline: boolean;
   config: Config;
   /** An error that points at the line of `issue.path`. */
   errorAt(issue: ConfigIssue, code?: string): ShipError;
@@ -22,7 +24,7 @@ export interface ConfigFile {
 
 /** The config in `start` or the nearest folder above it. */
 export function findConfigFile(start: string): string | undefined {
-  for (const folder of ancestors(resolve(start))) {
+  for (const folder of ancestors(start)) {
     const found = CONFIG_NAMES.filter((name) => existsSync(join(folder, name)));
     if (found.length > 1) {
       throw new ShipError({
@@ -36,12 +38,13 @@ export function findConfigFile(start: string): string | undefined {
   return undefined;
 }
 
-export function readConfigFile(named: string): ConfigFile {
+export function readConfigFile(typed: string): ConfigFile {
+  const named = fromWorkingFolder(typed);
   const stats = statSync(named, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
     throw new ShipError({
       code: "config-missing",
-      message: `there is no config file at ${quote(displayPath(resolve(named)))}`,
+      message: `there is no config file at ${quote(displayPath(named))}`,
       fix: "correct --config, or run lambda-ship init",
     });
   }
@@ -72,11 +75,26 @@ export function parseConfig(path: string, source: string): ConfigFile {
   const yaml = readYaml(text, invalid);
   const errorAt = ({ path: keys, message, fix }: ConfigIssue, code?: string): ShipError =>
     invalid(yaml.lineOf(keys), message, fix, code);
+  return validate({ path, isInline: false, errorAt }, yaml.data ?? {});
+}
 
-  const data = expandShorthands(yaml.data ?? {}, errorAt);
+/** A config that a script passed as an object. Its paths start at the working folder. */
+export function inlineConfig(data: object): ConfigFile {
+  const errorAt = ({ path: keys, message, fix }: ConfigIssue, code = "config-invalid"): ShipError =>
+    new ShipError({ code, message: `${["config", ...keys.map(String)].join(".")}: ${message}`, fix });
+  // Through JSON, so that keys set to undefined drop out and the caller's object is not changed.
+  return validate(
+    { path: fromWorkingFolder(CONFIG_NAMES[0]), isInline: true, errorAt },
+    JSON.parse(JSON.stringify(data)),
+  );
+}
+
+function validate(file: Omit<ConfigFile, "config">, written: unknown): ConfigFile {
+  const { errorAt } = file;
+  const data = expandShorthands(written, errorAt);
   const result = configSchema.safeParse(data, { jitless: true });
   if (!result.success) throw errorAt(explainIssues(result.error.issues, data));
   // The validator skips this one key without a word.
   if (Object.hasOwn((data as Config).packages, "__proto__")) throw errorAt(invalidName(["packages", "__proto__"]));
-  return { path, config: result.data, errorAt };
+  return { ...file, config: result.data };
 }

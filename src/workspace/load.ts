@@ -1,17 +1,18 @@
 import { dirname, join } from "node:path";
 import { KNOWN_RUNTIMES } from "../lambda/runtimes.ts";
+import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote } from "../system/text.ts";
-import { type ConfigFile, findConfigFile, readConfigFile } from "./config-file.ts";
+import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
 import { matchPackages, readPackages } from "./packages.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
 import { unlessUnset } from "./variables.ts";
 import type { Package, StoreSettings, Workspace } from "./workspace.ts";
 
 export interface WorkspaceChoice {
-  /** Default: the nearest config at or above the working directory. */
-  config?: string | undefined;
+  /** A path, or the config itself. Default: the nearest config at or above the working folder. */
+  config?: string | object | undefined;
   stack?: string | undefined;
 }
 
@@ -27,9 +28,9 @@ export function loadWorkspace(choice: WorkspaceChoice, host: Host): Workspace {
 
 /** Like `loadWorkspace`, for commands that also work without a config. */
 export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): Workspace | undefined {
-  const path = config ?? findConfigFile(process.cwd());
-  if (path === undefined) return undefined;
-  const file = readConfigFile(path);
+  const source = config ?? findConfigFile(workingFolder());
+  if (source === undefined) return undefined;
+  const file = typeof source === "string" ? readConfigFile(source) : inlineConfig(source);
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
   return chooseStack(file, packages, stack ?? null, host);
@@ -56,7 +57,7 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
   const settings = new StackSettings(file, stack);
   return {
     root,
-    configFile: file.path,
+    configFile: file.isInline ? undefined : file.path,
     stateDir,
     stack,
     stackNames,

@@ -1,3 +1,4 @@
+import { currentEnv } from "../system/context.ts";
 import { codeOf } from "../system/errors.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { formatPath, type KeyPath } from "./schema-issues.ts";
@@ -10,7 +11,7 @@ export function expandVariables(value: string, file: ConfigFile, path: KeyPath):
       const message = `${formatPath(path)} holds ${whole}, which is not a variable`;
       throw file.errorAt({ path, message, fix: "write ${NAME} or ${NAME:-default}" });
     }
-    const expanded = process.env[name] || fallback;
+    const expanded = currentEnv()[name] || fallback;
     if (expanded !== undefined) return expanded;
     const message = `${formatPath(path)} needs the environment variable ${name}, which is not set`;
     throw file.errorAt({ path, message, fix: `set ${name}, or give a default: \${${name}:-value}` }, "variable-unset");

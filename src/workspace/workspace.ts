@@ -1,6 +1,6 @@
 import type { Source } from "../archive/scan/scanner.ts";
-import type { Target } from "../lambda/runtimes.ts";
 import type { AwsAccess } from "../aws/access.ts";
+import type { Target } from "../lambda/runtimes.ts";
 import type { BuildOptions } from "./build-options.ts";
 import type { IgnoredRule } from "./ignored-rules.ts";
 
@@ -10,7 +10,8 @@ import type { IgnoredRule } from "./ignored-rules.ts";
  */
 export interface Workspace {
   root: string;
-  configFile: string;
+  /** Undefined for a config that was passed as an object. */
+  configFile: string | undefined;
   /** `.lambda-ship/` */
   stateDir: string;
   stack: string | null;

@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { planBuild } from "../../src/builders/index.ts";
+import { prepareBuild } from "../../src/builders/prepare.ts";
 import { build, projectOf, withContext } from "./support.ts";
 
 const json = JSON.stringify;
@@ -8,7 +8,7 @@ const json = JSON.stringify;
 /** Bundles, and resolves to the code and to what the record would hold. */
 function traceOf(project) {
   return withContext(project, async (context, pkg) => {
-    const plan = await planBuild(pkg, context);
+    const plan = await prepareBuild(pkg, context);
     const code = (await plan.run()).map(({ content }) => String(content.location ?? Buffer.from(content))).join();
     return { code, inputs: json(plan.inputs), ...plan.trace.result() };
   });
@@ -17,7 +17,7 @@ function traceOf(project) {
 /** Whether a build would find the record, which runs no bundler. */
 function findsRecord(project, { inputs, reads, digest }) {
   return withContext(project, async (context, pkg) => {
-    const plan = await planBuild(pkg, context);
+    const plan = await prepareBuild(pkg, context);
     return json(plan.inputs) === inputs && (await plan.trace.check(reads)) === digest;
   });
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { planBuild } from "../../src/builders/index.ts";
+import { prepareBuild } from "../../src/builders/prepare.ts";
 import { fingerprintOf } from "../../src/publish/fingerprint.ts";
 import { withPipeline } from "../../src/publish/pipeline.ts";
 import { openStore } from "../../src/store/open.ts";
@@ -21,7 +21,7 @@ export async function withContext(project, use, warnings = []) {
 }
 
 function withPlan(project, use, warnings = []) {
-  return withContext(project, async (context, pkg) => use(await planBuild(pkg, context), pkg), warnings);
+  return withContext(project, async (context, pkg) => use(await prepareBuild(pkg, context), pkg), warnings);
 }
 
 export function fingerprint(project) {

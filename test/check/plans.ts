@@ -1,7 +1,7 @@
-import { findDroppedBlocks } from "../../src/check/dropped-blocks.ts";
 import { PlanEvaluator } from "../../src/check/configuration/evaluator.ts";
-import { parsePlan } from "../../src/terraform/plan/plan.ts";
+import { findDroppedBlocks } from "../../src/check/dropped-blocks.ts";
 import { applyRules } from "../../src/check/rules/index.ts";
+import { parsePlan } from "../../src/terraform/plan/plan.ts";
 import { Project } from "../rig/project.ts";
 
 const ADDRESS = /^(?:(module\..*?)\.)?(data\.)?(?!module\.)(\w+)\.(\w+)(?:\[([^\]]+)\])?$/;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { EXPRESSIONS, FILES } from "../hcl/expressions.ts";
 import { Project } from "../rig/project.ts";
 import { Terraform } from "../rig/terraform.ts";
-import { EXPRESSIONS, FILES } from "../hcl/expressions.ts";
 
 test.each(["terraform", "tofu"])("%s agrees with the values that the evaluator is held to", async (binary) => {
   const outputs = EXPRESSIONS.map(([text], index) => `output "n${index}" {\n  value = ${text}\n}\n`);

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
+import { attributesOf, PLAN_FUNCTIONS, unrecorded } from "../../src/check/configuration/planned-values.ts";
 import { evaluate } from "../../src/hcl/evaluate/evaluate.ts";
 import { dependenceOf } from "../../src/hcl/evaluate/unknowns.ts";
 import { fromJson, symbolOf, Unknown } from "../../src/hcl/evaluate/values.ts";
 import { variableValue } from "../../src/hcl/evaluate/variables.ts";
 import { parseHcl } from "../../src/hcl/syntax/parse.ts";
 import { fileFunctions } from "../../src/migrate/read/file-functions.ts";
-import { attributesOf, PLAN_FUNCTIONS, unrecorded } from "../../src/check/configuration/planned-values.ts";
 import { Project } from "../rig/project.ts";
 import { EXPRESSIONS, FILES } from "./expressions.ts";
 

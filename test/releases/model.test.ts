@@ -3,14 +3,14 @@
 
 import { afterEach, expect, test, vi } from "vitest";
 import { build } from "../../src/build/build.ts";
+import { applyRollback } from "../../src/deploy/apply-rollback.ts";
+import { up } from "../../src/deploy/up.ts";
+import { verify } from "../../src/deploy/verify/verify.ts";
 import { gc } from "../../src/gc/gc.ts";
 import { history } from "../../src/releases/history.ts";
 import { promote } from "../../src/releases/promote.ts";
 import { pull } from "../../src/releases/pull.ts";
-import { applyRollback } from "../../src/deploy/apply-rollback.ts";
 import { rollback } from "../../src/releases/rollback.ts";
-import { up } from "../../src/deploy/up.ts";
-import { verify } from "../../src/deploy/verify/verify.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 import { seeded } from "../e2e/faults/random.ts";
 import { functionArn } from "../rig/cloud.ts";

@@ -1,4 +1,5 @@
-import { afterAll } from "vitest";
+import { afterAll, aroundAll, aroundEach } from "vitest";
+import { inProcessContext } from "./context.ts";
 import { isolation } from "./environment.ts";
 import { removeTemporaryFolders } from "./project.ts";
 
@@ -7,4 +8,6 @@ for (const name of Object.keys(process.env)) {
 }
 Object.assign(process.env, isolation);
 
+aroundAll((runSuite) => inProcessContext(runSuite));
+aroundEach((runTest) => inProcessContext(runTest));
 afterAll(removeTemporaryFolders);

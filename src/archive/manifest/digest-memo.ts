@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { encodeEach } from "../../system/bytes.ts";
 import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { encodeEach } from "../../system/bytes.ts";
 import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { readSealed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
 import type { DiskFile, FileFacts } from "../package-file.ts";
 
 /** Attached to it, a column each: the stamps as doubles, the hex SHA-256s, and the locations. */

@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
-import { codeOf } from "../../system/errors.ts";
 import { isMissing, isWithin } from "../../files/paths.ts";
 import type { IndexModes } from "../../git/git.ts";
+import { codeOf } from "../../system/errors.ts";
 import { linkFile, type PackageFile } from "../package-file.ts";
 import type { Matcher } from "../patterns.ts";
 import { badLink, refuseSecretTarget } from "./bad-links.ts";

@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { ShipError } from "../../system/errors.ts";
 import { displayPath, isMissing } from "../../files/paths.ts";
 import { findRepositoryRoot, type IndexModes, readIndexModes } from "../../git/git.ts";
 import { GitFiles } from "../../git/status.ts";
+import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { Reason } from "../left-out.ts";
 import { inlineFile, type PackageFile } from "../package-file.ts";

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
-import { ShipError } from "../../system/errors.ts";
 import { displayPath, isMissing } from "../../files/paths.ts";
 import type { IndexModes } from "../../git/git.ts";
+import { ShipError } from "../../system/errors.ts";
 import { plural, quote } from "../../system/text.ts";
 import { isDependencyOnDisk } from "../dependency-files.ts";
 import { type Reason, ruleFor } from "../left-out.ts";

@@ -1,3 +1,4 @@
+import { throwIfAborted, unlessAborted } from "../../system/abort.ts";
 import { type JobInput, type JobName, type JobOutput, runJob } from "./jobs.ts";
 import type { Threads } from "./threads.ts";
 
@@ -34,10 +35,11 @@ export class WorkerPool {
   }
 
   async run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {
+    throwIfAborted();
     const cost = input.reduce((total, { size }) => total + COST[name](size), 0);
     if (this.#costSoFar < WORTH_THREADS_COST || cost < TRIVIAL_COST) return runJob(name, input);
     this.#threads ??= import("./threads.ts").then(({ Threads }) => new Threads());
-    return (await (await this.#threads).run(name, input, cost)) as JobOutput<Name>;
+    return (await unlessAborted((await this.#threads).run(name, input, cost))) as JobOutput<Name>;
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import { type Problem, ShipError } from "../../system/errors.ts";
 import { distFile } from "../../files/paths.ts";
+import { workingFolder } from "../../system/context.ts";
+import { type Problem, ShipError } from "../../system/errors.ts";
 import type { JobInput, JobName } from "./jobs.ts";
 
 export interface JobRequest {
@@ -55,6 +56,7 @@ export class Threads {
       if (thread === undefined) return;
       const job = this.#queue.shift() as Job;
       thread.running.set(job.id, job);
+      thread.worker.ref();
       thread.isSwollen ||= job.cost > SWELLING_COST;
       thread.worker.postMessage({ id: job.id, name: job.name, input: job.input } satisfies JobRequest);
     }
@@ -69,10 +71,13 @@ export class Threads {
   }
 
   #startThread(): Thread {
-    const thread: Thread = { worker: new Worker(distFile("worker.js")), running: new Map(), isSwollen: false };
+    const worker = new Worker(distFile("worker.js"), { workerData: workingFolder(), execArgv: [] });
+    const thread: Thread = { worker, running: new Map(), isSwollen: false };
     thread.worker.on("message", (reply: JobReply) => {
       const job = thread.running.get(reply.id);
       thread.running.delete(reply.id);
+      // An idle thread must not keep a script alive that forgot to close its engine.
+      if (thread.running.size === 0) worker.unref();
       this.#dispatch();
       if (thread.isSwollen && thread.running.size === 0) this.#retire(thread);
       if ("problem" in reply) job?.reject(new ShipError(reply.problem));

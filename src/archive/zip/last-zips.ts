@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { readSealed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
 

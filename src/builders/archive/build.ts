@@ -1,19 +1,19 @@
 import { join } from "node:path";
 import { type DiskFile, linkFile, type PackageFile } from "../../archive/package-file.ts";
+import { isFile, isFolder, show } from "../../files/lookup.ts";
 import { familyOf } from "../../lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
+import { copyFile, digestOf, requireUnchanged } from "../inputs/package-files.ts";
+import { parseFile } from "../inputs/text-files.ts";
 import { placeInLayer } from "../layer.ts";
 import { withoutSecretNames, withoutWorkspaceFiles } from "../secrets/output.ts";
 import { installOnce } from "../tools/dependency-cache.ts";
-import { isFile, isFolder, show } from "../../files/lookup.ts";
-import { copyFile, digestOf, requireUnchanged } from "../inputs/package-files.ts";
-import { parseFile } from "../inputs/text-files.ts";
 import type { Extracted } from "./extract.ts";
 
 /** No inputs are declared: an archive that differs only in its timestamps must write nothing to the store. */
-export function planArchive(pkg: ArchivePackage, context: BuildContext): BuildPlan {
+export function prepareArchive(pkg: ArchivePackage, context: BuildContext): PreparedBuild {
   return {
     run: async () => {
       if (isFile(pkg.archive)) return openArchive(pkg.archive, pkg, context);

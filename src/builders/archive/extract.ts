@@ -5,10 +5,10 @@ import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import { ruleFor } from "../../archive/left-out.ts";
 import { compileKept, compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
+import { show } from "../../files/lookup.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { formatBytes, quote } from "../../system/text.ts";
-import { show } from "../../files/lookup.ts";
 
 /** A row of the file `index`. Its content is in the file named by its number, so no name in a zip reaches the disk. */
 export interface Extracted {

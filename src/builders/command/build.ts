@@ -1,34 +1,38 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { diskFile, type PackageFile } from "../../archive/package-file.ts";
-import { ShipError } from "../../system/errors.ts";
+import { isFile, isFolder, show } from "../../files/lookup.ts";
 import { relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
+import { compiledSourceOf } from "../inputs/main-source.ts";
+import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { placeInLayer } from "../layer.ts";
 import { reportLeftOutOfOutput } from "../secrets/left-out.ts";
 import { withoutWorkspaceFiles } from "../secrets/output.ts";
-import { isFile, isFolder, show } from "../../files/lookup.ts";
-import { compiledSourceOf } from "../inputs/main-source.ts";
-import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { hashVariables, requireDeclaredVariables } from "./environment.ts";
 import { findInputs } from "./inputs.ts";
 import { requireLocalProjects } from "./local-projects.ts";
 import { outputsBeside } from "./order.ts";
 import { CommandOutput } from "./output.ts";
-import { type Command, runAfresh } from "./run.ts";
 import { inTurn, whenIdle } from "./queue.ts";
+import { type Command, runAfresh } from "./run.ts";
 
 type Options = OptionsOf<"command">;
 
 const ARCHIVE = /\.(zip|jar)$/i;
 
-export async function planCommand(pkg: SourcePackage, context: BuildContext, options: Options): Promise<BuildPlan> {
+export async function prepareCommand(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: Options,
+): Promise<PreparedBuild> {
   const { command, inputs } = await readCommand(pkg, context, options);
   const { folder, output } = command;
   const run = async (): Promise<PackageFile[]> => {

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { doc, mapping, optional, text, textList } from "../../workspace/schema-parts.ts";
+import type { PrepareBuild } from "../builder.ts";
 import { timeout } from "../common-options.ts";
 
-export const command = mapping({
+const options = mapping({
   use: z.literal("command"),
   run: doc("The command, run by the platform's shell in the source folder.", text),
   output: doc("The folder, file, zip or jar that it makes.", text),
@@ -17,3 +18,10 @@ export const command = mapping({
   ),
   timeout,
 });
+
+export type CommandOptions = z.infer<typeof options>;
+
+export const command = {
+  options,
+  load: async (): Promise<PrepareBuild<CommandOptions>> => (await import("./build.ts")).prepareCommand,
+};

@@ -1,3 +1,4 @@
+import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
@@ -31,7 +32,7 @@ const SET_BY_SHELL =
 /** All that the command sees, and the names whose values must stay out of our output. */
 export function environmentOf(pkg: SourcePackage, options: Options): { env: NodeJS.ProcessEnv; passed: string[] } {
   const isPassed = matcherOf(options.passEnv ?? []);
-  const inherited = Object.entries(process.env).filter(([name]) => isDeclared(name, options));
+  const inherited = Object.entries(currentEnv()).filter(([name]) => isDeclared(name, options));
   const env = {
     ...Object.fromEntries(inherited),
     LAMBDA_SHIP_PACKAGE: pkg.name,
@@ -44,7 +45,7 @@ export function environmentOf(pkg: SourcePackage, options: Options): { env: Node
 
 /** The part of the fingerprint that covers `env`. */
 export function hashVariables(env: Options["env"] = []): Record<string, string | null> {
-  const values = Array.isArray(env) ? env.map((name) => [name, process.env[name]] as const) : Object.entries(env);
+  const values = Array.isArray(env) ? env.map((name) => [name, currentEnv()[name]] as const) : Object.entries(env);
   return Object.fromEntries(values.map(([name, value]) => [name, value === undefined ? null : sha256(value)]));
 }
 
@@ -80,7 +81,7 @@ function variablesIn(line: string): string[] {
   const loadsMore = /(^|[;&|(\s])(source|eval)\s|(^|[;&|(\n])\s*\.\s|export\s+\$\(/.test(expanded);
   const certain = loadsMore ? [] : namesIn(expanded);
   // Quoted text may be for an inner shell, or for awk. It means our variable if we have one of that name.
-  const likely = namesIn(line).filter((name) => name in process.env);
+  const likely = namesIn(line).filter((name) => name in currentEnv());
   const isAssigned = (name: string): boolean =>
     new RegExp(`(?<![\\w$-])${name}=(?!"?\\$\\{?${name}\\b)|\\b(for|read)(\\s+[\\w-]+)*?\\s+${name}\\b`).test(line);
   return [...certain, ...likely].filter((name) => !isAssigned(name));

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
-import { ShipError } from "../../system/errors.ts";
+import { inputMissing, isFolder } from "../../files/lookup.ts";
 import { isWithin, relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
 import { InputFiles, LOCAL_STATE } from "../inputs/input-files.ts";
-import { inputMissing, isFolder } from "../../files/lookup.ts";
 
 /** The files that `patterns` name, from `folder`. Within a folder that they name, `outputs` are skipped. */
 export function findInputs(

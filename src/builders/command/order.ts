@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { ShipError } from "../../system/errors.ts";
+import { isFile, realPathOf } from "../../files/lookup.ts";
 import { isWithin, relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { Package, SourcePackage, Workspace } from "../../workspace/workspace.ts";
-import { isFile, realPathOf } from "../../files/lookup.ts";
 
 /** How a package comes to read an output: the config says so, or it lies somewhere in the folder of its command. */
 type Use = "named" | "nearby";

@@ -1,12 +1,12 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ruleFor } from "../../archive/left-out.ts";
+import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { realPathOf } from "../../files/lookup.ts";
 import { isMissing, isWithin, relativePath } from "../../files/paths.ts";
 import { listUnignored } from "../../git/status.ts";
 import { sha256 } from "../../system/hash.ts";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { realPathOf } from "../../files/lookup.ts";
 
 /** What the last command made at one output. */
 interface LastRun {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { withLock } from "../../files/lock.ts";
 import { isWithin } from "../../files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
-import { withLock } from "../../files/lock.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";

@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { isFolder, show } from "../../files/lookup.ts";
 import { isWithin, relativePath } from "../../files/paths.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import { hideFromGit } from "../../workspace/state-folder.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { isFolder, show } from "../../files/lookup.ts";
 import { describeEnding, runTool } from "../tools/run.ts";
 import { environmentOf } from "./environment.ts";
 import type { CommandOutput } from "./output.ts";

@@ -1,7 +1,8 @@
 import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf } from "../../system/errors.ts";
 import { readIfExists, relativePath } from "../../files/paths.ts";
+import { codeOf } from "../../system/errors.ts";
+import { onExit } from "../../system/exit-cleanup.ts";
 import { type CommandOutput, removeEmptyParents } from "./output.ts";
 
 /**
@@ -19,7 +20,7 @@ export async function withFilesAside<T>(
   const paths = locations.map((location) => relativePath(output.location, location));
   writeFileSync(join(output.asideFolder, "index"), JSON.stringify(paths));
   const restore = (): string[] => restoreFiles(output);
-  process.once("exit", restore);
+  const cancelCleanup = onExit(restore);
   try {
     for (const [number, location] of locations.entries()) {
       move(location, join(output.asideFolder, String(number)));
@@ -28,7 +29,7 @@ export async function withFilesAside<T>(
     const result = await work();
     return { result, restored: restore() };
   } finally {
-    process.off("exit", restore);
+    cancelCleanup();
     restore();
   }
 }

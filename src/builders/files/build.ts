@@ -1,10 +1,10 @@
 import type { PackageFile } from "../../archive/package-file.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
 import { reportLeftOut } from "../secrets/left-out.ts";
 
-export async function planFiles(pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+export async function prepareFiles(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
   return { run: async () => placeInLayer(scanSources(pkg, context), pkg.target) };
 }
 

@@ -1,14 +1,14 @@
 import { basename, dirname, join, posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { ShipError } from "../../system/errors.ts";
+import { inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
 import { relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
-import { inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { digestOf, listAll } from "../inputs/package-files.ts";
 import { runTool } from "../tools/run.ts";
@@ -16,7 +16,11 @@ import { goVariables, pinnedToolchain, warnOfIgnoredFlags } from "./environment.
 import { GoFiles } from "./files.ts";
 import { addGoInputs } from "./inputs.ts";
 
-export async function planGo(pkg: SourcePackage, context: BuildContext, options: OptionsOf<"go">): Promise<BuildPlan> {
+export async function prepareGo(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: OptionsOf<"go">,
+): Promise<PreparedBuild> {
   const source = compiledSourceOf(pkg);
   const entry = options.entry ? resolveTyped(source.folder, options.entry) : (source.file ?? source.folder);
   if (!isFile(entry) && !isFolder(entry)) throw inputMissing(entry, "build.entry");

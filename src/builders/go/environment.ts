@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { isFile } from "../../files/lookup.ts";
 import type { Architecture } from "../../lambda/runtimes.ts";
+import { currentEnv, homeFolder } from "../../system/context.ts";
 import { listSome } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { isFile } from "../../files/lookup.ts";
 import { readText } from "../inputs/text-files.ts";
 
 /** A machine's settings that would change the binary. GOPROXY and the like stay. */
@@ -54,7 +54,7 @@ export function warnOfIgnoredFlags(context: BuildContext): void {
 
 function settingOf(name: string): string {
   return (
-    process.env[name] ||
+    currentEnv()[name] ||
     (storedLines()
       .findLast((line) => line.startsWith(`${name}=`))
       ?.slice(name.length + 1) ??
@@ -63,11 +63,11 @@ function settingOf(name: string): string {
 }
 
 function storedLines(): string[] {
-  const { GOENV, APPDATA, XDG_CONFIG_HOME } = process.env;
+  const { GOENV, APPDATA, XDG_CONFIG_HOME } = currentEnv();
   const homes: Record<string, string | undefined> = {
     win32: APPDATA,
-    darwin: join(homedir(), "Library/Application Support"),
+    darwin: join(homeFolder(), "Library/Application Support"),
   };
-  const file = GOENV || join(homes[process.platform] ?? (XDG_CONFIG_HOME || join(homedir(), ".config")), "go/env");
+  const file = GOENV || join(homes[process.platform] ?? (XDG_CONFIG_HOME || join(homeFolder(), ".config")), "go/env");
   return file !== "off" && isFile(file) ? readText(file).split("\n") : [];
 }

@@ -3,11 +3,11 @@ import { basename, join, relative } from "node:path";
 import picomatch from "picomatch";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, isExcludedByDefault, type Matcher } from "../../archive/patterns.ts";
-import { ShipError } from "../../system/errors.ts";
+import { commonFolder, isFile, isFolder, show } from "../../files/lookup.ts";
 import { relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { commonFolder, isFile, isFolder, show } from "../../files/lookup.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 
 /** Go never embeds the first four. No program depends on the others, which differ between checkouts. */

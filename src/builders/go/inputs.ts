@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { ShipError } from "../../system/errors.ts";
-import { ancestors, isWithin } from "../../files/paths.ts";
 import { findUp, inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
+import { ancestors, isWithin } from "../../files/paths.ts";
+import { currentEnv } from "../../system/context.ts";
+import { ShipError } from "../../system/errors.ts";
 import { readText } from "../inputs/text-files.ts";
 import type { GoFiles } from "./files.ts";
 
@@ -49,7 +50,7 @@ export function addGoInputs(main: string, files: GoFiles): string | undefined {
 }
 
 function workFileFor(main: string): string | undefined {
-  const named = process.env.GOWORK;
+  const named = currentEnv().GOWORK;
   if (named === "off") return undefined;
   if (!named || named === "auto") return findUp(main, "go.work");
   if (!isFile(named)) throw inputMissing(named, "GOWORK");

@@ -3,12 +3,12 @@ import { join, relative } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import type { ScanOptions, Source } from "../../archive/scan/scanner.ts";
+import { commonFolder, isFile, isFolder } from "../../files/lookup.ts";
 import { relativePath } from "../../files/paths.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
-import { commonFolder, isFile, isFolder } from "../../files/lookup.ts";
-import { copyFile, digestOf } from "./package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
+import { copyFile, digestOf } from "./package-files.ts";
 
 /** What tools leave in a checkout. It differs between machines, so it is never an input. */
 export const LOCAL_STATE: readonly string[] = [

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Source } from "../../archive/scan/scanner.ts";
+import { exists, isFolder, show } from "../../files/lookup.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import { exists, isFolder, show } from "../../files/lookup.ts";
 
 /** The source that a builder works on. Paths under `build` are relative to its folder. */
 export interface MainSource {

@@ -1,14 +1,18 @@
 import { ShipError } from "../../system/errors.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { moveUnder } from "../layer.ts";
-import { planBundle } from "./bundle/build.ts";
+import { prepareBundle } from "./bundle/build.ts";
 import { type NodeOptions, RECIPE } from "./install/inputs.ts";
-import { planUnbundled } from "./unbundled.ts";
+import { prepareUnbundled } from "./unbundled.ts";
 
 const FOR_BUNDLES = ["entry", "format", "external", "sourcemap", "minify", "define", "loader", "conditions"] as const;
 
-export async function planNode(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
+export async function prepareNode(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: NodeOptions,
+): Promise<PreparedBuild> {
   const { layer } = pkg.target;
   const bundles = options.bundle ?? (!layer || options.entry !== undefined);
   const misplaced = bundles ? undefined : FOR_BUNDLES.find((key) => options[key] !== undefined);
@@ -19,7 +23,7 @@ export async function planNode(pkg: SourcePackage, context: BuildContext, option
       fix: `remove ${misplaced}, or set bundle: true`,
     });
   }
-  const { inputs, trace, run } = await (bundles ? planBundle : planUnbundled)(pkg, context, options);
+  const { inputs, trace, run } = await (bundles ? prepareBundle : prepareUnbundled)(pkg, context, options);
   return {
     inputs: inputs === undefined ? undefined : { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs },
     trace,

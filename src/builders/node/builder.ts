@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { mapping, optional, text, textList } from "../../workspace/schema-parts.ts";
+import type { PrepareBuild } from "../builder.ts";
 import { prune, timeout } from "../common-options.ts";
 
 const LOADERS = ["js", "jsx", "ts", "tsx", "json", "text", "base64", "binary", "dataurl", "file", "empty"] as const;
 
-export const node = mapping({
+const options = mapping({
   use: z.literal("node"),
   bundle: optional(
     "Bundle with esbuild, or ship the files with their production dependencies. Default: true, except for a layer without an entry.",
@@ -27,3 +28,10 @@ export const node = mapping({
   prune,
   timeout,
 });
+
+export type NodeOptions = z.infer<typeof options>;
+
+export const node = {
+  options,
+  load: async (): Promise<PrepareBuild<NodeOptions>> => (await import("./build.ts")).prepareNode,
+};

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { moveUnder } from "../layer.ts";
 import { pruned } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
+import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import type { Modules } from "./install/modules.ts";
 import { isListed, type PackageJson, parseJson } from "./package-json.ts";

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
-import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
-import { scanSources } from "../files/build.ts";
 import { findUp, isFile, show } from "../../files/lookup.ts";
+import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
+import { scanSources } from "../files/build.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
@@ -17,11 +17,11 @@ import { isListed, type PackageJson, packageJsonIn } from "./package-json.ts";
 import { NOT_SHIPPED } from "./siblings.ts";
 
 /** The source, with its production dependencies as plain folders. */
-export async function planUnbundled(
+export async function prepareUnbundled(
   pkg: SourcePackage,
   context: BuildContext,
   options: NodeOptions,
-): Promise<BuildPlan> {
+): Promise<PreparedBuild> {
   const { folder, others } = mainSourceOf(pkg);
   const laidOut = join(folder, "nodejs", "package.json");
   const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");

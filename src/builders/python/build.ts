@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../builder.ts";
-import { moveUnder } from "../layer.ts";
-import { installOnce } from "../tools/dependency-cache.ts";
+import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf, pruned } from "../inputs/package-files.ts";
+import { moveUnder } from "../layer.ts";
+import { installOnce } from "../tools/dependency-cache.ts";
 import type { Dependencies, PythonOptions, Request } from "./dependencies.ts";
 import { distributionsIn } from "./distributions.ts";
 import { findDependencies } from "./find.ts";
@@ -20,11 +20,11 @@ import { readUvSettings } from "./settings/uv.ts";
 
 const RECIPE = "python 2";
 
-export async function planPython(
+export async function preparePython(
   pkg: SourcePackage,
   context: BuildContext,
   options: PythonOptions,
-): Promise<BuildPlan> {
+): Promise<PreparedBuild> {
   const source = mainSourceOf(pkg);
   const readRequest = async (): Promise<Request | undefined> => {
     const dependencies = await findDependencies(source, { options, target: pkg.target, context });

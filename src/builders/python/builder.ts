@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { mapping, optional, text, textList } from "../../workspace/schema-parts.ts";
+import type { PrepareBuild } from "../builder.ts";
 import { prune, timeout } from "../common-options.ts";
 
-export const python = mapping({
+const options = mapping({
   use: z.literal("python"),
   requirements: optional(
     "A requirements file, a lockfile, or a pyproject.toml or Pipfile that has one. Default: the one in the source.",
@@ -17,3 +18,10 @@ export const python = mapping({
   prune,
   timeout,
 });
+
+export type PythonOptions = z.infer<typeof options>;
+
+export const python = {
+  options,
+  load: async (): Promise<PrepareBuild<PythonOptions>> => (await import("./build.ts")).preparePython,
+};

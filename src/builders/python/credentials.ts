@@ -1,3 +1,5 @@
+import { currentEnv } from "../../system/context.ts";
+
 const URL_IN_TEXT = /[a-z][\w+]*:\/\/[^\s"']+/gi;
 const USER_INFO = /(:\/\/)([^\s/"]+)@/;
 const SECRET_VARIABLE = /(^|_)(\w*TOKEN|SECRET|PASS(WORD|WD)?|PAT|(API)?KEY|CREDENTIALS?|AUTH|SIG(NATURE)?)(_\d+)?$/i;
@@ -7,7 +9,7 @@ const SECRET_PARAMETER =
 const TOKEN_IN_PATH = /(:\/\/dl\.cloudsmith\.io\/)[^/]+/;
 
 /** `text` as a fingerprint holds it: the same with any credentials in its URLs, and with none. */
-export function withoutCredentials(text: string, variables: NodeJS.ProcessEnv = process.env): string {
+export function withoutCredentials(text: string, variables: NodeJS.ProcessEnv = currentEnv()): string {
   return text.replace(URL_IN_TEXT, (url) => {
     const isSecret = (part: string): boolean =>
       SECRET_VARIABLE.test(/^\$\{(\w+)\}$/.exec(part)?.[1] ?? "") ||

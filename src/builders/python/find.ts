@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { inputMissing, isFile, show } from "../../files/lookup.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
-import { inputMissing, isFile, show } from "../../files/lookup.ts";
 import type { MainSource } from "../inputs/main-source.ts";
 import { type Consumer, type Dependencies, LOCKFILES } from "./dependencies.ts";
 import { readRequirements } from "./requirements/file.ts";

@@ -2,8 +2,9 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { PackageFile } from "../../archive/package-file.ts";
-import type { BuildContext } from "../builder.ts";
 import { isFile, isFolder } from "../../files/lookup.ts";
+import { currentEnv } from "../../system/context.ts";
+import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 import { withoutCredentials } from "./credentials.ts";
@@ -44,11 +45,11 @@ export class Inputs {
     this.#context = context;
   }
 
-  addValue(value: unknown, variables: NodeJS.ProcessEnv = process.env): void {
+  addValue(value: unknown, variables: NodeJS.ProcessEnv = currentEnv()): void {
     this.#values.push(withoutCredentials(JSON.stringify(value), variables));
   }
 
-  addRequirement(requirement: Requirement, variables: NodeJS.ProcessEnv = process.env): void {
+  addRequirement(requirement: Requirement, variables: NodeJS.ProcessEnv = currentEnv()): void {
     if (requirement.kind === "index") {
       this.addValue(requirement.option);
       this.addIndex({ url: requirement.url, flat: requirement.option === "--find-links" });
@@ -79,7 +80,7 @@ export class Inputs {
     this.#addVersionVariables();
   }
 
-  addIndex({ url, flat }: Index, variables: NodeJS.ProcessEnv = process.env): void {
+  addIndex({ url, flat }: Index, variables: NodeJS.ProcessEnv = currentEnv()): void {
     if (!url.startsWith("file:")) {
       this.addValue(url.replace(/\/$/, ""), variables);
       return;
@@ -110,7 +111,7 @@ export class Inputs {
 
   #addVersionVariables(): void {
     this.addValue(
-      Object.entries(process.env)
+      Object.entries(currentEnv())
         .filter(([name]) => VERSION_VARIABLE.test(name))
         .sort(),
     );

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { findUp, show } from "../../files/lookup.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { findUp, show } from "../../files/lookup.ts";
 import { LOCKFILES } from "./dependencies.ts";
 
 const IMPORT = /^[ \t]*(?:from[ \t]+([a-z]\w*)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+)(?=[#;\r]|$))/gim;

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
-import { ShipError } from "../../system/errors.ts";
+import { isFile } from "../../files/lookup.ts";
 import { readIfExists } from "../../files/paths.ts";
 import type { GitStatus } from "../../git/status.ts";
+import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { isFile } from "../../files/lookup.ts";
 
 /** Settings of the developer's tools, which no handler loads. */
 const NEVER_LOADED = /^(\.envrc.*|\.direnv|\.yarnrc.*|pip\.(conf|ini)|\.terraformrc|terraform\.rc|\.tofurc|.*~)$/;

@@ -3,15 +3,15 @@ import { basename, posix } from "node:path";
 import { PRIVATE_KEY } from "../../archive/file-format.ts";
 import { type DiskFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
-import { ShipError } from "../../system/errors.ts";
+import { exists } from "../../files/lookup.ts";
 import { ancestors, isWithin, readIfExists, relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { exists } from "../../files/lookup.ts";
 import { bytesOf } from "../inputs/package-files.ts";
-import { blankIndexTokens } from "./index-tokens.ts";
 import { holdsToken } from "./dependency-lists.ts";
+import { blankIndexTokens } from "./index-tokens.ts";
 import { dependencyTest } from "./output.ts";
 import type { Suspect } from "./screen.ts";
 

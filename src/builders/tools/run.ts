@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { stripVTControlCharacters } from "node:util";
 import { Budget } from "../../system/concurrency.ts";
+import { currentEnv } from "../../system/context.ts";
 import { codeOf, type Problem, ShipError } from "../../system/errors.ts";
 import { redactBuildLog } from "../../system/secrets.ts";
 import type { Ending } from "../../system/subprocess.ts";
@@ -31,7 +32,7 @@ const cores = new Budget(availableParallelism());
 /** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only if it fails. */
 export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<void> {
   const { runSubprocess } = await import("../../system/subprocess.ts");
-  const env = { ...(run.inherited ?? process.env), ...run.env };
+  const env = { ...(run.inherited ?? currentEnv()), ...run.env };
   const timeoutSeconds = run.timeout ?? DEFAULT_TIMEOUT_SECONDS;
   const { status, timedOut, output } = await cores
     .spend(1, () => runSubprocess({ command, args, cwd, env, timeoutSeconds }))
@@ -40,7 +41,7 @@ export async function runTool({ command, args, cwd, explain, ...run }: ToolRun):
     });
   if (status === 0 && !timedOut) return;
 
-  const safe = redactBuildLog(stripVTControlCharacters(output), { ...process.env, ...env }, run.secretNames);
+  const safe = redactBuildLog(stripVTControlCharacters(output), { ...currentEnv(), ...env }, run.secretNames);
   const detail = lastLines(safe);
   if (!timedOut) throw new ShipError({ ...explain(safe, status), detail });
   throw new ShipError({

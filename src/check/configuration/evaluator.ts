@@ -4,10 +4,10 @@ import { fromJson, Lazy, Lookup, plain, type Value } from "../../hcl/evaluate/va
 import { variableValue } from "../../hcl/evaluate/variables.ts";
 import type { HclAttribute, HclBody } from "../../hcl/syntax/parse.ts";
 import { addressIn, type InstanceKey, moduleSteps, referenceTo } from "../../terraform/plan/address.ts";
-import { evaluateBody } from "./body.ts";
-import { loadConfiguration, type ModuleSource, type SourceBlock } from "./sources.ts";
 import type { Plan, PlannedResource } from "../../terraform/plan/plan.ts";
+import { evaluateBody } from "./body.ts";
 import { attributesOf, PLAN_FUNCTIONS, unreadable, unrecorded } from "./planned-values.ts";
+import { loadConfiguration, type ModuleSource, type SourceBlock } from "./sources.ts";
 
 const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
 

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod/mini";
-import { codeOf } from "../../system/errors.ts";
 import { decodeText, readIfExists } from "../../files/paths.ts";
-import { dataFolderOf, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
 import { type HclAttribute, type HclBlock, type HclBody, parseHcl } from "../../hcl/syntax/parse.ts";
-import { outlineOf } from "./outline.ts";
+import { codeOf } from "../../system/errors.ts";
+import { dataFolderOf, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import type { ConfigModule } from "../../terraform/plan/schema.ts";
+import { outlineOf } from "./outline.ts";
 
 export interface SourceBlock extends HclBody {
   /** True if it is only the plan's outline of the block, without dynamic blocks and lifecycle. */

@@ -1,9 +1,10 @@
 import { compareText } from "../../system/text.ts";
 import { RULE_IDS, type RuleId } from "../../workspace/ignored-rules.ts";
+import type { Finding } from "../finding.ts";
 import { deferredRead } from "./deferred-read.ts";
 import { emptyHash } from "./empty-hash.ts";
 import { localPackage } from "./local-package.ts";
-import type { Finding, Rule, RuleContext } from "./rule.ts";
+import type { Rule, RuleContext } from "./rule.ts";
 import { sharedOutputPath } from "./shared-output-path.ts";
 import { staleArtifact } from "./stale-artifact.ts";
 import { targetMismatch } from "./target-mismatch.ts";

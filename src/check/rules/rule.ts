@@ -1,20 +1,11 @@
 import type { ManifestEntry } from "../../archive/manifest/manifest.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
-import type { RuleId } from "../../workspace/ignored-rules.ts";
-import type { Package } from "../../workspace/workspace.ts";
-import type { PlanEvaluator } from "../configuration/evaluator.ts";
 import type { Plan, PlannedResource } from "../../terraform/plan/plan.ts";
 import { CODE_ARGUMENTS } from "../../terraform/resource.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
-
-export interface Finding {
-  /** `old-code` is about the store's records rather than the plan alone, and only a flag leaves it out. */
-  rule: RuleId | "old-code";
-  level: "error" | "warning";
-  address: string;
-  message: string;
-  fix: string;
-}
+import type { Package } from "../../workspace/workspace.ts";
+import type { PlanEvaluator } from "../configuration/evaluator.ts";
+import type { Finding } from "../finding.ts";
 
 /** What a package's sources come to. */
 export interface Built {

@@ -3,10 +3,10 @@ import { parseImageUri } from "../../lambda/image-uri.ts";
 import { findForeignBinaries } from "../../lambda/native-binaries.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { quote } from "../../system/text.ts";
-import type { Package } from "../../workspace/workspace.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import { isMarked, type Plan, type PlannedResource } from "../../terraform/plan/plan.ts";
 import { holdsCode, LAYER, listOf, textOf } from "../../terraform/resource.ts";
+import type { Package } from "../../workspace/workspace.ts";
 import type { Built, Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
 
 type Mismatch = Pick<Fault, "message" | "fix"> | undefined;

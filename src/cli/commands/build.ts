@@ -1,16 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { checkBuild } from "../../build/is-current.ts";
-import { buildShard, type Shard } from "../../build/shard.ts";
-import { type BuildOptions, build } from "../../build/build.ts";
-import { loadWorkspace } from "../../workspace/load.ts";
-import { formatOutcome, outcomeJson } from "../format/packages.ts";
+import type { BuildOptions, Shard } from "../../index.ts";
+import { formatTfvarsResult } from "../format/packages.ts";
 import { examples, onlyOption } from "../options.ts";
-import { EXIT, runCommand } from "../run-command.ts";
-
-interface Flags extends BuildOptions {
-  check?: boolean;
-  shard?: Shard;
-}
+import { runCommand } from "../run-command.ts";
 
 export function addBuild(program: Command): void {
   program
@@ -27,14 +19,10 @@ export function addBuild(program: Command): void {
       "after",
       examples("lambda-ship build && terraform apply", "lambda-ship build --only api,worker --stack prod"),
     )
-    .action((flags: Flags, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const workspace = loadWorkspace(choice, host);
-        const outcome = flags.shard
-          ? await buildShard(workspace, flags, flags.shard, host)
-          : await (flags.check ? checkBuild : build)(workspace, flags, host);
-        const exitCode = outcome.tfvars === "stale" ? EXIT.differs : EXIT.done;
-        return { json: outcomeJson(outcome, workspace), text: formatOutcome(outcome, workspace), exitCode };
+    .action((flags: BuildOptions, command: Command) =>
+      runCommand(command, async (ship) => {
+        const json = await ship.build(flags);
+        return { json, text: formatTfvarsResult(json), differs: json.tfvars === "stale" };
       }),
     );
 }

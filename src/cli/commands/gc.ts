@@ -1,8 +1,7 @@
 import { type Command, Option } from "commander";
 import { shellWord } from "../../system/text.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
-import { loadWorkspace } from "../../workspace/load.ts";
-import { examples, parseCount, parseDuration, parseSize } from "../options.ts";
+import { formatGc } from "../format/gc.ts";
+import { anyRepositoryOption, examples, parseCount, parseDuration, parseSize } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 interface Flags {
@@ -38,18 +37,12 @@ export function addGc(program: Command): void {
     .addOption(anyRepositoryOption())
     .addHelpText("after", examples("lambda-ship gc", "lambda-ship gc --yes --keep 20 --older-than 90d"))
     .action((flags: Flags, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const [{ gc }, { formatGc }] = await Promise.all([import("../../gc/gc.ts"), import("../format/gc.ts")]);
+      runCommand(command, async (ship) => {
         const { yes = false, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
-        const workspace = loadWorkspace(choice, host);
-        const result = await gc(workspace, { ...flags, yes, olderThanMs, graceMs, cacheBytes }, host);
+        const json = await ship.gc({ ...flags, yes, olderThanMs, graceMs, cacheBytes });
         const switches = [!flags.liveCheck && "--no-live-check", flags.anyRepository && "--any-repository"];
-        const next = commandLine(["gc --yes", ...typed, ...switches.filter(Boolean)].join(" "), workspace);
-        return { json: { applied: yes, ...result }, text: formatGc(result, yes, next) };
+        const next = [json.details.next, ...typed, ...switches.filter(Boolean)].join(" ");
+        return { json, text: formatGc(json, next) };
       }),
     );
-}
-
-export function anyRepositoryOption(): Option {
-  return new Option("--any-repository", "go on although another repository has used the store's prefix");
 }

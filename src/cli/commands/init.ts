@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { InitOptions } from "../../migrate/init.ts";
+import type { InitOptions } from "../../index.ts";
+import { formatInit } from "../format/init.ts";
 import { examples } from "../options.ts";
-import { EXIT, runCommand } from "../run-command.ts";
+import { runCommand } from "../run-command.ts";
 
 export function addInit(program: Command): void {
   program
@@ -19,12 +20,9 @@ export function addInit(program: Command): void {
       ),
     )
     .action((flags: InitOptions, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const { init } = await import("../../migrate/init.ts");
-        const { formatInit, initJson } = await import("../format/init.ts");
-        const result = await init({ ...flags, ...choice }, host);
-        const exitCode = result.remaining.length > 0 ? EXIT.differs : EXIT.done;
-        return { json: initJson(result), text: formatInit(result), exitCode };
+      runCommand(command, async (ship) => {
+        const json = await ship.init(flags);
+        return { json, text: formatInit(json), differs: json.remaining.length > 0 };
       }),
     );
 }

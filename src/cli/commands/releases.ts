@@ -1,18 +1,27 @@
 import type { Command } from "commander";
-import type { ApplyOptions } from "../../deploy/apply-rollback.ts";
-import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
-import type { ChoiceOptions } from "../../releases/choose/current.ts";
-import type { LambdaAccess } from "../../releases/running/observe.ts";
-import { ShipError } from "../../system/errors.ts";
-import { loadWorkspace } from "../../workspace/load.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { formatOutcome, outcomeJson } from "../format/packages.ts";
-import { examples, onlyOption, parseCount } from "../options.ts";
+import {
+  type HistoryOptions,
+  type PromoteOptions,
+  type PullOptions,
+  type RollbackApplyOptions,
+  ShipError,
+  type TfvarsResult,
+} from "../../index.ts";
+import { formatDeployment } from "../format/deployment.ts";
+import { formatHistory } from "../format/history.ts";
+import { formatTfvarsResult } from "../format/packages.ts";
+import {
+  anyRepositoryOption,
+  examples,
+  onlyOption,
+  parseCount,
+  splitOperands,
+  withLambdaAccess,
+  withRuleOptions,
+} from "../options.ts";
 import { type Output, runCommand } from "../run-command.ts";
-import { splitOperands, withRuleOptions } from "./check.ts";
-import { anyRepositoryOption } from "./gc.ts";
-import { deploymentOutput } from "./up.ts";
-import { withLambdaAccess } from "./verify.ts";
+
+type RollbackFlags = Partial<RollbackApplyOptions>;
 
 const SHOWN_BY_DEFAULT = 20;
 
@@ -21,16 +30,11 @@ export function addHistory(program: Command): void {
     .description("list the stack's releases and deployments, newest first, and say what runs")
     .option("--limit <n>", `how many releases (default: ${SHOWN_BY_DEFAULT}; with --json, all)`, parseCount)
     .addHelpText("after", examples("lambda-ship history --stack prod"))
-    .action((flags: LambdaAccess & { limit?: number }, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const [{ history }, { formatHistory }] = await Promise.all([
-          import("../../releases/history.ts"),
-          import("../format/history.ts"),
-        ]);
-        const limit = flags.limit ?? (command.optsWithGlobals().json ? Number.POSITIVE_INFINITY : SHOWN_BY_DEFAULT);
-        const workspace = loadWorkspace(choice, host);
-        const result = await history(workspace, { ...flags, limit }, host);
-        return { json: result, text: formatHistory(result, workspace) };
+    .action((flags: HistoryOptions, command: Command) =>
+      runCommand(command, async (ship) => {
+        const limit = flags.limit ?? (command.optsWithGlobals().json ? undefined : SHOWN_BY_DEFAULT);
+        const json = await ship.history({ ...flags, limit });
+        return { json, text: formatHistory(json) };
       }),
     );
 }
@@ -40,12 +44,8 @@ export function addPull(program: Command): void {
     .description("write the tfvars of a release, without building")
     .argument("[id]", "the release, or the start of its id (default: the one that runs)")
     .addHelpText("after", examples("lambda-ship pull && terraform destroy"))
-    .action((id: string | undefined, flags: ChoiceOptions, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const { pull } = await import("../../releases/pull.ts");
-        const workspace = loadWorkspace(choice, host);
-        return chosenRelease(await pull(workspace, { ...flags, id }, host), workspace);
-      }),
+    .action((id: string | undefined, flags: PullOptions, command: Command) =>
+      runCommand(command, async (ship) => chosenRelease(await ship.pull({ ...flags, id }))),
     );
 }
 
@@ -68,25 +68,19 @@ export function addRollback(program: Command): void {
         "lambda-ship rollback 3f2a91 --only api",
       ),
     )
-    .action((_operands: string[], flags: Omit<ApplyOptions, "planArguments">) =>
-      runCommand(command, async ({ host, choice }) => {
+    .action((_operands: string[], flags: RollbackFlags) =>
+      runCommand(command, async (ship) => {
         const options = { ...flags, ...readRollbackOperands(command, flags) };
-        const workspace = loadWorkspace(choice, host);
-        if (!flags.apply) {
-          const { rollback } = await import("../../releases/rollback.ts");
-          return chosenRelease(await rollback(workspace, options, host), workspace);
-        }
-        const { applyRollback } = await import("../../deploy/apply-rollback.ts");
-        const result = await applyRollback(workspace, options, host);
-        const output = await deploymentOutput(result, workspace, flags);
-        return { ...output, json: { ...output.json, left: result.left } };
+        if (!flags.apply) return chosenRelease(await ship.rollback(options));
+        const json = await ship.rollback({ ...options, apply: true });
+        return { json, text: formatDeployment(json), differs: json.status !== "live" };
       }),
     );
 }
 
 function readRollbackOperands(
   command: Command,
-  { apply, yes, all, strict, ignore }: Omit<ApplyOptions, "planArguments">,
+  { apply, yes, all, strict, ignore }: RollbackFlags,
 ): { id: string | undefined; planArguments: string[] } {
   const { operands, planArguments } = splitOperands(command, 1);
   if (apply || !(yes || all || strict || ignore || planArguments.length > 0)) return { id: operands[0], planArguments };
@@ -104,13 +98,8 @@ export function addPromote(program: Command): void {
     .requiredOption("--to <stack>", "the stack to copy it to")
     .option("--release <id>", "the release (default: the one that runs in --from)")
     .addHelpText("after", examples("lambda-ship promote --from staging --to prod"))
-    .action((flags: ChoiceOptions & { from: string; to: string; release?: string }, command: Command) =>
-      runCommand(command, async ({ host, choice }) => {
-        const { promote } = await import("../../releases/promote.ts");
-        const source = loadWorkspace({ ...choice, stack: flags.from }, host);
-        const target = source.withStack(flags.to);
-        return chosenRelease(await promote(source, target, { ...flags, id: flags.release }, host), target);
-      }),
+    .action((flags: PromoteOptions, command: Command) =>
+      runCommand(command, async (ship) => chosenRelease(await ship.promote(flags))),
     );
 }
 
@@ -118,9 +107,6 @@ function withChoiceOptions(command: Command): Command {
   return withLambdaAccess(command).addOption(anyRepositoryOption());
 }
 
-function chosenRelease(outcome: TfvarsOutcome, workspace: Workspace): Output {
-  return {
-    json: outcomeJson(outcome, workspace),
-    text: `Release ${outcome.release}\n${formatOutcome(outcome, workspace, `up --release ${outcome.release}`)}`,
-  };
+function chosenRelease(json: TfvarsResult): Output {
+  return { json, text: `Release ${json.release}\n${formatTfvarsResult(json)}` };
 }

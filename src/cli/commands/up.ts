@@ -1,13 +1,15 @@
 import type { Command } from "commander";
-import type { RuleOptions } from "../../check/review.ts";
-import type { UpOptions, UpResult } from "../../deploy/up.ts";
-import { loadWorkspace } from "../../workspace/load.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { examples } from "../options.ts";
-import { EXIT, type Output, runCommand } from "../run-command.ts";
-import { allowOldCodeOption, splitOperands, withRuleOptions } from "./check.ts";
-import { anyRepositoryOption } from "./gc.ts";
-import { withLambdaAccess } from "./verify.ts";
+import type { UpOptions } from "../../index.ts";
+import { formatDeployment } from "../format/deployment.ts";
+import {
+  allowOldCodeOption,
+  anyRepositoryOption,
+  examples,
+  splitOperands,
+  withLambdaAccess,
+  withRuleOptions,
+} from "../options.ts";
+import { runCommand } from "../run-command.ts";
 
 export function addUp(program: Command): void {
   const command = program
@@ -21,23 +23,10 @@ export function addUp(program: Command): void {
     .addOption(allowOldCodeOption())
     .addOption(anyRepositoryOption())
     .addHelpText("after", examples("lambda-ship up", "lambda-ship up --stack prod --yes -- -var replicas=3"))
-    .action((_operands: string[], flags: Omit<UpOptions, "planArguments">) =>
-      runCommand(command, async ({ host, choice }) => {
-        const { planArguments } = splitOperands(command, 0);
-        const { up } = await import("../../deploy/up.ts");
-        const workspace = loadWorkspace(choice, host);
-        return deploymentOutput(await up(workspace, { ...flags, planArguments }, host), workspace, flags);
+    .action((_operands: string[], flags: UpOptions) =>
+      runCommand(command, async (ship) => {
+        const json = await ship.up({ ...flags, planArguments: splitOperands(command, 0).planArguments });
+        return { json, text: formatDeployment(json), differs: json.status !== "live" };
       }),
     );
-}
-
-export async function deploymentOutput(result: UpResult, workspace: Workspace, rules: RuleOptions): Promise<Output> {
-  const { isBlocking } = await import("../../check/review.ts");
-  const { deploymentJson, formatDeployment, statusOf } = await import("../format/deployment.ts");
-  const blocking = result.findings.filter((finding) => isBlocking(finding, rules));
-  return {
-    json: deploymentJson(result, workspace),
-    text: formatDeployment(result, blocking),
-    exitCode: statusOf(result) === "live" ? EXIT.done : EXIT.differs,
-  };
 }

@@ -1,4 +1,4 @@
-import type { FileChanges } from "../../archive/manifest/changes.ts";
+import type { FileChanges } from "../../index.ts";
 import { compareText, plural } from "../../system/text.ts";
 
 export interface ChangeLine {

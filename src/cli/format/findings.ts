@@ -1,11 +1,6 @@
-import type { Review } from "../../check/review.ts";
+import type { CheckResult, Finding } from "../../index.ts";
 import { plural } from "../../system/text.ts";
-import type { Finding } from "../../check/rules/rule.ts";
 import { paint, printable } from "../terminal.ts";
-
-export function findingsJson(findings: readonly Finding[]): object[] {
-  return findings.map(({ rule, level, address, message, fix }) => ({ rule, level, address, message, fix }));
-}
 
 /** Findings that differ only in their address, as the instances of a module do, share one paragraph. */
 export function formatFindings(findings: readonly Finding[]): string[] {
@@ -24,7 +19,7 @@ export function formatFindings(findings: readonly Finding[]): string[] {
   });
 }
 
-export function formatReview({ findings, ignored }: Review): string {
+export function formatCheck({ findings, ignored }: CheckResult): string {
   const counts = (["error", "warning"] as const).flatMap((level) => {
     const count = findings.filter((finding) => finding.level === level).length;
     return count === 0 ? [] : plural(count, level);

@@ -1,4 +1,4 @@
-import type { GcResult } from "../../gc/gc.ts";
+import type { GcResult } from "../../index.ts";
 import { formatBytes, plural } from "../../system/text.ts";
 import { printable } from "../terminal.ts";
 
@@ -12,7 +12,7 @@ const LABELS = {
 } as const;
 
 /** `next` is the command that carries on, with the same limits. */
-export function formatGc({ kept, unreferenced, cache }: GcResult, applied: boolean, next: string): string {
+export function formatGc({ applied, kept, unreferenced, cache }: GcResult, next: string): string {
   const lines: string[] = [];
   for (const [action, label] of Object.entries(LABELS)) {
     const zips = unreferenced.filter((zip) => zip.action === action);

@@ -1,13 +1,10 @@
-import type { History, HistoryEntry } from "../../releases/history.ts";
-import { formatTime } from "../../releases/running/evidence.ts";
-import { listSome } from "../../system/text.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import type { HistoryEntry, HistoryResult } from "../../index.ts";
+import { formatTime, listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 
-export function formatHistory(history: History, workspace: Workspace): string {
+export function formatHistory(history: HistoryResult): string {
   const { releases, deployments, attempts } = history;
-  if (releases.length === 0) return `No releases yet. Next: ${printable(commandLine("build", workspace))}`;
+  if (releases.length === 0) return `No releases yet.${printable(nextStep(history))}`;
   const rows = releases.map((release) => {
     const event = (release.failure ? attempts : deployments).find((one) => one.release === release.id);
     return [
@@ -27,10 +24,10 @@ export function formatHistory(history: History, workspace: Workspace): string {
     const line = `  ${row.map((cell, column) => cell.padEnd(widthOf(column))).join("   ")}`.trimEnd();
     return index === 0 ? paint.dim(line) : releases[index - 1]?.deployed ? paint.bold(line) : line;
   });
-  return [...lines, "", ...describeRunning(history, workspace).map(printable)].join("\n");
+  return [...lines, "", ...describeRunning(history).map(printable)].join("\n");
 }
 
-function describeRunning(history: History, workspace: Workspace): string[] {
+function describeRunning(history: HistoryResult): string[] {
   const { running, deployments, terraformWorkspace, otherWorkspaces } = history;
   const where = terraformWorkspace === "default" ? "" : ` in the Terraform workspace ${terraformWorkspace}`;
   const [last] = deployments;
@@ -46,10 +43,13 @@ function describeRunning(history: History, workspace: Workspace): string[] {
   if (running.foreign.length > 0)
     lines.push(`The code of ${listSome(running.foreign)} was replaced outside Terraform.`);
   if (otherWorkspaces.length > 0) {
-    const next = workspace.terraform.workspace ? "" : ` Next: ${commandLine("history", workspace, otherWorkspaces[0])}`;
-    lines.push(`Other Terraform workspaces have deployments: ${listSome(otherWorkspaces, 10)}.${next}`);
+    lines.push(`Other Terraform workspaces have deployments: ${listSome(otherWorkspaces, 10)}.${nextStep(history)}`);
   }
   return lines;
+}
+
+function nextStep({ details: { next } }: HistoryResult): string {
+  return next === undefined ? "" : ` Next: ${next}`;
 }
 
 function formatState({ deployed, deployedAt, rolledBack, failure }: HistoryEntry, time = deployedAt[0]): string {

@@ -1,40 +1,20 @@
-import type { FileChanges } from "../../archive/manifest/changes.ts";
-import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
-import type { PackageReport, PackageStatus } from "../../releases/compare/package-report.ts";
-import { displayPath, relativePath } from "../../files/paths.ts";
+import type { FileChanges, PackageDetails, PackageStatus, TfvarsResult } from "../../index.ts";
 import { formatBytes, listSome } from "../../system/text.ts";
-import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
-import { toEntry } from "../../tfvars/entry.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 
 export const SIGNS: Record<PackageStatus, string> = { created: "+", updated: "~", removed: "-", unchanged: " " };
 const COLORS = { created: paint.green, updated: paint.yellow, removed: paint.red, unchanged: paint.dim };
 
-export function packageJson({ status, digest, artifact }: PackageReport, workspace: Workspace): object {
-  return { status, digest: digest ?? null, artifact: artifact ? toEntry(artifact, workspace.terraform.dir) : null };
-}
-
-export function outcomeJson({ baseline, packages, release, tfvars }: TfvarsOutcome, workspace: Workspace): object {
-  return {
-    baseline: baseline?.source ?? null,
-    release: release ?? null,
-    output: relativePath(workspace.root, workspace.output),
-    tfvars,
-    packages: Object.fromEntries(packages.map((report) => [report.name, packageJson(report, workspace)])),
-  };
-}
-
 /** "14.3 MB (+12 kB)" */
-export function formatSize({ size, previousSize, artifact }: PackageReport): string {
-  if (artifact?.kind === "image") return `image ${artifact.digest.slice(0, 12)}`;
+export function formatSize({ size, previousSize, image }: PackageDetails): string {
+  if (image !== undefined) return `image ${image.slice(0, 12)}`;
   if (size === undefined) return "";
   const delta = size - (previousSize ?? size);
   return delta === 0 ? formatBytes(size) : `${formatBytes(size)} (${delta > 0 ? "+" : ""}${formatBytes(delta)})`;
 }
 
 /** A line for each package that changed, and one for all that did not. `more` adds to a package's line, or below it. */
-export function formatPackages<Report extends PackageReport>(
+export function formatPackages<Report extends PackageDetails>(
   packages: readonly Report[],
   more: (report: Report) => string = ({ changes }) => (changes ? someChanges(changes) : ""),
 ): string {
@@ -50,24 +30,22 @@ export function formatPackages<Report extends PackageReport>(
   return lines.join("\n") || paint.dim("    no packages");
 }
 
-/** The packages, what became of tfvars, and what to do next. `up` is our own command that deploys them. */
-export function formatOutcome(outcome: TfvarsOutcome, workspace: Workspace, up = "up"): string {
-  const file = printable(displayPath(workspace.output));
+/** The packages, what became of tfvars, and what to do next. */
+export function formatTfvarsResult({ tfvars, details: { packages, file, hasLocalStore, next } }: TfvarsResult): string {
   const took = `${process.uptime().toFixed(1)} s`;
-  const lines = [formatPackages(outcome.packages), ""];
-  if (outcome.tfvars === "stale") {
-    lines.push(`${file} is stale. Next: ${printable(commandLine("build", workspace))}`);
-  } else if (outcome.tfvars === "untouched") {
-    lines.push(
-      `Stored this shard in ${took}. Next, when every shard is done: ${printable(commandLine("build", workspace))}`,
-    );
-  } else {
-    if (workspace.store.kind === "local")
-      lines.push(paint.dim("The store is local: plan and apply must run on this machine."));
-    const state = outcome.tfvars === "written" ? `Wrote ${file} in ${took}.` : `${file} is up to date.`;
-    lines.push(`${state} Next: ${printable(applyCommand(workspace, up))}`);
-  }
-  return lines.join("\n");
+  const summaries = {
+    written: `Wrote ${file} in ${took}. Next`,
+    current: `${file} is up to date. Next`,
+    stale: `${file} is stale. Next`,
+    untouched: `Stored this shard in ${took}. Next, when every shard is done`,
+  };
+  const isUsableHereOnly = hasLocalStore && (tfvars === "written" || tfvars === "current");
+  return [
+    formatPackages(packages),
+    "",
+    ...(isUsableHereOnly ? [paint.dim("The store is local: plan and apply must run on this machine.")] : []),
+    printable(`${summaries[tfvars]}: ${next}`),
+  ].join("\n");
 }
 
 function someChanges({ added, modified, removed }: FileChanges): string {

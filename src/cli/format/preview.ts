@@ -1,43 +1,28 @@
-import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
-import type { PackagePreview, Preview } from "../../build/preview.ts";
+import type { PreviewResult } from "../../index.ts";
 import { formatBytes } from "../../system/text.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { paint, printable } from "../terminal.ts";
 import { type ChangeLine, summariseChanges } from "./file-changes.ts";
-import { formatPackages, formatSize, packageJson, SIGNS } from "./packages.ts";
+import { formatPackages, formatSize, SIGNS } from "./packages.ts";
 
 // GitHub refuses a comment over 65,536 characters.
 const LONGEST_MARKDOWN = 60_000;
 const LINE_END_HINT = "Line ends differ between checkouts unless .gitattributes fixes them: * text=auto eol=lf";
 
-export function previewJson({ baseline, release, packages }: Preview, workspace: Workspace): object {
-  const entry = (report: PackagePreview): object => ({
-    ...packageJson(report, workspace),
-    changes: report.changes ?? null,
-    lineEndsOnly: report.lineEndsOnly ?? [],
-    size: report.size ?? null,
-    previousSize: report.previousSize ?? null,
-    unzippedSize: report.unzippedSize ?? null,
-  });
-  return {
-    baseline: baseline?.source ?? null,
-    release: release ?? null,
-    packages: Object.fromEntries(packages.map((report) => [report.name, entry(report)])),
-  };
-}
+type PackagePreview = PreviewResult["details"]["packages"][number];
 
-export function formatPreview(preview: Preview): string {
+export function formatPreview(preview: PreviewResult): string {
   const details = (report: PackagePreview): string => {
     const files = fileLines(report).map(({ sign, text }) => `\n      ${sign} ${printable(text)}`);
     const room = headroom(report);
     return (room && paint.dim(`${room} below Lambda's limit`)) + files.join("");
   };
-  const next = hasChanges(preview) ? " Next: lambda-ship build" : "";
-  return [formatPackages(preview.packages, details), "", ...hints(preview), summary(preview) + next].join("\n");
+  const next = hasChanges(preview) ? ` Next: ${printable(preview.details.next)}` : "";
+  return [formatPackages(preview.details.packages, details), "", ...hints(preview), summary(preview) + next].join("\n");
 }
 
-export function formatPreviewMarkdown(preview: Preview, { stack }: Workspace): string {
-  const changed = preview.packages.filter(({ status }) => status !== "unchanged");
+export function formatPreviewMarkdown(preview: PreviewResult): string {
+  const { stack } = preview.details;
+  const changed = preview.details.packages.filter(({ status }) => status !== "unchanged");
   const head = [
     `<!-- lambda-ship preview${stack === null ? "" : ` ${stack}`} -->`,
     `### Lambda code${stack === null ? "" : ` in \`${stack}\``}`,
@@ -63,7 +48,7 @@ export function formatPreviewMarkdown(preview: Preview, { stack }: Workspace): s
   return markdown;
 }
 
-export function hasChanges({ packages }: Preview): boolean {
+export function hasChanges({ details: { packages } }: PreviewResult): boolean {
   return packages.some(({ status }) => status !== "unchanged");
 }
 
@@ -89,15 +74,15 @@ function fileLines({ status, changes, lineEndsOnly }: PackagePreview): ChangeLin
   return changes && status !== "removed" ? summariseChanges(changes, lineEndsOnly) : [];
 }
 
-function headroom({ unzippedSize }: PackagePreview): string {
-  return unzippedSize === undefined ? "" : formatBytes(UNZIPPED_LIMIT - unzippedSize);
+function headroom(report: PackagePreview): string {
+  return report.headroom === undefined ? "" : formatBytes(report.headroom);
 }
 
-function hints({ packages }: Preview): string[] {
-  return packages.some(({ lineEndsOnly }) => lineEndsOnly?.length) ? [LINE_END_HINT] : [];
+function hints({ details: { packages } }: PreviewResult): string[] {
+  return packages.some(({ lineEndsOnly }) => lineEndsOnly.length > 0) ? [LINE_END_HINT] : [];
 }
 
-function summary({ baseline, packages }: Preview): string {
+function summary({ baseline, details: { packages, baselineRelease } }: PreviewResult): string {
   const verbs = { created: "to create", updated: "to update", removed: "to remove" };
   const counts = Object.entries(verbs).flatMap(([status, verb]) => {
     const count = packages.filter((report) => report.status === status).length;
@@ -105,8 +90,8 @@ function summary({ baseline, packages }: Preview): string {
   });
   const sources = {
     tfvars: "the tfvars file",
-    deployment: `the deployed release ${baseline?.release}`,
-    release: `release ${baseline?.release}`,
+    deployment: `the deployed release ${baselineRelease}`,
+    release: `release ${baselineRelease}`,
   };
-  return `${counts.join(", ") || "No changes"}${baseline ? `, against ${sources[baseline.source]}` : "; nothing has been built before"}.`;
+  return `${counts.join(", ") || "No changes"}${baseline ? `, against ${sources[baseline]}` : "; nothing has been built before"}.`;
 }

@@ -1,5 +1,5 @@
-import { codeOf, ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../files/paths.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
 import { type HclAttribute, type HclBlock, type HclFile, parseHcl } from "./parse.ts";
 
 interface Padding {

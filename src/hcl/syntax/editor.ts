@@ -1,6 +1,6 @@
 import { realign } from "./align.ts";
-import type { HclAttribute, HclBlock, HclFile, HclNode } from "./parse.ts";
 import { childOf } from "./nodes.ts";
+import type { HclAttribute, HclBlock, HclFile, HclNode } from "./parse.ts";
 
 interface Edit {
   start: number;

@@ -1,5 +1,5 @@
-import type { HclNode } from "./parse.ts";
 import { childOf, childrenOf, expressionsOf, STEPS } from "./nodes.ts";
+import type { HclNode } from "./parse.ts";
 import { type TemplateToken, templateTokens } from "./template.ts";
 
 type Scalar = null | boolean | number | string;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Language, type Node, Parser } from "web-tree-sitter";
-import { ShipError } from "../../system/errors.ts";
 import { displayPath, distFile } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 
 /** A node of tree-sitter-hcl's syntax tree. `startIndex` and `endIndex` are offsets into `HclFile.text`. */
 export type HclNode = Node;

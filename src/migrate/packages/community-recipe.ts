@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { familyOf } from "../../lambda/runtimes.ts";
 import { relativePath } from "../../files/paths.ts";
-import { quote } from "../../system/text.ts";
 import { asList, asMap, asText } from "../../hcl/evaluate/convert.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
+import { familyOf } from "../../lambda/runtimes.ts";
+import { quote } from "../../system/text.ts";
+import { type Remark, remarkAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
-import { type Remark, remarkAt } from "../notes.ts";
 import { translatePatterns } from "./community-patterns.ts";
 import { type Builder, NPM_INSTALL, Obstacle, type Recipe, readArgument, SOME_COMMAND } from "./recipe.ts";
 

@@ -1,10 +1,10 @@
 import type { Source } from "../../archive/scan/scanner.ts";
-import type { PackageConfig } from "../../workspace/schema.ts";
 import { attempt } from "../../hcl/evaluate/convert.ts";
 import { Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import type { HclNode } from "../../hcl/syntax/parse.ts";
-import type { Instance } from "../read/instance.ts";
+import type { PackageConfig } from "../../workspace/schema.ts";
 import { type Remark, remarkAt } from "../notes.ts";
+import type { Instance } from "../read/instance.ts";
 
 export type Builder = NonNullable<PackageConfig["build"]>;
 

@@ -1,11 +1,11 @@
+import { asList, asText, attempt } from "../../hcl/evaluate/convert.ts";
+import { plain, Unknown } from "../../hcl/evaluate/values.ts";
 import { holdsHandler } from "../../lambda/handlers.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { asList, asText, attempt } from "../../hcl/evaluate/convert.ts";
-import { plain, Unknown } from "../../hcl/evaluate/values.ts";
+import { type Remark, remarkAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
-import { type Remark, remarkAt } from "../notes.ts";
 
 /** What a package takes from the functions that run it. */
 export interface Settings {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../files/paths.ts";
-import { isFolder, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
 import { type HclAttribute, type HclBlock, type HclFile, lineOf, parseHcl } from "../../hcl/syntax/parse.ts";
+import { ShipError } from "../../system/errors.ts";
+import { isFolder, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
 
 /** A top-level block. */
 export interface Block extends HclBlock {

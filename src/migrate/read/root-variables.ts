@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ShipError } from "../../system/errors.ts";
 import { decodeText, displayPath } from "../../files/paths.ts";
-import { compareText } from "../../system/text.ts";
 import { CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { fromJson, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import { parseHcl } from "../../hcl/syntax/parse.ts";
+import { ShipError } from "../../system/errors.ts";
+import { compareText } from "../../system/text.ts";
 import { matchFiles } from "./globs.ts";
 
 /** The value of a root module's variable, given its default. Undefined if nothing sets it. */

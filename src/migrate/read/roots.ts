@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../files/paths.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { plain } from "../../hcl/evaluate/values.ts";
+import { ShipError } from "../../system/errors.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/inventory.ts";

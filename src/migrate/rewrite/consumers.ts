@@ -1,8 +1,8 @@
 import type { HclAttribute } from "../../hcl/syntax/parse.ts";
+import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isCommunityModule, isConsumer, isLayer } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";
-import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
 import { ARTIFACT_FIELDS } from "../trace/tracer.ts";
 import type { Edits, Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";

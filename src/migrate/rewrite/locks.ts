@@ -3,9 +3,9 @@ import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { displayPath, isWithin } from "../../files/paths.ts";
 import { findRepositoryRoot } from "../../git/git.ts";
+import type { HclFile } from "../../hcl/syntax/parse.ts";
 import { shellWord } from "../../system/text.ts";
 import { findTerraformFiles, isFolder } from "../../terraform/files.ts";
-import type { HclFile } from "../../hcl/syntax/parse.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 
 /** Why a block must stay as it is. */

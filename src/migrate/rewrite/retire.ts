@@ -1,9 +1,9 @@
 import { displayPath } from "../../files/paths.ts";
 import { lineOf } from "../../hcl/syntax/parse.ts";
+import { type Remark, remarkAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive, isConsumer, isUpload } from "../read/kinds.ts";
 import type { Block, Module } from "../read/modules.ts";
-import { type Remark, remarkAt } from "../notes.ts";
 import type { Use } from "../trace/tracer.ts";
 import type { Edits, Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";

@@ -1,5 +1,5 @@
-import type { HclAttribute } from "../../hcl/syntax/parse.ts";
 import { hclKey, hclLiteral } from "../../hcl/syntax/nodes.ts";
+import type { HclAttribute } from "../../hcl/syntax/parse.ts";
 import { decidersOf, freeName, hasFixedSource } from "../packages/naming.ts";
 import type { Instance } from "../read/instance.ts";
 import type { Block, Module } from "../read/modules.ts";

@@ -1,12 +1,12 @@
 import { displayPath } from "../../files/paths.ts";
-import { quote } from "../../system/text.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
-import { isLocalSource } from "../../terraform/files.ts";
 import { blocksOf, referencesIn } from "../../hcl/syntax/nodes.ts";
+import { quote } from "../../system/text.ts";
+import { isLocalSource } from "../../terraform/files.ts";
+import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isCommunityModule, isConsumer, isProducer } from "../read/kinds.ts";
 import { type Block, type Module, sourceOf } from "../read/modules.ts";
-import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
 import { ARTIFACT_FIELDS, codeSourceOf, producersIn, Tracer, type Use } from "./tracer.ts";
 
 /** Who deploys what, in one root module and the modules below it. */

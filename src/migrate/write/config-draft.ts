@@ -1,8 +1,9 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { ShipError } from "../../system/errors.ts";
-import { decodeText, displayPath, relativePath } from "../../files/paths.ts";
+import { basename, dirname, join } from "node:path";
+import { decodeText, displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
 import { findRepositoryRoot } from "../../git/git.ts";
+import { workingFolder } from "../../system/context.ts";
+import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import { isFolder } from "../../terraform/files.ts";
 import {
@@ -24,7 +25,7 @@ export class ConfigDraft {
   #text: string;
 
   constructor(named: string | undefined) {
-    const path = resolve(named ?? findConfigFile(process.cwd()) ?? CONFIG_NAMES[0]);
+    const path = fromWorkingFolder(named ?? findConfigFile(workingFolder()) ?? CONFIG_NAMES[0]);
     this.root = realFolder(dirname(path), "--config");
     this.path = join(this.root, basename(path));
     const exists = statSync(path, { throwIfNoEntry: false }) !== undefined;

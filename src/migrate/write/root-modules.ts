@@ -1,18 +1,18 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
+import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
-import { displayPath, relativePath } from "../../files/paths.ts";
 import { listSome, shellWord } from "../../system/text.ts";
 import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
+import { StackSettings } from "../../workspace/stack-settings.ts";
 import { freeName } from "../packages/naming.ts";
 import type { RootModule } from "../read/roots.ts";
-import { StackSettings } from "../../workspace/stack-settings.ts";
 import { type ConfigDraft, realFolder } from "./config-draft.ts";
 import { VARIABLE_FILE } from "./starter-files.ts";
 
 /** Adds the folders that `--terraform` names to the config, and returns every root module that the config then has. */
 export function settleRootModules(draft: ConfigDraft, typed: readonly string[]): RootModule[] {
-  const named = new Set(typed.map((path) => realFolder(resolve(path.replaceAll("\\", "/")), "--terraform")));
+  const named = new Set(typed.map((path) => realFolder(fromWorkingFolder(path.replaceAll("\\", "/")), "--terraform")));
   const known = rootModulesOf(draft);
   const fresh = [...named].filter((dir) => !known.some((root) => root.dir === dir));
   for (const dir of fresh) {

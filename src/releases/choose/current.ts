@@ -3,12 +3,12 @@ import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { askForId, foreignCode, noRunningRelease, type Retry } from "./errors.ts";
 import { type Evidence, listCandidates } from "../running/evidence.ts";
-import { findRelease, releaseMissing } from "./find.ts";
 import type { LambdaAccess } from "../running/observe.ts";
-import { type RepositoryOptions, requireOwnReleases } from "./repository.ts";
 import { isNew, learnWhatRuns, type RunningCode } from "../running/running.ts";
+import { askForId, foreignCode, noRunningRelease, type Retry } from "./errors.ts";
+import { findRelease, releaseMissing } from "./find.ts";
+import { type RepositoryOptions, requireOwnReleases } from "./repository.ts";
 
 export interface ChoiceOptions extends LambdaAccess, RepositoryOptions {
   /** A release's id, or the start of it. */

@@ -4,13 +4,13 @@ import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { askForId, foreignCode, type Retry } from "./errors.ts";
-import { releasesInService } from "./current.ts";
+import type { TimelineEvent } from "../log/timeline.ts";
 import { type Evidence, listCandidates } from "../running/evidence.ts";
-import { releaseMissing } from "./find.ts";
 import { packageCount, releasesWith } from "../running/match.ts";
 import type { Running, RunningCode } from "../running/running.ts";
-import type { TimelineEvent } from "../log/timeline.ts";
+import { releasesInService } from "./current.ts";
+import { askForId, foreignCode, type Retry } from "./errors.ts";
+import { releaseMissing } from "./find.ts";
 
 type Known = Exclude<Running, { status: "unknown" }>;
 

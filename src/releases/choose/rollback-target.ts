@@ -1,26 +1,26 @@
-import { noRunningRelease, retryOf } from "./errors.ts";
-import { confirmArtifacts } from "./confirm.ts";
-import { type ChoiceOptions, releasesInService } from "./current.ts";
-import type { Evidence } from "../running/evidence.ts";
-import { findRelease } from "./find.ts";
-import { keepOtherEntries, warnOfKept } from "./kept-entries.ts";
-import { previousRelease } from "./previous.ts";
-import { requireOwnReleases } from "./repository.ts";
-import { learnWhatRuns, type Running } from "../running/running.ts";
-import { Timeline } from "../log/timeline.ts";
-import type { RollbackChoice } from "../log/withdrawal.ts";
 import { unlessUnreadable } from "../../store/records/record.ts";
 import { type Release, releasedPackages, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
 import { siteOf } from "../../terraform/destination.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
 import { readOwnTfvars } from "../../tfvars/file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { Timeline } from "../log/timeline.ts";
+import type { RollbackChoice } from "../log/withdrawal.ts";
+import type { Evidence } from "../running/evidence.ts";
+import { learnWhatRuns, type Running } from "../running/running.ts";
+import { confirmArtifacts } from "./confirm.ts";
+import { type ChoiceOptions, releasesInService } from "./current.ts";
+import { noRunningRelease, retryOf } from "./errors.ts";
+import { findRelease } from "./find.ts";
+import { keepOtherEntries, warnOfKept } from "./kept-entries.ts";
 import { artifactsOf, type Choice } from "./pin.ts";
+import { previousRelease } from "./previous.ts";
+import { requireOwnReleases } from "./repository.ts";
 
 export interface RollbackOptions extends ChoiceOptions {
   only?: readonly string[] | undefined;

@@ -4,12 +4,12 @@ import { warnIfReadOnly } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
+import { siteOf } from "../../terraform/destination.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Resource } from "../../terraform/resource.ts";
-import { siteOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeActor } from "./checkout.ts";
 import { digestsOf, functionsOf } from "../running/match.ts";
+import { describeActor } from "./checkout.ts";
 import { noteRelease } from "./record.ts";
 
 export type Outcome = NonNullable<Attempt["outcome"]>;

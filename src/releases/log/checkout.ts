@@ -2,10 +2,11 @@
 
 import { userInfo } from "node:os";
 import { basename, join } from "node:path";
-import type { Lineage } from "../../store/records/origin.ts";
-import type { Origin } from "../../store/records/releases.ts";
 import { isWithin } from "../../files/paths.ts";
 import { findRepositoryRoot, git } from "../../git/git.ts";
+import type { Lineage } from "../../store/records/origin.ts";
+import type { Origin } from "../../store/records/releases.ts";
+import { currentEnv } from "../../system/context.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { describeRepository } from "../choose/repository.ts";
 
@@ -58,7 +59,7 @@ async function isDirty(workspace: Workspace, top: string): Promise<boolean | nul
   });
 }
 
-export function describeActor(env: NodeJS.ProcessEnv = process.env): { by: string | null; run: string | null } {
+export function describeActor(env: NodeJS.ProcessEnv = currentEnv()): { by: string | null; run: string | null } {
   const inCi =
     env.GITHUB_TRIGGERING_ACTOR ||
     env.GITHUB_ACTOR ||

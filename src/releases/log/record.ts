@@ -14,8 +14,8 @@ import { compareText } from "../../system/text.ts";
 import { siteOf } from "../../terraform/destination.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeActor, describeCheckout, readHead } from "./checkout.ts";
 import { findOtherRepository } from "../choose/repository.ts";
+import { describeActor, describeCheckout, readHead } from "./checkout.ts";
 import { readTimeline, withdraws } from "./timeline.ts";
 
 /** Puts these artifacts on record as a release that this checkout built. Returns its id. */

@@ -4,10 +4,10 @@ import { warnIfReadOnly } from "../../store/records/record.ts";
 import { type Release, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
-import { describeActor } from "./checkout.ts";
 import { releasesInService } from "../choose/current.ts";
 import type { Evidence } from "../running/evidence.ts";
 import type { Running } from "../running/running.ts";
+import { describeActor } from "./checkout.ts";
 
 type Withdrawal = Pick<Rollback, "from" | "withdrawn" | "neverRan">;
 type Packages = Pick<Release, "id" | "packages">;

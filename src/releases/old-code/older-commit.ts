@@ -1,16 +1,16 @@
+import { findRepositoryRoot, git } from "../../git/git.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
 import { listReleases, type Release, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { findRepositoryRoot, git } from "../../git/git.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
 import { siteOf } from "../../terraform/destination.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { hasCommit, isShallow } from "../choose/repository.ts";
 import { type Head, readHead } from "../log/checkout.ts";
+import type { Timeline } from "../log/timeline.ts";
 import { type Digests, hasDigests, releasesWith } from "../running/match.ts";
 import type { OldCode } from "./rolled-back.ts";
-import { hasCommit, isShallow } from "../choose/repository.ts";
-import type { Timeline } from "../log/timeline.ts";
 
 type Source = Pick<Release, "lineage"> & { commit: string };
 

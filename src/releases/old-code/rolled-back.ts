@@ -3,13 +3,12 @@
 import type { Artifacts } from "../../store/artifact.ts";
 import { type Release, readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { listSome, quote } from "../../system/text.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
+import { formatTime, listSome, quote } from "../../system/text.ts";
 import { siteOf } from "../../terraform/destination.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { formatTime } from "../running/evidence.ts";
-import type { Digests } from "../running/match.ts";
 import { readTimeline, type Timeline } from "../log/timeline.ts";
+import type { Digests } from "../running/match.ts";
 
 export interface OldCode {
   cause: "rolled-back" | "older-commit";

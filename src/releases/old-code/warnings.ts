@@ -3,8 +3,8 @@ import { unlessUnreadable } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeFailure, findRolledBackCode, readRecentTimeline } from "./rolled-back.ts";
 import type { Timeline } from "../log/timeline.ts";
+import { describeFailure, findRolledBackCode, readRecentTimeline } from "./rolled-back.ts";
 
 export interface BuiltCode {
   /** The whole release. */

@@ -1,6 +1,7 @@
 import type { Site } from "../../store/records/deployments.ts";
 import { builtAt, listReleases, type Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
+import { formatTime } from "../../system/text.ts";
 import { siteOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readTimeline, type Timeline } from "../log/timeline.ts";
@@ -19,10 +20,6 @@ export async function readEvidence(workspace: Workspace, store: Store): Promise<
   const site = siteOf(workspace);
   const [releases, timeline] = await Promise.all([listReleases(store, workspace.stack), readTimeline(store, site)]);
   return { site, releases: new Map(releases.map((release) => [release.id, release])), timeline };
-}
-
-export function formatTime(iso: string): string {
-  return iso.slice(0, 16).replace("T", " ");
 }
 
 /** "4af831b4dbb8 (commit 9c1e2f0, built 2026-03-01 14:02 UTC)" */

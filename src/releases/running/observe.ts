@@ -1,11 +1,11 @@
 // The two places that know what runs: Lambda, and Terraform's state.
 
+import type { AwsAccess } from "../../aws/access.ts";
 import { LiveLambda } from "../../lambda/live-code.ts";
 import { type Artifact, imageArtifact } from "../../store/artifact.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import type { AwsAccess } from "../../aws/access.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";

@@ -1,9 +1,9 @@
 import type { Manifest } from "../../archive/manifest/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
 import type { Zip } from "../../archive/zip/zipper.ts";
+import { readIfExists } from "../../files/paths.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
-import { readIfExists } from "../../files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";

@@ -1,5 +1,5 @@
-import { ShipError } from "../../system/errors.ts";
 import { relativePath } from "../../files/paths.ts";
+import { ShipError } from "../../system/errors.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Plan } from "./plan.ts";
 

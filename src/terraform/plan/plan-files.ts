@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { codeOf, ShipError } from "../../system/errors.ts";
+import { join } from "node:path";
 import { decodeText, displayPath } from "../../files/paths.ts";
-import type { Host } from "../../system/progress.ts";
 import { withScratch } from "../../files/scratch.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
+import type { Host } from "../../system/progress.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 import type { TerraformSettings } from "../../workspace/workspace.ts";
 import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";
@@ -32,7 +32,7 @@ export async function makePlan(terraform: TerraformBinary, file: string, args: r
 
 /** Reads a saved plan, or its JSON. `path` may be a pipe. */
 export async function readPlanFile(path: string, settings: TerraformSettings, host: Host): Promise<Plan> {
-  const name = quote(displayPath(resolve(path)));
+  const name = quote(displayPath(path));
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats === undefined || stats.isDirectory()) {
     throw new ShipError({
@@ -57,7 +57,7 @@ export async function readPlanFile(path: string, settings: TerraformSettings, ho
   const text = decodeText(Buffer.concat(chunks));
   // A zip; OpenTofu's encrypted plan; the bookmark of a plan that HCP Terraform keeps.
   const isSaved = /^PK|^\{\s*"(meta|remote_plan_format)"/.test(text);
-  return isSaved ? showEither(resolve(path), settings, host) : parsePlan(text, name);
+  return isSaved ? showEither(path, settings, host) : parsePlan(text, name);
 }
 
 async function showPlan(terraform: TerraformBinary, file: string): Promise<Plan> {

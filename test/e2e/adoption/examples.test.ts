@@ -2,12 +2,12 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { block, lambda, variables } from "../../migrate/helpers.ts";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { expectLive, PROVIDER, ROLE } from "../../rig/terraform.ts";
-import { block, lambda, variables } from "../../migrate/helpers.ts";
 
 const examples = join(checkout, "examples");
 const TFVARS = "infra/lambda-ship.auto.tfvars.json";

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { block, variables } from "../../migrate/helpers.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
 import { unzip } from "../../rig/zip.ts";
-import { block, variables } from "../../migrate/helpers.ts";
 import { REPOSITORIES, STACK, STACK_FUNCTIONS, sources } from "./repositories.ts";
 
 let moto;

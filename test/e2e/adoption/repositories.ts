@@ -1,5 +1,5 @@
-import { PROVIDER } from "../../rig/terraform.ts";
 import { archive, block, lambda, variables } from "../../migrate/helpers.ts";
+import { PROVIDER } from "../../rig/terraform.ts";
 
 /** Different text in each file, so that a wrong source cannot pass. */
 export function sources(...paths) {

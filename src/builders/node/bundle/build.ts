@@ -1,7 +1,7 @@
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { relativePath } from "../../../files/paths.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "../../builder.ts";
+import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
@@ -11,7 +11,11 @@ import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
 import { settingsOf } from "./settings.ts";
 
 /** Only esbuild knows what a bundle reads, so most of its inputs are a trace. */
-export async function planBundle(pkg: SourcePackage, context: BuildContext, options: NodeOptions): Promise<BuildPlan> {
+export async function prepareBundle(
+  pkg: SourcePackage,
+  context: BuildContext,
+  options: NodeOptions,
+): Promise<PreparedBuild> {
   const source = compiledSourceOf(pkg);
   const settings = settingsOf(source, pkg.target, options);
   const others = scanSources({ ...pkg, sources: source.others }, context);

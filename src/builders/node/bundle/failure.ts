@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Message } from "esbuild";
-import { ShipError } from "../../../system/errors.ts";
 import { displayPath } from "../../../files/paths.ts";
+import { ShipError } from "../../../system/errors.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
 import { lockfileMissing, lockfileStale } from "../lockfiles/lockfile.ts";

@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { dirname, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 import { packageNameOf } from "../package-json.ts";
@@ -49,17 +50,21 @@ export function redirectPlugin(specifiers: readonly string[], lookups: Lookups):
   return {
     name: "node_modules",
     setup: ({ onResolve, resolve: find }) =>
-      onResolve({ filter: exactly(specifiers) }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-        if (pluginData || lookups.isDependency(importer)) return undefined;
-        const candidates = lookups.pathsFor(importer, path);
-        if (candidates.every((candidate) => lookups.packages.follow(candidate) === candidate)) return undefined;
-        for (const candidate of candidates) {
-          const real = lookups.packages.follow(candidate);
-          const found = real === null ? undefined : await find(resolve(real), { kind, resolveDir, pluginData: true });
-          if (found?.errors.length === 0) return { path: found.path, sideEffects: found.sideEffects };
-        }
-        return undefined;
-      }),
+      // esbuild calls back from a process that all engines share.
+      onResolve(
+        { filter: exactly(specifiers) },
+        AsyncResource.bind(async ({ path, kind, importer, resolveDir, pluginData }) => {
+          if (pluginData || lookups.isDependency(importer)) return undefined;
+          const candidates = lookups.pathsFor(importer, path);
+          if (candidates.every((candidate) => lookups.packages.follow(candidate) === candidate)) return undefined;
+          for (const candidate of candidates) {
+            const real = lookups.packages.follow(candidate);
+            const found = real === null ? undefined : await find(resolve(real), { kind, resolveDir, pluginData: true });
+            if (found?.errors.length === 0) return { path: found.path, sideEffects: found.sideEffects };
+          }
+          return undefined;
+        }),
+      ),
   };
 }
 

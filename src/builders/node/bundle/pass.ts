@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, type OutputFile } from "esbuild";
-import type { BuildContext } from "../../builder.ts";
 import { isFile } from "../../../files/lookup.ts";
+import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
 
 /** One run of esbuild, for one or more entries. */
@@ -83,7 +83,7 @@ export class Passes {
         cwd,
         entries,
         locate,
-        ...(await buildWithLessCollection({ ...this.#options, ...fixed, logLevel: "silent" })),
+        ...(await build({ ...this.#options, ...fixed, logLevel: "silent" })),
       };
     } catch (error) {
       const { errors, warnings = [] } = error as Partial<BuildFailure>;
@@ -110,20 +110,6 @@ export function unresolvedIn({ errors, locate }: Pass): Import[] {
     return specifier && location ? [{ importer: locate(location.file), specifier, resolved: undefined }] : [];
   });
 }
-
-/**
- * Collecting garbage is a third of esbuild's time, and its own command line turns that off. It reads the setting when
- * the first call starts it, before that call returns, so no other code or program sees the variable.
- */
-const buildWithLessCollection: typeof build = (options) => {
-  if (process.env.GOGC !== undefined) return build(options);
-  process.env.GOGC = "200";
-  try {
-    return build(options);
-  } finally {
-    delete process.env.GOGC;
-  }
-};
 
 async function untilQuiet(entries: readonly string[]): Promise<void> {
   for (let count = -1; count !== entries.length; ) {

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import { ruleFor } from "../../../archive/left-out.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../files/lookup.ts";
 import { relativePath } from "../../../files/paths.ts";
+import { ShipError } from "../../../system/errors.ts";
+import { bytesOf } from "../../inputs/package-files.ts";
 import { holdsToken } from "../../secrets/dependency-lists.ts";
 import { withoutSecrets } from "../../secrets/screen.ts";
-import { show } from "../../../files/lookup.ts";
-import { bytesOf } from "../../inputs/package-files.ts";
 import type { BundleJob } from "./job.ts";
 
 const CODE = /\.[cm]?[jt]sx?$/;

@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { cpSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { inlineFile } from "../../../archive/package-file.ts";
-import { codeOf, ShipError } from "../../../system/errors.ts";
+import { commonFolder, exists, isFile, show } from "../../../files/lookup.ts";
 import { ancestors, isWithin } from "../../../files/paths.ts";
 import { findRepositoryRoot } from "../../../git/git.ts";
+import { currentEnv } from "../../../system/context.ts";
+import { codeOf, ShipError } from "../../../system/errors.ts";
 import { quote } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
-import { commonFolder, exists, isFile, show } from "../../../files/lookup.ts";
 import { textOf } from "../../inputs/text-files.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";
 import { runTool } from "../../tools/run.ts";
@@ -136,7 +137,7 @@ function applyPatches(patch: ProjectScript, inCopy: (location: string) => string
     // By default it only reports a patch that does not apply.
     command: `${patch.command} --error-on-fail`,
     cwd,
-    env: { PATH: [...programs, process.env.PATH].join(delimiter) },
+    env: { PATH: [...programs, currentEnv().PATH].join(delimiter) },
     timeout: job.request.options.timeout,
     explain: () => ({
       code: "install-failed",

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Architecture } from "../../../lambda/runtimes.ts";
+import { inputMissing } from "../../../files/lookup.ts";
 import { relativePath } from "../../../files/paths.ts";
+import type { Architecture } from "../../../lambda/runtimes.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { OptionsOf } from "../../../workspace/build-options.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
 import type { BuildContext } from "../../builder.ts";
 import { InputFiles } from "../../inputs/input-files.ts";
-import { inputMissing } from "../../../files/lookup.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { disagreementsOf } from "../lockfiles/signature.ts";
 import { otherScripts, type ProjectScript, patchCommands, patchFolderOf, refuseSkippedScripts } from "./scripts.ts";

@@ -1,8 +1,8 @@
+import { commonFolder } from "../../../files/lookup.ts";
 import { relativePath } from "../../../files/paths.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { BuildContext } from "../../builder.ts";
 import { findInstalled, installOnce } from "../../tools/dependency-cache.ts";
-import { commonFolder } from "../../../files/lookup.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { wholeSignature } from "../lockfiles/signature.ts";
 import { describeInstall, type InstallRequest, installInputsOf, RECIPE } from "./inputs.ts";

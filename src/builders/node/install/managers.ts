@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
+import { temporaryFolder } from "../../../system/context.ts";
 import type { Manager } from "../lockfiles/lockfile.ts";
 import { readYamlFile } from "../lockfiles/yaml.ts";
 import { type PackageJson, type PnpmSettings, packageJsonIn } from "../package-json.ts";
@@ -87,7 +87,7 @@ const yarnClassic: Installer = {
     // It cannot be told a platform. It installs for all of them, and the others are removed afterwards.
     const isNative = process.platform === "linux" && process.arch === cpu;
     // Two installs at once corrupt its cache.
-    const mutex = `--mutex=file:${join(tmpdir(), `lambda-ship-yarn-${process.getuid?.() ?? "user"}`)}`;
+    const mutex = `--mutex=file:${join(temporaryFolder(), `lambda-ship-yarn-${process.getuid?.() ?? "user"}`)}`;
     const flags = ["--frozen-lockfile", "--non-interactive", "--ignore-engines", `--production=${production}`, mutex];
     return {
       runs: [

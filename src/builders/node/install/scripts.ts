@@ -1,9 +1,9 @@
-import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../files/lookup.ts";
 import { ancestors, isWithin } from "../../../files/paths.ts";
+import { ShipError } from "../../../system/errors.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
-import { show } from "../../../files/lookup.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { lookUp } from "../lockfiles/signature.ts";
 import { rangesOf } from "../package-json.ts";

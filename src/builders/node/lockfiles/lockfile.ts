@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { ShipError } from "../../../system/errors.ts";
-import { ancestors } from "../../../files/paths.ts";
 import { exists, isFile, show } from "../../../files/lookup.ts";
+import { ancestors } from "../../../files/paths.ts";
+import { ShipError } from "../../../system/errors.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import { type LockContents, unusableLockfile } from "./contents.ts";

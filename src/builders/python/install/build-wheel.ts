@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { quote } from "../../../system/text.ts";
-import { isFile, show } from "../../../files/lookup.ts";
 import { copyFile } from "../../inputs/package-files.ts";
 import { runTool } from "../../tools/run.ts";
 import { withoutCredentials } from "../credentials.ts";

@@ -1,3 +1,4 @@
+import { currentEnv } from "../../../system/context.ts";
 import { withKnownLogin } from "../credentials.ts";
 import { PYPI, type Request } from "../dependencies.ts";
 import { isPypi } from "../lockfiles/locked.ts";
@@ -84,9 +85,9 @@ export function indexesIn(lines: readonly Requirement[]): NodeJS.ProcessEnv {
     lines.flatMap((line) => (line.kind === "index" && line.option === wanted ? [line.url] : []));
   const [main, extra, pages] = [urlsOf("--index-url").at(-1), urlsOf("--extra-index-url"), urlsOf("--find-links")];
   const added = (variable: string, urls: string[], separator = " "): NodeJS.ProcessEnv =>
-    urls.length > 0 ? { [variable]: [process.env[variable] || [], urls].flat().join(separator) } : {};
+    urls.length > 0 ? { [variable]: [currentEnv()[variable] || [], urls].flat().join(separator) } : {};
   return {
-    ...(main && { PIP_INDEX_URL: main, UV_DEFAULT_INDEX: process.env.UV_DEFAULT_INDEX || main }),
+    ...(main && { PIP_INDEX_URL: main, UV_DEFAULT_INDEX: currentEnv().UV_DEFAULT_INDEX || main }),
     ...added("PIP_EXTRA_INDEX_URL", extra),
     ...added("UV_EXTRA_INDEX_URL", extra),
     ...added("PIP_FIND_LINKS", pages),

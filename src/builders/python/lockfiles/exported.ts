@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
+import { show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { listSome, quote } from "../../../system/text.ts";
-import { show } from "../../../files/lookup.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import type { Requirement } from "../requirements/requirement.ts";
 import { isInRange, nameOf, parseDeclared } from "../requirements/specifier.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compilePatterns } from "../../../archive/patterns.ts";
+import { currentEnv } from "../../../system/context.ts";
 import { expandUrl, withLogin } from "../credentials.ts";
 import { PYPI } from "../dependencies.ts";
 import type { Index } from "../requirements/requirement.ts";
@@ -21,13 +22,13 @@ type Stored = Partial<PdmSource> & { ignore_stored_index?: boolean };
 
 /** Gives the indexes that PDM would ask for a package, since its lockfile does not say where it found one. */
 export function pdmIndexes(folder: string, declared: readonly PdmSource[]): (name: string) => Index[] {
-  const files = [process.env.PDM_CONFIG_FILE || join(nativeConfigHome(), "pdm/config.toml"), join(folder, "pdm.toml")];
+  const files = [currentEnv().PDM_CONFIG_FILE || join(nativeConfigHome(), "pdm/config.toml"), join(folder, "pdm.toml")];
   const configs = files.map((file) => readToml<{ pypi: Stored }>(file).pypi ?? {});
   const stored = new Map<string, Partial<PdmSource>>();
   for (const [name, table] of configs.flatMap((config) => Object.entries(config))) {
     if (typeof table === "object") stored.set(name, { ...stored.get(name), ...(table as object) });
   }
-  const variables = ["url", "username", "password"].map((key) => [key, process.env[`PDM_PYPI_${key.toUpperCase()}`]]);
+  const variables = ["url", "username", "password"].map((key) => [key, currentEnv()[`PDM_PYPI_${key.toUpperCase()}`]]);
   const main: Stored = Object.assign(
     { url: PYPI },
     ...configs,
@@ -35,7 +36,9 @@ export function pdmIndexes(folder: string, declared: readonly PdmSource[]): (nam
   );
   // Last, so that uv looks for a private name on the public index only if no other has it.
   stored.set("pypi", { ...main, ...stored.get("pypi") });
-  const ignoresStored = /^(1|true|yes)$/i.test(String(process.env.PDM_IGNORE_STORED_INDEX ?? main.ignore_stored_index));
+  const ignoresStored = /^(1|true|yes)$/i.test(
+    String(currentEnv().PDM_IGNORE_STORED_INDEX ?? main.ignore_stored_index),
+  );
   const names = new Set([...declared.map(({ name }) => name), ...(ignoresStored ? [] : stored.keys())]);
   const sources = [...names]
     .map((name): PdmSource => ({ name, ...stored.get(name), ...declared.find((source) => source.name === name) }))
@@ -44,7 +47,7 @@ export function pdmIndexes(folder: string, declared: readonly PdmSource[]): (nam
   const indexOf = ({ url = "", username, password, ...source }: PdmSource): Index => {
     const place = url.replace(/^(file:\/\/\/)?\$\{PROJECT_ROOT\}/, pathToFileURL(folder).href);
     return {
-      url: withLogin(urlOf(expandUrl(place, process.env), folder), username, password),
+      url: withLogin(urlOf(expandUrl(place, currentEnv()), folder), username, password),
       flat: source.type === "find_links",
       certificate: source.verify_ssl === false ? false : source.ca_certs,
       clientCertificate: source.client_cert,

@@ -1,5 +1,6 @@
 import { dirname, join, posix } from "node:path";
 import { inputMissing, isFile, show } from "../../../files/lookup.ts";
+import { currentEnv } from "../../../system/context.ts";
 import { expandUrl } from "../credentials.ts";
 import type { Consumer } from "../dependencies.ts";
 import { type Platform, platformOf } from "../platform.ts";
@@ -77,7 +78,7 @@ export function readPdmLock(file: string, { options, target }: Consumer): Lockfi
 
   const indexesFor = pdmIndexes(folder, pdm.source ?? []);
   const expand = (place: string): string =>
-    expandUrl(place.replace(/^(file:\/\/\/)?\$\{PROJECT_ROOT\}|^\{root:uri\}/, "."), process.env);
+    expandUrl(place.replace(/^(file:\/\/\/)?\$\{PROJECT_ROOT\}|^\{root:uri\}/, "."), currentEnv());
   const describe = ({ name, version, path, url, git, files = [], ...entry }: PdmPackage): Locked => {
     const hashes = files.map(({ hash }) => hash);
     if (git) return fromGit(name, expand(git), entry.revision ?? entry.ref, entry.subdirectory);

@@ -1,6 +1,7 @@
 import { dirname, join, posix } from "node:path";
 import util from "node:util";
 import { inputMissing, isFile, show } from "../../../files/lookup.ts";
+import { currentEnv } from "../../../system/context.ts";
 import { parseFile, readText } from "../../inputs/text-files.ts";
 import { expandUrl } from "../credentials.ts";
 import { type Consumer, PYPI } from "../dependencies.ts";
@@ -73,7 +74,7 @@ export function readPipfileLock(file: string, { options, target }: Consumer): Lo
     throw lockfileStale(file, `does not have the category "${category}"`, lockAgain(COMMAND));
   });
 
-  const variables = { ...process.env, ...dotEnvIn(folder) };
+  const variables = { ...currentEnv(), ...dotEnvIn(folder) };
   const sources = pipfile.source ?? DEFAULT_SOURCES;
   const indexOf = ({ url, verify_ssl }: Source): Index => ({
     url: urlOf((isPypi(url) && variables.PIPENV_PYPI_MIRROR) || expandUrl(url, variables), folder),
@@ -113,6 +114,6 @@ function hashesOf(pipfile: Partial<Pipfile>): string[] {
 
 /** Pipenv loads this file, so teams keep an index's password there. Node reads it from 20.12 on. */
 function dotEnvIn(folder: string): NodeJS.ProcessEnv {
-  const file = process.env.PIPENV_DOTENV_LOCATION || join(folder, ".env");
-  return isFile(file) && !process.env.PIPENV_DONT_LOAD_ENV ? { ...util.parseEnv?.(readText(file)) } : {};
+  const file = currentEnv().PIPENV_DOTENV_LOCATION || join(folder, ".env");
+  return isFile(file) && !currentEnv().PIPENV_DONT_LOAD_ENV ? { ...util.parseEnv?.(readText(file)) } : {};
 }

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { currentEnv } from "../../../system/context.ts";
 import { withLogin } from "../credentials.ts";
 import { PYPI } from "../dependencies.ts";
 import type { Index } from "../requirements/requirement.ts";
@@ -17,7 +18,7 @@ export class PoetrySources {
   constructor(folder: string, sources: readonly PoetrySource[]) {
     this.#folder = folder;
     this.#sources = sources;
-    const home = process.env.POETRY_CONFIG_DIR || join(nativeConfigHome(), "pypoetry");
+    const home = currentEnv().POETRY_CONFIG_DIR || join(nativeConfigHome(), "pypoetry");
     const files = [join(folder, "poetry.toml"), join(home, "auth.toml"), join(home, "config.toml")];
     this.#configs = sources.length > 0 ? files.map(readToml<Config>) : [];
   }
@@ -46,7 +47,7 @@ export class PoetrySources {
 
   #setting(table: string, source: string, key: string): string | undefined {
     const variable = `POETRY_${table}_${source}_${key}`.toUpperCase().replace(/[-.]/g, "_");
-    const values = [process.env[variable], ...this.#configs.map((config) => config[table]?.[source]?.[key])];
+    const values = [currentEnv()[variable], ...this.#configs.map((config) => config[table]?.[source]?.[key])];
     return values.find((value) => value !== undefined)?.toString();
   }
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { quote, suggest } from "../../../system/text.ts";
-import { isFile, show } from "../../../files/lookup.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import type { Platform } from "../platform.ts";
 import { holds } from "../requirements/markers.ts";

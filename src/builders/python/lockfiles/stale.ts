@@ -1,7 +1,7 @@
+import { show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { quote } from "../../../system/text.ts";
-import { show } from "../../../files/lookup.ts";
 import type { Distribution } from "../distributions.ts";
 import { describePlatform, fullVersion, type Platform } from "../platform.ts";
 import { holds } from "../requirements/markers.ts";

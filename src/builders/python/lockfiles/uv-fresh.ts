@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import querystring from "node:querystring";
 import { clean } from "@renovatebot/pep440";
-import { listSome, quote } from "../../../system/text.ts";
 import { show } from "../../../files/lookup.ts";
+import { listSome, quote } from "../../../system/text.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { Platform } from "../platform.ts";
 import { holds } from "../requirements/markers.ts";

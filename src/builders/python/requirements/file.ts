@@ -1,7 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { ShipError } from "../../../system/errors.ts";
 import { exists, inputMissing, show } from "../../../files/lookup.ts";
+import { currentEnv } from "../../../system/context.ts";
+import { ShipError } from "../../../system/errors.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { Requirement } from "./requirement.ts";
@@ -88,7 +89,7 @@ function longName(option: string): string {
 
 /** A credential may be unset, since a runner that finds the record does not need it. */
 function expandVariables(typed: string, file: string): string {
-  const variables: NodeJS.ProcessEnv = { PROJECT_ROOT: dirname(file), ...process.env };
+  const variables: NodeJS.ProcessEnv = { PROJECT_ROOT: dirname(file), ...currentEnv() };
   const line = typed.replace(/\$\{([A-Z0-9_]+)\}/g, (whole, name: string) => variables[name] ?? whole);
   const unset = /\$\{([A-Z0-9_]+)\}/.exec(withoutCredentials(line))?.[1];
   if (unset === undefined) return line;

@@ -1,7 +1,8 @@
 import { realpathSync } from "node:fs";
-import { devNull, homedir } from "node:os";
+import { devNull } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { isFile } from "../../../files/lookup.ts";
+import { currentEnv, homeFolder } from "../../../system/context.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { fileNamedBy, nativeConfigHome, ON_MACOS, ON_WINDOWS, systemConfigFolders, xdgConfigHome } from "./folders.ts";
 import { addSetting, noSettings, type Settings } from "./settings.ts";
@@ -19,7 +20,7 @@ const FILE_NAME = ON_WINDOWS ? "pip.ini" : "pip.conf";
 export function readPipSettings(folder: string): Settings {
   const sections = pipConfigFiles(folder).map((file) => parseConfig(readText(file)));
   const option = (name: string): string | undefined =>
-    process.env[`PIP_${name.toUpperCase().replaceAll("-", "_")}`] ||
+    currentEnv()[`PIP_${name.toUpperCase().replaceAll("-", "_")}`] ||
     sections.findLast((keys) => keys.has(`install.${name}`))?.get(`install.${name}`) ||
     sections.findLast((keys) => keys.has(`global.${name}`))?.get(`global.${name}`);
 
@@ -45,7 +46,7 @@ export function pipConfigFiles(folder: string): string[] {
     ? ["/Library/Application Support/pip", "/opt/homebrew/share/pip"]
     : [...systemConfigFolders().map((top) => join(top, "pip")), ...(ON_WINDOWS ? [] : ["/etc"])];
   const user = [
-    join(homedir(), ON_WINDOWS ? "pip" : ".pip"),
+    join(homeFolder(), ON_WINDOWS ? "pip" : ".pip"),
     join(xdgConfigHome(), "pip"),
     join(nativeConfigHome(), "pip"),
   ];
@@ -55,7 +56,7 @@ export function pipConfigFiles(folder: string): string[] {
 
 /** The Python installation or virtual environment of the pip on PATH, where `pip config --site` writes. */
 function pythonPrefix(): string[] {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const folders = (currentEnv().PATH ?? "").split(delimiter).filter(Boolean);
   for (const program of ["pip3", "pip", "python3", "python"]) {
     const found = folders.map((each) => join(each, ON_WINDOWS ? `${program}.exe` : program)).find(isFile);
     if (found) return [dirname(dirname(program.startsWith("pip") ? realpathSync(found) : found))];

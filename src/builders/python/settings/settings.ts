@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { pathToFileURL } from "node:url";
 import { inputMissing, isFile } from "../../../files/lookup.ts";
+import { homeFolder } from "../../../system/context.ts";
 import type { Inputs } from "../inputs.ts";
 import { IS_REMOTE, locationOf, readRequirements } from "../requirements/file.ts";
 import type { Index } from "../requirements/requirement.ts";
@@ -43,7 +43,7 @@ export function addSetting(settings: Settings, name: string, value: unknown, bas
 
 /** A URL as it is, and a path as a `file:` URL. */
 export function urlOf(place: string, base: string): string {
-  return IS_REMOTE.test(place) ? place : pathToFileURL(locationOf(place.replace(/^~(?=\/)/, homedir()), base)).href;
+  return IS_REMOTE.test(place) ? place : pathToFileURL(locationOf(place.replace(/^~(?=\/)/, homeFolder()), base)).href;
 }
 
 export function hasSettings({ indexes, lists, others }: Settings): boolean {

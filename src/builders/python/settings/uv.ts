@@ -1,7 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
-import { ancestors } from "../../../files/paths.ts";
 import { isFile } from "../../../files/lookup.ts";
+import { ancestors } from "../../../files/paths.ts";
+import { currentEnv } from "../../../system/context.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import { withLogin } from "../credentials.ts";
 import { fileNamedBy, systemConfigFolders, xdgConfigHome } from "./folders.ts";
@@ -42,7 +43,7 @@ export function readUvSettings(folder: string): Settings {
   const addIndex = ({ url = "", name, ...index }: IndexTable, base: string): void => {
     const variable = `UV_INDEX_${name?.toUpperCase().replace(/[^A-Z\d]/g, "_")}`;
     settings.indexes.push({
-      url: withLogin(urlOf(url, base), process.env[`${variable}_USERNAME`], process.env[`${variable}_PASSWORD`]),
+      url: withLogin(urlOf(url, base), currentEnv()[`${variable}_USERNAME`], currentEnv()[`${variable}_PASSWORD`]),
       role: index.explicit ? "explicit" : index.default ? "default" : "extra",
       flat: index.format === "flat",
     });
@@ -50,7 +51,7 @@ export function readUvSettings(folder: string): Settings {
   };
 
   for (const name of DECIDING_VARIABLES) {
-    const value = process.env[`UV_${name.toUpperCase().replaceAll("-", "_")}`];
+    const value = currentEnv()[`UV_${name.toUpperCase().replaceAll("-", "_")}`];
     if (!value) continue;
     if (name === "index" || name === "default-index") {
       for (const [, label, url] of value.matchAll(/(?:([\w.-]+)=)?(\S+)/g)) {
@@ -70,7 +71,7 @@ export function readUvSettings(folder: string): Settings {
 /** The project's, the user's and the system's. */
 function configTables(folder: string): [file: string, table: Table][] {
   const read = (file: string): [string, Table][] => (isFile(file) ? [[file, parseFile<Table>(file, parse)]] : []);
-  const isSet = (variable: string): boolean => /^(1|true|yes|on)$/i.test(process.env[variable] ?? "");
+  const isSet = (variable: string): boolean => /^(1|true|yes|on)$/i.test(currentEnv()[variable] ?? "");
   const named = fileNamedBy("UV_CONFIG_FILE", folder);
   if (named) return read(named);
   if (isSet("UV_NO_CONFIG")) return [];

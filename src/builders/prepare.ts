@@ -1,30 +1,18 @@
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
 import { UNZIPPED_LIMIT } from "../lambda/limits.ts";
-import type { BuildOptions, OptionsOf } from "../workspace/build-options.ts";
+import type { BuildOptions } from "../workspace/build-options.ts";
 import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
-import type { BuildContext, BuildPlan } from "./builder.ts";
-import { planFiles } from "./files/build.ts";
+import type { BuildContext, PrepareBuild, PreparedBuild } from "./builder.ts";
+import * as BUILDERS from "./registry.ts";
 import { withoutSecrets } from "./secrets/screen.ts";
 import { warnOfUnexpanded } from "./unexpanded.ts";
 
-type Use = BuildOptions["use"];
-type Planner<U extends Use> = (pkg: SourcePackage, context: BuildContext, options: OptionsOf<U>) => Promise<BuildPlan>;
-
-/** A builder is loaded by the first package that uses it. */
-const BUILDERS: { [U in Use]: () => Promise<Planner<U>> } = {
-  files: async () => planFiles,
-  python: async () => (await import("./python/build.ts")).planPython,
-  node: async () => (await import("./node/build.ts")).planNode,
-  go: async () => (await import("./go/build.ts")).planGo,
-  command: async () => (await import("./command/build.ts")).planCommand,
-};
-
-export async function planBuild(pkg: ZipPackage, context: BuildContext): Promise<BuildPlan> {
+export async function prepareBuild(pkg: ZipPackage, context: BuildContext): Promise<PreparedBuild> {
   const plan =
     pkg.kind === "archive"
-      ? (await import("./archive/build.ts")).planArchive(pkg, context)
-      : await planSource(pkg.build.use, pkg, context);
+      ? (await import("./archive/build.ts")).prepareArchive(pkg, context)
+      : await prepareSource(pkg, context);
   const run = async (): Promise<PackageFile[]> => {
     const files = markExecutables(await plan.run(), pkg.executable);
     // A package that is too large is about to be refused, and need not be read first.
@@ -39,10 +27,10 @@ export async function resolveImage(pkg: ImagePackage, context: BuildContext): Pr
   return (await import("./image.ts")).pinImage(pkg, context);
 }
 
-async function planSource<U extends Use>(use: U, pkg: SourcePackage, context: BuildContext): Promise<BuildPlan> {
+async function prepareSource(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
   warnOfUnexpanded(pkg, context);
-  const plan: Planner<U> = await BUILDERS[use]();
-  return plan(pkg, context, pkg.build as OptionsOf<U>);
+  const prepare = (await BUILDERS[pkg.build.use].load()) as PrepareBuild<BuildOptions>;
+  return prepare(pkg, context, pkg.build);
 }
 
 function markExecutables(files: readonly PackageFile[], patterns: readonly string[]): PackageFile[] {

@@ -1,0 +1,148 @@
+// A method for each command. Only `build` is loaded at once, so that it starts quickly.
+
+import { build } from "../build/build.ts";
+import { fromWorkingFolder } from "../files/paths.ts";
+import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
+import type { Lifetime } from "./lifetime.ts";
+import type * as Options from "./options.ts";
+import { type CheckResult, checkResult } from "./results/check.ts";
+import { type RollbackApplyResult, rollbackApplyResult, type UpResult, upResult } from "./results/deployment.ts";
+import { type GcResult, gcResult } from "./results/gc.ts";
+import { type HistoryResult, historyResult } from "./results/history.ts";
+import type { InitResult } from "./results/init.ts";
+import { type PreviewResult, previewResult } from "./results/preview.ts";
+import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
+import { type VerifyResult, verifyResult } from "./results/verify.ts";
+import { requireValid } from "./validate.ts";
+
+/** Each method resolves to the document that its command prints with `--json`, or rejects with a ShipError. */
+export class Engine {
+  readonly #lifetime: Lifetime;
+
+  /** @internal */
+  constructor(lifetime: Lifetime) {
+    this.#lifetime = lifetime;
+  }
+
+  /** Writes the config and lambda-ship.tf, and migrates what Terraform packages today. */
+  init(options: Options.InitOptions = {}): Promise<InitResult> {
+    return this.#lifetime.run(options, async (choice, host) => {
+      const [{ init }, { initResult }] = await Promise.all([import("../migrate/init.ts"), import("./results/init.ts")]);
+      return initResult(await init({ ...options, ...choice }, host));
+    });
+  }
+
+  /** Builds and stores each package, and writes the tfvars file. */
+  build(options: Options.BuildOptions = {}): Promise<TfvarsResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.build(options);
+      const { shard, check } = options;
+      if (shard) {
+        const { buildShard } = await import("../build/shard.ts");
+        return tfvarsResult(await buildShard(workspace, options, shard, host), workspace);
+      }
+      const run = check ? (await import("../build/is-current.ts")).checkBuild : build;
+      return tfvarsResult(await run(workspace, options, host), workspace);
+    });
+  }
+
+  /** What a build would change. Writes neither to the store nor to tfvars. */
+  preview(options: Options.PreviewOptions = {}): Promise<PreviewResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.preview(options);
+      const { preview } = await import("../build/preview.ts");
+      const varFile = options.varFile && fromWorkingFolder(options.varFile);
+      return previewResult(await preview(workspace, { ...options, varFile }, host), workspace);
+    });
+  }
+
+  /** Finds the traps in a Terraform plan. Works without a config too, with the rules that need none. */
+  check(options: Options.CheckOptions = {}): Promise<CheckResult> {
+    return this.#lifetime.run(options, async (choice, host) => {
+      requireValid.check(options);
+      const { check } = await import("../check/check.ts");
+      const workspace = (choice.stack === undefined ? findWorkspace : loadWorkspace)(choice, host);
+      const plan = options.plan && fromWorkingFolder(options.plan);
+      return checkResult(await check(workspace, { ...options, plan }, host), options);
+    });
+  }
+
+  /** The program of the guard in a Terraform plan. */
+  guard(options: Options.GuardOptions): Promise<Record<string, string>> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { guard } = await import("../check/guard.ts");
+      await guard(workspace, options.query, host);
+      return {};
+    });
+  }
+
+  /** Builds, plans, checks, asks, applies and verifies. */
+  up(options: Options.UpOptions = {}): Promise<UpResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { up } = await import("../deploy/up.ts");
+      return upResult(await up(workspace, options, host), workspace, options);
+    });
+  }
+
+  /** Compares the code that Lambda runs with the tfvars file. */
+  verify(options: Options.VerifyOptions = {}): Promise<VerifyResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { verify } = await import("../deploy/verify/verify.ts");
+      return verifyResult(await verify(workspace, options, host));
+    });
+  }
+
+  /** The stack's releases and deployments, and what runs. */
+  history(options: Options.HistoryOptions = {}): Promise<HistoryResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { history } = await import("../releases/history.ts");
+      const limit = options.limit ?? Number.POSITIVE_INFINITY;
+      return historyResult(await history(workspace, { ...options, limit }, host), workspace);
+    });
+  }
+
+  /** Writes the tfvars of a release, by default the one that runs, without building. */
+  pull(options: Options.PullOptions = {}): Promise<TfvarsResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { pull } = await import("../releases/pull.ts");
+      return chosenReleaseResult(await pull(workspace, options, host), workspace);
+    });
+  }
+
+  /** Writes the tfvars of an earlier release, by default the last good one. With `apply`, deploys it too. */
+  rollback(options: Options.RollbackApplyOptions): Promise<RollbackApplyResult>;
+  rollback(options?: Options.RollbackOptions): Promise<TfvarsResult>;
+  rollback(options: Partial<Options.RollbackApplyOptions> = {}): Promise<TfvarsResult | RollbackApplyResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      if (options.apply) {
+        const { applyRollback } = await import("../deploy/apply-rollback.ts");
+        return rollbackApplyResult(await applyRollback(workspace, options, host), workspace, options);
+      }
+      const { rollback } = await import("../releases/rollback.ts");
+      return chosenReleaseResult(await rollback(workspace, options, host), workspace);
+    });
+  }
+
+  /** Copies a release to another stack, byte for byte, and writes that stack's tfvars. */
+  promote(options: Options.PromoteOptions): Promise<TfvarsResult> {
+    return this.#lifetime.inWorkspace({ ...options, stack: options.from }, async (source, host) => {
+      const { promote } = await import("../releases/promote.ts");
+      const target = source.withStack(options.to);
+      return chosenReleaseResult(await promote(source, target, { ...options, id: options.release }, host), target);
+    });
+  }
+
+  /** Finds the artifacts that nothing refers to. Once approved, marks them, and deletes those marked earlier. */
+  gc(options: Options.GcOptions = {}): Promise<GcResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.gc(options);
+      const { gc } = await import("../gc/gc.ts");
+      return gcResult(await gc(workspace, options, host), workspace);
+    });
+  }
+
+  /** Aborts the calls that are running, waits for them, and ends the engine's threads and connections. */
+  close(): Promise<void> {
+    return this.#lifetime.close();
+  }
+}

@@ -1,0 +1,144 @@
+// What each method of the engine takes. The names are those of the CLI's flags, which docs/commands.md explains.
+
+import type { Shard } from "../build/shard.ts";
+import type { IgnoredRule } from "../workspace/ignored-rules.ts";
+
+export interface Question {
+  /** "Apply this plan?" */
+  question: string;
+  /** What would change: a plan, a repair, or what gc would delete. */
+  subject: string;
+}
+
+export type Ask = (question: Question) => boolean | Promise<boolean>;
+
+export interface CallOptions {
+  /** In place of the engine's. */
+  stack?: string | undefined;
+  /** Aborts this call alone. */
+  signal?: AbortSignal | undefined;
+}
+
+interface Selection {
+  /** Names of packages, in which * is a wildcard. */
+  only?: readonly string[] | undefined;
+}
+
+interface Strictness {
+  /** Treat warnings as errors. */
+  strict?: boolean | undefined;
+}
+
+interface Approval {
+  /** Approve everything without asking. */
+  yes?: boolean | undefined;
+  /** In place of the engine's. */
+  ask?: Ask | undefined;
+}
+
+interface LambdaIdentity {
+  /** The AWS profile for Lambda's API. Default: the store's, then the environment's. */
+  profile?: string | undefined;
+  /** A role to assume for Lambda's API. */
+  roleArn?: string | undefined;
+}
+
+interface PrefixOwner {
+  /** Go on although another repository has used the store's prefix. */
+  anyRepository?: boolean | undefined;
+}
+
+interface PlanRules extends Strictness {
+  ignore?: readonly IgnoredRule[] | undefined;
+  /** Let code come back that was rolled back, or that a later commit replaced. */
+  allowOldCode?: boolean | undefined;
+  /** Passed on to `terraform plan`. */
+  planArguments?: readonly string[] | undefined;
+}
+
+export interface InitOptions extends CallOptions {
+  /** The root modules. Default: the config's, else the working folder. */
+  terraform?: readonly string[] | undefined;
+  /** Also edit the Terraform files. */
+  write?: boolean | undefined;
+  bucket?: string | undefined;
+  createBucket?: boolean | undefined;
+}
+
+export interface BuildOptions extends CallOptions, Selection, Strictness {
+  /** Write nothing, and report in `tfvars` whether the file is stale. */
+  check?: boolean | undefined;
+  /** Store one job's share of the packages, and write no tfvars. */
+  shard?: Shard | undefined;
+  /** Run builders again, and supersede what they built before. */
+  refresh?: boolean | undefined;
+}
+
+export interface PreviewOptions extends CallOptions, Selection, Strictness {
+  /** The release to compare with. Default: tfvars, else the last deployment or release. */
+  against?: string | undefined;
+  /** Where to write a tfvars file for planning only. */
+  varFile?: string | undefined;
+}
+
+export interface CheckOptions extends CallOptions, PlanRules {
+  /** A saved plan or its JSON. Without one, a plan is made. */
+  plan?: string | undefined;
+  /** The root module. Default: the config's, else the working folder. */
+  terraform?: string | undefined;
+}
+
+export interface GuardOptions extends CallOptions {
+  /** What Terraform's external data source sent. */
+  query: string;
+}
+
+export interface UpOptions extends CallOptions, Approval, PlanRules, LambdaIdentity, PrefixOwner {
+  /** Deploy this release, and build nothing. */
+  release?: string | undefined;
+}
+
+export interface VerifyOptions extends CallOptions, LambdaIdentity {}
+
+export interface HistoryOptions extends CallOptions, LambdaIdentity {
+  /** How many releases. Default: all. */
+  limit?: number | undefined;
+}
+
+export interface PullOptions extends CallOptions, LambdaIdentity, PrefixOwner {
+  /** The release, or the start of its id. */
+  id?: string | undefined;
+}
+
+export interface RollbackOptions extends PullOptions, Selection {}
+
+export interface RollbackApplyOptions extends RollbackOptions, Approval, PlanRules {
+  /** Also plan, confirm, apply and verify. */
+  apply: true;
+  /** Also change what is not a function, a layer or an alias. */
+  all?: boolean | undefined;
+}
+
+export interface PromoteOptions extends Omit<CallOptions, "stack">, LambdaIdentity, PrefixOwner {
+  from: string;
+  to: string;
+  /** Default: the one that runs in `from`. */
+  release?: string | undefined;
+}
+
+export interface GcOptions extends CallOptions, PrefixOwner {
+  /** True marks and deletes, and false only reports. Left out, gc asks if it has an `ask`, and else only reports. */
+  yes?: boolean | undefined;
+  /** In place of the engine's. */
+  ask?: Ask | undefined;
+  /** How many releases and deployments of each stack to keep. Default: 10. */
+  keep?: number | undefined;
+  /** Keep everything younger than this. Default: 30 days. */
+  olderThanMs?: number | undefined;
+  /** How long an artifact stays marked before it is deleted. Default: 24 hours. */
+  graceMs?: number | undefined;
+  /** The most that the local cache may hold. Default: 2 GB. */
+  cacheBytes?: number | undefined;
+  /** Ask Lambda which code is in use. Default: true. */
+  liveCheck?: boolean | undefined;
+}

@@ -1,0 +1,15 @@
+import type { GcOutcome } from "../../gc/gc.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { withDetails } from "./details.ts";
+
+export interface GcResult extends GcOutcome {
+  readonly details: {
+    /** The command that carries on, without the limits of this call. */
+    next: string;
+  };
+}
+
+export function gcResult(outcome: GcOutcome, workspace: Workspace): GcResult {
+  return withDetails(outcome, { next: commandLine("gc --yes", workspace) });
+}

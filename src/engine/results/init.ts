@@ -1,0 +1,92 @@
+import { dirname } from "node:path";
+import { structuredPatch } from "diff";
+import { displayPath, relativePath } from "../../files/paths.ts";
+import type { InitOutcome } from "../../migrate/init.ts";
+import type { Remark } from "../../migrate/notes.ts";
+import type { FileChange } from "../../migrate/write/file-changes.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import { withDetails } from "./details.ts";
+
+export interface InitFile {
+  file: string;
+  status: "created" | "updated" | "removed";
+  /** False if it takes `write`. */
+  written: boolean;
+  diff: string;
+}
+
+export interface InitNote {
+  file: string;
+  line: number;
+  address: string;
+  reason: string;
+  fix: string | null;
+}
+
+interface InitPaths {
+  config: string;
+  files: InitFile[];
+  /** What could not be migrated. */
+  remaining: InitNote[];
+  notes: InitNote[];
+}
+
+/** Paths start at the workspace. */
+export interface InitResult extends InitPaths {
+  /** `from` has the addresses of the Terraform blocks that a package stands for. */
+  packages: Record<string, { status: "created" | "unchanged"; from: string[] }>;
+  bucket: { name: string; region: string; created: boolean } | null;
+  /** The same paths from the working folder, and the build command if the config has a package. */
+  readonly details: InitPaths & { build: string | undefined };
+}
+
+export function initResult(outcome: InitOutcome): InitResult {
+  const { configFile, packages, bucket, hasPackages, stack } = outcome;
+  const { config, ...paths } = pathsOf(outcome, (path) => relativePath(dirname(configFile), path));
+  const document = {
+    config,
+    packages: Object.fromEntries(
+      packages.map(({ name, isNew, from }) => [name, { status: isNew ? "created" : "unchanged", from } as const]),
+    ),
+    ...paths,
+    bucket: bucket ? { name: bucket.bucket, region: bucket.region, created: bucket.isNew } : null,
+  };
+  const build = hasPackages ? commandLine("build", { stack, configFile }) : undefined;
+  return withDetails(document, { ...pathsOf(outcome, displayPath), build });
+}
+
+function pathsOf(outcome: InitOutcome, pathOf: (path: string) => string): InitPaths {
+  const { configFile, written, proposed, remaining, notes } = outcome;
+  const noteOf = ({ path, line, address, reason, fix }: Remark): InitNote => ({
+    file: pathOf(path),
+    line,
+    address,
+    reason,
+    fix: fix ?? null,
+  });
+  return {
+    config: pathOf(configFile),
+    files: [...written, ...proposed].map((change) => ({
+      file: pathOf(change.path),
+      status: change.before === undefined ? "created" : change.after === undefined ? "removed" : "updated",
+      written: written.includes(change),
+      diff: unifiedDiff(change, pathOf(change.path)),
+    })),
+    remaining: remaining.map(noteOf),
+    notes: notes.map(noteOf),
+  };
+}
+
+function unifiedDiff({ before, after }: FileChange, name: string): string {
+  const { hunks } = structuredPatch(name, name, before ?? "", after ?? "", "", "", { context: 3 });
+  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
+  return [
+    `--- ${before === undefined ? "/dev/null" : `a/${name}`}`,
+    `+++ ${after === undefined ? "/dev/null" : `b/${name}`}`,
+    ...hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
+      ...lines,
+    ]),
+    "",
+  ].join("\n");
+}

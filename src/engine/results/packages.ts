@@ -1,0 +1,33 @@
+import type { FileChanges } from "../../archive/manifest/changes.ts";
+import type { PackageReport, PackageStatus } from "../../releases/compare/package-report.ts";
+import { type TfvarsEntry, toEntry } from "../../tfvars/entry.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export type { FileChanges, PackageStatus };
+
+export interface PackageResult {
+  status: PackageStatus;
+  /** Null for a removed package. */
+  digest: string | null;
+  /** Its entry in tfvars. Null for a removed package, and for one that is not in the store. */
+  artifact: TfvarsEntry | null;
+}
+
+export interface PackageDetails {
+  name: string;
+  status: PackageStatus;
+  /** The digest, if it is an image. */
+  image: string | undefined;
+  /** Of the zip, where known. */
+  size: number | undefined;
+  previousSize: number | undefined;
+  changes: FileChanges | undefined;
+}
+
+export function packageResult({ status, digest, artifact }: PackageReport, workspace: Workspace): PackageResult {
+  return { status, digest: digest ?? null, artifact: artifact ? toEntry(artifact, workspace.terraform.dir) : null };
+}
+
+export function packageDetails({ name, status, artifact, size, previousSize, changes }: PackageReport): PackageDetails {
+  return { name, status, image: artifact?.kind === "image" ? artifact.digest : undefined, size, previousSize, changes };
+}

@@ -1,0 +1,63 @@
+import type { PackagePreview, Preview } from "../../build/preview.ts";
+import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { withDetails } from "./details.ts";
+import {
+  type FileChanges,
+  type PackageDetails,
+  type PackageResult,
+  packageDetails,
+  packageResult,
+} from "./packages.ts";
+import type { TfvarsDocument } from "./tfvars.ts";
+
+export interface PreviewPackage extends PackageResult {
+  changes: FileChanges | null;
+  /** The modified files in which nothing but line ends differ. */
+  lineEndsOnly: string[];
+  size: number | null;
+  previousSize: number | null;
+  unzippedSize: number | null;
+}
+
+export interface PreviewResult {
+  baseline: TfvarsDocument["baseline"];
+  /** The release that a build would make, if every package was looked at. */
+  release: string | null;
+  packages: Record<string, PreviewPackage>;
+  readonly details: {
+    /** `headroom` is the bytes left below Lambda's limit. */
+    packages: (PackageDetails & { lineEndsOnly: string[]; headroom: number | undefined })[];
+    stack: string | null;
+    baselineRelease: string | undefined;
+    /** The command that would make these changes. */
+    next: string;
+  };
+}
+
+export function previewResult({ baseline, release, packages }: Preview, workspace: Workspace): PreviewResult {
+  const entry = (report: PackagePreview): PreviewPackage => ({
+    ...packageResult(report, workspace),
+    changes: report.changes ?? null,
+    lineEndsOnly: report.lineEndsOnly ?? [],
+    size: report.size ?? null,
+    previousSize: report.previousSize ?? null,
+    unzippedSize: report.unzippedSize ?? null,
+  });
+  const document = {
+    baseline: baseline?.source ?? null,
+    release: release ?? null,
+    packages: Object.fromEntries(packages.map((report) => [report.name, entry(report)])),
+  };
+  return withDetails(document, {
+    packages: packages.map((report) => ({
+      ...packageDetails(report),
+      lineEndsOnly: report.lineEndsOnly ?? [],
+      headroom: report.unzippedSize === undefined ? undefined : UNZIPPED_LIMIT - report.unzippedSize,
+    })),
+    stack: workspace.stack,
+    baselineRelease: baseline?.release,
+    next: commandLine("build", workspace),
+  });
+}

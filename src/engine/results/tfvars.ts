@@ -1,0 +1,54 @@
+import { displayPath, relativePath } from "../../files/paths.ts";
+import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
+import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { withDetails } from "./details.ts";
+import { type PackageDetails, type PackageResult, packageDetails, packageResult } from "./packages.ts";
+
+export interface TfvarsDocument {
+  /** What the statuses are measured against. */
+  baseline: "tfvars" | "deployment" | "release" | null;
+  /** Null unless the packages are all of the stack's. */
+  release: string | null;
+  /** The tfvars file, from the workspace. */
+  output: string;
+  tfvars: "written" | "current" | "stale" | "untouched";
+  packages: Record<string, PackageResult>;
+}
+
+export interface TfvarsResult extends TfvarsDocument {
+  readonly details: {
+    packages: PackageDetails[];
+    /** The tfvars file, from the working folder. */
+    file: string;
+    hasLocalStore: boolean;
+    /** The command to run next. */
+    next: string;
+  };
+}
+
+/** `up` is our own command that would deploy the packages. */
+export function tfvarsResult(outcome: TfvarsOutcome, workspace: Workspace, up = "up"): TfvarsResult {
+  const isUsable = outcome.tfvars === "written" || outcome.tfvars === "current";
+  return withDetails(tfvarsDocument(outcome, workspace), {
+    packages: outcome.packages.map(packageDetails),
+    file: displayPath(workspace.output),
+    hasLocalStore: workspace.store.kind === "local",
+    next: isUsable ? applyCommand(workspace, up) : commandLine("build", workspace),
+  });
+}
+
+/** For a release that was chosen and not built: a plain `up` would build over it. */
+export function chosenReleaseResult(outcome: TfvarsOutcome, workspace: Workspace): TfvarsResult {
+  return tfvarsResult(outcome, workspace, `up --release ${outcome.release}`);
+}
+
+export function tfvarsDocument(outcome: TfvarsOutcome, workspace: Workspace): TfvarsDocument {
+  return {
+    baseline: outcome.baseline?.source ?? null,
+    release: outcome.release ?? null,
+    output: relativePath(workspace.root, workspace.output),
+    tfvars: outcome.tfvars,
+    packages: Object.fromEntries(outcome.packages.map((report) => [report.name, packageResult(report, workspace)])),
+  };
+}

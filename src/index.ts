@@ -1,0 +1,21 @@
+// The library: all that scripts, and our own CLI, may use. See docs/library.md.
+
+export type { Shard } from "./build/shard.ts";
+export type { Engine } from "./engine/engine.ts";
+export { defineConfig, type OpenOptions, open } from "./engine/open.ts";
+export type * from "./engine/options.ts";
+export type { CheckResult, Finding } from "./engine/results/check.ts";
+export type { RollbackApplyResult, UpResult } from "./engine/results/deployment.ts";
+export type { GcResult } from "./engine/results/gc.ts";
+export type { HistoryResult } from "./engine/results/history.ts";
+export type { InitFile, InitNote, InitResult } from "./engine/results/init.ts";
+export type { FileChanges, PackageDetails, PackageResult, PackageStatus } from "./engine/results/packages.ts";
+export type { PreviewPackage, PreviewResult } from "./engine/results/preview.ts";
+export type { TfvarsResult } from "./engine/results/tfvars.ts";
+export type { VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
+export { BuildError, type Failure } from "./publish/failures.ts";
+export type { HistoryEntry } from "./releases/history.ts";
+export { type Problem, ShipError } from "./system/errors.ts";
+export type { ProgressEvent as ShipEvent } from "./system/progress.ts";
+export { type IgnoredRule, RULE_IDS, type RuleId } from "./workspace/ignored-rules.ts";
+export type { Config } from "./workspace/schema.ts";
