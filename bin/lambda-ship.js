@@ -1,4 +1,4 @@
 #!/usr/bin/env node
 // From version 22, Node can keep compiled code between runs.
 require("node:module").enableCompileCache?.();
-import("../dist/cli.js");
+require("../dist/cli.js");

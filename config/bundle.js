@@ -1,48 +1,60 @@
-// Bundles the library and the CLI into dist/. Code behind a dynamic import becomes a chunk that loads on demand.
+// Bundles the library, the CLI and the worker thread into dist/. Code behind a dynamic import loads on demand.
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build } from "rolldown";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const options = {
-  bundle: true,
+const bundle = (name, entry, external = []) => ({
+  input: { [name]: entry },
   platform: "node",
-  target: "node20",
-  format: "esm",
-  outdir: "dist",
-  sourcemap: true,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  logLevel: "warning",
-  mainFields: ["module", "main"],
-  // The CommonJS packages in the bundle call require.
-  banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
   // Proxy auto-config needs a JavaScript engine of its own, and the AWS CLI does without it too.
-  external: ["esbuild", "pac-proxy-agent"],
-  // The AWS SDK warns about Node 20 on stderr unless this variable is set.
-  define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
-  alias: {
-    // The same parser as ES modules, of which the bundler can drop what we do not call.
-    yaml: "./node_modules/yaml/browser/index.js",
-    // The lock opens too few files to need it, and it patches fs for the whole process.
-    "graceful-fs": "node:fs",
-    "signal-exit": "./config/signal-exit.cjs",
+  external: ["esbuild", "pac-proxy-agent", ...external],
+  resolve: {
+    mainFields: ["module", "main"],
+    alias: {
+      // The same parser as ES modules, of which the bundler can drop what we do not call.
+      yaml: resolve("node_modules/yaml/browser/index.js"),
+      // The lock opens too few files to need it, and it patches fs for the whole process.
+      "graceful-fs": "node:fs",
+      "signal-exit": resolve("config/signal-exit.cjs"),
+    },
   },
-};
+  transform: {
+    target: "node20",
+    // The AWS SDK warns about Node 20 on stderr unless this variable is set.
+    define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
+  },
+  checks: { eval: false },
+  preserveEntrySignatures: "allow-extension",
+  output: {
+    dir: "dist",
+    // Node starts CommonJS sooner than ES modules, and a script can both import and require it.
+    format: "cjs",
+    dynamicImportInCjs: false,
+    sourcemap: true,
+    minify: { compress: true, mangle: false },
+    paths: (id) => (id.endsWith("index.ts") ? "./index.js" : id),
+  },
+});
 
-const entryPoints = { index: "src/index.ts", cli: "src/cli/main.ts" };
-const { metafile } = await build({ ...options, entryPoints, splitting: true, metafile: true });
-await build({ ...options, entryPoints: { worker: "src/archive/workers/worker.ts" } });
+const results = await build([
+  bundle("index", "src/index.ts"),
+  // The CLI loads the library as any other program would.
+  bundle("cli", "src/cli/main.ts", [resolve("src/index.ts")]),
+  bundle("worker", "src/archive/workers/worker.ts"),
+]);
+const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
+writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: { "#dist/*": "./*" } }));
 
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";
 const assets = ["node_modules/web-tree-sitter/web-tree-sitter.wasm", hclGrammar];
 for (const asset of assets) copyFileSync(asset, join("dist", basename(asset)));
 
 const packageFolders = new Set(
-  [...Object.keys(metafile.inputs), ...assets].flatMap(
+  [...modules, ...assets].flatMap(
     (input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
   ),
 );

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ancestors } from "../files/paths.ts";
@@ -9,7 +8,9 @@ export function findRepositoryRoot(start: string): string | undefined {
 }
 
 /** Git's output, or undefined when git is missing or fails. */
-export function git(cwd: string, ...args: string[]): Promise<string | undefined> {
+export async function git(cwd: string, ...args: string[]): Promise<string | undefined> {
+  // On demand: the module loads the network stack, which an unchanged local build does not need.
+  const { execFile } = await import("node:child_process");
   return new Promise((resolve) => {
     execFile("git", args, { cwd, env: currentEnv(), maxBuffer: 512 * 1024 * 1024 }, (error, stdout) =>
       resolve(error ? undefined : stdout),

@@ -1,6 +1,6 @@
 // What git knows of single files. These run only when a file needs explaining, so most builds never start git.
 
-import { spawnSync } from "node:child_process";
+import { createRequire } from "node:module";
 import { dirname, join, sep } from "node:path";
 import { relativePath } from "../files/paths.ts";
 import { currentEnv } from "../system/context.ts";
@@ -42,6 +42,8 @@ export class GitFiles {
 export function listUnignored(location: string): Map<string, GitStatus> | undefined {
   const root = findRepositoryRoot(location);
   if (root === undefined) return undefined;
+  // On demand, as in git.ts, but scanning is synchronous.
+  const { spawnSync } = createRequire(import.meta.url)("node:child_process") as typeof import("node:child_process");
   const flags = ["-z", "-t", "--cached", "--others", "--exclude-standard"];
   const { status, stdout } = spawnSync(
     "git",
