@@ -7,7 +7,7 @@ import { build } from "rolldown";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const bundle = (name, entry, external = []) => ({
+const bundle = (name, entry, { external = [], transform = {} } = {}) => ({
   input: { [name]: entry },
   platform: "node",
   // Proxy auto-config needs a JavaScript engine of its own, and the AWS CLI does without it too.
@@ -22,11 +22,7 @@ const bundle = (name, entry, external = []) => ({
       "signal-exit": resolve("config/signal-exit.cjs"),
     },
   },
-  transform: {
-    target: "node20",
-    // The AWS SDK warns about Node 20 on stderr unless this variable is set.
-    define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
-  },
+  transform: { target: "node20", ...transform },
   checks: { eval: false },
   preserveEntrySignatures: "allow-extension",
   output: {
@@ -41,9 +37,18 @@ const bundle = (name, entry, external = []) => ({
 });
 
 const results = await build([
-  bundle("index", "src/index.ts"),
+  bundle("index", "src/index.ts", {
+    transform: {
+      // The AWS SDK warns about Node 20 on stderr unless this variable is set.
+      define: {
+        "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"',
+        "process.env": "envOfDependencies()",
+      },
+      inject: { envOfDependencies: [resolve("src/system/context.ts"), "envOfDependencies"] },
+    },
+  }),
   // The CLI loads the library as any other program would.
-  bundle("cli", "src/cli/main.ts", [resolve("src/index.ts")]),
+  bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
   bundle("worker", "src/archive/workers/worker.ts"),
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
@@ -54,9 +59,7 @@ const assets = ["node_modules/web-tree-sitter/web-tree-sitter.wasm", hclGrammar]
 for (const asset of assets) copyFileSync(asset, join("dist", basename(asset)));
 
 const packageFolders = new Set(
-  [...modules, ...assets].flatMap(
-    (input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
-  ),
+  [...modules, ...assets].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 const notices = [...packageFolders].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

@@ -1,6 +1,7 @@
 import { parseKnownFiles } from "@smithy/core/config";
-import { currentEnv } from "../system/context.ts";
+import { currentContext, currentEnv } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
+import type { Closable } from "../system/resources.ts";
 import { quote } from "../system/text.ts";
 import type { AwsAccess } from "./access.ts";
 import { type Credentials, resolveCredentials } from "./credentials.ts";
@@ -17,7 +18,9 @@ export interface ClientConfig {
   maxAttempts: 1;
 }
 
-export interface AwsConnection {
+type Profiles = Awaited<ReturnType<typeof parseKnownFiles>>;
+
+export interface AwsConnection extends Closable {
   config: ClientConfig;
   /** False when nothing names a region and `config.region` is only the default of global endpoints. */
   hasRegion: boolean;
@@ -26,10 +29,17 @@ export interface AwsConnection {
 }
 
 /** Resolves credentials, region, proxy and CA bundle as the AWS CLI does. Load this module on demand: it is large. */
-export async function connectToAws(access: AwsAccess): Promise<AwsConnection> {
+export async function connectToAws({ region, profile, roleArn, endpoint }: AwsAccess): Promise<AwsConnection> {
+  const access = { region, profile, roleArn, endpoint };
+  const profiles = await parseKnownFiles({ ignoreCache: true });
+  // The engine keeps credentials and sockets between calls, until the AWS config files change.
+  return currentContext().resources.share(JSON.stringify(["aws", access, profiles]), () => connect(access, profiles));
+}
+
+async function connect(access: AwsAccess, profiles: Profiles): Promise<AwsConnection> {
   const env = currentEnv();
   const profile = access.profile ?? (env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined);
-  const settings = (await parseKnownFiles({}))[profile ?? "default"];
+  const settings = profiles[profile ?? "default"];
   if (profile !== undefined && settings === undefined) {
     throw new ShipError({
       code: "no-credentials",
@@ -55,5 +65,9 @@ export async function connectToAws(access: AwsAccess): Promise<AwsConnection> {
           settings?.endpoint_url ||
           settings?.services,
       ),
+    close: () => {
+      shared.requestHandler.httpAgent.destroy();
+      shared.requestHandler.httpsAgent.destroy();
+    },
   };
 }

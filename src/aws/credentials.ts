@@ -1,5 +1,6 @@
 import { fromEnv } from "@aws-sdk/credential-provider-env";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
+import { memoize } from "@smithy/core/config";
 import { currentEnv } from "../system/context.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
 import { redact } from "../system/secrets.ts";
@@ -18,6 +19,7 @@ interface SharedConfig {
 
 // The SDK asks STS and SSO three times, and all three should end within the wait for a bucket's first answer.
 const ATTEMPT_MS = 4_000;
+const RENEW_BEFORE_MS = 300_000;
 const NO_CONNECTION = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
 
 /** Fails here, and not at some later request, if there are none. */
@@ -26,16 +28,15 @@ export async function resolveCredentials(access: AwsAccess, shared: SharedConfig
     ...shared,
     requestHandler: { ...shared.requestHandler, connectionTimeout: ATTEMPT_MS, socketTimeout: ATTEMPT_MS },
   });
-  let first: ReturnType<Credentials> | undefined = provider();
-  await first.catch((error: unknown) => {
+  const credentials = memoize(
+    provider,
+    ({ expiration }) => expiration !== undefined && expiration.getTime() - Date.now() < RENEW_BEFORE_MS,
+    ({ expiration }) => expiration !== undefined,
+  );
+  await credentials().catch((error: unknown) => {
     throw explain(error, access);
   });
-  // The client asks again only when its credentials are about to expire.
-  return () => {
-    const credentials = first ?? provider();
-    first = undefined;
-    return credentials;
-  };
+  return credentials;
 }
 
 async function chooseProvider(access: AwsAccess, clientConfig: SharedConfig): Promise<Credentials> {
@@ -64,5 +65,6 @@ function explain(error: unknown, { roleArn }: AwsAccess): ShipError {
     message: roleArn ? `cannot assume the role ${quote(roleArn)}` : "no usable AWS credentials found",
     detail: redact(messageOf(error)),
     fix: "run aws sso login or aws configure, or set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+    cause: error,
   });
 }

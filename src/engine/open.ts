@@ -4,6 +4,7 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFolder } from "../files/lookup.ts";
 import type { Variables } from "../system/context.ts";
+import { processEnv } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import type { ProgressEvent } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
@@ -35,7 +36,7 @@ export async function open(options: OpenOptions = {}): Promise<Engine> {
   if (!isFolder(cwd)) {
     throw new ShipError({ code: "usage", message: `there is no folder at ${quote(cwd)}`, fix: "correct cwd" });
   }
-  const env = copyOf(options.env ?? process.env);
+  const env = copyOf(options.env ?? processEnv());
   const stack = (options.stack ?? env.LAMBDA_SHIP_STACK) || undefined;
   return new Engine(new Lifetime({ ...options, cwd: realpathSync.native(cwd), env, stack }));
 }

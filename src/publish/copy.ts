@@ -1,6 +1,7 @@
 import type { StoredArtifact, ZipArtifact } from "../store/artifact.ts";
 import { listFingerprints, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
 import { readManifest, writeManifest } from "../store/records/manifests.ts";
+import { addReadLists, readReadLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
 import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
@@ -21,9 +22,11 @@ export async function copyArtifact(
     for (let done = false; !done; ) {
       const existing = await readFingerprint(to, name, fingerprint);
       done =
-        existing?.value?.digest === copy.digest || (await writeFingerprint(to, name, fingerprint, copy, existing?.tag));
+        existing?.value?.digest === copy.digest ||
+        (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value.warnings));
     }
   }
+  await addReadLists(to, name, await readReadLists(from, name));
   return copy;
 }
 

@@ -15,11 +15,14 @@ export interface CallContext {
 }
 
 const ON_WINDOWS = process.platform === "win32";
-
 const storage = new AsyncLocalStorage<CallContext>();
 
 export function withContext<T>(context: CallContext, work: () => T): T {
   return storage.run(context, work);
+}
+
+export function isInCall(): boolean {
+  return storage.getStore() !== undefined;
 }
 
 export function currentContext(): CallContext {
@@ -31,6 +34,19 @@ export function currentContext(): CallContext {
 /** Use this in place of `process.env`. */
 export function currentEnv(): Variables {
   return currentContext().env;
+}
+
+/**
+ * What `process.env` means to the packages in our bundle, which config/bundle.js rewrites to call this. The AWS SDK
+ * reads its keys, profile, endpoints and proxy from there in dozens of places, and must get the engine's.
+ */
+export function envOfDependencies(): Variables {
+  return isInCall() ? currentEnv() : processEnv();
+}
+
+/** The real ones, in a form that the bundler does not rewrite. */
+export function processEnv(): Variables {
+  return Reflect.get(process, "env");
 }
 
 /** Use this in place of `process.cwd()`. */

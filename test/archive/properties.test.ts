@@ -14,7 +14,10 @@ const SETTINGS = { seed: 20_260_101, numRuns: 40 };
 
 const WORTH_CACHING = "large enough for its zip to be kept ".repeat(1_000);
 
-const name = fc.string({ unit: fc.constantFrom(...'aAbZ09-_ .é日😀\uffee#\\"\n'), minLength: 1, maxLength: 4 });
+const name = fc
+  .string({ unit: fc.constantFrom(...'aAbZ09-_ .é日😀\uffee#\\"\n'), minLength: 1, maxLength: 4 })
+  // An editor's lock file is left out of packages.
+  .filter((text) => !text.startsWith(".#"));
 const content = fc.oneof(
   fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes)),
   fc.string().map((text) => Buffer.from(text.repeat(40))),

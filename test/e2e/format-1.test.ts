@@ -1,9 +1,10 @@
-// What the first release stored. Every later one must read it whole and give the same keys and hashes, so the fixture
-// is never regenerated: a new format gets a new fixture beside it.
+// What the first release stored. Every later one must read it whole, and give the same keys and hashes to what was built
+// correctly. So the fixture is never regenerated: a new format gets a new fixture beside it.
 
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import JSZip from "jszip";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { LastZips } from "../../src/archive/zip/last-zips.ts";
@@ -35,17 +36,27 @@ function identities({ packages }) {
   );
 }
 
-/** Builders that would run say so by failing: the fixture's fingerprints must answer for them. */
-const NO_TOOLS = { PATH: "/nonexistent" };
+/** The first release got these wrong: a bundle's defaults, and a folder of wheels that was shipped. */
+const CORRECTED = ["node", "python"];
+
+/** The command writes the time, so it keeps its zip only if its old record still answers for it. */
+function expectOnlyCorrectedToChange(result) {
+  const changed = Object.entries(identities(result)).filter(
+    ([name, now]) => !isDeepStrictEqual(now, golden.packages[name]),
+  );
+  expect(changed.map(([name]) => name)).toEqual(CORRECTED);
+}
 
 async function expectRecordsWhole(project, stack) {
   const { releases, deployments } = await project.json(["history", ...stack]);
   expect(releases.map(({ id, rolledBack }) => ({ id, rolledBack }))).toEqual(golden.releases);
   expect(deployments.map(({ release }) => release)).toEqual(golden.deployments);
   const oldest = golden.releases.at(-1).id;
-  expect(
-    (await project.json(["preview", "--against", oldest, ...stack], { env: NO_TOOLS })).packages.files.changes.modified,
-  ).toEqual(["app.py"]);
+  const { packages } = await project.json(["preview", "--against", oldest, ...stack]);
+  expect([packages.files.changes.modified, packages.python.changes.removed]).toEqual([
+    ["app.py"],
+    ["wheels/tiny-1.0-py3-none-any.whl"],
+  ]);
   const { unreferenced } = await project.json([
     "gc",
     "--keep",
@@ -61,12 +72,13 @@ async function expectRecordsWhole(project, stack) {
   expect((await project.json(["pull", oldest, ...stack])).release).toBe(oldest);
 }
 
-test("with its local store, cache and tfvars, a build changes nothing and every record reads", async () => {
+test("with its local store, cache and tfvars, every record reads, and a build changes only what was wrong", async () => {
   const project = workspace();
-  const before = project.read(TFVARS);
-  const result = await project.json(["build"], { env: NO_TOOLS });
-  expect([identities(result), result.tfvars, project.read(TFVARS)]).toEqual([golden.packages, "current", before]);
+  const before = project.tfvars();
+  const kept = await project.build("--only", "files,command");
+  expect([identities(kept), kept.tfvars, project.tfvars()]).toEqual([golden.packages, "current", before]);
   await expectRecordsWhole(project, []);
+  expectOnlyCorrectedToChange(await project.build());
 });
 
 test.each([
@@ -90,7 +102,7 @@ test("its cache offers every entry of the last zip", async () => {
   expect(offered).toEqual(contents.map((content) => createHash("sha256").update(content).digest("hex")));
 });
 
-test("from its bucket, a build uploads nothing and every record reads", async () => {
+test("from its bucket, every record reads, and a build uploads only what was wrong", async () => {
   const bucket = await minio.createBucket();
   const root = join(fixture, "bucket");
   const metadata = JSON.parse(readFileSync(join(fixture, "bucket-metadata.json"), "utf8"));
@@ -102,7 +114,10 @@ test("from its bucket, a build uploads nothing and every record reads", async ()
   }
   const stored = await minio.versions(bucket);
   const project = workspace({ ...minio.env, BUCKET: bucket });
-  expect(identities(await project.json(["build", "--stack", "s3"], { env: NO_TOOLS }))).toEqual(golden.packages);
-  expect(await minio.versions(bucket)).toEqual(stored);
   await expectRecordsWhole(project, ["--stack", "s3"]);
+  expect(await minio.versions(bucket)).toEqual(stored);
+  expectOnlyCorrectedToChange(await project.build("--stack", "s3"));
+  const zips = (await minio.versions(bucket)).filter(({ Key }) => Key.endsWith(".zip"));
+  const added = zips.filter(({ VersionId }) => !stored.some((old) => old.VersionId === VersionId));
+  expect(added.map(({ Key }) => Key.split("/")[1])).toEqual(CORRECTED);
 });

@@ -15,9 +15,9 @@ const crlf = (text) => text.replaceAll("\n", "\r\n");
  * `root` where the root module is.
  */
 export const REPOSITORIES = {
-  "a folder with excludes, links and secrets": {
+  "a folder with excludes, links and a committed .env": {
     zips: { api: "api/build.zip" },
-    leftOut: [".env", "lib/__pycache__"],
+    leftOut: ["lib/__pycache__"],
     files: {
       ...sources("api/app.py", "api/a.pyc", "api/lib/b.pyc", "api/lib/c.md", "api/tests/t.py", "api/lib/tests/t.py"),
       ...sources("api/.env", "api/lib/__pycache__/x", "api/docs/d.txt", "api/n1.log", "api/n22.log", "common/util.py"),

@@ -84,7 +84,9 @@ test("up initializes, deploys and verifies a fresh checkout, in the configured w
   expect(project.exists("infra/terraform.tfstate.d/blue/terraform.tfstate")).toBe(true);
   expect((await new Terraform(project, { dir: "infra" }).exec("workspace", "show")).trim()).toBe("default");
   const deployments = await moto.versions(project.config.store.bucket, "shop/_meta/v1/deployments/");
-  expect(deployments.map(({ Key }) => Key)).toEqual([expect.stringContaining("/blue/deployed/")]);
+  expect(new Set(deployments.map(({ Key }) => Key.split("/").slice(-3, -1).join("/")))).toEqual(
+    new Set(["blue/attempts", "blue/deployed"]),
+  );
 });
 
 test("verify says so when a build has not been applied", async () => {
