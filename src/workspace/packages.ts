@@ -5,6 +5,7 @@ import { ShipError } from "../system/errors.ts";
 import { compareText, quote, suggest } from "../system/text.ts";
 import { toBuildOptions } from "./build-options.ts";
 import type { ConfigFile } from "./config-file.ts";
+import { readLayers } from "./layers.ts";
 import { resolveTyped } from "./paths.ts";
 import type { PackageConfig } from "./schema.ts";
 import type { KeyPath } from "./schema-issues.ts";
@@ -15,7 +16,7 @@ const ORIGINS = ["source", "archive", "image"] as const;
 const NOT_FOR = {
   source: [],
   archive: ["build"],
-  image: ["build", "layer", "exclude", "executable", "keepLinks", "foreignBinaries"],
+  image: ["build", "layer", "layers", "exclude", "executable", "keepLinks", "foreignBinaries"],
 } as const;
 
 export function readPackages(file: ConfigFile): Package[] {
@@ -68,6 +69,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     target,
     allow: [...(defaults.allow ?? []), ...(config.allow ?? [])],
     before: config.before ?? defaults.before,
+    layers: readLayers(name, config, file),
   };
   const { image } = config;
   if (image !== undefined) {

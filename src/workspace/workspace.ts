@@ -61,6 +61,13 @@ export interface TerraformSettings {
 export type Package = SourcePackage | ArchivePackage | ImagePackage;
 export type ZipPackage = SourcePackage | ArchivePackage;
 
+export interface Layers {
+  /** The names of layer packages. */
+  packages: readonly string[];
+  /** Whether it also has a layer that is not built here. */
+  hasExternal: boolean;
+}
+
 interface PackageBase {
   name: string;
   target: Target;
@@ -68,6 +75,8 @@ interface PackageBase {
   allow: readonly string[];
   /** A shell line that runs in the workspace, once per build, before any input is read. */
   before: string | undefined;
+  /** All the function's layers. Undefined if the config does not say. */
+  layers: Layers | undefined;
 }
 
 interface ZipPackageBase extends PackageBase {
