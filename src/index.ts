@@ -1,6 +1,7 @@
 // The library: all that scripts, and our own CLI, may use. See docs/library.md.
 
 export type { Shard } from "./build/shard.ts";
+export type { Config } from "./engine/config-type.ts";
 export type { Engine } from "./engine/engine.ts";
 export { defineConfig, type OpenOptions, open } from "./engine/open.ts";
 export type * from "./engine/options.ts";
@@ -15,7 +16,7 @@ export type { TfvarsResult } from "./engine/results/tfvars.ts";
 export type { VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
 export { BuildError, type Failure } from "./publish/failures.ts";
 export type { HistoryEntry } from "./releases/history.ts";
+export { type ErrorCode, RULE_IDS, type RuleId, type WarningCode } from "./system/codes.ts";
 export { type Problem, ShipError } from "./system/errors.ts";
 export type { ProgressEvent as ShipEvent } from "./system/progress.ts";
-export { type IgnoredRule, RULE_IDS, type RuleId } from "./workspace/ignored-rules.ts";
-export type { Config } from "./workspace/schema.ts";
+export type { IgnoredRule } from "./workspace/ignored-rules.ts";

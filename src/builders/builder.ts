@@ -1,6 +1,7 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
+import type { ErrorCode, WarningCode } from "../system/codes.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
 
@@ -20,11 +21,11 @@ export interface BuildContext {
   /** Says what the package is waiting for: "installing dependencies". */
   status(detail: string): void;
   /** The package's name is added, and a repeated warning is dropped. */
-  warn(code: string, message: string): void;
+  warn(code: WarningCode, message: string): void;
   /** Like `warn`, for what is true of this disk only, and so is no part of a record. */
-  warnOfCheckout(code: string, message: string): void;
+  warnOfCheckout(code: WarningCode, message: string): void;
   /** Whether the package lists `code` under `allow`. */
-  allows(code: string): boolean;
+  allows(code: ErrorCode | WarningCode): boolean;
 }
 
 export interface PreparedBuild {

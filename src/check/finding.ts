@@ -1,4 +1,4 @@
-import type { RuleId } from "../workspace/ignored-rules.ts";
+import type { RuleId } from "../system/codes.ts";
 
 export interface Finding {
   /** `old-code` is about the store's records rather than the plan alone, and only a flag leaves it out. */

@@ -8,7 +8,7 @@ import { processEnv } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import type { ProgressEvent } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
-import type { Config } from "../workspace/schema.ts";
+import type { Config } from "./config-type.ts";
 import { Engine } from "./engine.ts";
 import { Lifetime } from "./lifetime.ts";
 import type { Ask } from "./options.ts";

@@ -6,6 +6,7 @@ import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import { withScratch } from "../files/scratch.ts";
 import type { Store } from "../store/store.ts";
+import type { WarningCode } from "../system/codes.ts";
 import { currentContext } from "../system/context.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
@@ -57,7 +58,7 @@ async function runPipeline<T>(
   const warnings = new Set<string>();
   const allowed = new Map(workspace.withStack(null).packages.map(({ name, allow }) => [name, allow]));
   const allows = (name: string, code: string): boolean => allowed.get(name)?.includes(code) ?? false;
-  const warnOf = (name: string, code: string, message: string): void => {
+  const warnOf = (name: string, code: WarningCode, message: string): void => {
     const warning = `package ${quote(name)}: ${message}`;
     if (!warnings.has(warning) && !allows(name, code)) warn(host, code, warning);
     warnings.add(warning);

@@ -6,6 +6,7 @@ import { prepareBuild, resolveImage } from "../builders/prepare.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
 import type { BuildWarning } from "../store/records/fingerprints.ts";
+import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
 import { type Claim, fingerprintOf } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -45,7 +46,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   const records = new PackageRecords(pkg, plan, store, context);
   const built = pipeline.refresh ? undefined : await records.findBuilt();
   if (built?.artifact) {
-    for (const { code, message } of built.warnings) shared.warn(code, message);
+    for (const { code, message } of built.warnings) shared.warn(code as WarningCode, message);
     return { state: "known", digest: built.artifact.digest, artifact: built.artifact };
   }
 

@@ -21,9 +21,12 @@ export interface ReleaseChanges {
 }
 
 /** `unfinished`: it is under way, or was killed. */
-export type AttemptOutcome = NonNullable<AttemptEvent["outcome"]> | "unfinished";
+export type AttemptOutcome = "succeeded" | "failed" | "interrupted" | "unfinished";
 
-export interface HistoryEntry extends Pick<Release, "id" | "commit" | "packages"> {
+export interface HistoryEntry {
+  id: string;
+  commit: string | null;
+  packages: Record<string, { digest: string; hash?: string | null | undefined; image?: string | undefined }>;
   /** When it was built. */
   time: string;
   /** Null where that was not recorded. */
@@ -48,7 +51,7 @@ export interface HistoryEvent {
 }
 
 export interface WhatRuns {
-  status: Running["status"];
+  status: "release" | "mixed" | "nothing" | "unknown";
   /** One, or the several that a mixed stack has code of. */
   releases: string[];
   /** The release's packages that no function was seen to use. */

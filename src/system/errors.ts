@@ -1,8 +1,9 @@
+import type { ErrorCode } from "./codes.ts";
 import { redactUrls } from "./secrets.ts";
 
 export interface Problem {
   /** Stable: scripts match on it. */
-  code: string;
+  code: ErrorCode;
   message: string;
   fix: string;
   /** Background or a tool's output, shown between the message and the fix. */
@@ -11,7 +12,7 @@ export interface Problem {
 
 /** A failure that the user can act on. Anything else that reaches the engine is a bug. */
 export class ShipError extends Error implements Problem {
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly fix: string;
   readonly detail: string | undefined;
 

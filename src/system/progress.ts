@@ -1,10 +1,12 @@
+import type { RuleId, WarningCode } from "./codes.ts";
+
 export type ItemState = "working" | "done" | "failed";
 
 export type ProgressEvent =
   | { type: "step-started"; title: string; items: readonly string[] }
   | { type: "item"; item: string; state: ItemState; detail: string }
   | { type: "step-ended"; succeeded: boolean }
-  | { type: "warning"; code: string; message: string }
+  | { type: "warning"; code: WarningCode | RuleId | "old-code"; message: string }
   /** After an abort: Terraform was asked to stop, and the call waits while it saves its state. */
   | { type: "stopping"; program: string; pid: number | undefined }
   /** Text that the user must see before going on, such as a plan. */
@@ -19,7 +21,7 @@ export interface Host {
   stopIfWarned?: () => void;
 }
 
-export function warn(host: Host, code: string, message: string): void {
+export function warn(host: Host, code: WarningCode | RuleId | "old-code", message: string): void {
   host.notify({ type: "warning", code, message });
 }
 

@@ -10,9 +10,12 @@ const PRIVATE_KEY_BLOCK = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)[\s\S]*?(-
 /** As `env`, `set -x` and `cat .env` print it. */
 const ASSIGNMENT = /\b([A-Z][A-Z\d]*(?:_[A-Za-z\d]+)*|_authToken|_password)=("[^"\n]*"|'[^'\n]*'|\S+)/g;
 
-/** Hides the credentials in URLs. A password may hold a slash, which a port must not be taken for. */
+/** What is between `://` and the host. A password may hold a slash, which must not be taken for the one after a port. */
+export const URL_CREDENTIALS =
+  /(?<=:\/\/)[^\s/"]+@|(?<=(?<!ssh):\/\/)[^\s/:"@]*:(?!(?:\d+|\$\{\w+\})\/)[^\s"@]*[^\s"@/]@/g;
+
 export function redactUrls(text: string): string {
-  return text.replace(/(?<=:\/\/)([^\s/"]+|[^\s/:"@]*:(?!\d+\/)[^\s"@]*[^\s"@/])@/g, "***@");
+  return text.replace(URL_CREDENTIALS, "***@");
 }
 
 /** Makes another program's output safe to show: hides URL credentials and the values of secret variables. */

@@ -15,7 +15,14 @@ export const entrySchema = z.object({
 });
 
 /** An artifact as Terraform sees it. All six fields are always there, so one resource block serves every store. */
-export type TfvarsEntry = z.infer<typeof entrySchema>;
+export interface TfvarsEntry {
+  s3_bucket: string | null;
+  s3_key: string | null;
+  s3_object_version: string | null;
+  source_code_hash: string | null;
+  filename: string | null;
+  image_uri: string | null;
+}
 
 export function toEntry(artifact: Artifact, rootModule: string): TfvarsEntry {
   const s3 = artifact.kind === "s3" ? artifact : undefined;

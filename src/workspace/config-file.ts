@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ancestors, decodeText, displayPath, fromWorkingFolder, notUtf8 } from "../files/paths.ts";
+import type { ErrorCode } from "../system/codes.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -19,7 +20,7 @@ export interface ConfigFile {
   isInline: boolean;
   config: Config;
   /** An error that points at the line of `issue.path`. */
-  errorAt(issue: ConfigIssue, code?: string): ShipError;
+  errorAt(issue: ConfigIssue, code?: ErrorCode): ShipError;
 }
 
 /** The config in `start` or the nearest folder above it. */
@@ -65,7 +66,7 @@ export function readConfigFile(typed: string): ConfigFile {
 export function parseConfig(path: string, source: string): ConfigFile {
   // Inline content must not depend on the line ends that the config was saved with.
   const text = source.replace(/\r\n?/g, "\n");
-  const invalid = (line: number, message: string, fix: string, code = "config-invalid"): ShipError => {
+  const invalid = (line: number, message: string, fix: string, code: ErrorCode = "config-invalid"): ShipError => {
     // Text pasted from a web page has them, and they look like the spaces that YAML needs.
     const odd = text.split("\n").findIndex((content) => /(^\s*|:)\u00a0/.test(content)) + 1;
     const advice =
@@ -73,14 +74,14 @@ export function parseConfig(path: string, source: string): ConfigFile {
     return new ShipError({ code, message: `${displayPath(path)}:${line}: ${message}`, fix: advice });
   };
   const yaml = readYaml(text, invalid);
-  const errorAt = ({ path: keys, message, fix }: ConfigIssue, code?: string): ShipError =>
+  const errorAt = ({ path: keys, message, fix }: ConfigIssue, code?: ErrorCode): ShipError =>
     invalid(yaml.lineOf(keys), message, fix, code);
   return validate({ path, isInline: false, errorAt }, yaml.data ?? {});
 }
 
 /** A config that a script passed as an object. Its paths start at the working folder. */
 export function inlineConfig(data: object): ConfigFile {
-  const errorAt = ({ path: keys, message, fix }: ConfigIssue, code = "config-invalid"): ShipError =>
+  const errorAt = ({ path: keys, message, fix }: ConfigIssue, code: ErrorCode = "config-invalid"): ShipError =>
     new ShipError({ code, message: `${["config", ...keys.map(String)].join(".")}: ${message}`, fix });
   // Through JSON, so that keys set to undefined drop out and the caller's object is not changed.
   return validate(

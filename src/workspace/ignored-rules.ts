@@ -1,14 +1,5 @@
-export const RULE_IDS = [
-  "empty-hash",
-  "shared-output-path",
-  "local-package",
-  "unknown-block",
-  "deferred-read",
-  "stale-artifact",
-  "target-mismatch",
-] as const;
-
-export type RuleId = (typeof RULE_IDS)[number];
+import type { RuleId } from "../system/codes.ts";
+import { wildcardMatcher } from "../system/wildcard.ts";
 
 export interface IgnoredRule {
   rule: RuleId;
@@ -18,15 +9,18 @@ export interface IgnoredRule {
 
 /** An address covers its instances and what is inside it. Where it has no key, any key will do. */
 export function isIgnored(ignored: readonly IgnoredRule[], rule: RuleId, address: string): boolean {
-  return ignored.some((entry) => entry.rule === rule && patternOf(entry.address ?? "*").test(address));
+  return ignored.some((entry) => entry.rule === rule && covers(entry.address ?? "*", address));
 }
 
-const ANY_KEY = String.raw`(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?`;
+const KEY = /(\[(?:\d+|"(?:[^"\\]|\\.)*")\])/;
 
-function patternOf(address: string): RegExp {
-  const source = address.replace(/\*+|[.\\^$+?()[\]{}|]/g, (special) => {
-    if (special.startsWith("*")) return ".*";
-    return special === "." ? `${ANY_KEY}\\.` : `\\${special}`;
-  });
-  return new RegExp(`^${source}(?:$|[.[])`);
+function covers(pattern: string, address: string): boolean {
+  // The address with each choice of its keys left out. Splitting puts the keys at the odd places.
+  const forms = address
+    .split(KEY)
+    .reduce(
+      (starts, part, index) => starts.flatMap((start) => (index % 2 ? [start + part, start] : start + part)),
+      [""],
+    );
+  return forms.some(wildcardMatcher([pattern, `${pattern}.*`]));
 }

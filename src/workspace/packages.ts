@@ -3,6 +3,7 @@ import type { Source } from "../archive/scan/scanner.ts";
 import type { Target } from "../lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
 import { compareText, quote, suggest } from "../system/text.ts";
+import { wildcardMatcher } from "../system/wildcard.ts";
 import { toBuildOptions } from "./build-options.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { readLayers } from "./layers.ts";
@@ -33,12 +34,11 @@ export function matchPackages(
 ): Package[] {
   const names = packages.map(({ name }) => name);
   const matchers = patterns.map((pattern) => {
-    const literals = pattern.split(/\*+/).map((literal) => literal.replace(/[^\w-]/g, "\\$&"));
-    const matcher = new RegExp(`^${literals.join(".*")}$`);
-    if (!names.some((name) => matcher.test(name))) throw unmatched(pattern, suggest(pattern, names));
-    return matcher;
+    const matches = wildcardMatcher([pattern]);
+    if (!names.some(matches)) throw unmatched(pattern, suggest(pattern, names));
+    return matches;
   });
-  return packages.filter(({ name }) => matchers.some((matcher) => matcher.test(name)));
+  return packages.filter(({ name }) => matchers.some((matches) => matches(name)));
 }
 
 /** The packages that `--only` names, or all of them. */

@@ -65,7 +65,7 @@ test("a bomb is refused, whether it declares its size or understates it", async 
   await expect(open(declaring(3e9, zeros))).rejects.toMatchObject({ code: "package-too-large" });
   await expect(open(declaring(10, zeros))).rejects.toMatchObject({
     code: "archive-invalid",
-    detail: expect.stringContaining("larger than the archive declares"),
+    detail: expect.stringContaining("too many bytes"),
   });
 });
 
@@ -75,6 +75,12 @@ test("a damaged archive, or none, is an error", async () => {
   bytes.write("O", bytes.indexOf("original"));
   await expect(open(bytes)).rejects.toMatchObject({ detail: '"a" fails its checksum' });
   await expect(open(bytes, { archive: "absent.zip" })).rejects.toMatchObject({ code: "archive-missing" });
+});
+
+test("a jar with a script in front is read", async () => {
+  expect(await open(Buffer.concat([Buffer.from("#!/bin/sh\nexec java -jar $0\n"), await zipOf({ a: "1" })]))).toEqual({
+    a: "1",
+  });
 });
 
 test("a jar goes into a Java layer whole", async () => {

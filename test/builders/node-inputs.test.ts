@@ -135,8 +135,8 @@ test("a token in package.json or its lockfile is no input", async () => {
 testRefusals([
   [{ build: "node" }, { "api/app.ts": "" }, "entry-missing"],
   [{ build: "node" }, { "api/index.js": "", "yarn.lock": "", "package-lock.json": "{}" }, "lockfile-ambiguous"],
-  [{ build: "node" }, { "api/index.js": "", "bun.lockb": "" }, "lockfile-unusable"],
-  [{ build: "node" }, { "api/index.js": "", "pnpm-lock.yaml": "lockfileVersion: 5.4" }, "lockfile-unusable"],
+  [{ build: "node" }, { "api/index.js": "", "bun.lockb": "" }, "lockfile-unsupported"],
+  [{ build: "node" }, { "api/index.js": "", "pnpm-lock.yaml": "lockfileVersion: 5.4" }, "lockfile-unsupported"],
   ...["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"].map((name) => [
     { build: "node" },
     { "api/index.js": "", [name]: "# yarn lockfile v1\na:\n<<<<<<< HEAD\n  b: 1\n=======\n" },

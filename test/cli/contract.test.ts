@@ -1,7 +1,9 @@
 // Scripts are written against all of this. A snapshot may gain lines; one that loses or changes a line is a break.
+
 import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { createProgram } from "../../src/cli/program.ts";
+import { ERRORS, WARNINGS } from "../../src/system/codes.ts";
 import { configSchema } from "../../src/workspace/schema.ts";
 import { shapeOf } from "../rig/json-shape.ts";
 import { Project } from "../rig/project.ts";
@@ -29,6 +31,36 @@ test("the JSON Schema that we ship is the validator's", async () => {
   await expect(`${JSON.stringify({ title: "lambda-ship", ...schema }, null, 2)}\n`).toMatchFileSnapshot(
     "../../config/lambda-ship.schema.json",
   );
+});
+
+test("the reference of codes is the code's", async () => {
+  const table = (codes) => [
+    "| code | meaning |",
+    "| --- | --- |",
+    ...Object.keys(codes)
+      .sort()
+      .map((code) => `| \`${code}\` | ${codes[code]} |`),
+  ];
+  const page = [
+    "# Error and warning codes",
+    "",
+    "<!-- Generated from src/system/codes.ts. -->",
+    "",
+    "Every error and warning ends in its code, and `--json` has it in `error.code`. Scripts can rely on them. The message",
+    "itself names the cause and the fix.",
+    "",
+    "## Errors",
+    "",
+    ...table(ERRORS),
+    "",
+    "## Warnings",
+    "",
+    "`--strict` turns a warning into an error. A package's [`allow`](config.md#warnings-and-allow) silences one about that",
+    "package. `up` also shows the findings of [`check`](deploying.md) that do not stop it as warnings, with the rule as the code.",
+    "",
+    ...table(WARNINGS),
+  ];
+  await expect(`${page.join("\n")}\n`).toMatchFileSnapshot("../../docs/codes.md");
 });
 
 test("JSON shapes", async () => {

@@ -1,4 +1,3 @@
-import { decodeDifference } from "./encoding.ts";
 import type { Manifest, ManifestEntry } from "./manifest.ts";
 
 /** Sorted paths. */
@@ -9,7 +8,7 @@ export interface FileChanges {
 }
 
 export function compareManifests(before: Manifest, after: Manifest): FileChanges {
-  return compareEntries(...decodeDifference(before.bytes, after.bytes));
+  return compareEntries(before.entries, after.entries);
 }
 
 /** Both lists are sorted by path, as in a manifest. */

@@ -1,9 +1,14 @@
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import { quote } from "../../system/text.ts";
-import { decodeEntries, encodeManifest, type ManifestEntry } from "./encoding.ts";
 
-export type { ManifestEntry };
+export interface ManifestEntry {
+  path: string;
+  kind: "file" | "link";
+  executable: boolean;
+  sha256: string;
+  size: number;
+}
 
 export interface Manifest<Entry extends ManifestEntry = ManifestEntry> {
   /** Sorted by path. */
@@ -24,15 +29,19 @@ export function createManifest<Entry extends ManifestEntry>(entries: Entry[]): M
 /** Undefined unless `bytes` are the manifest that `digest` names. */
 export function decodeManifest(bytes: Buffer, digest: string): Manifest | undefined {
   if (sha256(bytes) !== digest) return undefined;
-  let entries: ManifestEntry[] | undefined;
-  return {
-    bytes,
-    digest,
-    get entries(): ManifestEntry[] {
-      entries ??= decodeEntries(bytes);
-      return entries;
-    },
-  };
+  return { bytes, digest, entries: (JSON.parse(bytes.toString()) as { entries: ManifestEntry[] }).entries };
+}
+
+/** The canonical bytes (RFC 8785 JSON). Every key in every store depends on them: they must never change. */
+function encodeManifest(sorted: readonly ManifestEntry[]): Buffer {
+  const entries = sorted.map(({ executable, kind, path, sha256, size }) => ({
+    executable: kind === "file" && executable,
+    kind,
+    path,
+    sha256,
+    size,
+  }));
+  return Buffer.from(JSON.stringify({ entries, format: 1 }));
 }
 
 export function unzippedSize(entries: readonly ManifestEntry[]): number {

@@ -1,7 +1,9 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
+
 import { gzip } from "libdeflate";
 import type { FileFacts } from "../package-file.ts";
 import { readExactly, readFacts } from "../read-file.ts";
+import { DEFLATE_LEVEL } from "../zip/deflate.ts";
 
 export interface FileToInspect {
   location: string;
@@ -21,8 +23,6 @@ export interface CompressedBatch {
   table: Uint32Array;
 }
 
-// Changing the level or the library changes the hash of every zip that is made again.
-const DEFLATE_LEVEL = 5;
 const GZIP_HEADER = 10;
 const GZIP_TRAILER = 8;
 

@@ -4,6 +4,7 @@ import { readSealed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
+import { COMPRESSOR } from "./deflate.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
 
 /** Attached to it: the hex SHA-256 of each entry's content. */
@@ -12,8 +13,8 @@ interface Index {
   hash: string;
 }
 
-// Reuse gives the bytes that compressing again would, as long as this names the compressor and its level.
-const INDEX_LABEL = "last zip 1 libdeflate-0.1.0 5";
+// An entry may be reused only if compressing it again would give the same bytes.
+const INDEX_LABEL = `last zip 1 ${COMPRESSOR}`;
 
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {

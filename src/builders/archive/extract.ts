@@ -1,12 +1,13 @@
-import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import JSZip from "jszip";
 import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import { ruleFor } from "../../archive/left-out.ts";
 import { compileKept, compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
+import { readZip, type ZipEntry } from "../../archive/zip/reader.ts";
 import { show } from "../../files/lookup.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
+import { throwIfAborted } from "../../system/abort.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 
@@ -22,32 +23,16 @@ interface Rules {
   keepLinks: readonly string[];
 }
 
-/** jszip's own CRC check inflates everything without a limit, so we take what the zip declares from it instead. */
-interface Entry extends JSZip.JSZipObject {
-  _data: { uncompressedSize?: number; crc32?: number };
-  internalStream(type: "uint8array"): JSZip.JSZipStreamHelper<Uint8Array>;
-}
-
-const FILE_TYPE = 0o170000;
-const SYMLINK = 0o120000;
-const FOLDER = 0o040000;
-
-const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
-  let crc = byte;
-  for (let bit = 0; bit < 8; bit++) crc = crc & 1 ? 0xedb88320 ^ (crc >>> 1) : crc >>> 1;
-  return crc;
-});
-
 /** Unpacks the archive at `location` into `folder`, and returns that. */
 export async function extract(location: string, rules: Rules, folder: string): Promise<string> {
   try {
     const index: Extracted[] = [];
     const keepsLink = compilePatterns(rules.keepLinks);
     for (const [path, entry] of await listEntries(location, rules)) {
-      const content = join(folder, String(index.length));
-      await inflate(entry, content);
-      const mode = modeOf(entry);
-      const link = (mode & FILE_TYPE) === SYMLINK ? readFileSync(content, "utf8") : undefined;
+      throwIfAborted();
+      const content = await entry.read();
+      writeFileSync(join(folder, String(index.length)), content);
+      const link = entry.kind === "link" ? content.toString() : undefined;
       if (link !== undefined && leadsOut(path, link) && !keepsLink(path)) {
         throw unsafe(
           location,
@@ -55,31 +40,32 @@ export async function extract(location: string, rules: Rules, folder: string): P
           `store it as it is with keepLinks: [${quote(literalPattern(path))}], or exclude it`,
         );
       }
-      index.push({ path, executable: (mode & 0o100) !== 0, link });
+      index.push({ path, executable: entry.executable, link });
     }
     writeFileSync(join(folder, "index"), JSON.stringify(index));
     return folder;
   } catch (error) {
-    if (codeOf(error) !== undefined) throw error;
+    // zlib gives its errors a code too.
+    if (codeOf(error)?.startsWith("Z_") === false) throw error;
     throw new ShipError({
       code: "archive-invalid",
       message: `${show(location)} cannot be read as a zip`,
       detail: messageOf(error),
       fix: "make it again, as a zip or jar without encryption",
+      cause: error,
     });
   }
 }
 
-async function listEntries(location: string, { exclude }: Rules): Promise<[string, Entry][]> {
+async function listEntries(location: string, { exclude }: Rules): Promise<[string, ZipEntry][]> {
   const isExcluded = compilePatterns(exclude);
   const isKept = compileKept(exclude);
-  const { files } = await JSZip.loadAsync(readFileSync(location));
-  const entries = (Object.values(files) as Entry[])
-    .filter((entry) => !entry.dir && !entry.name.endsWith("\\") && (modeOf(entry) & FILE_TYPE) !== FOLDER)
-    .map((entry): [string, Entry] => [pathOf(entry, location), entry])
+  const entries = (await readZip(readFileSync(location)))
+    .filter(({ kind }) => kind !== "folder")
+    .map((entry): [string, ZipEntry] => [pathOf(entry, location), entry])
     .filter(([path]) => !isExcluded(path) && !isInToolFolder(path, isKept));
   if (entries.length > MOST_FILES) throw tooManyFiles(show(location));
-  const size = entries.reduce((total, [, entry]) => total + declaredSize(entry), 0);
+  const size = entries.reduce((total, [, entry]) => total + entry.size, 0);
   if (size <= UNZIPPED_LIMIT) return entries;
   throw new ShipError({
     code: "package-too-large",
@@ -97,9 +83,9 @@ function isInToolFolder(path: string, isKept: (path: string) => boolean): boolea
   );
 }
 
-function pathOf(entry: Entry, location: string): string {
-  // jszip drops ".." from `name` without a word. Windows PowerShell separates folders with backslashes.
-  const name = (entry.unsafeOriginalName ?? entry.name).replaceAll("\\", "/");
+function pathOf(entry: ZipEntry, location: string): string {
+  // Windows PowerShell separates folders with backslashes.
+  const name = entry.name.replaceAll("\\", "/");
   if (/^(\/|[A-Za-z]:|\.?$)|(^|\/)\.\.(\/|$)|\0/.test(name)) {
     throw unsafe(location, `the path ${quote(name)}, which leads out of it`, "make it again with relative paths");
   }
@@ -111,47 +97,6 @@ function leadsOut(path: string, target: string): boolean {
   // After a name, which may be another link, ".." can lead anywhere.
   const climbsLate = /(^|\/)(?!\.\.?\/)[^/]+\/(.*\/)?\.\.(\/|$)/.test(target);
   return climbsLate || target.startsWith("/") || /^\.\.(\/|$)/.test(posix.join(posix.dirname(path), target));
-}
-
-/** Stops at the declared size, which a bomb understates. */
-async function inflate(entry: Entry, destination: string): Promise<void> {
-  const descriptor = openSync(destination, "wx");
-  let remaining = declaredSize(entry);
-  let crc = -1;
-  try {
-    await new Promise<void>((resolve, reject) => {
-      const stream = entry.internalStream("uint8array");
-      const write = (chunk: Uint8Array): void => {
-        remaining -= chunk.length;
-        if (remaining < 0) throw new Error(`${quote(entry.name)} is larger than the archive declares`);
-        for (let at = 0; at < chunk.length; at++) {
-          crc = (CRC_TABLE[(crc ^ (chunk[at] as number)) & 0xff] as number) ^ (crc >>> 8);
-        }
-        writeFileSync(descriptor, chunk);
-      };
-      stream.on("data", (chunk) => {
-        try {
-          write(chunk);
-        } catch (error) {
-          stream.pause();
-          reject(error);
-        }
-      });
-      stream.on("error", reject).on("end", resolve).resume();
-    });
-  } finally {
-    closeSync(descriptor);
-  }
-  if (~crc !== ((entry._data.crc32 ?? 0) | 0)) throw new Error(`${quote(entry.name)} fails its checksum`);
-}
-
-// jszip reads sizes as signed 32-bit numbers, and keeps none for an empty file.
-function declaredSize({ _data: { uncompressedSize = 0 } }: Entry): number {
-  return uncompressedSize < 0 ? uncompressedSize >>> 0 : uncompressedSize;
-}
-
-function modeOf({ unixPermissions }: Entry): number {
-  return typeof unixPermissions === "number" ? unixPermissions : 0;
 }
 
 function unsafe(location: string, what: string, fix: string): ShipError {

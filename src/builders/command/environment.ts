@@ -1,6 +1,7 @@
 import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
+import { wildcardMatcher } from "../../system/wildcard.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 
@@ -24,14 +25,14 @@ const BASE_VARIABLES = `
   DOCKER_HOST DOCKER_CONFIG DOCKER_CONTEXT DOCKER_CERT_PATH DOCKER_TLS_VERIFY`;
 
 // Proxies and npm's settings are written in either case, and Windows does not tell them apart.
-const IS_BASE = matcherOf(BASE_VARIABLES.trim().split(/\s+/), "i");
+const isBase = wildcardMatcher(BASE_VARIABLES.toUpperCase().trim().split(/\s+/));
 const SET_BY_US = /^LAMBDA_SHIP_(PACKAGE|RUNTIME|ARCHITECTURE)$/;
 const SET_BY_SHELL =
   /^(_|PWD|OLDPWD|IFS|PPID|E?UID|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|OSTYPE|BASH\w*|PIPESTATUS|CD|ERRORLEVEL)$/;
 
 /** All that the command sees, and the names whose values must stay out of our output. */
 export function environmentOf(pkg: SourcePackage, options: Options): { env: NodeJS.ProcessEnv; passed: string[] } {
-  const isPassed = matcherOf(options.passEnv ?? []);
+  const isPassed = wildcardMatcher(options.passEnv ?? []);
   const inherited = Object.entries(currentEnv()).filter(([name]) => isDeclared(name, options));
   const env = {
     ...Object.fromEntries(inherited),
@@ -40,7 +41,7 @@ export function environmentOf(pkg: SourcePackage, options: Options): { env: Node
     LAMBDA_SHIP_ARCHITECTURE: pkg.target.architecture,
     ...(Array.isArray(options.env) ? {} : options.env),
   };
-  return { env, passed: Object.keys(env).filter((name) => isPassed.test(name)) };
+  return { env, passed: Object.keys(env).filter((name) => isPassed(name)) };
 }
 
 /** The part of the fingerprint that covers `env`. */
@@ -65,7 +66,7 @@ export function requireDeclaredVariables(options: Options): void {
 
 function isDeclared(name: string, { env = [], passEnv = [] }: Options): boolean {
   const listed = Array.isArray(env) ? env : Object.keys(env);
-  return IS_BASE.test(name) || listed.includes(name) || matcherOf(passEnv).test(name);
+  return isBase(name.toUpperCase()) || listed.includes(name) || wildcardMatcher(passEnv)(name);
 }
 
 /** The variables that a shell line expects from outside. */
@@ -85,9 +86,4 @@ function variablesIn(line: string): string[] {
   const isAssigned = (name: string): boolean =>
     new RegExp(`(?<![\\w$-])${name}=(?!"?\\$\\{?${name}\\b)|\\b(for|read)(\\s+[\\w-]+)*?\\s+${name}\\b`).test(line);
   return [...certain, ...likely].filter((name) => !isAssigned(name));
-}
-
-function matcherOf(patterns: readonly string[], flags = ""): RegExp {
-  const sources = patterns.map((pattern) => pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*"));
-  return new RegExp(`^(?:${sources.join("|")})$`, flags);
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isFile } from "../../files/lookup.ts";
+import { wildcardMatcher } from "../../system/wildcard.ts";
 import { parseFile } from "../inputs/text-files.ts";
 
 export type Ranges = Record<string, string>;
@@ -73,8 +74,5 @@ export function packageNameOf(specifier: string): string {
 
 /** Whether one of `patterns`, in which `*` is a wildcard, names the package that `specifier` is in. */
 export function isListed(patterns: readonly string[], specifier: string): boolean {
-  return patterns.some((pattern) => {
-    const literals = pattern.split("*").map((literal) => literal.replace(/[^\w]/g, "\\$&"));
-    return new RegExp(`^${literals.join(".*")}(/|$)`).test(specifier);
-  });
+  return wildcardMatcher(patterns.flatMap((pattern) => [pattern, `${pattern}/*`]))(specifier);
 }

@@ -58,7 +58,7 @@ export async function preparePython(
   };
   if (!inputs.isKnown) return { run };
   // A package that stops allowing one of these has to be checked again.
-  const allowed = ["lockfile-stale", "dependency-replaced"].filter(context.allows);
+  const allowed = (["lockfile-stale", "dependency-replaced"] as const).filter(context.allows);
   return { inputs: { ...wanted, allowed, prune: options.prune, files: await digestOf(own, context) }, run };
 }
 

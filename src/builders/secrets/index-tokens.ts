@@ -1,14 +1,11 @@
 import { parse as parseToml } from "smol-toml";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { redactUrls, URL_CREDENTIALS } from "../../system/secrets.ts";
 import { bytesOf } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 
-/** A name added here would change the fingerprints that stores hold. */
 const LISTS_DEPENDENCIES =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock|pyproject\.toml|requirements[^/]*\.txt)$/;
-
-/** What is between `://` and the host. A password may hold a slash, which a port must not be taken for. */
-const USER_INFO = /(?<=:\/\/)[^\s/"]+@|(?<=https?:\/\/)[^\s/:"@]+:(?![\d$][\w{}]*\/)[^\s"@]*[^\s"@/]@/g;
 
 /** These two files also hold the project's own settings. Only the keys that match say where code comes from. */
 const INDEX_KEYS = {
@@ -17,11 +14,6 @@ const INDEX_KEYS = {
   "pyproject.toml":
     /^(build-system|dependency-groups|project\.(optional-)?dependencies|tool\.(uv|poetry|pdm|hatch|rye|pixi|pip-tools))\./,
 };
-
-/** Blanks the credentials of every URL. It shapes digests and fingerprints, so what it blanks today must stay blank. */
-export function blankTokens(text: string): string {
-  return text.replace(USER_INFO, "***@");
-}
 
 /** The same file, unless it lists dependencies and has credentials in the URL of one, or of an index. */
 export function withoutTokens(file: PackageFile): PackageFile {
@@ -32,9 +24,9 @@ export function withoutTokens(file: PackageFile): PackageFile {
 export function blankIndexTokens(file: PackageFile, isToken = (_url: string) => true): PackageFile {
   if (!bytesOf(file).includes("@")) return file;
   const text = textOf(file);
-  if (blankTokens(text) === text) return file;
-  const ofIndexes = indexValuesOf(file.path, text)?.flatMap((value) => value.match(USER_INFO) ?? []);
-  const safe = text.replace(USER_INFO, (found, at: number) => {
+  if (redactUrls(text) === text) return file;
+  const ofIndexes = indexValuesOf(file.path, text)?.flatMap((value) => value.match(URL_CREDENTIALS) ?? []);
+  const safe = text.replace(URL_CREDENTIALS, (found, at: number) => {
     const withScheme = text.slice(Math.max(0, at - "https://".length), at) + found;
     return isToken(withScheme) && (ofIndexes?.includes(found) ?? true) ? "***@" : found;
   });

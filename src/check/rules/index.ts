@@ -1,5 +1,5 @@
+import { RULE_IDS, type RuleId } from "../../system/codes.ts";
 import { compareText } from "../../system/text.ts";
-import { RULE_IDS, type RuleId } from "../../workspace/ignored-rules.ts";
 import type { Finding } from "../finding.ts";
 import { deferredRead } from "./deferred-read.ts";
 import { emptyHash } from "./empty-hash.ts";

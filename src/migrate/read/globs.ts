@@ -1,5 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import picomatch from "picomatch";
+
+const AS_TERRAFORM = { dot: true, posix: true, nobrace: true, noextglob: true, nonegate: true, literalBrackets: false };
 
 /** `*.{md,txt}` is `*.md` and `*.txt`. */
 export function expandBraces(pattern: string): string[] {
@@ -29,18 +32,9 @@ function descend(path: string, segments: readonly string[]): string[][] {
   if (!/[*?[\\]/.test(segment)) return into(segment, rest);
   const entries = readdirSync(path, { withFileTypes: true });
   if (segment !== "**") {
-    const matcher = segmentMatcher(segment);
-    return entries.flatMap(({ name }) => (matcher.test(name) ? into(name, rest) : []));
+    const matches = picomatch(segment.replace(/[()|]/g, "\\$&"), AS_TERRAFORM);
+    return entries.flatMap(({ name }) => (matches(name) ? into(name, rest) : []));
   }
   const below = entries.flatMap((entry) => (entry.isDirectory() ? into(entry.name, segments) : []));
   return [...descend(path, rest.length > 0 ? rest : ["*"]), ...below];
-}
-
-function segmentMatcher(segment: string): RegExp {
-  const source = segment.replace(/\\.|\[[^\]]+\]|\*+|\W/g, (token) => {
-    if (token.startsWith("*")) return ".*";
-    if (token === "?") return ".";
-    return token.startsWith("[") && token.length > 1 ? token.replace(/^\[!/, "[^") : `\\${token.at(-1)}`;
-  });
-  return new RegExp(`^${source}$`, "s");
 }

@@ -2,6 +2,7 @@ import type { Manifest } from "../../archive/manifest/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
 import type { Zip } from "../../archive/zip/zipper.ts";
 import { readIfExists } from "../../files/paths.ts";
+import type { WarningCode } from "../../system/codes.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
@@ -205,7 +206,7 @@ class S3Store implements Store {
     );
   }
 
-  #warnOnce(code: string, message: string): void {
+  #warnOnce(code: WarningCode, message: string): void {
     if (!this.#warned.has(message)) warn(this.#host, code, message);
     this.#warned.add(message);
   }

@@ -47,5 +47,5 @@ export function addLink(contents: LockContents, place: string, folder: string): 
 }
 
 export function unusableLockfile(location: string, reason: string, fix: string): ShipError {
-  return new ShipError({ code: "lockfile-unusable", message: `${show(location)} ${reason}`, fix });
+  return new ShipError({ code: "lockfile-unsupported", message: `${show(location)} ${reason}`, fix });
 }
