@@ -80,12 +80,18 @@ jobs:
       - run: terraform -chdir=infra init -input=false
       - run: terraform -chdir=infra plan -input=false -lock=false -out=tfplan
       - run: lambda-ship check infra/tfplan
-      # A saved plan holds the state's secrets, and whoever can read the repository can download it.
+      # A saved plan holds the state's secrets, and whoever can read the repository can download an artifact.
+      - name: Encrypt the plan
+        run: |
+          : "${PLAN_KEY:?add the secret PLAN_KEY to the repository}"
+          openssl enc -aes-256-cbc -pbkdf2 -pass env:PLAN_KEY -in infra/tfplan -out infra/tfplan.enc
+        env:
+          PLAN_KEY: ${{ secrets.PLAN_KEY }}
       - uses: actions/upload-artifact@v4
         with:
           name: plan
           path: |
-            infra/tfplan
+            infra/tfplan.enc
             infra/lambda-ship.auto.tfvars.json
           retention-days: 1
 
@@ -104,6 +110,10 @@ jobs:
         with: { role-to-assume: "${{ vars.DEPLOY_ROLE }}", aws-region: "${{ env.AWS_REGION }}" }
       - uses: actions/download-artifact@v5
         with: { name: plan, path: infra }
+      - name: Decrypt the plan
+        run: openssl enc -d -aes-256-cbc -pbkdf2 -pass env:PLAN_KEY -in infra/tfplan.enc -out infra/tfplan
+        env:
+          PLAN_KEY: ${{ secrets.PLAN_KEY }}
       - run: terraform -chdir=infra init -input=false
       - run: terraform -chdir=infra apply -input=false tfplan
       - run: lambda-ship verify

@@ -8,7 +8,7 @@ interface SdkError extends Error {
   $response?: { headers?: Record<string, string> };
 }
 
-const MOST_ATTEMPTS = 6;
+const MAX_ATTEMPTS = 6;
 const FIRST_DELAY_MS = 100;
 
 const TRANSIENT_NAMES =
@@ -44,7 +44,7 @@ function isTransient(error: unknown): boolean {
 
 /** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
 export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MOST_ATTEMPTS;
+  const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MAX_ATTEMPTS;
   for (let attempt = 1; ; attempt++) {
     try {
       throwIfAborted();
@@ -74,7 +74,10 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
     return new ShipError({
       code: "access-denied",
       message: `access denied: ${action} on ${resource}`,
-      fix: `use credentials that allow ${action}; see Permissions in docs/config.md`,
+      // The reply to a HEAD gives no reason.
+      detail: /^Unknown(Error)?$/.test(reason ?? "") ? undefined : detail,
+      fix: `${fixForDenial(action, reason ?? "")}; see Permissions in docs/config.md`,
+      cause: error,
     });
   }
   if (statusOf(error) === undefined) {
@@ -93,6 +96,19 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
     detail,
     fix: isTransient(error) ? "the service kept failing: run the command again" : "correct what the reply names",
   });
+}
+
+/** The role may have `action`, and still be denied by a KMS key or by another policy. */
+function fixForDenial(action: string, reason: string): string {
+  const needed = /perform: (\w+:\w+)/.exec(reason)?.[1] ?? action;
+  if (needed.startsWith("kms:")) return `allow ${needed} on the KMS key, in the role's policy and in the key's`;
+  const headers =
+    action === "s3:PutObject"
+      ? "; if the bucket's policy demands encryption or an ACL, set store.encryption or store.acl"
+      : "";
+  return /explicit deny|service control policy|resource control policy/.test(reason)
+    ? `ask the owner of the policy that AWS names to let ${needed} through${headers}`
+    : `use credentials that allow ${needed}${headers}`;
 }
 
 /** One retried request whose failure is explained. */

@@ -24,6 +24,13 @@ export async function pinImage({ image: typed, target }: ImagePackage, context: 
       fix: "write it as 123456789012.dkr.ecr.eu-west-1.amazonaws.com/name:tag",
     });
   }
+  if (/ecr-fips\./.test(uri.host)) {
+    throw new ShipError({
+      code: "image-invalid",
+      message: `${quote(typed)} names a FIPS endpoint of ECR, which Lambda refuses`,
+      fix: `write it as ${typed.replace("ecr-fips.", "ecr.")}, which is the same image`,
+    });
+  }
   const repository = `${uri.host}/${uri.name}`;
   context.status("asking ECR");
   try {

@@ -1,12 +1,12 @@
 import { dependenceOf, dependentParts, isAwaited } from "../hcl/evaluate/unknowns.ts";
-import { membersOf, type Origin, plain } from "../hcl/evaluate/values.ts";
+import { type Origin, plain } from "../hcl/evaluate/values.ts";
 import { isMarked, type Plan, type PlannedResource } from "../terraform/plan/plan.ts";
 import { FUNCTION } from "../terraform/resource.ts";
 import type { PlanEvaluator } from "./configuration/evaluator.ts";
 import { isImpureCall } from "./configuration/planned-values.ts";
 
 /** The AWS provider takes a new one of these for empty when its values are unknown, and drops it from the plan. */
-const FRAGILE_BLOCKS = ["vpc_config", "environment"] as const;
+export const FRAGILE_BLOCKS = ["vpc_config", "environment"] as const;
 
 // Any change to one of these gives it new values.
 const RECOMPUTED = /^(terraform_data|null_resource|aws_kms_ciphertext|aws_lambda_invocation|random_\w+|time_\w+)$/;
@@ -39,13 +39,11 @@ export function findDroppedBlocks(plan: Plan, evaluator: PlanEvaluator): Dropped
       const blocks = plain(written);
       const { origins, isSure } = dependenceOf(blocks);
       if (origins.length === 0 && isSure) return [];
-      // The plan would show a block whose very presence is unknown, so there we have misread the condition.
-      const isPresent = membersOf(blocks).some((one) => one instanceof Map);
       return [
         {
           resource,
           block,
-          certainty: isPresent && isSure ? "certain" : "possible",
+          certainty: isSure ? "certain" : "possible",
           waitsFor: origins.filter((origin) => !isImpureCall(origin)).map(({ address }) => address),
           neverKnown: findNeverKnown(origins, plan, evaluator),
         },
@@ -59,7 +57,7 @@ export function plansBlock(resource: PlannedResource, block: string): boolean {
   return isFilled(resource.values[block]) || isMarked(resource.unknown, block);
 }
 
-function isFilled(blocks: unknown): boolean {
+export function isFilled(blocks: unknown): boolean {
   return Array.isArray(blocks) && blocks.length > 0;
 }
 

@@ -10,7 +10,7 @@ import type { Action } from "../terraform/plan/plan.ts";
 import { requireRootModule } from "../tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { createApprover } from "./approval.ts";
-import { CodeScope } from "./code-only.ts";
+import { CodeOnlyFilter } from "./code-only.ts";
 import { type DeployOptions, deploy, readDeployArguments } from "./deploy.ts";
 import type { UpOutcome } from "./up.ts";
 
@@ -35,7 +35,7 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
 
   const previous = readIfExists(workspace.output);
   const built = await pinArtifacts(workspace, chosen, host);
-  const scope = options.all ? undefined : new CodeScope(workspace, chosen, host);
+  const filter = options.all ? undefined : new CodeOnlyFilter(workspace, chosen, host);
   let hasBegun = false;
   const onBegin = async (): Promise<void> => {
     await recordRollback(workspace, store, chosen, host);
@@ -43,8 +43,8 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
   };
   try {
     const flags = { ...options, allowOldCode: true };
-    const result = await deploy({ workspace, store, flags, planArguments, approve, scope, onBegin, host });
-    return { built, ...result, left: scope?.left ?? {} };
+    const result = await deploy({ workspace, store, flags, planArguments, approve, filter, onBegin, host });
+    return { built, ...result, left: filter?.left ?? {} };
   } finally {
     if (!hasBegun) restore(workspace.output, previous);
   }

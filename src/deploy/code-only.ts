@@ -7,11 +7,12 @@ import { findPackageUses } from "../terraform/package-use.ts";
 import { type Action, actionOf, type Plan } from "../terraform/plan/plan.ts";
 import type { SavedPlan } from "../terraform/plan/plan-files.ts";
 import { ALIAS, FUNCTION, LAYER, listOf, textOf } from "../terraform/resource.ts";
+import { SIGNING_JOB } from "../terraform/signing.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Scope } from "./rollout.ts";
+import type { ChangeFilter } from "./rollout.ts";
 
 /** Keeps a rollback to our functions, layers and aliases, since the rest of the plan may be what broke. */
-export class CodeScope implements Scope {
+export class CodeOnlyFilter implements ChangeFilter {
   /** The changes of the last plan that were not applied, by address. */
   left: Record<string, Action> = {};
   bypassesTerraform = false;
@@ -55,7 +56,9 @@ export class CodeScope implements Scope {
     const isRestored = (name: string): boolean =>
       Object.hasOwn(target.packages, name) && (only?.includes(name) ?? true);
     const uses = findPackageUses(plan.resources, artifacts);
-    const restored = uses.filter(({ name }) => isRestored(name)).map(({ resource }) => resource);
+    const restoredUses = uses.filter(({ name }) => isRestored(name));
+    const restored = restoredUses.map(({ resource }) => resource);
+    const signingJobs = restoredUses.flatMap(({ signingJob }) => signingJob ?? []);
     // A function of another package follows a layer that is published anew.
     const oldLayers = restored.flatMap(({ type, action, before }) =>
       type === LAYER && action !== "no-op" ? String(before.arn) : [],
@@ -68,7 +71,7 @@ export class CodeScope implements Scope {
     const holders = [...restored, ...followers];
     const names = holders.flatMap((one) => [textOf(one, "function_name"), textOf(one, "arn")]).filter(Boolean);
     const aliases = plan.resources.filter((one) => one.type === ALIAS && names.includes(textOf(one, "function_name")));
-    return new Set([...holders, ...aliases].map(({ address }) => address));
+    return new Set([...holders, ...aliases, ...signingJobs].map(({ address }) => address));
   }
 
   #leave(others: readonly [string, Action][]): void {
@@ -100,5 +103,5 @@ function changesOf({ changes }: Plan): [string, Action][] {
 /** Lambda's API can replace a function's code and move an alias. Anything new would be unknown to the state. */
 function cannotBypass(plan: Plan, address: string): boolean {
   const resource = plan.at(address);
-  return resource?.type === LAYER || resource?.action === "create";
+  return resource?.type === LAYER || resource?.type === SIGNING_JOB || resource?.action === "create";
 }

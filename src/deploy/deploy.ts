@@ -12,7 +12,7 @@ import type { Resource } from "../terraform/resource.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Approve, notApproved } from "./approval.ts";
 import { describeRepairs, findRepairs, repair } from "./repair.ts";
-import { Rollout, type Scope, type Stage } from "./rollout.ts";
+import { type ChangeFilter, Rollout, type Stage } from "./rollout.ts";
 import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
 
 /** The flags of every command that applies. */
@@ -27,7 +27,7 @@ export interface Deployment {
   flags: DeployOptions;
   planArguments: readonly string[];
   approve: Approve;
-  scope?: Scope | undefined;
+  filter?: ChangeFilter | undefined;
   /** Called once it is settled that the deployment goes ahead: before its first change, or when it needs none. */
   onBegin?: () => Promise<void>;
   host: Host;
@@ -72,11 +72,20 @@ export async function deploy(deployment: Deployment): Promise<DeployResult> {
 
 /** Applies, compares with Lambda, and sets the code that Terraform did not. */
 async function converge(
-  { workspace, store, flags, planArguments, approve, scope, host }: Deployment,
+  { workspace, store, flags, planArguments, approve, filter, host }: Deployment,
   planFile: string,
   beforeChange: (state: readonly Resource[]) => Promise<void>,
 ): Promise<DeployResult> {
-  const rollout = new Rollout({ workspace, rules: flags, planFile, planArguments, approve, scope, beforeChange, host });
+  const rollout = new Rollout({
+    workspace,
+    rules: flags,
+    planFile,
+    planArguments,
+    approve,
+    filter,
+    beforeChange,
+    host,
+  });
   const compare = (): Promise<Verification> => compareWithLambda(workspace, store, flags, host);
   const repaired: string[] = [];
   const result = (verification?: Verification): DeployResult => ({
@@ -86,9 +95,9 @@ async function converge(
     verification,
   });
 
-  if (!(await rollout.run())) return result();
+  if ((await rollout.run()) === "stopped") return result();
   const verification = await compare();
-  const bypassesTerraform = scope?.bypassesTerraform === true;
+  const bypassesTerraform = filter?.bypassesTerraform === true;
   const repairs = findRepairs(verification.verdicts, { bypassesTerraform });
   if (repairs.length === 0) return result(verification);
   if (!(await approve(describeRepairs(repairs), "Put the code back?"))) {
@@ -100,6 +109,7 @@ async function converge(
   await repair(store, repairs, connectToLambda(workspace, flags), host);
   repaired.push(...repairs.map(({ use }) => use.resource.address));
   // Terraform moves the aliases to the versions that were just published.
-  if (!bypassesTerraform && repairs.some(({ publishes }) => publishes) && !(await rollout.run())) return result();
+  if (!bypassesTerraform && repairs.some(({ publishes }) => publishes) && (await rollout.run()) === "stopped")
+    return result();
   return result(await compare());
 }

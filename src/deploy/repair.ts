@@ -12,6 +12,8 @@ export interface Repair {
   /** An alias serves a published version, which only a new one can replace. */
   publishes: boolean;
   readsFromBucket: boolean;
+  /** Whether `$LATEST.PUBLISHED` serves it, which then needs the code too. */
+  hasLatestPublished: boolean;
   /** The ARNs of the aliases to move, where Terraform will not. */
   aliases: string[];
 }
@@ -24,13 +26,19 @@ export function findRepairs(
 ): Repair[] {
   const statuses = bypassesTerraform ? ["drifted", "not-applied", "failed"] : ["drifted"];
   const drifted = verdicts.filter(
-    ({ status, kind, live, expected }) => statuses.includes(status) && kind !== "layer" && live?.hash !== expected,
+    ({ status, kind, live, expected, use }) =>
+      statuses.includes(status) &&
+      kind !== "layer" &&
+      live?.hash !== expected &&
+      // Only Terraform can sign another artifact than the one in its state.
+      (!use.isSigned || use.digest === use.artifact.digest),
   );
   const aliases = bypassesTerraform ? drifted.filter(({ kind }) => kind === "alias") : [];
   return [...new Set(drifted.map(({ use }) => use))].map((use) => ({
     use,
     publishes: use.resource.values.publish === true || drifted.some((one) => one.use === use && one.kind === "alias"),
     readsFromBucket: verdicts.some((one) => one.use === use && one.live?.readsFromBucket),
+    hasLatestPublished: verdicts.some((one) => one.use === use && one.live?.published),
     aliases: aliases.filter((one) => one.use === use).map(({ arn }) => arn),
   }));
 }
@@ -65,6 +73,7 @@ export async function repair(store: Store, repairs: readonly Repair[], lambda: L
         Publish: one.publishes,
       });
       await settle();
+      if (one.hasLatestPublished) await lambda.publishLatest(arn);
       for (const alias of one.aliases) await lambda.moveAlias(alias, version);
       report(host, resource.address, "done", "code put back");
     }),
@@ -80,7 +89,9 @@ async function sourceOf(store: Store, { use, readsFromBucket }: Repair): Promise
   const [bucket, key] = [textOf(resource, "s3_bucket"), updated(textOf(resource, "s3_key"))];
   if (bucket === undefined) return { ZipFile: await store.readArtifact(artifact) };
   const isStored =
-    artifact.kind === "s3" && (digest !== artifact.digest || (artifact.bucket === bucket && artifact.key === key));
+    artifact.kind === "s3" &&
+    !use.isSigned &&
+    (digest !== artifact.digest || (artifact.bucket === bucket && artifact.key === key));
   return {
     S3Bucket: bucket,
     S3Key: key,

@@ -1,29 +1,37 @@
-import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../check/dropped-blocks.ts";
+// Decides what is applied, and in which order. Each state is a method that returns the next state:
+//
+//   plan           → check, or done if a rollback leaves Terraform nothing to do
+//   check          → stopped, apply-stage, apply-plan or confirm-blocks
+//   apply-stage    → plan
+//   apply-plan     → done, or plan if a block may be missing from what was applied
+//   confirm-blocks → done or stopped
+//
+// It ends because no resource is staged twice, and after a whole apply only a plan that adds a block is applied.
+
+import { type DroppedBlock, plansBlock } from "../check/dropped-blocks.ts";
 import { type Finding, isBlocking } from "../check/finding.ts";
-import { ignoredRules, type RuleOptions, reviewPlan } from "../check/review.ts";
-import { describeNeverKnown } from "../check/rules/unknown-block.ts";
+import type { RuleOptions } from "../check/review.ts";
 import { type Host, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
-import { listSome, plural } from "../system/text.ts";
 import { applyPlan } from "../terraform/apply.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
 import { applyArguments } from "../terraform/plan/arguments.ts";
 import { type Action, actionOf, type Plan } from "../terraform/plan/plan.ts";
 import type { SavedPlan } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
-import { isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Approve, notApproved } from "./approval.ts";
-import { Planner } from "./rollout-plans.ts";
+import { PlanMaker } from "./plan-maker.ts";
+import { explainStage, reviewForStages, unfixableBlock } from "./stages.ts";
 
 /** One apply: what it was to do, by address. */
 export type Stage = Record<string, Action>;
 
 /** Limits what a rollout changes. */
-export interface Scope {
+export interface ChangeFilter {
   /** The part of the whole plan to apply, if there is one. */
   narrow(whole: SavedPlan, planOnly: (targets: string[]) => Promise<SavedPlan>): Promise<SavedPlan | undefined>;
-  /** Whether `narrow` found that Terraform cannot keep to the scope, so that the code must be set without it. */
+  /** Whether `narrow` found that Terraform cannot make only those changes, so that the code must be set without it. */
   readonly bypassesTerraform: boolean;
 }
 
@@ -33,18 +41,32 @@ export interface RolloutOptions {
   planFile: string;
   planArguments: readonly string[];
   approve: Approve;
-  scope: Scope | undefined;
+  filter: ChangeFilter | undefined;
   /** Called before each apply, with the resources that it starts from. */
   beforeChange(state: readonly Resource[]): Promise<void>;
   host: Host;
 }
+
+type Blocks = readonly DroppedBlock[];
+
+/** `leftOut` are the blocks that the last apply may have left out, and `dropped` those that this plan may. */
+type ActiveState =
+  | { name: "plan"; leftOut: Blocks }
+  | { name: "check"; saved: SavedPlan; leftOut: Blocks }
+  | { name: "apply-stage"; whole: Plan; dropped: Blocks }
+  | { name: "apply-plan"; saved: SavedPlan; dropped: Blocks }
+  | { name: "confirm-blocks"; dropped: Blocks };
+
+type State = ActiveState | { name: "done" } | { name: "stopped" };
+
+const START: State = { name: "plan", leftOut: [] };
 
 /** Plans and applies until the configuration is live. */
 export class Rollout {
   readonly stages: Stage[] = [];
   readonly #options: RolloutOptions;
   readonly #terraform: TerraformBinary;
-  readonly #planner: Planner;
+  readonly #plans: PlanMaker;
   readonly #findings = new Map<string, Finding>();
   #hasFailedOnBlocks = false;
 
@@ -52,7 +74,7 @@ export class Rollout {
     const { workspace, planFile, planArguments, host } = options;
     this.#options = options;
     this.#terraform = new TerraformBinary(workspace.terraform, host);
-    this.#planner = new Planner(this.#terraform, planFile, planArguments, host);
+    this.#plans = new PlanMaker(this.#terraform, planFile, planArguments, host);
   }
 
   /** All that the plans showed, except for the blocks that stages dealt with. */
@@ -60,82 +82,86 @@ export class Rollout {
     return [...this.#findings.values()];
   }
 
-  /**
-   * Resolves to false if a finding stopped it. `doubts` are the blocks that the last apply may have left out.
-   * Each round stages new targets, or applies a block that was in doubt, so it ends.
-   */
-  async run(doubts: readonly DroppedBlock[] = []): Promise<boolean> {
-    const { scope } = this.#options;
-    const whole = await this.#planner.whole(this.stages.length === 0 ? "Plan" : "Plan again");
-    const saved = scope ? await scope.narrow(whole, (targets) => this.#planner.only(whole.plan, targets)) : whole;
-    if (saved === undefined) return true;
-    const { plan } = saved;
-    const suspects = await step(this.#options.host, "Check", [], () => this.#review(plan));
-    if (this.#isBlocked()) return false;
-    // No apply will settle a doubt about one of these, so it is settled before any.
-    this.#refuse(await this.#planner.confirm(suspects.filter(({ neverKnown }) => neverKnown !== undefined)));
-    if (this.#isBlocked()) return false;
-    const dropped = suspects.filter(({ neverKnown }) => neverKnown === undefined);
+  /** "stopped" means by a finding. */
+  async run(): Promise<"done" | "stopped"> {
+    let state = START;
+    while (state.name !== "done" && state.name !== "stopped") state = await this.#next(state);
+    return state.name;
+  }
 
-    const targets = this.#planner.targetsFor(dropped);
-    if (targets.length > 0) {
-      await this.#apply(await this.#planner.stage(plan, targets), explainStage(dropped, plan));
-      return this.run();
+  #next(state: ActiveState): Promise<State> {
+    switch (state.name) {
+      case "plan":
+        return this.#plan(state.leftOut);
+      case "check":
+        return this.#check(state.saved, state.leftOut);
+      case "apply-stage":
+        return this.#applyStage(state.whole, state.dropped);
+      case "apply-plan":
+        return this.#applyPlan(state.saved, state.dropped);
+      case "confirm-blocks":
+        return this.#confirmBlocks(state.dropped);
     }
-    // A plan that only settles doubts is not applied for the sake of a change that every plan shows.
-    const isDue = doubts.length === 0 || doubts.some(({ resource, block }) => isAdded(plan, resource.address, block));
-    if (plan.hasChanges && isDue) {
-      if (!(await this.#apply(saved))) return this.run();
-      return dropped.length === 0 || this.run(dropped);
-    }
-    this.#refuse(await this.#planner.confirm(dropped.filter(({ certainty }) => certainty !== "unseen")));
-    return !this.#isBlocked();
+  }
+
+  async #plan(leftOut: Blocks): Promise<State> {
+    const { filter } = this.#options;
+    const whole = await this.#plans.whole(this.stages.length === 0 ? "Plan" : "Plan again");
+    const saved = filter ? await filter.narrow(whole, (targets) => this.#plans.only(whole.plan, targets)) : whole;
+    return saved === undefined ? { name: "done" } : { name: "check", saved, leftOut };
+  }
+
+  async #check(saved: SavedPlan, leftOut: Blocks): Promise<State> {
+    const { workspace, rules, host } = this.#options;
+    const { plan } = saved;
+    const { findings, dropped } = await step(host, "Check", [], () =>
+      reviewForStages(plan, this.#plans, { workspace, rules, trustsTfvars: true }, host),
+    );
+    this.#note(findings);
+    if (this.#isBlocked()) return { name: "stopped" };
+    if (this.#plans.targetsFor(dropped).length > 0) return { name: "apply-stage", whole: plan, dropped };
+
+    // Some configurations show a change in every plan. Applying that again would never end.
+    const isWorthApplying = leftOut.length === 0 || leftOut.some((block) => isAdded(plan, block));
+    if (plan.hasChanges && isWorthApplying) return { name: "apply-plan", saved, dropped };
+    return { name: "confirm-blocks", dropped };
+  }
+
+  async #applyStage(whole: Plan, dropped: Blocks): Promise<State> {
+    await this.#apply(await this.#plans.stage(whole, dropped), explainStage(dropped, whole));
+    return START;
+  }
+
+  async #applyPlan(saved: SavedPlan, dropped: Blocks): Promise<State> {
+    if ((await this.#apply(saved)) === "incomplete") return START;
+    return dropped.length === 0 ? { name: "done" } : { name: "plan", leftOut: dropped };
+  }
+
+  async #confirmBlocks(dropped: Blocks): Promise<State> {
+    const missing = await this.#plans.confirm(dropped.filter(({ certainty }) => certainty !== "unseen"));
+    this.#note(missing.map(unfixableBlock));
+    return { name: this.#isBlocked() ? "stopped" : "done" };
   }
 
   #isBlocked(): boolean {
     return this.findings.some((finding) => isBlocking(finding, this.#options.rules));
   }
 
-  /** Notes the plan's findings, and resolves to the blocks that it drops, or may. */
-  async #review(plan: Plan): Promise<DroppedBlock[]> {
-    const { workspace, rules, host } = this.#options;
-    const ignore = ignoredRules(workspace, rules);
-    const review = await reviewPlan(
-      plan,
-      {
-        workspace,
-        dir: workspace.terraform.dir,
-        ignore,
-        trustsTfvars: true,
-        allowOldCode: rules.allowOldCode === true,
-      },
-      host,
-    );
-    for (const finding of review.findings) if (finding.rule !== "unknown-block") this.#note(finding);
-    const dropped = findDroppedBlocks(plan, review.evaluator).filter(
-      ({ resource }) => !isIgnored(ignore, "unknown-block", resource.address),
-    );
-    this.#refuse(dropped.filter((one) => one.certainty === "certain" && this.#planner.targetsFor([one]).length === 0));
-    return dropped;
-  }
-
-  #refuse(hopeless: readonly DroppedBlock[]): void {
-    for (const dropped of hopeless) this.#note({ rule: "unknown-block", ...describeNeverKnown(dropped) });
-  }
-
-  #note(finding: Finding): void {
-    const { rule, address, message, fix } = finding;
-    const key = JSON.stringify([rule, address, message]);
-    if (!this.#findings.has(key) && !isBlocking(finding, this.#options.rules)) {
-      warn(this.#options.host, rule, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
+  #note(findings: readonly Finding[]): void {
+    for (const finding of findings) {
+      const { rule, address, message, fix } = finding;
+      const key = JSON.stringify([rule, address, message]);
+      if (!this.#findings.has(key) && !isBlocking(finding, this.#options.rules)) {
+        warn(this.#options.host, rule, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
+      }
+      this.#findings.set(key, finding);
     }
-    this.#findings.set(key, finding);
   }
 
-  /** Resolves to false if the provider failed on a dropped block, which the next plan will have. */
-  async #apply(saved: SavedPlan, preface?: string): Promise<boolean> {
+  /** "incomplete" if the provider failed on a dropped block, which the next plan will have. */
+  async #apply(saved: SavedPlan, preface?: string): Promise<"complete" | "incomplete"> {
     const { workspace, approve, planArguments, beforeChange, host } = this.#options;
-    if (!saved.plan.hasChanges) return true;
+    if (!saved.plan.hasChanges) return "complete";
     const account = [preface, redact(saved.text)].filter(Boolean).join("\n\n");
     if (!(await approve(account, preface ? "Apply this stage?" : "Apply this plan?")))
       throw notApproved(this.stages.length);
@@ -146,31 +172,24 @@ export class Rollout {
     );
     this.stages.push(stage);
     const args = applyArguments(saved.plan, workspace.terraform.varFiles, planArguments);
-    const onCreated = (address: string): void => this.#planner.noteCreated(address);
+    const onCreated = (address: string): void => this.#plans.noteCreated(address);
     const options = { args, mayDropBlocks: !this.#hasFailedOnBlocks, onCreated };
     const outcome = await step(host, "Apply", Object.keys(stage), () =>
       applyPlan(this.#terraform, saved, options, host),
     );
-    if (outcome === "complete") return true;
-    this.#hasFailedOnBlocks = true;
-    warn(
-      host,
-      "planning-again",
-      "a function's new block was missing from that plan, so the function was not updated; planning again",
-    );
-    return false;
+    if (outcome === "incomplete") {
+      this.#hasFailedOnBlocks = true;
+      warn(
+        host,
+        "planning-again",
+        "a function's new block was missing from that plan, so the function was not updated; planning again",
+      );
+    }
+    return outcome;
   }
 }
 
-function isAdded(plan: Plan, address: string, block: string): boolean {
-  const resource = plan.at(address);
-  return resource !== undefined && plansBlock(resource, block);
-}
-
-function explainStage(dropped: readonly DroppedBlock[], whole: Plan): string {
-  const waiting = dropped.filter(({ waitsFor }) => waitsFor.length > 0);
-  return [
-    `Terraform cannot plan ${listSome(waiting.map(({ resource, block }) => `the ${block} of ${resource.address}`))} until its values exist.`,
-    `This stage applies those. The whole plan has ${plural(whole.changes.length, "change")}; the rest is shown next.`,
-  ].join("\n");
+function isAdded(plan: Plan, { resource, block }: DroppedBlock): boolean {
+  const planned = plan.at(resource.address);
+  return planned !== undefined && plansBlock(planned, block);
 }

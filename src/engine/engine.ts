@@ -60,6 +60,12 @@ export class Engine {
   check(options: Options.CheckOptions = {}): Promise<CheckResult> {
     return this.#lifetime.run(options, async (choice, host) => {
       requireValid.check(options);
+      if (options.out !== undefined) {
+        const { savePlan } = await import("../deploy/save-plan.ts");
+        const out = fromWorkingFolder(options.out);
+        const review = await savePlan(loadWorkspace(choice, host), { ...options, out }, host);
+        return Object.assign(checkResult(review, options), { saved: review.saved ?? null });
+      }
       const { check } = await import("../check/check.ts");
       const workspace = (choice.stack === undefined ? findWorkspace : loadWorkspace)(choice, host);
       const plan = options.plan && fromWorkingFolder(options.plan);

@@ -84,6 +84,8 @@ export interface PreviewOptions extends CallOptions, Selection, Strictness {
 export interface CheckOptions extends CallOptions, PlanRules {
   /** A saved plan or its JSON. Without one, a plan is made. */
   plan?: string | undefined;
+  /** Where to save the plan that is made: the whole one, or its first stage if a new block needs one. */
+  out?: string | undefined;
   /** The root module. Default: the config's, else the working folder. */
   terraform?: string | undefined;
 }

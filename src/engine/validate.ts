@@ -16,7 +16,9 @@ export const requireValid = {
     if (only && varFile) throw usage("a file for planning needs every package", "leave out only, or varFile");
   },
 
-  check({ plan, planArguments = [] }: CheckOptions): void {
+  check({ plan, out, terraform, planArguments = [] }: CheckOptions): void {
+    if (out !== undefined && (plan ?? terraform) !== undefined)
+      throw usage("out saves a new plan of the config's root module", "leave out the saved plan, and terraform");
     if (plan === undefined || planArguments.length === 0) return;
     throw usage(
       "a saved plan takes no arguments for plan",

@@ -18,6 +18,8 @@ import { codeOf } from "../system/errors.ts";
 
 type Piece = Uint8Array | string;
 
+const LONGEST_RENAME_DELAY_MS = 3_000;
+
 /** A free name beside `path`, in a folder that exists. Packages leave out names of this form. */
 export function temporaryPathBeside(path: string): string {
   mkdirSync(dirname(path), { recursive: true });
@@ -25,16 +27,20 @@ export function temporaryPathBeside(path: string): string {
 }
 
 /** Readers see the old file or the whole new one. `durable` extends that across a power cut. */
-export function writeAtomically(path: string, data: Piece | readonly Piece[], { durable = false } = {}): void {
+export function writeAtomically(
+  path: string,
+  data: Piece | readonly Piece[],
+  { durable = false, mode = 0o666 } = {},
+): void {
   withTemporary(path, (temporary) => {
-    const descriptor = openSync(temporary, "wx");
+    const descriptor = openSync(temporary, "wx", mode);
     try {
       for (const piece of [data].flat()) writeFileSync(descriptor, piece);
       if (durable) fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);
     }
-    renameSync(temporary, path);
+    renameOver(temporary, path);
   });
 }
 
@@ -56,8 +62,22 @@ export function createAtomically(path: string, data: Uint8Array): boolean {
 export function linkAtomically(from: string, to: string): void {
   withTemporary(to, (temporary) => {
     linkOrCopy(from, temporary);
-    renameSync(temporary, to);
+    renameOver(temporary, to);
   });
+}
+
+/** On Windows a rename fails while a virus scanner, an indexer or another reader has either file open. */
+export function renameOver(from: string, to: string): void {
+  for (let delayMs = 10; ; delayMs *= 2) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      const isHeldOpen = process.platform === "win32" && ["EPERM", "EACCES", "EBUSY"].includes(codeOf(error) ?? "");
+      if (!isHeldOpen || delayMs > LONGEST_RENAME_DELAY_MS) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delayMs);
+    }
+  }
 }
 
 function withTemporary(path: string, work: (temporary: string) => void): void {

@@ -1,8 +1,11 @@
 import {
+  type FunctionConfiguration,
+  GetAliasCommand,
   GetFunctionCommand,
   type GetFunctionResponse,
   GetLayerVersionCommand,
   LambdaClient,
+  PublishVersionCommand,
   UpdateAliasCommand,
   UpdateFunctionCodeCommand,
   type UpdateFunctionCodeRequest,
@@ -19,14 +22,17 @@ export interface LiveCode {
   /** The zip's base64 SHA-256, or the image's hex digest. */
   hash: string;
   layers: readonly string[];
-  /** Why the function's last update failed, if it did. */
+  /** Why the function cannot run or was not updated, if that is so. */
   failure: string | undefined;
   /** Whether Lambda reads the code from the bucket, rather than from a copy. */
   readsFromBucket: boolean;
+  /** `$LATEST.PUBLISHED`, which serves a function on Managed Instances in place of `$LATEST`. */
+  published?: LiveCode | undefined;
 }
 
 export type CodeUpdate = Omit<UpdateFunctionCodeRequest, "FunctionName">;
 
+const CANNOT_RUN = ["Failed", "Deactivating", "Deactivated", "Deleting"];
 const POLL_EVERY_MS = 1_000;
 const LONGEST_UPDATE_MINUTES = 10;
 
@@ -44,13 +50,29 @@ export class LiveLambda {
 
   /** Waits for an update that is in progress. Undefined if there is no such function or alias. */
   async readFunction(arn: string, onWait: () => void): Promise<LiveCode | undefined> {
+    const reply = await this.#readSettled(arn, onWait);
+    if (reply === undefined) return undefined;
+    const isQualified = arn.split(":").length > 7;
+    if (isQualified || reply.Configuration?.CapacityProviderConfig === undefined) return toLiveCode(reply);
+    return { ...toLiveCode(reply), published: await this.readFunction(`${arn}:$LATEST.PUBLISHED`, onWait) };
+  }
+
+  /** The share of an alias's requests that goes to each version besides its own. */
+  async readWeights(arn: string): Promise<Record<string, number>> {
+    const colon = arn.lastIndexOf(":");
+    const alias = { FunctionName: arn.slice(0, colon), Name: arn.slice(colon + 1) };
+    const reply = await this.#call("lambda:GetAlias", arn, (client) => client.send(new GetAliasCommand(alias)));
+    return reply.RoutingConfig?.AdditionalVersionWeights ?? {};
+  }
+
+  async #readSettled(arn: string, onWait: () => void): Promise<GetFunctionResponse | undefined> {
     const deadline = Date.now() + LONGEST_UPDATE_MINUTES * 60_000;
     for (let isFirst = true; Date.now() < deadline; isFirst = false) {
       const reply = await this.#call("lambda:GetFunction", arn, (client) =>
         client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing),
       );
       const { State, LastUpdateStatus } = reply?.Configuration ?? {};
-      if (State !== "Pending" && LastUpdateStatus !== "InProgress") return reply && toLiveCode(reply);
+      if (State !== "Pending" && LastUpdateStatus !== "InProgress") return reply;
       if (isFirst) onWait();
       await sleep(POLL_EVERY_MS);
     }
@@ -79,6 +101,12 @@ export class LiveLambda {
     return reply.Version ?? "$LATEST";
   }
 
+  /** Gives `$LATEST.PUBLISHED` the code of `$LATEST`. */
+  async publishLatest(arn: string): Promise<void> {
+    const command = new PublishVersionCommand({ FunctionName: arn, PublishTo: "LATEST_PUBLISHED" });
+    await this.#call("lambda:PublishVersion", arn, (client) => client.send(command));
+  }
+
   async moveAlias(arn: string, version: string): Promise<void> {
     const colon = arn.lastIndexOf(":");
     const update = { FunctionName: arn.slice(0, colon), Name: arn.slice(colon + 1), FunctionVersion: version };
@@ -91,7 +119,7 @@ export class LiveLambda {
     for (const access of this.#accesses) {
       try {
         const client = await this.#client(access, region);
-        return await callAws(action, arn, () => this.#pacer.takeTurn(action, region).then(() => send(client)));
+        return await callAws(action, arn, () => this.#pacer.wait(action, region).then(() => send(client)));
       } catch (error) {
         if (codeOf(error) !== "access-denied" && codeOf(error) !== "no-credentials") throw error;
         denial ??= error;
@@ -113,14 +141,19 @@ export class LiveLambda {
 
 function toLiveCode({ Configuration: settings = {}, Code: code = {} }: GetFunctionResponse): LiveCode {
   const imageDigest = [code.ImageUri, code.ResolvedImageUri].map((uri) => uri?.split("@sha256:")[1]).find(Boolean);
-  const failures = [
-    settings.State === "Failed" && (settings.StateReason ?? "no reason given"),
-    settings.LastUpdateStatus === "Failed" && (settings.LastUpdateStatusReason ?? "no reason given"),
-  ];
   return {
     hash: imageDigest ?? settings.CodeSha256 ?? "",
     layers: (settings.Layers ?? []).flatMap(({ Arn }) => Arn ?? []),
-    failure: failures.find((reason) => reason !== false),
+    failure: failureOf(settings),
     readsFromBucket: code.ResolvedS3Object !== undefined,
   };
+}
+
+function failureOf(settings: FunctionConfiguration): string | undefined {
+  const { State: state = "Active", StateReasonCode: code, StateReason, LastUpdateStatusReason } = settings;
+  // The next request wakes a function that is inactive only because it was idle.
+  const isBroken = state === "Inactive" ? code !== undefined && code !== "Idle" : CANNOT_RUN.includes(state);
+  if (isBroken) return `it is ${state}${code ? ` (${code})` : ""}: ${StateReason ?? "no reason given"}`;
+  if (settings.LastUpdateStatus !== "Failed") return undefined;
+  return `its last update failed: ${LastUpdateStatusReason ?? "no reason given"}`;
 }

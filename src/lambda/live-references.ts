@@ -51,7 +51,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
     note(version);
     live.functions.add((version.FunctionArn ?? "").split(":").slice(0, 7).join(":"));
     const command = new GetFunctionCommand({ FunctionName: version.FunctionName, Qualifier: version.Version });
-    await pacer.takeTurn("lambda:GetFunction", config.region);
+    await pacer.wait("lambda:GetFunction", config.region);
     note((await call("GetFunction", () => client.send(command).catch(unlessMissing)))?.Code);
   });
 

@@ -4,8 +4,10 @@ import { sleep } from "../system/abort.ts";
 // Half of GetFunction's 100 a second, and a third of the 15 that the other calls share with Terraform.
 const REQUESTS_PER_SECOND = {
   "lambda:GetFunction": 50,
+  "lambda:GetAlias": 5,
   "lambda:GetLayerVersion": 5,
   "lambda:UpdateFunctionCode": 5,
+  "lambda:PublishVersion": 5,
   "lambda:UpdateAlias": 5,
 };
 
@@ -13,14 +15,14 @@ export type PacedAction = keyof typeof REQUESTS_PER_SECOND;
 
 /** Spaces requests out, to stay within Lambda's quota for each action and region. */
 export class Pacer {
-  readonly #nextTurn = new Map<string, number>();
+  readonly #nextSlot = new Map<string, number>();
 
-  async takeTurn(action: PacedAction, region: string): Promise<void> {
+  async wait(action: PacedAction, region: string): Promise<void> {
     const key = `${action} ${region}`;
     const now = performance.now();
-    const turn = Math.max(now, this.#nextTurn.get(key) ?? 0);
-    this.#nextTurn.set(key, turn + 1000 / REQUESTS_PER_SECOND[action]);
-    if (turn > now) await sleep(turn - now);
+    const slot = Math.max(now, this.#nextSlot.get(key) ?? 0);
+    this.#nextSlot.set(key, slot + 1000 / REQUESTS_PER_SECOND[action]);
+    if (slot > now) await sleep(slot - now);
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Artifact, type Artifacts, parseZipPath } from "../store/artifact.ts";
 import { holdsCode, type Resource, textOf } from "./resource.ts";
+import { SIGNING_JOB, signingJobOf, sourceKeyOf } from "./signing.ts";
 
 /** A function or layer that takes its code from a package. */
 export interface PackageUse<Holder extends Resource = Resource> {
@@ -9,6 +10,10 @@ export interface PackageUse<Holder extends Resource = Resource> {
   artifact: Artifact;
   /** Of the artifact that the resource names, which may be an older one. */
   digest: string;
+  /** Whether it takes a signed copy of the artifact. */
+  isSigned: boolean;
+  /** What made that copy, if it is in this state. */
+  signingJob: Resource | undefined;
 }
 
 /** Goes by where the code is, since the community module passes on no hash, and else by the hash. */
@@ -18,10 +23,15 @@ export function findPackageUses<Holder extends Resource>(
 ): PackageUse<Holder>[] {
   const holders = resources.filter(holdsCode);
   const images = new Set(holders.map((resource) => textOf(resource, "image_uri")));
+  const jobs = resources.filter(({ type }) => type === SIGNING_JOB);
   return holders.flatMap((resource) => {
-    const uri = textOf(resource, "image_uri");
-    const use = uri ? byImage(uri, artifacts, images) : (byPlace(resource, artifacts) ?? byHash(resource, artifacts));
-    return use ? { resource, ...use } : [];
+    const [uri, key] = [textOf(resource, "image_uri"), textOf(resource, "s3_key")];
+    const signingJob = signingJobOf(resource, jobs);
+    const source = signingJob ? sourceKeyOf(signingJob) : key;
+    const placed = uri ? byImage(uri, artifacts, images) : byPlace(source, textOf(resource, "filename"), artifacts);
+    const use = placed ?? (uri ? undefined : byHash(resource, artifacts));
+    const isSignedElsewhere = !placed && key !== undefined && textOf(resource, "code_signing_config_arn") !== undefined;
+    return use ? { resource, ...use, isSigned: signingJob !== undefined || isSignedElsewhere, signingJob } : [];
   });
 }
 
@@ -30,15 +40,14 @@ export function parseLocalArtifact(filename: string): { name: string; digest: st
   return /(^|\/)\.lambda-ship\/store\//.test(filename) ? parseZipEnd(filename) : undefined;
 }
 
-type Match = Omit<PackageUse, "resource">;
+type Match = Pick<PackageUse, "name" | "artifact" | "digest">;
 
 function parseZipEnd(path: string): { name: string; digest: string } | undefined {
   return parseZipPath(path.split("/").slice(-2).join("/"));
 }
 
-function byPlace(resource: Resource, artifacts: Artifacts): Match | undefined {
-  const key = textOf(resource, "s3_key");
-  const zip = key ? parseZipEnd(key) : parseLocalArtifact(textOf(resource, "filename") ?? "");
+function byPlace(key: string | undefined, filename: string | undefined, artifacts: Artifacts): Match | undefined {
+  const zip = key ? parseZipEnd(key) : parseLocalArtifact(filename ?? "");
   const artifact = zip && artifacts.get(zip.name);
   if (zip === undefined || artifact === undefined) return undefined;
   // Another project may have a package of this name, under its own prefix. The bucket may be a replica.

@@ -19,6 +19,8 @@ export interface Resource {
   mode: string;
   type: string;
   values: Readonly<Record<string, unknown>>;
+  /** Only in a plan: the values that it starts from. */
+  before?: Readonly<Record<string, unknown>>;
 }
 
 /** Whether it is a function or a layer that Terraform manages. */

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { ShipError } from "../system/errors.ts";
 import type { TerraformBinary } from "./binary.ts";
+import { addressIn, type InstanceKey, referenceTo } from "./plan/address.ts";
 import type { Resource } from "./resource.ts";
 
 const instanceSchema = z.object({
@@ -18,28 +19,35 @@ const stateSchema = z.object({
         mode: z.string(),
         type: z.string(),
         name: z.string(),
+        provider: z.optional(z.string()),
         instances: z.array(instanceSchema),
       }),
     ),
   ),
 });
 
-/** The managed resources in the state. Unlike `show -json`, `state pull` starts no provider, which takes seconds. */
-export async function readState(terraform: TerraformBinary): Promise<Resource[]> {
+export interface StateResource extends Resource {
+  /** The address of its module instance; "" in the root module. */
+  module: string;
+  name: string;
+  key: InstanceKey;
+  provider: string | undefined;
+}
+
+/** The resources and data sources in the state. Unlike `show -json`, `state pull` starts no provider, which takes seconds. */
+export async function readState(terraform: TerraformBinary): Promise<StateResource[]> {
   const text = await terraform.run(["state", "pull"], ["-no-color"]);
   if (text.trim() === "") return [];
-  return (parseState(text, terraform.name).resources ?? [])
-    .filter(({ mode }) => mode === "managed")
-    .flatMap(({ module, mode, type, name, instances }) =>
+  return (parseState(text, terraform.name).resources ?? []).flatMap(
+    ({ module = "", mode, type, name, provider, instances }) =>
       instances
         .filter(({ deposed }) => deposed === undefined)
         .map(({ index_key: key, attributes = {} }) => ({
-          address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
-          mode,
-          type,
+          address: `${addressIn(module, referenceTo({ mode, type, name }))}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
+          ...{ mode, type, module, name, key, provider },
           values: attributes,
         })),
-    );
+  );
 }
 
 function parseState(text: string, program: string): z.infer<typeof stateSchema> {

@@ -40,6 +40,7 @@ test.each([
   [variables(WAITS), "certain aws_subnet.new"],
   [`${variables(WAITS)}\nlifecycle { ignore_changes = [environment[0].variables["B"]] }`, "certain aws_subnet.new"],
   [dynamic("[aws_subnet.new]", "{ A = environment.value.id }"), "certain aws_subnet.new"],
+  [dynamic('aws_subnet.new.id == "a" ? [1] : []', '{ A = "a" }'), "certain aws_subnet.new"],
   [variables("{ A = uuid() }"), "certain uuid()"],
   [dynamic('terraform.workspace == "prod" ? [1] : []', WAITS), "possible aws_subnet.new"],
   [variables("local.in_a_json_file"), "possible "],

@@ -1,7 +1,10 @@
+import { Runtime } from "@aws-sdk/client-lambda";
 import { expect, test } from "vitest";
 import { sniffFormat } from "../../src/archive/file-format.ts";
 import { holdsHandler } from "../../src/lambda/handlers.ts";
 import { findForeignBinaries } from "../../src/lambda/native-binaries.ts";
+import { KNOWN_RUNTIMES } from "../../src/lambda/runtimes.ts";
+import { Project } from "../rig/project.ts";
 
 test.each([
   ["nodejs22.x", "src/index.handler", "src/index.mjs", true],
@@ -64,3 +67,23 @@ test("a Java class is not taken for a fat Mach-O binary, whose magic it shares",
     "macos",
   ]);
 });
+
+test("every runtime of the SDK is known, but for those that Lambda retired long ago", () => {
+  const retired = /^(custom|go1|dotnetcore|nodejs($|[468]\.|1[024]\.)|python(2|3\.[67]$)|ruby2)/;
+  expect(KNOWN_RUNTIMES.toSorted()).toEqual(
+    Object.values(Runtime)
+      .filter((name) => !retired.test(name))
+      .sort(),
+  );
+});
+
+test.each(["dkr.ecr-fips.us-east-1.amazonaws.com", "dkr-ecr-fips.us-east-1.on.aws"])(
+  "an image at %s is refused",
+  async (host) => {
+    const image = `123456789012.${host}/model@sha256:${"a".repeat(64)}`;
+    expect(await new Project().configure({ packages: { model: { image } } }).failure()).toMatchObject({
+      code: "image-invalid",
+      fix: expect.stringContaining(image.replace("-fips", "")),
+    });
+  },
+);

@@ -10,5 +10,17 @@ function actionsOf(name) {
 
 test("pull requests get no Lambda action, since GetFunction shows environment variables; verify and pull do", () => {
   expect(actionsOf("read-only").filter((action) => /^lambda:|^\*/.test(action))).toEqual([]);
-  expect(actionsOf("verify")).toEqual([...actionsOf("read-only"), "lambda:GetFunction", "lambda:GetLayerVersion"]);
+  expect(actionsOf("verify")).toEqual([
+    ...actionsOf("read-only"),
+    "lambda:GetFunction",
+    "lambda:GetAlias",
+    "lambda:GetLayerVersion",
+  ]);
 });
+
+test.each(["read-only", "verify", "publish", "gc"])(
+  "%s allows what a HEAD with a checksum needs of a KMS key",
+  (name) => {
+    expect(actionsOf(name)).toEqual(expect.arrayContaining(["kms:Decrypt", "kms:GenerateDataKey"]));
+  },
+);

@@ -1,5 +1,5 @@
-import { closeSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { temporaryPathBeside } from "../../files/atomic.ts";
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { renameOver, temporaryPathBeside } from "../../files/atomic.ts";
 import { Budget } from "../../system/concurrency.ts";
 import type { InspectedFile } from "../manifest/inspector.ts";
 import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
@@ -48,7 +48,7 @@ export class Zipper {
       const written = await write(manifest, contents, (piece) => writeFileSync(descriptor, piece)).finally(() =>
         closeSync(descriptor),
       );
-      renameSync(temporary, path);
+      renameOver(temporary, path);
       this.#lastZips.replace(name, path, written.hash, manifest.entries);
       return { ...written, path };
     } catch (error) {

@@ -2,7 +2,8 @@ import { type Artifact, type Artifacts, isSameArtifact } from "../../store/artif
 import { PLANNING_ONLY } from "../../store/store.ts";
 import { quote } from "../../system/text.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
-import { CODE_ARGUMENTS, holdsCode, textOf } from "../../terraform/resource.ts";
+import { CODE_ARGUMENTS, holdsCode } from "../../terraform/resource.ts";
+import { SIGNING_JOB } from "../../terraform/signing.ts";
 import type { Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
 import { sendsCode } from "./rule.ts";
 
@@ -17,14 +18,15 @@ export function staleArtifact({ plan, evaluator, artifacts, facts }: RuleContext
     if (staleness && !faults.has(address)) faults.set(address, { level: "error", address, ...staleness });
   };
   const holders = plan.resources.filter(holdsCode);
-  for (const resource of holders) {
-    const marked = ["s3_object_version", "filename"].some((name) => textOf(resource, name)?.includes(PLANNING_ONLY));
+  for (const resource of [...holders, ...plan.resources.filter(({ type }) => type === SIGNING_JOB)]) {
+    const places = ["s3_object_version", "filename", "source"].map((name) => resource.values[name]);
+    const marked = JSON.stringify(places).includes(PLANNING_ONLY);
     if (marked) add(resource.address, planningOnly(facts?.command("build") ?? "lambda-ship build"));
   }
   if (facts === undefined) return [...faults.values()];
 
   const given = artifacts ?? facts.tfvars?.artifacts ?? new Map();
-  for (const { resource, name, artifact, digest } of findPackageUses(holders, given)) {
+  for (const { resource, name, artifact, digest } of findPackageUses(plan.resources, given)) {
     if (digest === artifact.digest) add(resource.address, findStaleness(facts, name, artifact, sendsCode(resource)));
     else if (CODE_ARGUMENTS.some((argument) => evaluator.ignoresChanges(resource, argument))) {
       add(resource.address, {

@@ -25,7 +25,7 @@ export function targetMismatch({ plan, artifacts, facts }: RuleContext): Fault[]
   const holders = plan.resources.filter(holdsCode);
   const found = holders.map((resource): [PlannedResource, Mismatch] => [resource, wrongRegion(plan, resource, facts)]);
   for (const { resource, name, digest } of findPackageUses(
-    holders,
+    plan.resources,
     artifacts ?? facts?.tfvars?.artifacts ?? new Map(),
   )) {
     const pkg = facts?.packages.get(name);

@@ -14,10 +14,12 @@ export function addCheck(program: Command): void {
     .description("find the traps in a Terraform plan; exit 2 on an error-level finding")
     .usage("[options] [plan] [-- plan arguments]")
     .argument("[plan...]", "a saved plan or its JSON (default: make a plan)")
+    .option("--out <file>", "save the plan to apply next: the whole one, or a first stage if one is needed")
     .option("--terraform <dir>", "the root module (default: the config's, else this folder)")
     .addOption(
       new Option("--guard", "act as an external data source that fails a plan after a forgotten build").conflicts([
         "terraform",
+        "out",
         "strict",
         "ignore",
       ]),

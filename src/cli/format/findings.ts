@@ -19,11 +19,16 @@ export function formatFindings(findings: readonly Finding[]): string[] {
   });
 }
 
-export function formatCheck({ findings, ignored }: CheckResult): string {
+const SAVED = {
+  plan: "Saved the plan.",
+  stage: "Saved only the first stage. Apply it, and run this command again for the rest.",
+};
+
+export function formatCheck({ findings, ignored, saved }: CheckResult): string {
   const counts = (["error", "warning"] as const).flatMap((level) => {
     const count = findings.filter((finding) => finding.level === level).length;
     return count === 0 ? [] : plural(count, level);
   });
   const summary = `${counts.join(", ") || "No findings"}${ignored > 0 ? ` (${ignored} ignored)` : ""}.`;
-  return [...formatFindings(findings), summary].join("\n");
+  return [...formatFindings(findings), summary, ...(saved ? [SAVED[saved]] : [])].join("\n");
 }

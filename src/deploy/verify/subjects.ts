@@ -4,6 +4,7 @@ import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import { ALIAS, LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
+import type { Declarations, Weights } from "./declarations.ts";
 
 /** Something in Lambda that should hold a package's artifact. */
 export interface Subject {
@@ -14,12 +15,14 @@ export interface Subject {
   use: PackageUse;
   /** The versions of our own layers that the state attaches to it. */
   layers: readonly string[];
+  /** For an alias, the routing that Terraform declares. Undefined if any will do. */
+  weights: Weights | undefined;
 }
 
-export function findSubjects(state: readonly Resource[], artifacts: Artifacts): Subject[] {
+export function findSubjects(state: readonly Resource[], artifacts: Artifacts, declarations: Declarations): Subject[] {
   const uses = findPackageUses(state, artifacts).filter(({ resource }) => textOf(resource, "arn"));
   const ownLayers = uses.flatMap(({ resource }) => (resource.type === LAYER ? textOf(resource, "arn") : []));
-  const aliases = state.filter(({ type }) => type === ALIAS);
+  const aliases = state.filter(({ mode, type }) => mode === "managed" && type === ALIAS);
   return uses.flatMap((use): Subject[] => {
     const { resource } = use;
     const layers = listOf(resource, "layers").filter((arn) => ownLayers.includes(arn));
@@ -29,9 +32,10 @@ export function findSubjects(state: readonly Resource[], artifacts: Artifacts): 
       arn: textOf(of, "arn") as string,
       use,
       layers,
+      weights: kind === "alias" ? declarations.weightsOf(of) : undefined,
     });
     if (resource.type === LAYER) return [subject("layer", resource)];
-    const following = aliases.filter((alias) => followsNewest(alias, resource));
+    const following = aliases.filter((alias) => followsNewest(alias, declarations.versionOf(alias), resource));
     return [subject("function", resource), ...following.map((alias) => subject("alias", alias))];
   });
 }
@@ -47,20 +51,19 @@ export async function withoutForeignImages(
 ): Promise<Subject[]> {
   const isCurrent = ({ use }: Subject): boolean => use.digest === use.artifact.digest;
   const applied = new Set(subjects.filter(isCurrent).map(({ use }) => use.name));
-  const isDoubtful = (subject: Subject): boolean =>
+  const mayBeForeign = (subject: Subject): boolean =>
     subject.use.artifact.kind === "image" && !isCurrent(subject) && applied.has(subject.use.name);
-  if (!subjects.some(isDoubtful)) return subjects;
+  if (!subjects.some(mayBeForeign)) return subjects;
   const ids = await listReleaseIds(store, stack);
   const releases = await mapConcurrently(ids, store.concurrency, ({ id }) => readRelease(store, stack, id));
   const released = new Set(
     releases.flatMap((release) => Object.values(release?.packages ?? {}).map(({ digest }) => digest)),
   );
-  return subjects.filter((subject) => !isDoubtful(subject) || released.has(subject.use.digest));
+  return subjects.filter((subject) => !mayBeForeign(subject) || released.has(subject.use.digest));
 }
 
 /** An alias that stays on an older version does so on purpose, as in a gradual rollout. */
-function followsNewest(alias: Resource, lambda: Resource): boolean {
-  const version = textOf(alias, "function_version");
+function followsNewest(alias: Resource, version: string | undefined, lambda: Resource): boolean {
   return (
     textOf(alias, "arn")?.startsWith(`${textOf(lambda, "arn")}:`) === true &&
     version !== "$LATEST" &&

@@ -1,5 +1,6 @@
 import type { LiveCode } from "../../lambda/live-code.ts";
 import { shellWord } from "../../system/text.ts";
+import { describeShare, type Routing } from "./routing.ts";
 import type { Subject } from "./subjects.ts";
 
 export type Verdict = Subject & { expected: string; live: LiveCode | undefined } & (
@@ -7,13 +8,28 @@ export type Verdict = Subject & { expected: string; live: LiveCode | undefined }
     | { status: "drifted" | "not-applied" | "missing" | "failed"; message: string; fix: string }
   );
 
+/** What was found out about a subject. */
+export interface Observation {
+  /** The hash that it should have. */
+  expected: string;
+  live: LiveCode | undefined;
+  /** For an alias. */
+  routing: Routing | undefined;
+  /** The blocks that a function's configuration declares, and that it lacks. */
+  missingBlocks: readonly string[];
+}
+
 /** `up` is the command that deploys this stack. */
-export function judge(subject: Subject, live: LiveCode | undefined, up: string): Verdict {
+export function judge(subject: Subject, observation: Observation, up: string): Verdict {
   const { kind, address, use } = subject;
-  const expected = use.artifact.kind === "image" ? use.artifact.digest : use.artifact.hash;
-  const facts = { ...subject, expected, live };
+  const { expected, routing, missingBlocks } = observation;
+  const latest = observation.live;
+  const { published } = latest ?? {};
+  const isPublishedWrong = latest?.hash === expected && published !== undefined && published.hash !== expected;
+  const live = latest && isPublishedWrong ? { ...latest, hash: published.hash } : latest;
+  const compared = { ...subject, expected, live };
   const fault = (status: Exclude<Verdict["status"], "live">, message: string, fix: string): Verdict => ({
-    ...facts,
+    ...compared,
     status,
     message,
     fix,
@@ -22,13 +38,22 @@ export function judge(subject: Subject, live: LiveCode | undefined, up: string):
   if (live === undefined) {
     return fault("missing", "it is in Terraform's state, but not in Lambda", `run ${up}, which creates it again`);
   }
-  if (live.failure !== undefined) {
-    return fault("failed", `its last update failed: ${live.failure}`, `correct that, and run ${up}`);
-  }
-  if (live.hash === expected) {
+  const failure = live.failure ?? published?.failure;
+  if (failure !== undefined) return fault("failed", failure, `correct that, and run ${up}`);
+  // A signed function's hash is that of the object in the state, whichever artifact was signed.
+  const isApplied = !use.isSigned || use.digest === use.artifact.digest;
+  if (live.hash === expected && isApplied) {
     const detached = subject.layers.find((arn) => !live.layers.includes(arn));
-    if (detached === undefined) return { ...facts, status: "live" };
-    return fault("drifted", `it runs without the layer ${detached}`, `run ${up}, which attaches the layer again`);
+    if (detached !== undefined)
+      return fault("drifted", `it runs without the layer ${detached}`, `run ${up}, which attaches the layer again`);
+    if (routing && routing.otherShare > 0 && !routing.isDeclared)
+      return fault("drifted", describeShare(routing), `run ${up}, which restores the routing that Terraform declares`);
+    if (missingBlocks.length === 0) return { ...compared, status: "live" };
+    return fault(
+      "not-applied",
+      `it lacks the ${missingBlocks.join(" and ")} that its configuration declares`,
+      `plan and apply again, or run ${up}`,
+    );
   }
   if (use.digest !== use.artifact.digest) {
     return fault(
@@ -44,13 +69,12 @@ export function judge(subject: Subject, live: LiveCode | undefined, up: string):
       `pass the artifact's object version to the layer, and run ${up} -- -replace=${shellWord(address)}`,
     );
   }
+  const fix = `run ${up}, which puts the ${use.isSigned ? "signed object" : "artifact"} back`;
+  if (routing) return fault("drifted", describeShare(routing), fix);
+  if (isPublishedWrong) return fault("drifted", "$LATEST.PUBLISHED, which serves it, has other code", fix);
   const prevention =
-    kind === "function" && use.artifact.kind !== "image"
+    use.artifact.kind !== "image" && !use.isSigned
       ? "; with code_sha256 set to the artifact's source_code_hash (AWS provider 6.27 and later), a plain apply does too"
       : "";
-  return fault(
-    "drifted",
-    kind === "alias" ? "it points to a version with other code" : "its code was replaced outside Terraform",
-    `run ${up}, which puts the artifact back${prevention}`,
-  );
+  return fault("drifted", "its code was replaced outside Terraform", fix + prevention);
 }

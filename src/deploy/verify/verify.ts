@@ -1,14 +1,14 @@
 import { displayPath } from "../../files/paths.ts";
 import type { LiveLambda } from "../../lambda/live-code.ts";
 import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
-import { functionsOf } from "../../releases/running/match.ts";
 import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
+import { readSignedHash } from "../../releases/running/signed-code.ts";
 import { openStore } from "../../store/open.ts";
 import { releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
-import { type Host, report, step } from "../../system/progress.ts";
+import { type Host, report, step, warn } from "../../system/progress.ts";
 import { plural, quote } from "../../system/text.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
 import { siteOf } from "../../terraform/destination.ts";
@@ -18,6 +18,9 @@ import { readState } from "../../terraform/state.ts";
 import { otherStack, readTfvars, requireRootModule } from "../../tfvars/file.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { Declarations } from "./declarations.ts";
+import { findMissingBlocks, type MissingBlock } from "./missing-blocks.ts";
+import { describeShare, readRouting } from "./routing.ts";
 import { findSubjects, type Subject, withoutForeignImages } from "./subjects.ts";
 import { judge, type Verdict } from "./verdict.ts";
 
@@ -35,28 +38,36 @@ export interface Verification {
 export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
   const store = await openStore(workspace.store, host);
-  const verification = await compareWithLambda(workspace, store, options, host);
+  const verification = await compareWithLambda(workspace, store, { ...options, checksBlocks: true }, host);
   await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
   return verification;
 }
 
+/** `up` has no need of `checksBlocks`: its own plans have shown that no block is missing. */
 export async function compareWithLambda(
   workspace: Workspace,
   store: Store,
-  access: LambdaAccess,
+  options: LambdaAccess & { checksBlocks?: boolean },
   host: Host,
 ): Promise<Verification> {
   const tfvars = requireTfvars(workspace);
   const { artifacts, pinned } = tfvars;
   const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-  const subjects = await withoutForeignImages(findSubjects(state, artifacts), store, workspace.stack);
+  const declarations = await Declarations.load(state, workspace.terraform.dir);
+  const subjects = await withoutForeignImages(findSubjects(state, artifacts, declarations), store, workspace.stack);
   if (subjects.length === 0) throw nothingMatches(workspace, state);
 
   // With entries that were kept, tfvars may mix two releases. The fixes below need that mix on record.
   const id = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
   // A plain `up` would build the sources over a release that was chosen on purpose.
   const up = commandLine(pinned.length > 0 ? `up --release ${id}` : "up", workspace);
-  const verdicts = await inspect(subjects, connectToLambda(workspace, access), up, host);
+  const functions = subjects.flatMap(({ kind, use }) => (kind === "function" ? use.resource : []));
+  const missing = options.checksBlocks ? await findMissingBlocks(workspace, functions, declarations, host) : [];
+  const verdicts = await inspect(
+    subjects,
+    { workspace, lambda: connectToLambda(workspace, options), missing, up },
+    host,
+  );
   const used = new Set(subjects.map(({ use }) => use.name));
   const release = verdicts.every(({ status }) => status === "live") ? id : undefined;
   return { tfvars, verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
@@ -70,7 +81,9 @@ export async function recordIfLive(
   host: Host,
 ): Promise<void> {
   const { tfvars, verdicts, release } = verification;
-  const functions = functionsOf([...new Set(verdicts.map(({ use }) => use))]);
+  const functions = verdicts
+    .filter(({ kind }) => kind !== "alias")
+    .map(({ arn, use, expected }) => ({ arn, package: use.name, ...(use.isSigned && { signedHash: expected }) }));
   if (release !== undefined) await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
 }
 
@@ -86,14 +99,32 @@ export function requireTfvars(workspace: Workspace): Tfvars {
   });
 }
 
-function inspect(subjects: readonly Subject[], lambda: LiveLambda, up: string, host: Host): Promise<Verdict[]> {
+interface Inspection {
+  workspace: Workspace;
+  lambda: LiveLambda;
+  missing: readonly MissingBlock[];
+  up: string;
+}
+
+function inspect(
+  subjects: readonly Subject[],
+  { workspace, lambda, missing, up }: Inspection,
+  host: Host,
+): Promise<Verdict[]> {
   const addresses = subjects.map(({ address }) => address);
   return step(host, "Verify", addresses, () =>
     mapConcurrently(subjects, CONCURRENT_READS, async (subject) => {
-      const { kind, address, arn } = subject;
+      const { kind, address, arn, use } = subject;
       const onWait = (): void => report(host, address, "working", "waiting for an update to end");
       const live = await (kind === "layer" ? lambda.readLayer(arn) : lambda.readFunction(arn, onWait));
-      const verdict = judge(subject, live, up);
+      const { artifact } = use;
+      const expected =
+        (await readSignedHash(workspace, use)) ?? (artifact.kind === "image" ? artifact.digest : artifact.hash);
+      const routing = kind === "alias" && live ? await readRouting(lambda, subject, live, expected) : undefined;
+      const missingBlocks = missing.filter((one) => one.address === address).map(({ block }) => block);
+      const verdict = judge(subject, { expected, live, routing, missingBlocks }, up);
+      if (verdict.status === "live" && routing && routing.otherShare > 0)
+        warn(host, "alias-routing", `${address}: ${describeShare(routing)}, which its configuration allows`);
       if (verdict.status === "live") report(host, address, "done", "");
       else report(host, address, "failed", verdict.status);
       return verdict;

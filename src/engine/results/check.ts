@@ -8,6 +8,8 @@ export interface CheckResult {
   findings: Finding[];
   /** How many more there are, which an option or the config leaves out. */
   ignored: number;
+  /** Only with `out`: what the file holds. After a `stage` is applied, plan again. Null if a finding stopped it. */
+  saved?: "plan" | "stage" | null;
   readonly details: {
     /** The findings that should stop a deployment. */
     blocking: Finding[];

@@ -14,6 +14,7 @@ import { textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { requireRootModule } from "../../tfvars/file.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { readSignedHash } from "./signed-code.ts";
 
 /** Credentials for Lambda's API, where they are neither the store's nor the environment's. */
 export type LambdaAccess = Pick<AwsAccess, "profile" | "roleArn">;
@@ -48,7 +49,7 @@ export async function askLambda(
     async (one) => {
       const live = await lambda.readFunction(one.arn, () => {});
       for (const arn of live?.layers ?? []) attached.add(arn);
-      return { ...one, hash: live?.hash };
+      return { ...one, hash: (live?.published ?? live)?.hash };
     },
   );
   const layers = await mapConcurrently(
@@ -81,10 +82,11 @@ export async function askState(
       name,
       "image" in released ? imageArtifact(released.image) : store.placeholder(name, released.digest, released.hash),
     ]);
-    for (const { resource, name, digest, artifact } of findPackageUses(unmatched, new Map(artifacts))) {
+    for (const use of findPackageUses(unmatched, new Map(artifacts))) {
+      const { resource, name, digest, artifact } = use;
       const arn = textOf(resource, "arn");
       if (arn === undefined || (artifact.kind === "image" && artifact.digest !== digest)) continue;
-      found.set(resource.address, { arn, package: name, digest });
+      found.set(resource.address, { arn, package: name, digest, signedHash: await readSignedHash(workspace, use) });
     }
     unmatched = unmatched.filter(({ address }) => !found.has(address));
   }

@@ -7,7 +7,14 @@ import { siteOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Evidence, readEvidence } from "./evidence.ts";
 import { digestsOf, liveHashOf, releasesWith } from "./match.ts";
-import { askLambda, askState, connectToLambda, type LambdaAccess, type LiveFunction } from "./observe.ts";
+import {
+  askLambda,
+  askState,
+  connectToLambda,
+  type LambdaAccess,
+  type LiveFunction,
+  type StateFunction,
+} from "./observe.ts";
 
 /** A package's code, in one function. */
 export interface RunningCode {
@@ -81,7 +88,7 @@ async function look(
     return onRecord && !isOpen ? onRecord : { status: "unknown", reasons };
   }
   const asked = lambdaFailed ? undefined : await orReason(askLambda(lambda, inState, { current: true }));
-  if (asked) return identify(recognise(asked, evidence), evidence, inState.map(toCode));
+  if (asked) return identify(recognise(asked, evidence, inState), evidence, inState.map(toCode));
 
   // Terraform may have been killed between changing a function and saving its state.
   if (evidence.timeline.openAttempt) return { status: "unknown", reasons };
@@ -93,11 +100,21 @@ function toCode({ package: name, digest }: { package: string; digest: string }):
   return { name, digest };
 }
 
-function recognise(functions: readonly LiveFunction[], { releases }: Evidence): Seen {
+function recognise(
+  functions: readonly LiveFunction[],
+  { releases, timeline }: Evidence,
+  inState: readonly StateFunction[] = [],
+): Seen {
   const digests = new Map<string, string>();
   for (const { packages } of releases.values()) {
     for (const [name, one] of Object.entries(packages)) digests.set(`${name} ${liveHashOf(one)}`, one.digest);
   }
+  // Signed code has a hash of its own, which is known from the deployments that were verified, and from the state.
+  const verified = timeline.deployments.flatMap(({ release, functions: deployed = [] }) =>
+    deployed.map((one) => ({ ...one, digest: releases.get(release)?.packages[one.package]?.digest })),
+  );
+  for (const { package: name, signedHash, digest } of [...verified, ...inState])
+    if (signedHash !== undefined && digest !== undefined) digests.set(`${name} ${signedHash}`, digest);
   const seen: Seen = { source: "lambda", code: [], foreign: [] };
   for (const { arn, package: name, hash } of functions) {
     const digest = digests.get(`${name} ${hash}`);

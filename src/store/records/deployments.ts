@@ -12,7 +12,12 @@ export interface Site {
 }
 
 /** A function, or a layer's version, and the package that it takes its code from. */
-const functionSchema = z.object({ arn: z.string(), package: z.string() });
+const functionSchema = z.object({
+  arn: z.string(),
+  package: z.string(),
+  /** What Lambda reports in place of the zip's hash, if the code is signed. */
+  signedHash: z.optional(z.string()),
+});
 export type DeployedFunction = z.infer<typeof functionSchema>;
 
 const digestsSchema = z.record(z.string(), digestSchema);

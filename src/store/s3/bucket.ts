@@ -7,8 +7,10 @@ import {
   ListObjectsV2Command,
   ListObjectVersionsCommand,
   PutObjectCommand,
+  type PutObjectRequest,
   S3Client,
 } from "@aws-sdk/client-s3";
+import type { AwsAccess } from "../../aws/access.ts";
 import { connectToAws } from "../../aws/client-config.ts";
 import { isAccessDenied, nameOf, statusOf, withRetries } from "../../aws/failures.ts";
 import { sha256 } from "../../system/hash.ts";
@@ -44,7 +46,7 @@ export interface Uploaded {
 export const FIRST_ANSWER_MS = 12_000;
 const FIRST_ATTEMPT_MS = 5_500;
 
-export async function createS3Client(settings: S3StoreSettings): Promise<{ client: S3Client; region: string }> {
+export async function createS3Client(settings: AwsAccess): Promise<{ client: S3Client; region: string }> {
   const { config, hasCustomEndpoint } = await connectToAws(settings);
   return { client: new S3Client({ ...config, forcePathStyle: hasCustomEndpoint("s3") }), region: config.region };
 }
@@ -54,14 +56,16 @@ export class Bucket {
   readonly bucket: string;
   readonly region: string;
   readonly #client: S3Client;
-  readonly #kmsKeyId: string | undefined;
+  /** What the bucket's policy may demand of every write. */
+  readonly #writeSettings: Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyId" | "ACL">;
   #isSuspended = false;
 
   private constructor(settings: S3StoreSettings, client: S3Client, region: string) {
     this.bucket = settings.bucket;
     this.region = region;
     this.#client = client;
-    this.#kmsKeyId = settings.kmsKeyId;
+    const { kmsKeyId, encryption = kmsKeyId ? "aws:kms" : undefined, acl } = settings;
+    this.#writeSettings = { ServerSideEncryption: encryption, SSEKMSKeyId: kmsKeyId, ACL: acl };
   }
 
   static async open(settings: S3StoreSettings): Promise<Bucket> {
@@ -129,7 +133,17 @@ export class Bucket {
       ChecksumMode: "ENABLED",
     });
     const action = version ? "s3:GetObjectVersion" : "s3:GetObject";
-    return this.#call(action, key, () => this.#client.send(command).catch(absentIfNotFound));
+    return this.#call(action, key, async () => {
+      try {
+        return await this.#client.send(command);
+      } catch (error) {
+        // The reply to a HEAD has no body, so only a GET is told why access is denied.
+        const firstByte = { Bucket: this.bucket, Key: key, VersionId: version, Range: "bytes=0-0" };
+        if (isAccessDenied(error))
+          await (await this.#client.send(new GetObjectCommand(firstByte))).Body?.transformToByteArray();
+        return absentIfNotFound(error);
+      }
+    });
   }
 
   /** With `hash`, a body that does not have it counts as damaged on the way, and is fetched again. */
@@ -157,7 +171,7 @@ export class Bucket {
       ChecksumAlgorithm: "SHA256" as const,
       ChecksumSHA256: sha256(body, "base64"),
       ...(replacing === undefined ? { IfNoneMatch: "*" } : { IfMatch: replacing }),
-      ...(this.#kmsKeyId && { ServerSideEncryption: "aws:kms" as const, SSEKMSKeyId: this.#kmsKeyId }),
+      ...this.#writeSettings,
     };
     const reply = await this.#call("s3:PutObject", key, () =>
       this.#client

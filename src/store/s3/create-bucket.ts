@@ -8,11 +8,14 @@ import {
   type S3Client,
 } from "@aws-sdk/client-s3";
 import { nameOf, withRetries } from "../../aws/failures.ts";
+import { sleep } from "../../system/abort.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { S3StoreSettings } from "../../workspace/workspace.ts";
 import { createS3Client, FIRST_ANSWER_MS } from "./bucket.ts";
 import { type BucketPlace, explainS3Failure, notVersioned } from "./failures.ts";
+
+const LONGEST_DELAY_MS = 30_000;
 
 export interface CreatedBucket extends BucketPlace {
   /** False if it was there already. */
@@ -22,12 +25,12 @@ export interface CreatedBucket extends BucketPlace {
 /** Makes a versioned, encrypted, private bucket. One that exists may be used by others, and is never changed. */
 export async function createBucket(settings: S3StoreSettings): Promise<CreatedBucket> {
   const { client, region } = await createS3Client(settings);
-  const { bucket: Bucket, kmsKeyId } = settings;
+  const { bucket: Bucket, kmsKeyId, encryption = kmsKeyId ? "aws:kms" : "AES256" } = settings;
   const place = { bucket: Bucket, region };
   if (await isUsable(client, place)) return { ...place, isNew: false };
 
   const send = (action: string, request: () => Promise<unknown>): Promise<unknown> =>
-    withRetries(request).catch((error: unknown) => {
+    withRetries(() => onceVisible(request)).catch((error: unknown) => {
       // An attempt whose reply was lost has made it.
       if (nameOf(error) === "BucketAlreadyOwnedByYou") return;
       throw nameOf(error) === "BucketAlreadyExists" ? nameTaken(Bucket) : explainS3Failure(error, action, place);
@@ -43,9 +46,7 @@ export async function createBucket(settings: S3StoreSettings): Promise<CreatedBu
     BlockPublicPolicy: true,
     RestrictPublicBuckets: true,
   };
-  const rule = kmsKeyId
-    ? { ApplyServerSideEncryptionByDefault: { SSEAlgorithm: "aws:kms" as const, KMSMasterKeyID: kmsKeyId } }
-    : { ApplyServerSideEncryptionByDefault: { SSEAlgorithm: "AES256" as const } };
+  const rule = { ApplyServerSideEncryptionByDefault: { SSEAlgorithm: encryption, KMSMasterKeyID: kmsKeyId } };
   const steps: Record<string, () => Promise<unknown>> = {
     "s3:PutBucketVersioning": () =>
       client.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status: "Enabled" } })),
@@ -66,6 +67,18 @@ export async function createBucket(settings: S3StoreSettings): Promise<CreatedBu
     });
   }
   return { ...place, isNew: true };
+}
+
+/** For some seconds after a bucket is made, S3 may still answer that there is none. */
+async function onceVisible(request: () => Promise<unknown>): Promise<unknown> {
+  for (let delayMs = 100; ; delayMs *= 2) {
+    try {
+      return await request();
+    } catch (error) {
+      if (nameOf(error) !== "NoSuchBucket" || delayMs > LONGEST_DELAY_MS) throw error;
+      await sleep(delayMs);
+    }
+  }
 }
 
 /** False if there is no such bucket. */

@@ -26,7 +26,7 @@ import { notVersioned } from "./failures.ts";
 const DIGEST_METADATA = "lambda-ship-digest";
 const HASH_METADATA = "lambda-ship-hash";
 const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
-const MOST_ROUNDS = 5;
+const MAX_ROUNDS = 5;
 
 export async function openS3Store(settings: S3StoreSettings, host: Host): Promise<Store> {
   const bucket = await Bucket.open(settings);
@@ -54,7 +54,7 @@ class S3Store implements Store {
   }
 
   async findArtifact(name: string, digest: string, known?: KnownVersion): Promise<StoredArtifact | undefined> {
-    return (await this.#survey(this.#zipKey(name, digest), digest, known)).artifact;
+    return (await this.#findOriginal(this.#zipKey(name, digest), digest, known)).artifact;
   }
 
   async zipSize(name: string, digest: string): Promise<number | undefined> {
@@ -130,14 +130,14 @@ class S3Store implements Store {
   async #upload(key: string, digest: string, body: Buffer, hash: string): Promise<StoredArtifact> {
     const metadata = { [DIGEST_METADATA]: digest, [HASH_METADATA]: hash };
     let replacing: string | undefined;
-    for (let round = 0; round < MOST_ROUNDS; round++) {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
       const uploaded = await this.#bucket.put({ key, body, contentType: "application/zip", metadata, replacing });
       this.#warnOfExpiry(uploaded?.expiration);
       if (uploaded && replacing === undefined) {
         return { ...this.#artifact(key, digest, uploaded.version, hash), size: body.length };
       }
       // A foreign object on our key may have our ETag, so writing over one can succeed twice: the oldest wins.
-      const { artifact, currentEtag } = await this.#survey(key, digest);
+      const { artifact, currentEtag } = await this.#findOriginal(key, digest);
       if (artifact) return artifact;
       replacing = currentEtag;
     }
@@ -148,7 +148,7 @@ class S3Store implements Store {
     });
   }
 
-  async #survey(
+  async #findOriginal(
     key: string,
     digest: string,
     known?: KnownVersion,

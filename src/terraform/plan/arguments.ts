@@ -40,10 +40,12 @@ export function applyArguments(
   varFiles: readonly string[],
   planArguments: readonly string[],
 ): string[] {
-  // A plan leaves out ephemeral variables. Without one, older versions refuse variables beside a saved plan.
+  // A plan keeps neither ephemeral variables nor OpenTofu's passphrase, and does not say which variables those are.
+  // Versions before 1.11 may refuse variables beside a saved plan, so they get them only if one is plainly missing.
   const declared = Object.keys(json.configuration?.root_module?.variables ?? {});
-  const needsVariables = declared.some((name) => json.variables?.[name] === undefined);
-  const flags = ["-lock", "-lock-timeout", "-parallelism", "-state", ...(needsVariables ? ["-var", "-var-file"] : [])];
+  const isOld = /^(0|1\.\d|1\.10)\./.test(json.terraform_version ?? "0.");
+  const takesVariables = !isOld || declared.some((name) => json.variables?.[name] === undefined);
+  const flags = ["-lock", "-lock-timeout", "-parallelism", "-state", ...(takesVariables ? ["-var", "-var-file"] : [])];
   return [...varFiles.map((file) => `-var-file=${file}`), ...planArguments].filter((arg) =>
     flags.includes(flagOf(arg)),
   );

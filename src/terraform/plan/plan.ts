@@ -39,7 +39,8 @@ export class Plan {
 
   constructor(json: PlanJson) {
     this.json = json;
-    const all = json.resource_changes ?? [];
+    // OpenTofu lists the ephemeral resources that it opens, which change nothing.
+    const all = (json.resource_changes ?? []).filter(({ mode }) => mode !== "ephemeral");
     this.changes = all.filter(({ change }) => actionOf(change.actions) !== "no-op");
     // A data source that was read during the plan is only in the prior state.
     const read = dataSourcesOf(json.prior_state?.values?.root_module).filter((source) => this.configOf(source));

@@ -63,6 +63,7 @@ const configModule = z.object({
 /** The parts of `terraform show -json PLAN` that we read. A state's JSON has no `planned_values`. */
 export const planSchema = z.object({
   format_version: z.string().check(z.regex(/^[01]\./)),
+  terraform_version: z.optional(z.string()),
   planned_values: z.object({}),
   variables: z.optional(z.record(z.string(), z.object({ value: z.optional(z.unknown()) }))),
   resource_changes: z.optional(z.array(resourceChange)),

@@ -64,3 +64,15 @@ test.each([
   expect(await project.failure(create(code))).toMatchObject({ code, fix: expect.stringContaining(fix) });
   expect(project.exists("lambda-ship.yaml")).toBe(false);
 });
+
+test("a bucket that S3 does not show at once is waited for", async () => {
+  let misses = 2;
+  const relay = await startRelay(moto, (call, forward) =>
+    call.method === "PUT" && call.url.includes("versioning") && misses-- > 0
+      ? s3Error(404, "NoSuchBucket")
+      : forward(call),
+  );
+  onTestFinished(() => relay.stop());
+  await new Project({}, { env: relay.env }).json(create("acme-late"));
+  expect((await moto.s3.send(new s3.GetBucketVersioningCommand({ Bucket: "acme-late" }))).Status).toBe("Enabled");
+});

@@ -102,6 +102,20 @@ test("the Terragrunt example deploys with the commands in its header", async () 
   await expectLive(moto, "prod-worker", project.tfvars("live/prod/lambda-ship.auto.tfvars.json").worker);
 });
 
+test("the GitHub workflow uploads its plan only encrypted, and not at all without a key", async () => {
+  const { plan, apply } = parse(read("github-actions/deploy.yml")).jobs;
+  const run = (project, { steps }, name, PLAN_KEY) =>
+    project.exec("sh", ["-ec", steps.find((step) => step.name === name).run], { env: { PLAN_KEY } });
+  const planner = new Project({ "infra/tfplan": "password=hunter2", [TFVARS]: "{}" });
+  await expect(run(planner, plan, "Encrypt the plan", "")).rejects.toThrow("add the secret");
+  await run(planner, plan, "Encrypt the plan", "key");
+  const uploaded = plan.steps.at(-1).with.path.trim().split("\n");
+  const applier = new Project(Object.fromEntries(uploaded.map((path) => [path, readFileSync(planner.path(path))])));
+  for (const path of uploaded) expect(applier.read(path)).not.toContain("hunter2");
+  await run(applier, apply, "Decrypt the plan", "key");
+  expect(applier.read("infra/tfplan")).toBe("password=hunter2");
+});
+
 test("the examples are formatted", async () => {
   await succeed("terraform", ["fmt", "-check", "-recursive", "-diff", examples]);
 });

@@ -35,6 +35,10 @@ async function pushImage() {
 function functions(set, gains) {
   const when = (text) => (gains ? text : "");
   const token = environment(`{ MODE = "constant", TOKEN = aws_kms_ciphertext.${set}.ciphertext_blob }`);
+  const maybeVpc = `dynamic "vpc_config" {
+    for_each = startswith(aws_subnet.${set}.id, "subnet") ? [1] : []
+    ${vpcConfig(set).replace("vpc_config", "content")}
+  }`;
   return `
 ${when(network(set))}
 ${when(`resource "aws_kms_ciphertext" "${set}" {
@@ -44,6 +48,7 @@ ${when(`resource "aws_kms_ciphertext" "${set}" {
 ${lambda(`${set}_vpc_loud`, when(`timeout = 9\n${vpcConfig(set)}`))}
 ${lambda(`${set}_vpc_silent`, when(vpcConfig(set)))}
 ${lambda(`${set}_env`, when(token))}
+${lambda(`${set}_maybe`, when(maybeVpc))}
 
 resource "aws_lambda_function" "${set}_image" {
   function_name = "${set}_image"
@@ -73,7 +78,7 @@ const stamped = (call) => lambda("stamped", call && environment(`{ DEPLOYED_AT =
 
 /** Which of a set's functions have a VPC or an environment in Lambda. */
 async function withBlocks(set) {
-  const names = ["vpc_loud", "vpc_silent", "env", "image", "module_loud", "module_silent", "module_outside"];
+  const names = ["vpc_loud", "vpc_silent", "env", "maybe", "image", "module_loud", "module_silent", "module_outside"];
   const found = [];
   for (const name of names) {
     const { VpcConfig, Environment } = (
@@ -112,7 +117,9 @@ test("check foretells what plain Terraform does: it fails on some new blocks, an
   const { findings } = await project.json(["check", "tfplan"], { code: 2 });
   const loud = ["aws_lambda_function.plain_vpc_loud", 'module.plain["loud"].aws_lambda_function.this[0]'];
   const silent = [
-    ...["plain_env", "plain_image", "plain_vpc_silent", "stamped"].map((name) => `aws_lambda_function.${name}`),
+    ...["plain_env", "plain_image", "plain_maybe", "plain_vpc_silent", "stamped"].map(
+      (name) => `aws_lambda_function.${name}`,
+    ),
     'module.plain["silent"].aws_lambda_function.this[0]',
   ];
   expect(summarize(findings)).toEqual([...loud, ...silent].map((address) => `unknown-block error ${address}`).sort());
@@ -124,6 +131,10 @@ test("check foretells what plain Terraform does: it fails on some new blocks, an
   expect(stderr.replace(/\s+/g, " ").match(/block count changed from 0 to 1/g)).toHaveLength(loud.length);
   expect(await withBlocks("plain")).toEqual([]);
   expect(await deployedAt()).toBeUndefined();
+
+  const { functions: verdicts } = await project.json(["verify"], { code: 2 });
+  const lacking = verdicts.filter(({ message }) => message?.includes("that its configuration declares"));
+  expect(lacking.map(({ address }) => address).sort()).toEqual([...loud, ...silent].sort());
 });
 
 test("up stops before any change at a value that no stage can make known", async () => {
@@ -159,7 +170,15 @@ test("with that fix, one up adds every block, the values first, and leaves nothi
     expect(stderr).toContain(`# ${address} will be`);
     expect(stderr).toMatch(new RegExp(`^${address.replace(/[.[\]]/g, "\\$&")}: (created|updated)$`, "m"));
   }
-  expect(await withBlocks("ours")).toEqual(["vpc_loud", "vpc_silent", "env", "image", "module_loud", "module_silent"]);
+  expect(await withBlocks("ours")).toEqual([
+    "vpc_loud",
+    "vpc_silent",
+    "env",
+    "maybe",
+    "image",
+    "module_loud",
+    "module_silent",
+  ]);
   const time = await deployedAt();
   expect(time).toMatch(/^\d{4}-/);
   expect(planFoldersOf(project)).toEqual([]);

@@ -143,6 +143,35 @@ resource "terraform_data" "slow" {
     expect(project.read("terraform.tfstate")).toContain("terraform_data");
   });
 
+  test.each(["terraform", "tofu"])("gives %s an ephemeral variable again although it has a default", async (binary) => {
+    const main = `variable "a" {\n ephemeral = true\n default = "unset"\n}
+resource "terraform_data" "one" {
+  provisioner "local-exec" { command = "echo \${var.a} > seen" }
+}`;
+    const project = createProject(main, { terraform: { binary, varFiles: ["a.tfvars"] } });
+    expect((await project.write({ "a.tfvars": 'a = "set"' }).failure(["up", "--yes"])).code).toBe("no-functions");
+    expect(project.read("seen")).toBe("set\n");
+  });
+
+  test("gives OpenTofu the passphrase of its encrypted plan and state", async () => {
+    const main = `${SECRET}
+variable "passphrase" {}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "main" { keys = key_provider.pbkdf2.key }
+    state { method = method.aes_gcm.main }
+    plan { method = method.aes_gcm.main }
+  }
+}`;
+    const project = createProject(main, { terraform: { binary: "tofu", varFiles: ["a.tfvars"] } });
+    project.write({ "a.tfvars": 'passphrase = "correct horse battery staple"' });
+    expect((await project.failure(["up", "--yes"])).detail).toContain("has 1 resource");
+  });
+
   test("names a program that is not there", async () => {
     const project = createProject("", { terraform: { binary: "no-such-terraform" } });
     expect((await project.failure(["up", "--yes"])).code).toBe("terraform-missing");

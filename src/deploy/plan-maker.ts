@@ -10,7 +10,7 @@ import { makePlan, type SavedPlan } from "../terraform/plan/plan-files.ts";
 const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
 
 /** Makes the plans of one `up`. Each takes the place of the one before, in `file`. */
-export class Planner {
+export class PlanMaker {
   readonly #terraform: TerraformBinary;
   readonly #file: string;
   readonly #host: Host;
@@ -37,15 +37,20 @@ export class Planner {
     return [...new Set(awaited)].filter((address) => !this.#staged.has(address));
   }
 
-  /** A plan of only `targets`, or of what must come before them. */
-  async stage(whole: Plan, targets: readonly string[]): Promise<SavedPlan> {
-    const saved = await this.only(whole, targets, "Plan the values first");
-    // A target may depend on a function that itself waits for a value.
-    const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
-    const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
-    if (earlier.length > 0 && earlier.length < targets.length) return this.stage(whole, earlier);
-    for (const address of targets) this.#staged.add(address);
-    return saved;
+  /** A plan of only what these blocks wait for, or of what must come before that. */
+  async stage(whole: Plan, dropped: readonly DroppedBlock[]): Promise<SavedPlan> {
+    let targets = this.targetsFor(dropped);
+    for (;;) {
+      const saved = await this.only(whole, targets, "Plan the values first");
+      // A target may depend on a function that itself waits for a value.
+      const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
+      const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
+      if (earlier.length === 0 || earlier.length >= targets.length) {
+        for (const address of targets) this.#staged.add(address);
+        return saved;
+      }
+      targets = earlier;
+    }
   }
 
   /** A plan of `targets`, and of what they depend on. */
@@ -67,12 +72,12 @@ export class Planner {
    * Which of these blocks the configuration really has. The provider keeps a block in the plan of a new function, so
    * a plan that would replace the functions tells. That plan is never applied.
    */
-  async confirm(suspects: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
+  async confirm(candidates: readonly DroppedBlock[]): Promise<DroppedBlock[]> {
     const keyOf = ({ resource, block }: DroppedBlock): string => `${resource.address} ${block}`;
-    const doubtful = suspects.filter((suspect) => !this.#probed.has(keyOf(suspect)));
-    if (doubtful.length === 0) return [];
-    for (const suspect of doubtful) this.#probed.add(keyOf(suspect));
-    const addresses = [...new Set(doubtful.map(({ resource }) => resource.address))];
+    const unchecked = candidates.filter((candidate) => !this.#probed.has(keyOf(candidate)));
+    if (unchecked.length === 0) return [];
+    for (const candidate of unchecked) this.#probed.add(keyOf(candidate));
+    const addresses = [...new Set(unchecked.map(({ resource }) => resource.address))];
     const args = [
       ...this.#args.filter((arg) => flagOf(arg) !== "-replace"),
       ...addresses.map((one) => `-replace=${one}`),
@@ -83,11 +88,11 @@ export class Planner {
         retargeted(args, addresses),
         `${this.#file}-probe`,
       );
-      return doubtful.filter(({ resource, block }) => plansBlock(plan.at(resource.address) ?? resource, block));
+      return unchecked.filter(({ resource, block }) => plansBlock(plan.at(resource.address) ?? resource, block));
     } catch (error) {
       // prevent_destroy forbids even planning that.
       if (codeOf(error) !== TERRAFORM_FAILED) throw error;
-      for (const { resource, block } of doubtful) {
+      for (const { resource, block } of unchecked) {
         warn(
           this.#host,
           "block-unconfirmed",
