@@ -70,7 +70,7 @@ export class LocalStore implements Store {
     throw new ShipError({
       code: "artifact-damaged",
       message: `the zip ${artifact.digest} in ${this.location} is missing or does not have its hash`,
-      fix: "run lambda-ship build on the sources that it came from",
+      fix: "check out the sources that it came from, and build them for this stack",
     });
   }
 

@@ -63,6 +63,7 @@ export class StackSettings {
       endpoint: optional("endpoint", /^https?:\/\/[^\s/@]+(\/\S*)?$/, "an http:// or https:// URL without credentials"),
       profile: this.#value("store", "profile"),
       roleArn: optional("roleArn", /^arn:[!-~]+$/, "a role's ARN"),
+      stack: this.#stack ?? undefined,
       kmsKeyId,
       encryption: encryption as S3StoreSettings["encryption"],
       acl: acl as S3StoreSettings["acl"],

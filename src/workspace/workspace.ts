@@ -45,6 +45,8 @@ export interface S3StoreSettings extends AwsAccess {
   kind: "s3";
   bucket: string;
   prefix: string;
+  /** Whose store it is, for messages. */
+  stack?: string | undefined;
   kmsKeyId: string | undefined;
   encryption?: "AES256" | "aws:kms" | "aws:kms:dsse" | undefined;
   acl?: "bucket-owner-full-control" | "bucket-owner-read" | "private" | undefined;

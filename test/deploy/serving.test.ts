@@ -29,9 +29,10 @@ async function deployed({ hcl = "", values = {}, more = [] } = {}) {
     "show.json": planJson([]),
     terraform: { content: '#!/bin/sh\necho "$1" >> calls\n[ "$1" = plan ] || cat "$1.json"\n', mode: 0o755 },
   }).configure({ terraform: { binary: "./terraform" }, packages: { api: { source: "api" } } });
+  const endpoint = `http://127.0.0.1:${await listen(server)}`;
   const ship = await open({
     cwd: project.dir,
-    env: { ...baseEnv, AWS_ENDPOINT_URL: `http://127.0.0.1:${await listen(server)}` },
+    env: { ...baseEnv, AWS_ENDPOINT_URL: endpoint },
     onEvent: (event) => event.type === "warning" && warnings.push(event.message),
   });
   onTestFinished(async () => {

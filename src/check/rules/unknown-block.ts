@@ -12,7 +12,7 @@ export function unknownBlock({ plan, evaluator, facts }: RuleContext): Fault[] {
     return fault(
       dropped,
       `holds values of ${listSome(dropped.waitsFor)} that are known only after apply`,
-      `${facts ? `run ${facts.command("up")}, which applies those first; or ` : ""}apply those, and then plan again: ${byHand}`,
+      `${facts ? `run ${facts.command("up")}, which applies those first, or ${facts.command("check --out tfplan")}, which saves that plan; or ` : ""}apply those, and then plan again: ${byHand}`,
     );
   });
 }

@@ -67,7 +67,7 @@ async function look(
   const reasons: ShipError[] = [];
   const orReason = <T>(asking: Promise<T>): Promise<T | undefined> =>
     asking.catch((error: unknown) => {
-      if (!(error instanceof ShipError) || error.code === "interrupted") throw error;
+      if (!(error instanceof ShipError) || ["interrupted", "aborted"].includes(error.code)) throw error;
       reasons.push(error);
       return undefined;
     });

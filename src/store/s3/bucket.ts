@@ -55,6 +55,7 @@ export async function createS3Client(settings: AwsAccess): Promise<{ client: S3C
 export class Bucket {
   readonly bucket: string;
   readonly region: string;
+  readonly stack: string | undefined;
   readonly #client: S3Client;
   /** What the bucket's policy may demand of every write. */
   readonly #writeSettings: Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyId" | "ACL">;
@@ -63,6 +64,7 @@ export class Bucket {
   private constructor(settings: S3StoreSettings, client: S3Client, region: string) {
     this.bucket = settings.bucket;
     this.region = region;
+    this.stack = settings.stack;
     this.#client = client;
     const { kmsKeyId, encryption = kmsKeyId ? "aws:kms" : undefined, acl } = settings;
     this.#writeSettings = { ServerSideEncryption: encryption, SSEKMSKeyId: kmsKeyId, ACL: acl };

@@ -5,6 +5,7 @@ import { quote, shellWord } from "../../system/text.ts";
 export interface BucketPlace {
   bucket: string;
   region: string;
+  stack?: string | undefined;
 }
 
 const WRONG_REGION =
@@ -19,12 +20,12 @@ export function notVersioned(bucket: string): ShipError {
   });
 }
 
-export function explainS3Failure(error: unknown, action: string, { bucket, region }: BucketPlace, key = ""): ShipError {
+export function explainS3Failure(error: unknown, action: string, { bucket, region, stack }: BucketPlace, key = ""): ShipError {
   if (nameOf(error) === "NoSuchBucket") {
     return new ShipError({
       code: "bucket-missing",
       message: `bucket ${quote(bucket)} does not exist`,
-      fix: `correct store.bucket, or create it: lambda-ship init --bucket ${shellWord(bucket)} --create-bucket`,
+      fix: `correct store.bucket, or create it: lambda-ship init ${stack === undefined ? `--bucket ${shellWord(bucket)}` : `--stack ${shellWord(stack)}`} --create-bucket`,
     });
   }
   if (statusOf(error) === 301 || WRONG_REGION.test(nameOf(error))) {

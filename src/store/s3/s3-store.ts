@@ -76,7 +76,7 @@ class S3Store implements Store {
     throw new ShipError({
       code: "artifact-missing",
       message: `the zip ${artifact.digest} is no longer in ${this.location}`,
-      fix: "run lambda-ship build on the sources that it came from",
+      fix: "check out the sources that it came from, and build them for this stack",
     });
   }
 

@@ -76,3 +76,11 @@ test("a bucket that S3 does not show at once is waited for", async () => {
   await new Project({}, { env: relay.env }).json(create("acme-late"));
   expect((await moto.s3.send(new s3.GetBucketVersioningCommand({ Bucket: "acme-late" }))).Status).toBe("Enabled");
 });
+
+test("the hint for a stack's missing bucket makes it in that stack's region", async () => {
+  const stacks = { prod: { store: { bucket: "acme-hinted", prefix: "shop", region: "eu-west-1" } } };
+  const project = new Project({}, { env: moto.env }).configure({ packages: {}, stacks });
+  const { fix } = await project.failure(["history", "--stack", "prod"]);
+  const { bucket } = await project.json(fix.split("lambda-ship ")[1].split(" "));
+  expect(bucket).toEqual({ name: "acme-hinted", region: "eu-west-1", created: true });
+});
