@@ -14,6 +14,7 @@ import {
   reportPackage,
   withRemoved,
 } from "../releases/compare/package-report.ts";
+import { describeRolledBackCode } from "../releases/old-code/warnings.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";
@@ -46,6 +47,8 @@ export interface Preview {
   /** The release that a build would make, if every package was looked at. */
   release: string | undefined;
   packages: PackagePreview[];
+  /** A sentence for each rollback that this code would undo. */
+  oldCode: string[];
 }
 
 /** What a build would change. Writes neither to the store nor to tfvars, and downloads no zip. */
@@ -77,7 +80,8 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
   const packages = await mapConcurrently(reports, store.concurrency, (report) =>
     withRemovedFiles(report, baseline, store),
   );
-  return { baseline, release: only === undefined ? releaseIdOf(artifacts) : undefined, packages };
+  const oldCode = await describeRolledBackCode(workspace, store, artifacts, host);
+  return { baseline, release: only === undefined ? releaseIdOf(artifacts) : undefined, packages, oldCode };
 }
 
 async function previewPackage(

@@ -37,3 +37,16 @@ test("next steps keep the config, the stack and gc's limits", async () => {
   const marked = await paste(shop, report, "Next: ");
   expect(await paste(shop, marked, "grace period: ")).toContain("2 artifacts deleted");
 });
+
+test("verify's fix deploys the chosen release, in the same stack and Terraform workspace", async () => {
+  const shop = await Shop.open({ stacks: { prod: null } });
+  const options = { env: { TF_WORKSPACE: "blue" } };
+  const ship = (args, code = 0) => shop.json([...args, "--stack", "prod"], { ...options, code });
+  const { release } = await ship(["up", "--yes"]);
+  shop.edit({ api: 2 });
+  await ship(["up", "--yes"]);
+  await ship(["rollback"]);
+  const { fix } = (await ship(["verify"], 2)).functions.find(({ status }) => status !== "live");
+  expect(await paste(shop, `${fix.split(";")[0]} --yes`, "run ")).toContain(`Release ${release} is live`);
+  expect([...shop.cloud.states.keys()]).toEqual(["blue"]);
+});

@@ -77,6 +77,7 @@ describe("code that was rolled back", () => {
     const { shop, bad } = await rollBack();
     shop.apply();
     expect((await shop.edit({ worker: 2 }).build()).stderr).toContain(`brings back "api" as in release ${bad}`);
+    expect((await shop.ship(["preview", "--markdown"])).stdout).toMatch(/Rolled back before.*brings back "api"/);
     expect(await oldCodeIn(shop, "check")).toEqual(API);
     expect(await oldCodeIn(shop, "up", "--yes")).toEqual(API);
     expect(await oldCodeIn(shop, "up", "--yes", "--release", bad)).toEqual(API);

@@ -17,7 +17,13 @@ export function formatPreview(preview: PreviewResult): string {
     return (room && paint.dim(`${room} below Lambda's limit`)) + files.join("");
   };
   const next = hasChanges(preview) ? ` Next: ${printable(preview.details.next)}` : "";
-  return [formatPackages(preview.details.packages, details), "", ...hints(preview), summary(preview) + next].join("\n");
+  return [
+    formatPackages(preview.details.packages, details),
+    "",
+    ...preview.details.oldCode.map(printable),
+    ...hints(preview),
+    summary(preview) + next,
+  ].join("\n");
 }
 
 export function formatPreviewMarkdown(preview: PreviewResult): string {
@@ -28,6 +34,7 @@ export function formatPreviewMarkdown(preview: PreviewResult): string {
     `### Lambda code${stack === null ? "" : ` in \`${stack}\``}`,
     "",
     summary(preview),
+    ...preview.details.oldCode.map((line) => `\n> **Rolled back before.** \`${printable(line).replaceAll("`", "'")}\``),
   ];
   const table = changed.map(
     (report) => `| \`${SIGNS[report.status]}\` | \`${report.name}\` | ${formatSize(report)} | ${headroom(report)} |`,

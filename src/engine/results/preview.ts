@@ -30,13 +30,15 @@ export interface PreviewResult {
     /** `headroom` is the bytes left below Lambda's limit. */
     packages: (PackageDetails & { lineEndsOnly: string[]; headroom: number | undefined })[];
     stack: string | null;
+    /** A sentence for each rollback that this code would undo. */
+    oldCode: string[];
     baselineRelease: string | undefined;
     /** The command that would make these changes. */
     next: string;
   };
 }
 
-export function previewResult({ baseline, release, packages }: Preview, workspace: Workspace): PreviewResult {
+export function previewResult({ baseline, release, packages, oldCode }: Preview, workspace: Workspace): PreviewResult {
   const entry = (report: PackagePreview): PreviewPackage => ({
     ...packageResult(report, workspace),
     changes: report.changes ?? null,
@@ -57,6 +59,7 @@ export function previewResult({ baseline, release, packages }: Preview, workspac
       headroom: report.unzippedSize === undefined ? undefined : UNZIPPED_LIMIT - report.unzippedSize,
     })),
     stack: workspace.stack,
+    oldCode,
     baselineRelease: baseline?.release,
     next: commandLine("build", workspace),
   });

@@ -20,7 +20,12 @@ export function notVersioned(bucket: string): ShipError {
   });
 }
 
-export function explainS3Failure(error: unknown, action: string, { bucket, region, stack }: BucketPlace, key = ""): ShipError {
+export function explainS3Failure(
+  error: unknown,
+  action: string,
+  { bucket, region, stack }: BucketPlace,
+  key = "",
+): ShipError {
   if (nameOf(error) === "NoSuchBucket") {
     return new ShipError({
       code: "bucket-missing",
