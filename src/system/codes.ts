@@ -123,6 +123,7 @@ export const ERRORS = {
 } as const;
 
 export const WARNINGS = {
+  "alias-routing": "An alias sends some requests to other code, as its configuration allows.",
   "also-building": "`--only` also builds a package that has no entry to keep.",
   "archives-unreached": "There are archives in modules that this root module does not call.",
   "artifact-overwritten": "Something else overwrote or deleted a zip's key.",
