@@ -1,3 +1,4 @@
+import { contentsPath } from "../store/records/contents.ts";
 import {
   attemptSchema,
   type DeployedFunction,
@@ -99,6 +100,10 @@ export class RecordDropper {
     const listing = this.#fingerprints.get(name) ?? listFingerprints(this.#store, name);
     this.#fingerprints.set(name, listing);
     const own = (await listing).filter(({ value }) => value?.digest === digest);
-    return [...own.map(({ fingerprint }) => fingerprintPath(name, fingerprint)), manifestPath(name, digest)];
+    return [
+      ...own.map(({ fingerprint }) => fingerprintPath(name, fingerprint)),
+      contentsPath(name, digest),
+      manifestPath(name, digest),
+    ];
   }
 }

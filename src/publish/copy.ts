@@ -1,4 +1,5 @@
 import type { StoredArtifact, ZipArtifact } from "../store/artifact.ts";
+import { readContents, writeContents } from "../store/records/contents.ts";
 import { listFingerprints, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
 import { readManifest, writeManifest } from "../store/records/manifests.ts";
 import { addReadLists, readReadLists } from "../store/records/reads.ts";
@@ -52,6 +53,9 @@ async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Sto
       fix: `restore the previous version of _meta/v1/manifests/${name}/${artifact.digest}.json`,
     });
   }
-  await writeManifest(to, name, manifest);
+  await Promise.all([
+    writeManifest(to, name, manifest),
+    readContents(from, name, artifact.digest).then((packages) => writeContents(to, name, artifact.digest, packages)),
+  ]);
   return to.putArtifact(name, manifest, { bytes, size: bytes.length, hash: artifact.hash });
 }
