@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { isFile } from "../../files/lookup.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
 import { parseFile } from "../inputs/text-files.ts";
@@ -17,6 +17,8 @@ export interface Dependent {
 export interface PackageJson extends Dependent {
   name?: string;
   version?: string;
+  license?: string | { type?: string };
+  peerDependenciesMeta?: Record<string, { optional?: boolean }>;
   type?: string;
   /** Paths; but `false` is in use too. */
   main?: unknown;
@@ -75,4 +77,13 @@ export function packageNameOf(specifier: string): string {
 /** Whether one of `patterns`, in which `*` is a wildcard, names the package that `specifier` is in. */
 export function isListed(patterns: readonly string[], specifier: string): boolean {
   return wildcardMatcher(patterns.flatMap((pattern) => [pattern, `${pattern}/*`]))(specifier);
+}
+
+export function isPath(specifier: string): boolean {
+  return /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
+}
+
+export function licenseOf({ license }: PackageJson): string | null {
+  const name = typeof license === "object" ? license.type : license;
+  return typeof name === "string" ? name : null;
 }

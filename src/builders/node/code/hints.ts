@@ -1,0 +1,10 @@
+const FIXED_NAME = String.raw`\s*(?:"[^"\n]*"|'[^'\n]*')\s*\)`;
+const HINT = new RegExp(
+  String.raw`__dirname|__filename|import\.meta|createRequire|_require|\beval\(|\brequire(?:\.(?:resolve|main\.require)|\s*\((?!${FIXED_NAME}))|[=?:]\s*require\s*(?:[,;:)}]|$)|\bimport\s*\((?!${FIXED_NAME})`,
+  "m",
+);
+
+/** False for code in which `usesIn` would find nothing. That is nearly all code, which then need not be parsed. */
+export function mayHaveUses(text: string): boolean {
+  return HINT.test(text);
+}
