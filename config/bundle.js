@@ -57,9 +57,12 @@ writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: {
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";
 const assets = ["node_modules/web-tree-sitter/web-tree-sitter.wasm", hclGrammar];
 for (const asset of assets) copyFileSync(asset, join("dist", basename(asset)));
+// Only decorator metadata needs it, and it is one file already.
+const compiler = "node_modules/typescript/lib/typescript.js";
+copyFileSync(compiler, "dist/typescript.cjs");
 
 const packageFolders = new Set(
-  [...modules, ...assets].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  [...modules, ...assets, compiler].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 const notices = [...packageFolders].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

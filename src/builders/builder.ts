@@ -1,6 +1,7 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
+import type { ContainedPackage } from "../store/records/contents.ts";
 import type { ErrorCode, WarningCode } from "../system/codes.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
@@ -20,6 +21,8 @@ export interface BuildContext {
   scratchFolder(): string;
   /** Says what the package is waiting for: "installing dependencies". */
   status(detail: string): void;
+  /** Says in one line what the builder decided by itself. */
+  tell(message: string): void;
   /** The package's name is added, and a repeated warning is dropped. */
   warn(code: WarningCode, message: string): void;
   /** Like `warn`, for what is true of this disk only, and so is no part of a record. */
@@ -37,6 +40,10 @@ export interface PreparedBuild {
   /** For a tool that says only afterwards what it read. `inputs` then holds the rest. */
   trace?: Trace;
   run(): Promise<PackageFile[]>;
+  /** Refuses files that would not start. It is not called for files that have passed before. */
+  check?(files: readonly PackageFile[]): Promise<void>;
+  /** After `run`: the dependencies among the files. */
+  contents?(): ContainedPackage[];
 }
 
 /** What a builder does first in every build: it reads its inputs, and runs nothing yet. */

@@ -73,6 +73,7 @@ async function runPipeline<T>(
     writesNothing,
     scratchFolder,
     status: (detail) => report(host, name, "working", detail),
+    tell: (message) => host.notify({ type: "text", text: `${name}: ${message}` }),
     warn: (code, message) => warnOf(name, code, message),
     warnOfCheckout: (code, message) => warnOf(name, code, message),
     allows: (code) => allows(name, code),

@@ -3,6 +3,7 @@ import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
+import { writeContents } from "../store/records/contents.ts";
 import { writeManifest } from "../store/records/manifests.ts";
 import { Budget } from "../system/concurrency.ts";
 import { step } from "../system/progress.ts";
@@ -83,6 +84,7 @@ export async function publishPackages<T>(
 async function publish({ name }: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
   if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
   const { manifest, claim } = resolution;
+  if (!resolution.artifact) await writeContents(pipeline.store, name, manifest.digest, resolution.contents);
   const stored = resolution.artifact ?? (await upload(name, manifest, pipeline));
   const artifact = claim ? await settleClaim(pipeline, name, claim, stored) : stored;
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };

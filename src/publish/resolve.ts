@@ -5,6 +5,7 @@ import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
 import { prepareBuild, resolveImage } from "../builders/prepare.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
+import type { ContainedPackage } from "../store/records/contents.ts";
 import type { BuildWarning } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
@@ -21,6 +22,7 @@ export type Resolution =
       digest: string;
       artifact: StoredArtifact | undefined;
       manifest: Manifest<InspectedFile>;
+      contents?: ContainedPackage[] | undefined;
       claim: Claim | undefined;
     };
 
@@ -55,7 +57,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   const files = await plan.run();
   checkSize(files);
   // The digest is remembered only after the checks have passed, so their settings are part of the question.
-  const checked = [pkg.target, pkg.foreignBinaries];
+  const checked = [pkg.target, pkg.foreignBinaries, pkg.layers, pkg.allow];
   const memo = plan.inputs === undefined ? new DigestMemo(context.cacheDir, pkg.name, files, checked) : undefined;
   const remembered = memo?.recall();
   const unchanged = remembered && (await store.findArtifact(pkg.name, remembered));
@@ -63,8 +65,12 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
 
   const manifest = await inspector.manifestOf(files);
   checkRunnable(manifest.entries, pkg.target, pkg.foreignBinaries);
+  const warned = warnings.length;
+  await plan.check?.(files);
   const { digest } = manifest;
-  if (!context.writesNothing) memo?.save(digest);
+  // A warning has to be given again, and a layer can change while these files stay the same.
+  const isFinal = warnings.length === warned && !(plan.check && pkg.layers?.packages.length);
+  if (!context.writesNothing && isFinal) memo?.save(digest);
 
   const traced = plan.trace?.result();
   if (traced) records.remember(traced.reads);
@@ -78,7 +84,14 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
     warnings,
     reads: traced?.reads,
   };
-  return { state: "built", digest, artifact: first ?? (await store.findArtifact(pkg.name, digest)), manifest, claim };
+  return {
+    state: "built",
+    digest,
+    artifact: first ?? (await store.findArtifact(pkg.name, digest)),
+    manifest,
+    contents: plan.contents?.(),
+    claim,
+  };
 }
 
 /** An edit during the build would otherwise be recorded under the inputs from before it. */

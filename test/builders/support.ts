@@ -31,7 +31,9 @@ export function fingerprint(project) {
 /** Runs the builder in this process. Resolves to path → text, with `*` after an executable's path and `@` after a link's. */
 export function build(project, warnings = []) {
   const read = async (plan) => {
-    const entries = (await plan.run()).map(({ path, kind, executable, content }) => [
+    const files = await plan.run();
+    await plan.check?.(files);
+    const entries = files.map(({ path, kind, executable, content }) => [
       path + (kind === "link" ? "@" : executable ? "*" : ""),
       String(content.location ? readFileSync(content.location) : content),
     ]);

@@ -1,11 +1,14 @@
 import type { PackageFile } from "../../archive/package-file.ts";
+import { familyOf } from "../../lambda/runtimes.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
 import { reportLeftOut } from "../secrets/left-out.ts";
 
 export async function prepareFiles(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
-  return { run: async () => placeInLayer(scanSources(pkg, context), pkg.target) };
+  const run = async (): Promise<PackageFile[]> => placeInLayer(scanSources(pkg, context), pkg.target);
+  if (familyOf(pkg.target.runtime) !== "node" || pkg.target.layer) return { run };
+  return { run, check: async (files) => (await import("../node/check-files.ts")).checkNodeFiles(files, pkg, context) };
 }
 
 /** The package's own files, as they are on disk. */

@@ -23,10 +23,17 @@ export async function prepareNode(
       fix: `remove ${misplaced}, or set bundle: true`,
     });
   }
-  const { inputs, trace, run } = await (bundles ? prepareBundle : prepareUnbundled)(pkg, context, options);
+  const { inputs, trace, run, check, contents } = await (bundles ? prepareBundle : prepareUnbundled)(
+    pkg,
+    context,
+    options,
+  );
   return {
     inputs: inputs === undefined ? undefined : { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs },
     trace,
+    check: layer ? undefined : check,
+    contents: () =>
+      (contents?.() ?? []).map((each) => (layer && each.path ? { ...each, path: `nodejs/${each.path}` } : each)),
     run: async () => {
       const files = await run();
       return layer

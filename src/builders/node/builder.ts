@@ -13,9 +13,9 @@ const options = mapping({
   ),
   entry: optional("The file to bundle. Default: the handler's file, else index or src/index.", text),
   format: optional("Default: esm if the entry is an ES module, else cjs.", z.enum(["cjs", "esm"])),
-  external: optional("Packages to install beside the bundle instead of bundling them; * is a wildcard.", textList),
+  external: optional("More packages to install beside the bundle, and not bundle; * is a wildcard.", textList),
   provided: optional(
-    "Packages that the runtime or a layer provides; * is a wildcard. Default for a bundle: @aws-sdk/*.",
+    "Packages that the runtime or a layer provides, even if the lockfile has them; * is a wildcard.",
     textList,
   ),
   sourcemap: optional("Add a source map. Default: false.", z.boolean()),

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
-import { relativePath } from "../../files/paths.ts";
+import { exists } from "../../files/lookup.ts";
+import { ancestors, isWithin, relativePath } from "../../files/paths.ts";
+import { findRepositoryRoot } from "../../git/git.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
@@ -8,7 +10,8 @@ import { DiskReads } from "./disk-reads.ts";
 import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";
 import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/lockfile.ts";
 import { lookUp, signatureOf } from "./lockfiles/signature.ts";
-import { requireCurrentOutput, siblingFiles } from "./siblings.ts";
+import { packageJsonIn } from "./package-json.ts";
+import { requireCurrentOutput, scanLoaded, siblingFiles } from "./siblings.ts";
 
 /**
  * What a Node build can depend on. The second item is always a location, which records hold as a path from the
@@ -24,6 +27,12 @@ export type NodeRead =
   | readonly ["install", root: string]
   /** The files of a workspace package that is shipped. */
   | readonly ["sibling", folder: string]
+  /** A file or folder that the user's bundled code reaches by its path. */
+  | readonly ["loaded", location: string]
+  /** See `declaredFor`. */
+  | readonly ["declared", folder: string]
+  /** Whether a name is only among the `development` ones of `declaredFor`. */
+  | readonly ["tool", folder: string, name: string]
   /** That the git-ignored output of a workspace package is not older than its sources. */
   | readonly ["output", folder: string, name: string];
 
@@ -56,6 +65,34 @@ export class Checkout {
 
   once<T>(key: readonly unknown[], find: () => T): T {
     return remember(this.#known, JSON.stringify(key), find);
+  }
+
+  /** Like `once`, for what is read from the sources. */
+  onDisk<T>(key: readonly string[], find: () => T): T {
+    return remember(this.#onDisk, key.join("\0"), find);
+  }
+
+  /** The git repository, or else the workspace. */
+  get repository(): string {
+    return this.once(["repository"], () => findRepositoryRoot(this.root) ?? this.root);
+  }
+
+  /** The names that the package.json files in and above a folder depend on. */
+  declaredFor(folder: string): { production: string[]; development: string[] } {
+    return this.once(["declared", folder], () => {
+      const top = [this.repository, ...this.lockedFoldersAbove(folder)];
+      const folders = [...ancestors(folder)].filter((above) => top.some((each) => isWithin(each, above)));
+      const all = folders.map((above) => this.once(["package", above], () => packageJsonIn(above)));
+      return {
+        production: all.flatMap((each) => Object.keys({ ...each.dependencies, ...each.optionalDependencies })),
+        development: all.flatMap((each) => Object.keys(each.devDependencies ?? {})),
+      };
+    });
+  }
+
+  isTool(folder: string, name: string): boolean {
+    const { production, development } = this.declaredFor(folder);
+    return development.includes(name) && !production.includes(name);
   }
 
   lockedFoldersAbove(folder: string): string[] {
@@ -94,12 +131,20 @@ export class Checkout {
       case "file":
       case "name":
       case "scope":
-        return remember(this.#onDisk, read.join("\0"), () => this.disk[read[0]](read[1]));
+        return this.onDisk(read, () => this.disk[read[0]](read[1]));
       case "glob":
       case "unlocked":
-        return remember(this.#onDisk, read.join("\0"), () => this.disk[read[0]](read[1], read[2]));
+        return this.onDisk(read, () => this.disk[read[0]](read[1], read[2]));
       case "sibling":
         return this.once(read, () => digestOf(siblingFiles(read[1], context), context));
+      case "loaded":
+        return exists(read[1])
+          ? this.once(read, () => digestOf(scanLoaded(read[1], context).files, context))
+          : undefined;
+      case "declared":
+        return this.declaredFor(read[1]).production;
+      case "tool":
+        return this.isTool(read[1], read[2]);
       case "output":
         await requireCurrentOutput(read[1], read[2], context);
         return true;

@@ -1,15 +1,17 @@
-import { join } from "node:path";
-import type { PackageFile } from "../../archive/package-file.ts";
+import { basename, dirname, join } from "node:path";
+import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { ancestors } from "../../files/paths.ts";
+import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
-import { listSome, quote } from "../../system/text.ts";
+import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { pruned } from "../inputs/package-files.ts";
+import { bytesOf, pruned } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import type { Modules } from "./install/modules.ts";
-import { isListed, type PackageJson, parseJson } from "./package-json.ts";
+import { installScriptOf } from "./install/scripts.ts";
+import { isListed, licenseOf, type PackageJson, parseJson } from "./package-json.ts";
 import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
@@ -29,6 +31,26 @@ interface Placed {
   path: string;
   parent: Placed | undefined;
   children: Map<string, Placed>;
+}
+
+/** A package that is shipped as a folder. */
+export interface ShippedPackage {
+  name: string;
+  /** Its folder in the zip, with a final `/`. */
+  path: string;
+  packageJson: PackageJson;
+  /** From its folder. */
+  files: readonly PackageFile[];
+  /** False for a workspace package. */
+  isInstalled: boolean;
+  /** Whether the function is meant to run without it. */
+  isOptional: boolean;
+  /** The names of the packages that lead to it. */
+  via: string[];
+  /** Its optional dependencies that are not installed. */
+  absent: string[];
+  /** The folders that its install script made in node_modules, such as `.prisma`. */
+  generated: string[];
 }
 
 const DEEPEST_NESTING = 40;
@@ -55,23 +77,29 @@ export function findPackage(
   return undefined;
 }
 
-/** The node_modules folder that `needs` come to: each package finds the version that it would in the checkout. */
+/**
+ * The node_modules folder that `needs` come to: each package finds the version that it would in the checkout. An
+ * optional peer is left out if `isTool` says that only development installs it.
+ */
 export function collectModules(
   needs: readonly Need[],
   installs: readonly Modules[],
   options: NodeOptions,
   context: BuildContext,
-): PackageFile[] {
+  isTool: (name: string) => boolean = () => false,
+): { files: PackageFile[]; packages: ShippedPackage[] } {
   const root: Placed = { location: "", path: "", parent: undefined, children: new Map() };
-  const shipped: PackageFile[][] = [];
-  const unbuilt: string[] = [];
+  const packages: ShippedPackage[] = [];
   // Breadth first: a package's own dependencies are settled before anything below it looks for them.
-  const queue = needs.map((need) => ({ ...need, dependent: root }));
+  const queue = needs.map((need): Need & { dependent: Placed; by?: ShippedPackage } => ({ ...need, dependent: root }));
   for (const need of queue) {
-    const { dependent, alias: name = need.name } = need;
+    const { dependent, by, alias: name = need.name } = need;
+    if (by?.packageJson.peerDependenciesMeta?.[name]?.optional && !by.packageJson.dependencies?.[name] && isTool(name))
+      continue;
     if (isListed(options.provided ?? [], need.name)) continue;
     const found = findPackage(need, installs);
     if (found === undefined) {
+      by?.absent.push(name);
       if (need.isOptional) continue;
       throw notInstalled(name, dependent);
     }
@@ -89,17 +117,51 @@ export function collectModules(
     const parent = visible ? dependent : (chain.find((placed) => placed.location === owner) ?? root);
     const placed: Placed = { location, path: `${parent.path}node_modules/${name}/`, parent, children: new Map() };
     parent.children.set(name, placed);
-    shipped.push(moveUnder(placed.path, files));
-    queue.push(...needsOf(packageJson, location).map((next) => ({ ...next, dependent: placed })));
-    if (!options.scripts && lacksItsBinary(packageJson, files)) unbuilt.push(quote(name));
-  }
-  if (unbuilt.length > 0) {
-    context.warn(
-      "install-script-skipped",
-      `the install script of ${listSome(unbuilt)} was not run; if it is needed, set build.scripts to true`,
+    const shipped: ShippedPackage = {
+      name: need.name,
+      path: placed.path,
+      packageJson,
+      files,
+      isInstalled: install.packages.has(location),
+      isOptional: (need.isOptional && by !== undefined) || by?.isOptional === true,
+      via: by ? [...by.via, by.name] : [],
+      absent: [],
+      generated: installScriptOf(packageJson) ? generatedFor(files, owner, install) : [],
+    };
+    packages.push(shipped);
+    const generated = shipped.generated.map((folder) => ({ name: folder, from: location, isOptional: true }));
+    queue.push(
+      ...[...needsOf(packageJson, location), ...generated].map((next) => ({ ...next, dependent: placed, by: shipped })),
     );
   }
-  return pruned(shipped.flat(), options.prune);
+  return {
+    files: pruned(
+      packages.flatMap(({ path, files }) => moveUnder(path, files)),
+      options.prune,
+    ),
+    packages,
+  };
+}
+
+/** `shipped` is what is left of their files after pruning. */
+export function contentsOf(packages: readonly ShippedPackage[], shipped: readonly PackageFile[]): ContainedPackage[] {
+  const kept = new Set(shipped.map(({ path }) => path));
+  return packages.map(({ name, path, packageJson, files, via }) => ({
+    name: packageJson.name ?? name,
+    version: packageJson.version ?? null,
+    license: licenseOf(packageJson),
+    size: files.reduce((total, file) => total + (kept.has(path + file.path) ? sizeOf(file) : 0), 0),
+    path: path.slice(0, -1),
+    via,
+  }));
+}
+
+/** No package's name starts with a dot, so generators use such names for their output. */
+function generatedFor(files: readonly PackageFile[], owner: string, install: Modules): string[] {
+  return [...install.packages.keys()]
+    .filter((place) => basename(place).startsWith(".") && dirname(place) === join(owner, "node_modules"))
+    .map((place) => basename(place))
+    .filter((name) => files.some((file) => /\.[cm]?js$/.test(file.path) && bytesOf(file).includes(`${name}/`)));
 }
 
 function chainOf(placed: Placed): Placed[] {
@@ -110,11 +172,6 @@ function chainOf(placed: Placed): Placed[] {
 function lacksItsOutput(packageJson: PackageJson, files: readonly PackageFile[]): boolean {
   const folders = entryPathsOf(packageJson).map((entry) => /^[^/*]+\//.exec(entry)?.[0] ?? "");
   return folders.length > 0 && !files.some(({ path }) => folders.some((folder) => path.startsWith(folder)));
-}
-
-function lacksItsBinary({ scripts, optionalDependencies }: PackageJson, files: readonly PackageFile[]): boolean {
-  const compiles = scripts?.install !== undefined || files.some(({ path }) => path === "binding.gyp");
-  return compiles && optionalDependencies === undefined && !files.some(({ path }) => path.endsWith(".node"));
 }
 
 function notInstalled(name: string, { path }: Placed): ShipError {

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
+import type { Scan } from "../../archive/scan/scanner.ts";
 import { exists, show } from "../../files/lookup.ts";
 import { git } from "../../git/git.ts";
 import { ShipError } from "../../system/errors.ts";
@@ -26,7 +27,8 @@ export const NOT_SHIPPED = [
 
 const ALWAYS_PUBLISHED = /^(package\.json|(readme|licen[cs]e)[^/]*)$/i;
 const CODE = /\.[cm]?[jt]sx?$/;
-const NOT_COMPILED = /(^|\/)(tests?|__tests__|__mocks__)\/|\.(test|spec|stories)\.[^/]+$|^[^/]*(\.config\.|rc\.)[^/]+$/;
+export const NOT_COMPILED =
+  /(^|\/)(tests?|__tests__|__mocks__)\/|\.(test|spec|stories)\.[^/]+$|^[^/]*(\.config\.|rc\.)[^/]+$/;
 
 /** A workspace package as a dependency: what its `files` lists, as if it were published. */
 export function siblingFiles(folder: string, context: BuildContext): PackageFile[] {
@@ -46,6 +48,11 @@ export function siblingFiles(folder: string, context: BuildContext): PackageFile
   return files
     .filter(({ path }) => keepsAll || isListed(path) || ALWAYS_PUBLISHED.test(path) || named.includes(path))
     .map(withoutTokens);
+}
+
+/** A file or folder of the user's that bundled code reaches by its path. */
+export function scanLoaded(location: string, context: BuildContext): Scan {
+  return context.scanner.scan([{ from: location, to: "" }], { exclude: NOT_SHIPPED });
 }
 
 /** The files of code that its package.json names, from its folder. */

@@ -1,6 +1,7 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
-import { findUp, isFile, show } from "../../files/lookup.ts";
+import { show } from "../../files/lookup.ts";
+import type { ContainedPackage } from "../../store/records/contents.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
@@ -8,9 +9,10 @@ import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
 import { Checkout } from "./checkout.ts";
-import { collectModules, needsOf } from "./closure.ts";
+import { collectModules, contentsOf, needsOf } from "./closure.ts";
 import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
 import { Installs } from "./installs.ts";
+import { layerModulesOf, projectOf } from "./layers.ts";
 import { traceShipped } from "./locked-reads.ts";
 import { lockfileMissing } from "./lockfiles/lockfile.ts";
 import { isListed, type PackageJson, packageJsonIn } from "./package-json.ts";
@@ -22,10 +24,8 @@ export async function prepareUnbundled(
   context: BuildContext,
   options: NodeOptions,
 ): Promise<PreparedBuild> {
-  const { folder, others } = mainSourceOf(pkg);
-  const laidOut = join(folder, "nodejs", "package.json");
-  const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
-  const project = dirname(packageFile ?? join(folder, "package.json"));
+  const { others } = mainSourceOf(pkg);
+  const project = projectOf(pkg);
   const packageJson = packageJsonIn(project);
   const own = ownFiles(pkg, packageJson, context);
   const { provided = [] } = options;
@@ -36,12 +36,15 @@ export async function prepareUnbundled(
   const [root] = checkout.lockedFoldersAbove(project);
   const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);
   const hasScripts = lockfile && installInputsOf(lockfile, request, context).scripts.length > 0;
-  if (needs.length === 0 && !hasScripts) return { run: async () => own };
+  const check = async (files: readonly PackageFile[]): Promise<void> =>
+    (await import("./check-files.ts")).checkNodeFiles(files, pkg, context);
+  if (needs.length === 0 && !hasScripts) return { run: async () => own, check };
   if (!lockfile?.projects.has(project))
     throw lockfileMissing(project, `${show(join(project, "package.json"))} has dependencies`);
 
   const checksOutput = pkg.before === undefined && !hasScripts;
   const { reads, lockfiles } = await traceShipped(needs, { inUse: [lockfile], provided, checksOutput }, checkout);
+  let contents: ContainedPackage[] = [];
   const run = async (): Promise<PackageFile[]> => {
     const installs = new Installs(checkout, request, context);
     const modules = await Promise.all([...lockfiles].map((each) => installs.of(each, true)));
@@ -51,14 +54,18 @@ export async function prepareUnbundled(
         : { ...source, from: modules[0]?.sourceAt(source.from) ?? source.from },
     );
     const files = hasScripts ? ownFiles({ ...pkg, sources }, packageJson, context) : own;
-    return [...files, ...collectModules(needs, modules, options, context)];
+    const shipped = collectModules(needs, modules, options, context);
+    (await import("./check-shipped.ts")).checkShipped(shipped.packages, pkg.target, options, context);
+    contents = contentsOf(shipped.packages, shipped.files);
+    return [...files, ...shipped.files];
   };
   const inputs = {
+    layers: await layerModulesOf(pkg, context),
     files: await digestOf(own, context),
     needs: needs.map(({ name, isOptional }) => [name, isOptional]),
     dependencies: await checkout.digestOf(checkout.toRecord([["install", lockfile.root], ...reads]), request, context),
   };
-  return { inputs, run };
+  return { inputs, run, check, contents: () => contents };
 }
 
 function ownFiles(pkg: SourcePackage, { type }: PackageJson, context: BuildContext): PackageFile[] {

@@ -36,6 +36,20 @@ function editsFor(manager) {
     "shadow an alias": toggle("api/one/aliased.js"),
     "an optional file": toggle("api/optional.js"),
     "a match of a computed import": (project, random) => project.write({ [`api/text/${random.below(9)}.json`]: "2" }),
+    "edit a file that is read": (project, random) => project.write({ "api/page.html": code(random) }),
+    "add to a folder that is read": (project, random) => project.write({ [`api/views/${random.below(9)}.txt`]: "" }),
+    "a file that may be read": toggle("api/banner.txt"),
+    "edit what a worker imports": (project, random) => project.write({ "api/job.js": code(random) }),
+    "add or drop a package that is loaded by name": depend("api/package.json", "dependencies", (_, { devtool }) => ({
+      devtool: devtool ? undefined : "1.0.0",
+    })),
+    "lock a version that cannot be bundled, or one that can": depend(
+      "api/package.json",
+      "dependencies",
+      (random, { reader }) => ({
+        reader: other(random, ["1.0.0", "2.0.0"], reader),
+      }),
+    ),
     rename: (project) => {
       const [from, to] = project.exists("api/moved.js") ? ["moved.js", "moved.ts"] : ["moved.ts", "moved.js"];
       renameSync(project.path("api", from), project.path("api", to));
@@ -92,8 +106,8 @@ function configWith(options) {
 test.each((process.env.LAMBDA_SHIP_MANAGERS ?? "pnpm12,bun").split(","))(
   "with %s, an incremental build equals a build from nothing",
   async (manager) => {
-    const dependencies = { lib: siblingRange(manager), old: "1.0.0", word: "2.0.0" };
-    const imports = ["./util", "./moved", "./linked", "@/aliased", "lib", "old", "word"];
+    const dependencies = { lib: siblingRange(manager), old: "1.0.0", word: "2.0.0", reader: "1.0.0" };
+    const imports = ["./util", "./moved", "./linked", "@/aliased", "lib", "old", "word", "reader"];
     const files = {
       ...workspaceFiles(manager, registry, ["api", "lib"]),
       ".git/config": "",
@@ -101,7 +115,13 @@ test.each((process.env.LAMBDA_SHIP_MANAGERS ?? "pnpm12,bun").split(","))(
       "api/tsconfig.json": json({ extends: "../base.json" }),
       "api/package.json": json({ name: "api", version: "1.0.0", dependencies }),
       "api/index.ts": `console.log(STAGE, ${imports.map((name) => `require("${name}")`)}, require(\`./text/\${name}.json\`));
-try { require("./optional") } catch {}`,
+try { require("./optional") } catch {}
+read(__dirname + "/page.html", __dirname + "/views", __dirname + "/banner.txt", require(plugin), "devtool");
+new Worker(__dirname + "/worker.js");`,
+      "api/page.html": "",
+      "api/views/a.txt": "",
+      "api/worker.js": 'require("./job")',
+      "api/job.js": "",
       "api/util.js": "",
       "api/moved.js": "exports.moved = 1",
       "api/two/aliased.js": "",

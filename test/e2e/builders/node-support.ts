@@ -27,6 +27,8 @@ export function startNodeRegistry() {
     simple("word", "module.exports = 'two';\n", { version: "2.0.0" }),
     simple("word", "module.exports = 'three';\n", { version: "3.0.0" }),
     simple("old", "try { require('stray') } catch {}\nmodule.exports = require('word')", usesWord),
+    simple("reader", "require('word'); module.exports = __dirname + '/data.txt'", usesWord, { "data.txt": "" }),
+    simple("reader", "module.exports = ''", { version: "2.0.0" }),
     simple("stray", "globalThis.stray = true"),
     simple("@private/secret", "module.exports = 'private'"),
     simple("devtool", "module.exports = 'dev'"),

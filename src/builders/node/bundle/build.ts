@@ -1,3 +1,4 @@
+import { dirname, posix, resolve } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { relativePath } from "../../../files/paths.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
@@ -5,9 +6,10 @@ import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
-import type { Trace } from "../../trace.ts";
 import { Checkout } from "../checkout.ts";
 import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
+import { layerModulesOf } from "../layers.ts";
+import type { Bundle } from "./bundle.ts";
 import { settingsOf } from "./settings.ts";
 
 /** Only esbuild knows what a bundle reads, so most of its inputs are a trace. */
@@ -26,17 +28,21 @@ export async function prepareBundle(
   const hasScripts = lockfile !== undefined && installInputsOf(lockfile, request, context).scripts.length > 0;
   const checksOutput = pkg.before === undefined && !hasScripts;
 
-  let traced: ReturnType<Trace["result"]>;
+  const layers = await layerModulesOf(pkg, context);
+  const home = { folder: dirname(resolve(source.folder, settings.entry)), inZip: posix.dirname(settings.outfile) };
+
+  let made: Bundle | undefined;
   const run = async (): Promise<PackageFile[]> => {
     const { bundle } = await import("./bundle.ts");
-    const made = await bundle({ pkg, request, settings, lockfile, checksOutput, checkout, context });
-    traced = made.traced;
+    const taken = new Set(others.map(({ path }) => path));
+    made = await bundle({ pkg, request, settings, home, layers, taken, lockfile, checksOutput, checkout, context });
     return [...made.files, ...others];
   };
   return {
     inputs: {
       source: relativePath(checkout.root, source.folder),
       settings,
+      layers,
       hasScripts,
       checksOutput,
       others: await digestOf(others, context),
@@ -44,8 +50,9 @@ export async function prepareBundle(
     trace: {
       // The list may be from other sources. If the fault concerns these, the build meets it too.
       check: (reads) => checkout.digestOf(reads, request, context).catch(() => undefined),
-      result: () => traced,
+      result: () => made?.traced,
     },
+    contents: () => made?.contents ?? [],
     run,
   };
 }

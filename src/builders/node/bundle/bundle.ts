@@ -1,25 +1,28 @@
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { show } from "../../../files/lookup.ts";
+import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { requireUnchanged } from "../../inputs/package-files.ts";
 import type { Trace } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
-import { collectModules } from "../closure.ts";
-import { Installs } from "../installs.ts";
-import { traceShipped } from "../locked-reads.ts";
-import { lockfileMissing } from "../lockfiles/lockfile.ts";
-import { type External, externalsOf } from "./externals.ts";
-import { describe, explainFailure, MESSAGES_SHOWN } from "./failure.ts";
+import { exportNameOf, requireExport } from "../handler.ts";
+import { bundledIn } from "./contents.ts";
+import { describe, MESSAGES_SHOWN } from "./failure.ts";
+import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
-import { outputOf } from "./output.ts";
+import { checkLeftToLayers } from "./missing.ts";
+import { exportedBy } from "./output.ts";
 import { splitAtPackage } from "./package-map.ts";
+import { bundleParts, filesOf, type Part } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
 import { refuseBundledSecrets } from "./secrets.ts";
-import { type Outcome, runEsbuild } from "./setup.ts";
+import type { Outcome, Settled } from "./setup.ts";
+import { shipExternals } from "./ship.ts";
 import { readsOfSiblingOutput } from "./siblings.ts";
 
 export interface Bundle {
   files: PackageFile[];
+  contents: ContainedPackage[];
   traced: ReturnType<Trace["result"]>;
 }
 
@@ -31,57 +34,61 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
   context.status("bundling");
   let earlier: string | undefined;
   for (let attempt = 1; ; attempt++) {
-    const outcome = await runEsbuild(job);
-    const { entry, pass, lookups, labels, findings, startedMs } = outcome;
-    requireIntactInstalls(outcome);
-    if (pass.errors.length > 0) throw await explainFailure(pass, lookups);
-    const shipped = await shipExternals(externalsOf(findings.externals, lookups.packages, job), outcome, job);
-    const reads = lookups.checkout.toRecord([...(await readsOf(outcome, job)), ...shipped.reads]);
-    const digest = await lookups.checkout.digestOf(reads, request, context);
+    const parts = await bundleParts(job);
+    const outcomes = parts.map(({ outcome }) => outcome);
+    const { lookups, startedMs } = parts[0].outcome;
+    for (const outcome of outcomes) requireIntactInstalls(outcome);
+    const shipped = await shipExternals(parts, job);
+    const own = await Promise.all(outcomes.map((outcome) => readsOf(outcome, job)));
+    // After several passes, only a new look at the disk is later than all of them.
+    const checkout = parts.length > 1 ? lookups.checkout.withDiskReadAgain() : lookups.checkout;
+    const reads = checkout.toRecord([...own.flat(), ...shipped.reads]);
+    const digest = await checkout.digestOf(reads, request, context);
     // The inputs are read after esbuild has read them. Only if none was written meanwhile are they the same.
-    const isStable = isSettled(lookups.checkout.disk.changedMs, startedMs) || digest === earlier;
+    const isStable = isSettled(checkout.disk.changedMs, startedMs) || digest === earlier;
     earlier = digest;
     if (!isStable && attempt < ATTEMPTS) continue;
 
     if (!isStable)
       context.warn("inputs-changed", "its inputs changed while it was built, so the next build bundles it again");
-    reportWarnings(outcome, job);
-    const files = outputOf(pass, entry, labels, job.settings);
-    await refuseBundledSecrets(findings.ownFiles, files, job);
-    const isKnown = inputsAreKnown(outcome, job) && isStable;
-    return { files: [...files, ...shipped.files], traced: isKnown && digest ? { reads, digest } : undefined };
+    await checkHandler(parts[0]);
+    for (const { outcome, files } of parts) {
+      reportWarnings(outcome, job);
+      checkLeftToLayers(outcome, job);
+      await refuseBundledSecrets(outcome.findings.ownFiles, files, job);
+    }
+    if (shipped.summary !== undefined) context.tell(shipped.summary);
+    const isKnown = outcomes.every((outcome) => inputsAreKnown(outcome, job)) && isStable;
+    return {
+      files: [...filesOf(parts), ...shipped.files],
+      contents: [...parts.flatMap(bundledIn), ...shipped.contents],
+      traced: isKnown && digest ? { reads, digest } : undefined,
+    };
   }
 }
 
-async function readsOf({ findings, lookups }: Outcome, job: BundleJob): Promise<NodeRead[]> {
+async function readsOf({ findings, lookups, reads }: Settled, job: BundleJob): Promise<NodeRead[]> {
   const outputs = job.checksOutput ? await readsOfSiblingOutput(findings.ownFiles, job) : [];
   // What is in the dependency cache follows from the lockfile, or from the copy that install scripts ran in.
   const inCopy = findings.ownFiles.flatMap((location) => lookups.packages.installWith(location) ?? []);
   return [
-    ...findings.reads.filter(([, location]) => lookups.packages.installWith(location) === undefined),
+    ...reads.filter(([, location]) => lookups.packages.installWith(location) === undefined),
     ...[...new Set(inCopy)].map(({ lockfile }): NodeRead => ["install", lockfile.root]),
     ...outputs,
   ];
 }
 
-async function shipExternals(
-  externals: readonly External[],
-  { lookups, findings }: Outcome,
-  job: BundleJob,
-): Promise<{ files: PackageFile[]; reads: NodeRead[] }> {
-  if (externals.length === 0) return { files: [], reads: [] };
-  const { request, checksOutput, checkout, context } = job;
-  const inUse = lookups.packages.lockfiles;
-  if (inUse.length === 0) throw lockfileMissing(request.source, "build.external names packages to install");
-  const provided = request.options.provided ?? [];
-  const { reads, lockfiles } = await traceShipped(externals, { inUse, provided, checksOutput }, checkout);
-  const installs = new Installs(checkout, request, context);
-  const modules = await Promise.all([...lockfiles].map((lockfile) => installs.of(lockfile, true)));
-  // A bundled package may be what imports an external one, so the places of all of them count.
-  const placed = findings.reads.flatMap((read): NodeRead[] =>
-    read[0] === "bundled" ? [["shipped", read[1], read[2], read[3]]] : [],
-  );
-  return { files: collectModules(externals, modules, request.options, context), reads: [...reads, ...placed] };
+async function checkHandler({ outcome, job }: Part): Promise<void> {
+  const { handler } = job.pkg.target;
+  const bundled = exportedBy(outcome, job);
+  if (handler === undefined || bundled?.includes(exportNameOf(handler) ?? "")) return;
+  const [{ readCode }, { exportsOf }] = await Promise.all([import("./own-code.ts"), import("../code/exports.ts")]);
+  const { program } = await readCode(outcome.entry, outcome.lookups);
+  const written = program ? exportsOf(program) : { names: [], isComplete: false };
+  // An ES module that is made of CommonJS has only a default export.
+  const isWrapped = bundled === undefined && job.settings.format === "esm";
+  const found = isWrapped ? { names: ["default"], isComplete: true } : written;
+  requireExport(handler, outcome.labels.of(outcome.graph.start), found, job.context);
 }
 
 /** esbuild reads the cache for itself, and would take an optional import that was deleted meanwhile for absent. */
@@ -117,7 +124,10 @@ function reportWarnings({ pass, entry, lookups, findings }: Outcome, { context }
     ...[...inputsOf(pass, entry)].map(pass.locate),
     ...findings.reads.map(([, location]) => location),
   ]);
-  const warnings = pass.warnings.filter(({ location }) => !location || own.has(pass.locate(location.file)));
+  const warnings = pass.warnings
+    .filter(({ location }) => !location || own.has(pass.locate(location.file)))
+    // What `require.resolve` names is shipped, and decorator metadata asks for names that may be only types.
+    .filter(({ id, location }) => id !== "require-resolve-not-external" && !location?.lineText.includes(TYPES_IMPORT));
   for (const warning of warnings.slice(0, MESSAGES_SHOWN))
     context.warn("bundler-warning", describe(warning, pass, lookups));
 }

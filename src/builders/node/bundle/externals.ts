@@ -12,24 +12,29 @@ export interface External extends Need {
 
 /**
  * The packages to ship beside the bundle. One that is named is shipped even if no import of it is seen: some are loaded
- * by a computed name. The function's own version keeps the name, and any other gets a folder `<name>@<version>`.
+ * by a computed name. `optional` ones are shipped if they are installed. The function's own version keeps the name, and any other gets a folder `<name>@<version>`.
  */
 export function externalsOf(
   imports: readonly Import[],
   packages: PackageMap,
   { request, settings }: BundleJob,
+  optional: readonly Import[] = [],
 ): External[] {
   const { source, options } = request;
   const named = (options.external ?? []).filter((pattern) => !pattern.includes("*"));
   const asked = [
-    ...named.map((name) => ({ name: packageNameOf(name), folder: source })),
-    ...imports.map(({ importer, specifier }) => ({ name: packageNameOf(specifier), folder: dirname(importer) })),
+    ...named.map((name) => ({ name: packageNameOf(name), folder: source, isOptional: false })),
+    ...[...imports, ...optional].map((each) => ({
+      name: packageNameOf(each.specifier),
+      folder: dirname(each.importer),
+      isOptional: !imports.includes(each) || packages.packageWith(each.importer) !== undefined,
+    })),
   ].filter(({ name }) => !isListed(settings.provided, name));
 
   const byVersion = new Map<string, External>();
   const isOwn = ({ folder }: { folder: string }): number => Number(packages.installWith(folder) === undefined);
   for (const each of asked.sort((a, b) => isOwn(b) - isOwn(a))) {
-    const { name, folder } = each;
+    const { name, folder, isOptional } = each;
     const from = packages.placeOf(folder);
     const found = findPackage({ name, from }, packages.installs);
     // The source need not see a package that only a dependency imports.
@@ -38,6 +43,7 @@ export function externalsOf(
       asked.some((other) => other !== each && other.name === name && folder === source && other.folder !== source)
     )
       continue;
+    if (found === undefined && isOptional && packages.installWith(folder) !== undefined) continue;
     const location = found?.install.packages.has(found.location)
       ? found.install.inCache(found.location)
       : found?.location;
@@ -46,7 +52,7 @@ export function externalsOf(
     const external = byVersion.get(alias) ?? {
       name,
       from,
-      isOptional: false,
+      isOptional,
       alias: isFirst ? undefined : alias,
       importers: [],
     };
@@ -56,7 +62,7 @@ export function externalsOf(
   return [...byVersion.values()].sort((a, b) => compareText(a.alias ?? a.name, b.alias ?? b.name));
 }
 
-/** For `aliasPlugin`. */
+/** For `outsidePlugin`. */
 export function aliasesOf(externals: readonly External[]): Record<string, string> {
   return Object.fromEntries(
     externals.flatMap(({ name, alias, importers }) =>

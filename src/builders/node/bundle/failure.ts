@@ -4,12 +4,14 @@ import { displayPath } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
+import { findPackage } from "../closure.ts";
+import { installScriptOf, scriptNeeded } from "../install/scripts.ts";
 import { lockfileMissing, lockfileStale } from "../lockfiles/lockfile.ts";
-import { packageJsonIn, packageNameOf, rangesOf } from "../package-json.ts";
+import { isPath, packageJsonIn, packageNameOf, rangesOf } from "../package-json.ts";
 import { siblingUnbuilt } from "../siblings.ts";
 import type { Import } from "./job.ts";
 import { labelOf } from "./labels.ts";
-import { isPath, type Lookups } from "./lookups.ts";
+import type { Lookups } from "./lookups.ts";
 import { type Pass, unresolvedIn } from "./pass.ts";
 
 export const MESSAGES_SHOWN = 10;
@@ -26,13 +28,12 @@ export async function explainFailure(pass: Pass, lookups: Lookups): Promise<Ship
   if (known) return new ShipError({ code: known.code, message: known.message, fix: known.fix, detail });
 
   let fix = "correct what esbuild reports";
-  if (/"\.node" files/.test(text)) fix = "list the package with the native module in build.external";
-  else if (/Top-level await/.test(text)) fix = "set build.format to esm";
+  if (/Top-level await/.test(text)) fix = "set build.format to esm";
   else if (/is a directory/.test(text)) fix = 'name the file in tsconfig\'s "extends", not its folder';
   else if (unresolved && !namesPackage(unresolved, lookups))
     fix = "correct the import; if the file is generated, make it with before";
   else if (unresolved) {
-    fix = `add ${quote(packageNameOf(unresolved.specifier))} to package.json and the lockfile; if the runtime or a layer has it, list it in build.provided`;
+    fix = `add ${quote(packageNameOf(unresolved.specifier))} to package.json and the lockfile; if the runtime or a layer has it, list it in build.provided, or name the layer in layers`;
   }
   return new ShipError({ code: "build-failed", message: "esbuild could not bundle it", detail, fix });
 }
@@ -44,7 +45,7 @@ export function describe({ text, location }: Message, { locate }: Pass, lookups:
   return redact(`${name}:${location.line}:${location.column + 1}: ${text}`);
 }
 
-function namesPackage({ importer, specifier }: Import, lookups: Lookups): boolean {
+export function namesPackage({ importer, specifier }: Import, lookups: Lookups): boolean {
   const isAlias =
     !lookups.isDependency(importer) &&
     lookups
@@ -60,6 +61,10 @@ async function explainImport(unresolved: Import, lookups: Lookups): Promise<Ship
   const folder = lookups.packages.placeOf(dirname(importer));
   const { lockfile, locked } = (await lookups.of(unresolved)).answers.at(-1) ?? {};
   if (locked?.kind === "link") return siblingUnbuilt(specifier, locked.folder);
+  const place = findPackage({ name: packageNameOf(specifier), from: folder }, lookups.packages.installs)?.location;
+  const installed = place === undefined ? undefined : lookups.packages.packageAt(place);
+  if (installed?.name === specifier && (installed.hasAddon || installScriptOf(installed.packageJson)))
+    return scriptNeeded(specifier, "its main file");
   const project = dirname(lookups.checkout.disk.nearest(folder, "package.json") ?? importer);
   const isDeclared = rangesOf(packageJsonIn(project)).some(([name]) => name === packageNameOf(specifier));
   if (

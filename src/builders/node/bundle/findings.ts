@@ -2,11 +2,14 @@ import { isBuiltin } from "node:module";
 import { dirname } from "node:path";
 import type { NodeRead } from "../checkout.ts";
 import type { Answer } from "../locked-reads.ts";
-import { isListed, packageJsonIn, packageNameOf } from "../package-json.ts";
+import { isListed, isPath, packageJsonIn, packageNameOf } from "../package-json.ts";
+import { runtimeHas } from "../sdk.ts";
+import type { Adjustments } from "./adjust.ts";
 import type { BundleJob, Import } from "./job.ts";
-import { isPath, type Looked, type Lookups } from "./lookups.ts";
+import type { Looked, Lookups } from "./lookups.ts";
 import { splitAtPackage } from "./package-map.ts";
-import { inputsOf, type Pass, unresolvedIn } from "./pass.ts";
+import { inputsOf, isVirtual, type Pass, unresolvedIn } from "./pass.ts";
+import { importKey } from "./plugins.ts";
 import type { Tsconfig } from "./tsconfig.ts";
 
 /** What a pass shows about one of its entries, or about one file. */
@@ -17,6 +20,9 @@ export interface Findings {
   packageNames: string[];
   /** The imports of `external` packages. */
   externals: Import[];
+  /** The imports that do not resolve, and those of `provided` packages. */
+  missing: Import[];
+  provided: Import[];
   tsconfigs: Tsconfig[];
   reads: NodeRead[];
   answers: Answer[];
@@ -24,18 +30,26 @@ export interface Findings {
   redirects: string[];
 }
 
+const SDK = /^@?aws-sdk\b/;
+
 /** Goes through the files of a pass, each once, whichever entries have it. */
 export class Examiner {
   readonly #pass: Pass;
   readonly #lookups: Lookups;
   readonly #external: readonly string[];
   readonly #provided: readonly string[];
+  readonly #named: readonly string[];
+  readonly #missing: readonly string[];
+  readonly #node: number;
   readonly #files = new Map<string, Promise<Partial<Findings>>>();
 
-  constructor(pass: Pass, lookups: Lookups, { request, settings }: BundleJob) {
+  constructor(pass: Pass, lookups: Lookups, { request, settings }: BundleJob, { apart, missing }: Adjustments) {
     this.#pass = pass;
     this.#lookups = lookups;
-    this.#external = request.options.external ?? [];
+    this.#named = request.options.external ?? [];
+    this.#external = [...this.#named, ...Object.keys(apart)];
+    this.#missing = missing;
+    this.#node = settings.node;
     this.#provided = settings.provided;
   }
 
@@ -61,7 +75,7 @@ export class Examiner {
       this.#lookups.tsconfigFor(dirname(entry)),
       ...parts.flatMap((part) => part.tsconfigs ?? []),
     ]);
-    const named = this.#external.filter((pattern) => !pattern.includes("*")).map((name) => ({ name, from: source }));
+    const named = this.#named.filter((pattern) => !pattern.includes("*")).map((name) => ({ name, from: source }));
     const packages = [...[...tsconfigs].flatMap((tsconfig) => tsconfig.packages), ...named];
     parts.push(
       ...(await Promise.all(packages.map(({ name, from }) => this.#lookups.ofPackage(from, name)))).map(toPart),
@@ -74,6 +88,8 @@ export class Examiner {
       ownFiles: all("ownFiles"),
       packageNames: all("packageNames"),
       externals: all("externals"),
+      missing: all("missing"),
+      provided: all("provided"),
       tsconfigs: [...tsconfigs],
       reads: all("reads"),
       answers: all("answers"),
@@ -84,13 +100,21 @@ export class Examiner {
 
   async #ofFile(location: string, allImports: readonly Import[]): Promise<Partial<Findings>> {
     const lookups = this.#lookups;
+    const isProvided = ({ specifier }: Import): boolean => !isPath(specifier) && isListed(this.#provided, specifier);
+    const isInRuntime = (each: Import): boolean =>
+      !each.resolved &&
+      this.#pass.errors.length === 0 &&
+      !lookups.isDependency(location) &&
+      runtimeHas(packageNameOf(each.specifier), this.#node) &&
+      !isListed(this.#external, each.specifier);
     const imports = allImports.filter(
-      ({ specifier }) => !specifier.startsWith("/opt/") && (isPath(specifier) || !isListed(this.#provided, specifier)),
+      (each) => !each.specifier.startsWith("/opt/") && !isProvided(each) && !isInRuntime(each),
     );
     const ofPackages = imports.filter(
       ({ specifier }) => /^[@\w]/.test(specifier) && !isPath(specifier) && !isBuiltin(specifier),
     );
     const externals = ofPackages.filter(({ specifier, resolved }) => !resolved && isListed(this.#external, specifier));
+    const missing = imports.filter((each) => this.#missing.includes(importKey(each)) && !externals.includes(each));
     const packageNames = [
       splitAtPackage(location)?.name ?? [],
       ofPackages.map(({ specifier }) => packageNameOf(specifier)),
@@ -100,18 +124,27 @@ export class Examiner {
       return {
         packageNames,
         externals,
+        missing,
         reads: looked.flatMap(({ reads }) => reads),
         answers: looked.flatMap(({ answers }) => answers),
       };
     }
     const looked = await Promise.all(imports.map((each) => lookups.of(each)));
     const folder = dirname(location);
+    const usesSdk = allImports.some(({ specifier }) => SDK.test(specifier));
     return {
       ownFiles: [location],
       packageNames,
       externals,
+      missing,
+      provided: allImports.filter(isProvided),
       tsconfigs: [lookups.tsconfigFor(folder)],
-      reads: [["file", location], ["scope", folder], ...looked.flatMap(({ reads }) => reads)],
+      reads: [
+        ["file", location],
+        ["scope", folder],
+        ...(usesSdk ? [["declared", lookups.packages.placeOf(folder)] as const] : []),
+        ...looked.flatMap(({ reads }) => reads),
+      ],
       answers: looked.flatMap(({ answers }) => answers),
       selfImporting: looked.flatMap(({ selfImporting }) => selfImporting ?? []),
       redirects: imports.filter((_, index) => looked[index]?.needsRedirect).map(({ specifier }) => specifier),
@@ -121,13 +154,22 @@ export class Examiner {
   #importsOf(path: string): Import[] {
     const { metafile, locate } = this.#pass;
     return (metafile.inputs[path]?.imports ?? []).flatMap(({ original, path: target, external, kind }): Import[] => {
-      // For an external, the metafile has only the name that `aliasPlugin` gave it.
+      // For an external, the metafile has only the name that `outsidePlugin` gave it.
       const specifier = original ?? target.replace(/^((?:@[^/]+\/)?\w[^/@]*)@[^/]*/, "$1");
       // What esbuild dropped as an unused import of types is listed as external too, and so is a pattern.
+      const found = {
+        importer: locate(path),
+        specifier,
+        resolved: external || isVirtual(target) ? undefined : locate(target),
+      };
       const isUnused =
-        external && kind === "import-statement" && !isListed(this.#external, specifier) && !specifier.includes("*");
-      if (isUnused || specifier.startsWith("node:") || specifier === "<runtime>") return [];
-      return [{ importer: locate(path), specifier, resolved: external ? undefined : locate(target) }];
+        external &&
+        kind === "import-statement" &&
+        !isListed([...this.#external, ...this.#provided], specifier) &&
+        !this.#missing.includes(importKey(found)) &&
+        !SDK.test(specifier) &&
+        !specifier.includes("*");
+      return isUnused || specifier.startsWith("node:") || specifier === "<runtime>" ? [] : [found];
     });
   }
 }

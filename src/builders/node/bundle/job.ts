@@ -2,6 +2,7 @@ import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Checkout } from "../checkout.ts";
 import type { InstallRequest } from "../install/inputs.ts";
+import type { LayerModules } from "../layers.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import type { BundleSettings } from "./settings.ts";
 
@@ -10,6 +11,13 @@ export interface BundleJob {
   pkg: SourcePackage;
   request: InstallRequest;
   settings: BundleSettings;
+  /** The folder of the handler's entry, and where that is in the zip. */
+  home: { folder: string; inZip: string };
+  /** For a file that the function runs by its path, such as a worker. */
+  isScript?: true;
+  layers: LayerModules | undefined;
+  /** The paths of the package's other sources, which win over files that the code is found to load. */
+  taken: ReadonlySet<string>;
   /** The one nearest to its source. */
   lockfile: Lockfile | undefined;
   /** Whether to hold a workspace package's output against its sources. `before` is trusted to have made it. */

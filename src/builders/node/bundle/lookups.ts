@@ -1,10 +1,10 @@
 import { isBuiltin } from "node:module";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { type PathConditions, type PathConditionsMap, resolveExports, resolveImports } from "resolve-pkg-maps";
 import { isFolder } from "../../../files/lookup.ts";
 import type { Checkout, NodeRead } from "../checkout.ts";
 import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
-import { packageJsonIn, packageNameOf } from "../package-json.ts";
+import { isPath, packageJsonIn, packageNameOf } from "../package-json.ts";
 import type { Import } from "./job.ts";
 import { type PackageMap, splitAtPackage } from "./package-map.ts";
 import { NO_TSCONFIG, readTsconfig, type Tsconfig } from "./tsconfig.ts";
@@ -38,9 +38,8 @@ export class Lookups {
 
   /** Whether a file was installed from a lockfile. */
   isDependency(location: string): boolean {
-    return (
-      this.packages.installWith(location) !== undefined && splitAtPackage(this.packages.placeOf(location)) !== undefined
-    );
+    const install = this.packages.installWith(location);
+    return install !== undefined && splitAtPackage(location.slice(install.folder.length)) !== undefined;
   }
 
   tsconfigFor(folder: string): Tsconfig {
@@ -161,8 +160,4 @@ export class Lookups {
     const packageFile = this.checkout.disk.nearest(folder, "package.json");
     return packageFile && dirname(packageFile);
   }
-}
-
-export function isPath(specifier: string): boolean {
-  return /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
 }

@@ -1,11 +1,12 @@
 import { dirname, join, sep } from "node:path";
+import type { PackageFile } from "../../../archive/package-file.ts";
 import { ancestors } from "../../../files/paths.ts";
 import type { BuildContext } from "../../builder.ts";
 import { digestOf } from "../../inputs/package-files.ts";
 import { type Modules, PACKAGE_JSON } from "../install/modules.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { idsNamed } from "../lockfiles/signature.ts";
-import { packageJsonIn } from "../package-json.ts";
+import { type PackageJson, packageJsonIn } from "../package-json.ts";
 
 /** A lockfile that governs some of a bundle's files. It is installed only once a package is imported from it. */
 export interface Governing {
@@ -16,10 +17,24 @@ export interface Governing {
 /** By the folder that would hold a node_modules folder: the real location of each package in it. */
 export type Folders = Map<string, Map<string, string>>;
 
+export interface InstalledPackage {
+  /** Of its folder, by which it is imported. */
+  name: string;
+  place: string;
+  location: string;
+  install: Modules;
+  packageJson: PackageJson;
+  files: readonly PackageFile[];
+  /** Whether it has native code, or the recipe for it. */
+  hasAddon: boolean;
+}
+
 /** What the node_modules folders of the checkout would hold after a clean install, and where that really is. */
 export class PackageMap {
   readonly governing: readonly (Governing & { folders: Folders })[];
   readonly installs: readonly Modules[];
+  readonly #byPlace = new Map<string, InstalledPackage>();
+  readonly #byFile = new Map<string, InstalledPackage | undefined>();
 
   private constructor(governing: readonly (Governing & { folders: Folders })[]) {
     this.governing = governing;
@@ -43,6 +58,27 @@ export class PackageMap {
 
   installWith(location: string): Modules | undefined {
     return this.installs.find(({ folder }) => location.startsWith(folder + sep) || location === folder);
+  }
+
+  packageAt(place: string): InstalledPackage | undefined {
+    const install = this.installs.find(({ packages }) => packages.has(place));
+    if (install === undefined || this.#byPlace.has(place)) return this.#byPlace.get(place);
+    const files = install.packages.get(place) ?? [];
+    const location = install.inCache(place);
+    const hasAddon = files.some(({ path }) => path.endsWith(".node") || path === "binding.gyp");
+    const name = splitAtPackage(place)?.name ?? "";
+    this.#byPlace.set(place, { name, place, location, install, packageJson: packageJsonIn(location), files, hasAddon });
+    return this.#byPlace.get(place);
+  }
+
+  /** The package that holds the file at a real location. */
+  packageWith(location: string): InstalledPackage | undefined {
+    if (!this.#byFile.has(location)) {
+      const install = this.installWith(location);
+      const place = install && [...ancestors(this.placeOf(location))].find((above) => install.packages.has(above));
+      this.#byFile.set(location, place === undefined ? undefined : this.packageAt(place));
+    }
+    return this.#byFile.get(location);
   }
 
   /** Where a real location would be after an install in the checkout. */

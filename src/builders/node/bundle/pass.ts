@@ -100,14 +100,21 @@ export function inputsOf({ entries, metafile }: Pass, entry: string): Set<string
   for (const path of paths) {
     for (const { path: next, external } of metafile.inputs[path]?.imports ?? []) if (!external) paths.add(next);
   }
-  return paths;
+  return new Set([...paths].filter((path) => !isVirtual(path)));
+}
+
+/** Whether a metafile path is that of a module which a plugin made up. */
+export function isVirtual(path: string): boolean {
+  return /^(commonjs|empty):/.test(path);
 }
 
 /** The imports that stopped a pass. */
-export function unresolvedIn({ errors, locate }: Pass): Import[] {
+export function unresolvedIn({ errors, locate }: Pass): (Import & { line: string })[] {
   return errors.flatMap(({ text, location }) => {
     const specifier = /^Could not resolve "(.*)"/.exec(text)?.[1];
-    return specifier && location ? [{ importer: locate(location.file), specifier, resolved: undefined }] : [];
+    return specifier && location
+      ? [{ importer: locate(location.file), specifier, resolved: undefined, line: location.lineText }]
+      : [];
   });
 }
 

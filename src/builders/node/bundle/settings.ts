@@ -7,6 +7,7 @@ import { resolveTyped } from "../../../workspace/paths.ts";
 import type { MainSource } from "../../inputs/main-source.ts";
 import type { NodeOptions } from "../install/inputs.ts";
 import { packageJsonIn } from "../package-json.ts";
+import { nodeVersionOf } from "../sdk.ts";
 
 /** A bundle's options, with the defaults filled in. */
 export interface BundleSettings {
@@ -15,26 +16,26 @@ export interface BundleSettings {
   /** In the zip. */
   outfile: string;
   format: "cjs" | "esm";
+  /** The major version of the runtime. */
+  node: number;
   target: string;
   provided: readonly string[];
 }
 
 const CODE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
 
-/** Without a runtime, the code must run on any that Lambda still creates functions for. */
-const DEFAULT_NODE = 20;
-
-export function settingsOf(source: MainSource, { runtime, handler }: Target, options: NodeOptions): BundleSettings {
-  const module = moduleOf(handler);
+export function settingsOf(source: MainSource, target: Target, options: NodeOptions): BundleSettings {
+  const module = moduleOf(target.handler);
   const entry = findEntry(source, module, options);
   const format = options.format ?? formatOf(entry);
-  const node = Number(/^nodejs(\d+)/.exec(runtime ?? "")?.[1] ?? DEFAULT_NODE);
+  const node = nodeVersionOf(target);
   return {
     entry: relativePath(source.folder, entry),
     outfile: `${module}.${format === "esm" ? "mjs" : "js"}`,
     format,
+    node,
     target: `node${node}`,
-    provided: options.provided ?? [node < 18 ? "aws-sdk" : "@aws-sdk/*"],
+    provided: options.provided ?? [],
   };
 }
 
@@ -63,7 +64,7 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
   });
 }
 
-function formatOf(entry: string): BundleSettings["format"] {
+export function formatOf(entry: string): BundleSettings["format"] {
   if (/\.[cm][jt]s$/.test(entry)) return /\.m.s$/.test(entry) ? "esm" : "cjs";
   const packageFile = findUp(join(entry, ".."), "package.json");
   return packageFile !== undefined && packageJsonIn(dirname(packageFile)).type === "module" ? "esm" : "cjs";

@@ -1,14 +1,18 @@
 import { dirname, resolve } from "node:path";
 import { Installs } from "../installs.ts";
+import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
 import { Examiner, type Findings } from "./findings.ts";
+import { Graph } from "./graph.ts";
 import { type MapExtras, writeImportMap } from "./import-map.ts";
 import type { BundleJob } from "./job.ts";
 import { Labels } from "./labels.ts";
 import { Lookups } from "./lookups.ts";
-import { aliasPlugin, esbuildOptionsOf, redirectPlugin } from "./options.ts";
+import { esbuildOptionsOf } from "./options.ts";
+import { noNeeds } from "./own-files.ts";
 import { PackageMap } from "./package-map.ts";
 import { newWorkingFolder, type Pass, Passes } from "./pass.ts";
+import { outsidePlugin, redirectPlugin, rewritePlugin, sdkPlugin } from "./plugins.ts";
 
 /** What esbuild needs in order to see the checkout as it would be after a clean install. Only a pass can show it. */
 interface Setup extends MapExtras {
@@ -34,14 +38,18 @@ export interface Outcome extends AfterPass {
   entry: string;
   pass: Pass;
   findings: Findings;
+  graph: Graph;
   /** Before anything was read for the pass. */
   startedMs: number;
 }
 
+/** The last pass for an entry, with what the earlier ones showed. */
+export type Settled = Outcome & Learned & Pick<Adjustments, "apart">;
+
 const afterPasses = new WeakMap<Pass, AfterPass>();
 
 /** Runs esbuild until a pass asks for nothing that it was not given. With the dependencies in the cache, that is once. */
-export async function runEsbuild(job: BundleJob): Promise<Outcome> {
+export async function runEsbuild(job: BundleJob): Promise<Settled> {
   const lockfiles = job.lockfile ? [job.lockfile.root] : [];
   let setup: Setup = {
     lockfiles,
@@ -51,18 +59,34 @@ export async function runEsbuild(job: BundleJob): Promise<Outcome> {
     configPackages: [],
     selfImporting: [],
   };
+  let adjustments = NO_ADJUSTMENTS;
+  const learned: Learned = { own: noNeeds(), imports: [], loadsByName: false, reads: [] };
   let isAlone = false;
+  let startedMs: number | undefined;
   for (;;) {
-    const outcome = await runPass(job, setup, isAlone);
-    const next = widen(setup, outcome, job);
-    if (next !== undefined) setup = next;
-    // The failure may be another entry's.
-    else if (outcome.pass.errors.length > 0 && outcome.pass.entries.length > 1) isAlone = true;
-    else return outcome;
+    const outcome = await runPass(job, setup, adjustments, isAlone);
+    const { errors, entries } = outcome.pass;
+    const wider = widen(setup, outcome, job);
+    if (wider !== undefined) {
+      setup = wider;
+      continue;
+    }
+    startedMs ??= outcome.startedMs;
+    const differs = (other: Adjustments): boolean => JSON.stringify(other) !== JSON.stringify(adjustments);
+    let next =
+      errors.length > 0 ? allowMissing(adjustments, outcome, job) : await adjust(adjustments, learned, outcome, job);
+    if (errors.length > 0 && !differs(next)) {
+      // The failure may be another entry's.
+      isAlone = entries.length > 1;
+      if (isAlone) continue;
+      next = setAsideFailures(adjustments, outcome);
+    }
+    if (!differs(next)) return { ...outcome, ...learned, apart: adjustments.apart, startedMs };
+    adjustments = next;
   }
 }
 
-async function runPass(job: BundleJob, setup: Setup, isAlone: boolean): Promise<Outcome> {
+async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, isAlone: boolean): Promise<Outcome> {
   const { checkout, request, context } = job;
   const installs = new Installs(checkout, request, context);
   const governing = await Promise.all(
@@ -81,15 +105,20 @@ async function runPass(job: BundleJob, setup: Setup, isAlone: boolean): Promise<
   const tsconfig = before.tsconfigFor(dirname(entry));
   // esbuild names the variables of an index file after its folder, unless that is this one or above it.
   const outbase = packages.installWith(entry)?.inCache(checkout.root) ?? checkout.root;
-  const options = { ...esbuildOptionsOf(job, tsconfig.conditions), outbase };
+  const options = { ...esbuildOptionsOf(job, tsconfig.conditions, adjustments), outbase };
   const { redirects, aliases, selfImporting } = setup;
   const extras = { configPackages: union(setup.configPackages, tsconfig.packageFolders), selfImporting };
-  const passes = checkout.once(["passes", mapKey, options, job.settings.provided, extras, redirects, aliases], () => {
+  const { rewrites, commonJs, missing, typesOnly } = adjustments;
+  const outside = { aliases, commonJs, missing, typesOnly };
+  const lists = [job.settings.provided, request.options.external];
+  const passes = checkout.once(["passes", mapKey, options, lists, extras, redirects, outside, rewrites], () => {
     const cwd = newWorkingFolder(context);
     writeImportMap(cwd, packages, extras);
     const plugins = [
       ...(redirects.length > 0 ? [redirectPlugin(redirects, before)] : []),
-      ...(Object.keys(aliases).length > 0 ? [aliasPlugin(aliases)] : []),
+      ...(Object.values(outside).some((each) => Object.keys(each).length > 0) ? [outsidePlugin(outside, before)] : []),
+      ...(Object.keys(rewrites).length > 0 ? [rewritePlugin(rewrites, before)] : []),
+      sdkPlugin(job.settings.node, before),
     ];
     return new Passes(cwd, { ...options, plugins });
   });
@@ -97,12 +126,13 @@ async function runPass(job: BundleJob, setup: Setup, isAlone: boolean): Promise<
   const lookups = new Lookups(packages, checkout.withDiskReadAgain(), options.conditions ?? []);
   const after = afterPasses.get(pass) ?? {
     lookups,
-    examiner: new Examiner(pass, lookups, job),
+    examiner: new Examiner(pass, lookups, job, adjustments),
     labels: new Labels(pass, lookups),
     intact: new Set(),
   };
   afterPasses.set(pass, after);
-  return { ...after, entry, pass, findings: await after.examiner.examine(entry, request.source), startedMs };
+  const findings = await after.examiner.examine(entry, request.source);
+  return { ...after, entry, pass, findings, graph: new Graph(pass, entry, after.lookups), startedMs };
 }
 
 /** Undefined if the pass had all that it needs. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { createPathsMatcher, parseTsconfig } from "get-tsconfig";
+import { createPathsMatcher, parseTsconfig, type TsConfigJson } from "get-tsconfig";
 import type { NodeRead } from "../checkout.ts";
 import { type PackageMap, splitAtPackage } from "./package-map.ts";
 
@@ -9,6 +9,7 @@ export interface Tsconfig {
   /** False if it could not be read in full. esbuild goes on without what is missing, and warns. */
   isWhole: boolean;
   conditions: readonly string[];
+  compilerOptions: NonNullable<TsConfigJson["compilerOptions"]>;
   /** The locations that `paths` and `baseUrl` give a specifier, in order. */
   aliases(specifier: string): string[];
   reads: NodeRead[];
@@ -20,6 +21,7 @@ export interface Tsconfig {
 export const NO_TSCONFIG: Tsconfig = {
   isWhole: true,
   conditions: [],
+  compilerOptions: {},
   aliases: () => [],
   reads: [],
   packages: [],
@@ -36,6 +38,7 @@ export function readTsconfig(location: string, packages: PackageMap): Tsconfig {
     return {
       ...seen,
       conditions: config.compilerOptions?.customConditions ?? [],
+      compilerOptions: config.compilerOptions ?? {},
       aliases: (specifier) => match?.(specifier).map((path) => resolve(path)) ?? [],
     };
   } catch {

@@ -41,7 +41,8 @@ export async function planInstall(
     inputs: await describeInstall(lockfile, inputs),
     architecture,
     production,
-    scripts: options.scripts ?? false,
+    // Scripts compile addons for the Node that runs them.
+    scripts: options.scripts ? process.versions.modules : false,
   };
   const place = { lockfile, top, copied: scripts.map(({ folder }) => folder) };
   const fill = async (): Promise<string> => {

@@ -6,7 +6,7 @@ import { quote } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { lookUp } from "../lockfiles/signature.ts";
-import { rangesOf } from "../package-json.ts";
+import { type PackageJson, rangesOf } from "../package-json.ts";
 
 /** An install script of the user's own code. */
 export interface ProjectScript {
@@ -67,7 +67,20 @@ export function refuseSkippedScripts(lockfile: Lockfile, source: string, context
     code,
     message: `the package.json in ${show(folder)} has a ${hook} script, which may change the code that ships`,
     detail: redact(`${hook}: ${quote(lockfile.packageJsons.get(folder)?.scripts?.[hook] ?? "")}`),
-    fix: `set build.scripts to true to run it; if the function does not need it, add allow: [${code}]`,
+    fix: `set build.scripts to true to run it and ship what it makes; if the function does not need it, or before generates the same into your source, add allow: [${code}]`,
+  });
+}
+
+/** What a dependency runs when it is installed. */
+export function installScriptOf({ scripts = {} }: PackageJson): string | undefined {
+  return [scripts.preinstall, scripts.install, scripts.postinstall].filter(Boolean).join(" && ") || undefined;
+}
+
+export function scriptNeeded(name: string, what: string): ShipError {
+  return new ShipError({
+    code: "install-script-needed",
+    message: `${quote(name)} needs ${what}, which only an install script or a generator makes`,
+    fix: "set build.scripts to true, and have the package on the project's allow-list if there is one; or generate the code into your source with before, and import it from there",
   });
 }
 

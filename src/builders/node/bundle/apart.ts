@@ -1,0 +1,94 @@
+import { dirname, join } from "node:path";
+import { findPackage, needsOf } from "../closure.ts";
+import { installScriptOf } from "../install/scripts.ts";
+import { lockfileMissing } from "../lockfiles/lockfile.ts";
+import { packageNameOf } from "../package-json.ts";
+import { DependencyUses, examine, type FileUses } from "./dependency-uses.ts";
+import { externalsOf } from "./externals.ts";
+import type { BundleJob, Import } from "./job.ts";
+import { type InstalledPackage, splitAtPackage } from "./package-map.ts";
+import type { Outcome } from "./setup.ts";
+
+/** The dependencies of a pass that work only as folders in node_modules. */
+export interface Apart {
+  /** By name. Without a reason, it is one that the others share with the bundle. */
+  reasons: Record<string, string | null>;
+  /** What they import, or may load by name, without depending on it. */
+  imports: Import[];
+  loadsByName: boolean;
+}
+
+const NOT_DATA =
+  /\.([cm]?[jt]sx?|map|md|markdown|txt|flow)$|(^|\/)(package\.json|tsconfig[^/]*|licen[cs]e[^/]*|\.[^/]*)$/i;
+
+/** `externals` are shipped already. */
+export async function findApart(outcome: Outcome, externals: readonly Import[], job: BundleJob): Promise<Apart> {
+  const { lookups, findings, graph } = outcome;
+  const reasons = new Map<InstalledPackage, string>();
+  let loadsByName = false;
+  for (const [installed, locations] of graph.packages) {
+    const found = [
+      ...(await DependencyUses.of(installed.install, job.context).ofFiles(locations, job.context)).values(),
+    ];
+    const lacksFile = findings.missing.some(({ importer }) => locations.includes(importer));
+    const reason = reasonFor(installed, found, lacksFile);
+    if (reason !== undefined) reasons.set(installed, reason);
+    loadsByName ||= found.some(({ uses }) => uses.some(({ kind }) => kind === "computed" || kind === "package"));
+  }
+  await refuseUnlocked(findings.ownFiles, job);
+
+  const named = externalsOf(externals, lookups.packages, job).flatMap(
+    (need) => findPackage(need, lookups.packages.installs)?.location ?? [],
+  );
+  const result: Apart = { reasons: {}, imports: [], loadsByName };
+  // Whatever they depend on is shipped with them. A second copy in the bundle would have its own classes and state.
+  const places = new Set([...[...reasons.keys()].map(({ place }) => place), ...named]);
+  for (const place of places) {
+    const installed = lookups.packages.packageAt(place);
+    if (installed === undefined) continue;
+    const { name, packageJson, location } = installed;
+    if (graph.packages.has(installed)) result.reasons[name] = reasons.get(installed) ?? result.reasons[name] ?? null;
+    const declared = needsOf(packageJson, place).map((need) => need.name);
+    const production = job.checkout.declaredFor(job.request.source).production;
+    const others = [
+      ...graph.packagesImportedBy(installed).map((other) => other.name),
+      ...Object.keys(packageJson.peerDependenciesMeta ?? {}).filter((peer) => production.includes(peer)),
+    ].filter((other) => other !== name && !declared.includes(other));
+    result.imports.push(
+      ...others.map((specifier) => ({ importer: join(location, "package.json"), specifier, resolved: undefined })),
+    );
+    for (const next of [...declared, ...others]) {
+      const found = findPackage({ name: packageNameOf(next), from: place }, lookups.packages.installs);
+      if (found !== undefined) places.add(found.location);
+    }
+  }
+  return result;
+}
+
+function reasonFor(
+  { files, packageJson, hasAddon }: InstalledPackage,
+  found: readonly FileUses[],
+  lacksFile: boolean,
+): string | undefined {
+  if (hasAddon) return "native code";
+  if (lacksFile && installScriptOf(packageJson) !== undefined) return "files from its install script";
+  const hasData = (): boolean => files.some(({ path }) => !NOT_DATA.test(path));
+  const uses = found.flatMap(({ uses, asksFirst }) =>
+    asksFirst && !hasData() ? uses.filter((use) => use.kind !== "path" || use.path !== "") : uses,
+  );
+  if (uses.some((use) => use.kind === "path" && use.as !== "code")) return "files beside its code";
+  if (uses.some(({ kind }) => kind === "path")) return "code that it loads by path";
+  return uses.length > 0 ? "imports computed at run time" : undefined;
+}
+
+/** Only what a lockfile installs can be shipped for Lambda's platform. */
+async function refuseUnlocked(ownFiles: readonly string[], { request, context }: BundleJob): Promise<void> {
+  for (const location of context.allows("lockfile-missing") ? [] : ownFiles) {
+    const name = splitAtPackage(dirname(location))?.name;
+    if (name === undefined) continue;
+    const needsFiles =
+      location.endsWith(".node") || (await examine(location))?.uses.some(({ kind }) => kind === "path");
+    if (needsFiles)
+      throw lockfileMissing(request.source, `${name} cannot be bundled, and has to be installed beside the bundle`);
+  }
+}

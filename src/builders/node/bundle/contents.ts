@@ -1,0 +1,27 @@
+import { sizeOf } from "../../../archive/package-file.ts";
+import type { ContainedPackage } from "../../../store/records/contents.ts";
+import { licenseOf } from "../package-json.ts";
+import type { Part } from "./parts.ts";
+
+/** The installed packages that have code in one bundle. */
+export function bundledIn({ outcome, files: [bundle] }: Part): ContainedPackage[] {
+  const { graph, pass, entry } = outcome;
+  // esbuild counts bytes before they are minified.
+  const scale = Math.min(
+    1,
+    (bundle ? sizeOf(bundle) : 0) / (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.bytes || 1),
+  );
+  return [...graph.sizes].map(([installed, size]) => ({
+    name: installed.packageJson.name ?? installed.name,
+    version: installed.packageJson.version ?? null,
+    license: licenseOf(installed.packageJson),
+    size: Math.round(size * scale),
+    path: null,
+    via: namesAlong(graph.wayTo(installed).slice(0, -1), outcome),
+  }));
+}
+
+/** The user's files by their paths, and packages by their names. */
+export function namesAlong(paths: readonly string[], { graph, labels }: Part["outcome"]): string[] {
+  return [...new Set(paths.map((path) => graph.packageOf(path)?.name ?? labels.of(path)))];
+}

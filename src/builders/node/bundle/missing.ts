@@ -1,0 +1,89 @@
+import { ShipError } from "../../../system/errors.ts";
+import { quote } from "../../../system/text.ts";
+import type { Load } from "../code/loads.ts";
+import { reportAbsent } from "../layers.ts";
+import { isListed, isPath, packageNameOf } from "../package-json.ts";
+import { runtimeHas, sdkPattern } from "../sdk.ts";
+import { namesPackage } from "./failure.ts";
+import type { BundleJob, Import } from "./job.ts";
+import { labelOf } from "./labels.ts";
+import type { Lookups } from "./lookups.ts";
+import type { Outcome } from "./setup.ts";
+
+/** Whether an import that esbuild could not resolve is left for run time, to be judged once the bundle is made. */
+export function mayStayMissing(unresolved: Import, lookups: Lookups, { layers, settings }: BundleJob): boolean {
+  const { importer, specifier } = unresolved;
+  if (lookups.isDependency(importer)) return true;
+  if (!namesPackage(unresolved, lookups)) return false;
+  const name = packageNameOf(specifier);
+  if (layers?.names.includes(name)) return true;
+  const { production, development } = lookups.checkout.declaredFor(lookups.packages.placeOf(importer));
+  // What package.json lists and the lockfile lacks is a stale lockfile.
+  if ([...production, ...development].includes(name)) return false;
+  return layers?.isComplete === false || sdkPattern(settings.node).test(specifier);
+}
+
+/** The user's own imports that are left to the layers. */
+export function checkLeftToLayers({ findings, lookups, pass, entry }: Outcome, job: BundleJob): void {
+  const { layers, settings, context } = job;
+  const provided = layers?.isComplete ? findings.provided : [];
+  const kept = (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.imports ?? []).map(({ path }) => path);
+  for (const { importer, specifier } of [...findings.missing, ...provided]) {
+    const name = packageNameOf(specifier);
+    if (lookups.isDependency(importer) || runtimeHas(name, settings.node) || !kept.includes(specifier)) continue;
+    const fix = isListed(settings.provided, name) ? "take it out of build.provided" : "add it to package.json";
+    reportAbsent({ name, importer: labelOf(importer, lookups), isCertain: true, fix }, layers, context);
+  }
+}
+
+/** A dependency may import what is not installed, as long as loading the handler does not come to that import. */
+export async function refuseCertainFailures(
+  outcome: Outcome,
+  job: BundleJob,
+  isJudgedLater: (name: string) => boolean,
+): Promise<void> {
+  const { findings, lookups, graph, pass } = outcome;
+  const code = "import-missing";
+  for (const { importer, specifier } of job.context.allows(code) ? [] : findings.missing) {
+    const installed = lookups.packages.packageWith(importer);
+    const name = packageNameOf(specifier);
+    const isSupplied = runtimeHas(name, job.settings.node) || job.layers?.names.includes(name);
+    if (installed === undefined || isSupplied || (specifier.startsWith(".") && isJudgedLater(installed.name))) continue;
+    const path = graph.paths.find((each) => pass.locate(each) === importer) as string;
+    if (!(await alwaysLoads(importer, specifier, outcome)) || !(await isAlwaysLoaded(path, outcome))) continue;
+    const label = labelOf(importer, lookups);
+    if (job.layers?.isComplete === false && !isPath(specifier)) {
+      reportAbsent({ name, importer: label, isCertain: true, fix: "add it to package.json" }, job.layers, job.context);
+      continue;
+    }
+    throw new ShipError({
+      code,
+      message: `${quote(label)} imports ${quote(specifier)} as it loads, and that is not installed`,
+      fix: `add ${quote(name)} to package.json and the lockfile; if a layer has it, list it in build.provided; if an install script makes it, set build.scripts to true`,
+    });
+  }
+}
+
+async function isAlwaysLoaded(target: string, outcome: Outcome): Promise<boolean> {
+  const { graph, pass } = outcome;
+  const reached = new Set([target]);
+  for (const path of reached) {
+    if (path === graph.start) return true;
+    for (const importer of graph.paths.filter((each) => !reached.has(each))) {
+      for (const { kind, original = "" } of graph.importsOf(importer).filter((each) => each.path === path)) {
+        if (kind === "import-statement" || (await alwaysLoads(pass.locate(importer), original, outcome)))
+          reached.add(importer);
+      }
+    }
+  }
+  return false;
+}
+
+async function alwaysLoads(location: string, specifier: string, { lookups }: Outcome): Promise<boolean> {
+  const loads = await lookups.checkout.onDisk(["loads", location], async (): Promise<Load[]> => {
+    const [{ readCode }, { loadsIn }] = await Promise.all([import("./own-code.ts"), import("../code/loads.ts")]);
+    const { program } = await readCode(location, lookups);
+    return program ? loadsIn(program) : [];
+  });
+  return loads.some((load) => load.specifier === specifier && load.when === "always");
+}

@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, posix } from "node:path";
+import type { Program } from "acorn";
+import { type Loader, transform } from "esbuild";
+import { parseCode } from "../code/syntax.ts";
+import { usesIn } from "../code/uses.ts";
+import { applyEdits } from "./edits.ts";
+import { BESIDE_BUNDLE } from "./helpers.ts";
+import type { Lookups } from "./lookups.ts";
+
+/** How one of the user's files is changed on its way into the bundle. */
+export interface Rewrite {
+  /** Where the file would be in the zip, from the bundle's folder. */
+  place?: string;
+  hasDecoratorMetadata?: true;
+}
+
+const TYPESCRIPT = /\.[cm]?tsx?$/;
+
+/** A file as plain JavaScript. It has no program if it has a syntax error, which the pass reports. */
+export async function readCode(
+  location: string,
+  lookups: Lookups,
+  text = readFileSync(location, "utf8"),
+): Promise<{ code: string; program: Program | undefined }> {
+  if (lookups.isDependency(location)) return { code: text, program: parseCode(text) };
+  const { code } = await transform(text, {
+    loader: loaderOf(location),
+    sourcefile: basename(location),
+    sourcemap: "inline",
+    sourcesContent: false,
+    // Decorators are newer than the parser.
+    target: "node20",
+    tsconfigRaw: JSON.stringify({ compilerOptions: lookups.tsconfigFor(dirname(location)).compilerOptions }),
+    logLevel: "silent",
+  }).catch(() => ({ code: undefined }));
+  return { code: code ?? text, program: code === undefined ? undefined : parseCode(code) };
+}
+
+export async function rewrite(
+  location: string,
+  { place, hasDecoratorMetadata }: Rewrite,
+  lookups: Lookups,
+): Promise<{ contents: string; loader: Loader }> {
+  let contents = readFileSync(location, "utf8");
+  if (hasDecoratorMetadata) {
+    const { compileDecorators } = await import("./decorators.ts");
+    contents = compileDecorators(contents, basename(location), lookups.tsconfigFor(dirname(location)).compilerOptions);
+  }
+  const { code, program } = place === undefined ? {} : await readCode(location, lookups, contents);
+  if (place === undefined || code === undefined || program === undefined)
+    return { contents, loader: loaderOf(location) };
+  const edits = usesIn(program).anchors.map(({ start, end, name }) => ({ start, end, text: movedTo(place, name) }));
+  return { contents: applyEdits(code, edits), loader: loaderOf(location) };
+}
+
+/** In a bundle `name` is about the bundle. This is what it would be for a file at `place`. */
+function movedTo(place: string, name: string): string {
+  const pathTo = (path: string): string => `${BESIDE_BUNDLE}(${JSON.stringify(path)})`;
+  if (name.endsWith("dirname")) return pathTo(posix.dirname(place));
+  if (name.endsWith("filename")) return pathTo(place);
+  if (name.endsWith("url")) return `${BESIDE_BUNDLE}.url(${JSON.stringify(place)})`;
+  return `${BESIDE_BUNDLE}.${name.replace("require", `require(${JSON.stringify(place)})`)}`;
+}
+
+function loaderOf(location: string): Loader {
+  if (TYPESCRIPT.test(location)) return location.endsWith("x") ? "tsx" : "ts";
+  return location.endsWith("x") ? "jsx" : "js";
+}

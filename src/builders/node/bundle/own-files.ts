@@ -1,0 +1,99 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, join, posix } from "node:path";
+import type { PackageFile } from "../../../archive/package-file.ts";
+import { isWithin, relativePath } from "../../../files/paths.ts";
+import type { NodeRead } from "../checkout.ts";
+import { mayHaveUses } from "../code/hints.ts";
+import type { Use } from "../code/uses.ts";
+import type { BundleJob, Import } from "./job.ts";
+import type { Lookups } from "./lookups.ts";
+import type { Rewrite } from "./own-code.ts";
+import { splitAtPackage } from "./package-map.ts";
+import type { Outcome } from "./setup.ts";
+
+/** What the user's own code in a bundle needs at run time. */
+export interface OwnNeeds {
+  /** To ship as they are. */
+  files: PackageFile[];
+  /** To bundle by themselves, such as workers: the source of each path in the zip. */
+  scripts: Map<string, string>;
+  /** Of packages, where esbuild does not see them. */
+  imports: Import[];
+  loadsByName: boolean;
+  rewrites: Record<string, Rewrite>;
+  reads: NodeRead[];
+}
+
+const CODE = /\.[cm]?[jt]sx?$/;
+const DECORATOR = /(^|[(,{;}]|\bexport(\s+default)?)\s*@[\w$]/m;
+/** In the zip, for files that are not below the entry's folder. */
+const ELSEWHERE = "_files";
+
+export function noNeeds(): OwnNeeds {
+  return { files: [], scripts: new Map(), imports: [], loadsByName: false, rewrites: {}, reads: [] };
+}
+
+export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<OwnNeeds> {
+  const { findings, lookups } = outcome;
+  const needs = noNeeds();
+  for (const location of findings.ownFiles.filter((each) => CODE.test(each) && !splitAtPackage(each))) {
+    const text = ownTextOf(location, lookups);
+    const { experimentalDecorators, emitDecoratorMetadata } = lookups.tsconfigFor(dirname(location)).compilerOptions;
+    if (experimentalDecorators && emitDecoratorMetadata && /tsx?$/.test(location) && DECORATOR.test(text))
+      needs.rewrites[location] = { hasDecoratorMetadata: true };
+    if (!mayHaveUses(text)) continue;
+    const uses = await lookups.checkout.onDisk(["uses", location], async (): Promise<Use[]> => {
+      const [{ readCode }, { usesIn }] = await Promise.all([import("./own-code.ts"), import("../code/uses.ts")]);
+      const { program } = await readCode(location, lookups, text);
+      return program ? usesIn(program).uses : [];
+    });
+    await addUses(needs, location, uses, outcome, job);
+  }
+  return needs;
+}
+
+export function ownTextOf(location: string, { checkout }: Lookups): string {
+  return checkout.onDisk(["text", location], () => readFileSync(location, "utf8"));
+}
+
+async function addUses(
+  needs: OwnNeeds,
+  importer: string,
+  uses: readonly Use[],
+  outcome: Outcome,
+  job: BundleJob,
+): Promise<void> {
+  const { findTargets, asJavaScript } = await import("./targets.ts");
+  const { entry, lookups } = outcome;
+  const targets = uses.flatMap((use) => {
+    if (use.kind === "computed") needs.loadsByName = true;
+    if (use.kind === "package") needs.imports.push({ importer, specifier: use.specifier, resolved: undefined });
+    if (use.kind !== "path") return [];
+    const name = splitAtPackage(join(lookups.packages.placeOf(dirname(importer)), use.path))?.name;
+    if (name !== undefined) needs.imports.push({ importer, specifier: name, resolved: undefined });
+    return name === undefined ? findTargets(use, importer, needs.reads, outcome, job) : [];
+  });
+  if (targets.length === 0) return;
+
+  // The files keep their places relative to the code that looks for them.
+  const { folder, inZip } = job.home;
+  const placeOf = (location: string): string => lookups.packages.placeOf(location);
+  const isAtHome = [importer, ...targets.map(({ wanted }) => wanted)].every((each) => isWithin(folder, placeOf(each)));
+  const pathOf = (location: string): string =>
+    isAtHome
+      ? posix.join(inZip, relativePath(folder, placeOf(location)))
+      : posix.join(ELSEWHERE, relativePath(job.checkout.repository, placeOf(location)));
+  for (const { wanted, file, source, isCode } of targets) {
+    if (isCode) needs.scripts.set(pathOf(wanted), source);
+    else needs.files.push({ ...file, path: pathOf(wanted) });
+  }
+
+  const own = pathOf(join(dirname(importer), asJavaScript(basename(importer))));
+  const place = posix.relative(`/${posix.dirname(job.settings.outfile)}`, `/${own}`);
+  const runsItself = importer !== entry && targets.some(({ source }) => source === importer);
+  if (!place.includes("/") && !runsItself) return;
+  needs.rewrites[importer] = { ...needs.rewrites[importer], place };
+  // A path such as `${__dirname}/../a.html` works only if its first folder exists.
+  if (!targets.some(({ wanted }) => isWithin(dirname(importer), wanted)))
+    needs.files.push({ path: posix.join(own, "../.keep"), kind: "file", executable: false, content: new Uint8Array() });
+}

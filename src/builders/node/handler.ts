@@ -1,0 +1,34 @@
+import { posix } from "node:path";
+import { ShipError } from "../../system/errors.ts";
+import { listSome, quote } from "../../system/text.ts";
+import type { BuildContext } from "../builder.ts";
+import type { Exports } from "./code/exports.ts";
+
+/** "main" of "src/app.main", and of "src/app.main.run". */
+export function exportNameOf(handler: string): string | undefined {
+  return posix.basename(handler).split(".")[1];
+}
+
+/** An error if `file` does not export the handler, and a warning if that cannot be known. */
+export function requireExport(
+  handler: string,
+  file: string,
+  { names, isComplete }: Exports,
+  context: BuildContext,
+): void {
+  const code = "handler-not-exported";
+  const name = exportNameOf(handler);
+  if (name === undefined || names.includes(name) || context.allows(code)) return;
+  if (!isComplete) {
+    context.warn(
+      code,
+      `${quote(file)} computes its exports, so it may lack ${quote(name)}; if it has it, add allow: [${code}]`,
+    );
+    return;
+  }
+  throw new ShipError({
+    code,
+    message: `the handler is ${quote(handler)}, but ${quote(file)} exports ${names.length > 0 ? `only ${listSome(names.map(quote))}` : "nothing"}`,
+    fix: `export ${quote(name)}, or correct handler`,
+  });
+}

@@ -1,0 +1,87 @@
+import { dirname, join } from "node:path";
+import { findUp, isFile } from "../../files/lookup.ts";
+import { ShipError } from "../../system/errors.ts";
+import { quote } from "../../system/text.ts";
+import type { Package, SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext } from "../builder.ts";
+import { mainSourceOf } from "../inputs/main-source.ts";
+import { placeInLayer } from "../layer.ts";
+import { Checkout } from "./checkout.ts";
+import { needsOf } from "./closure.ts";
+import { askLockfiles } from "./locked-reads.ts";
+import { closureOf } from "./lockfiles/signature.ts";
+import { packageJsonIn } from "./package-json.ts";
+
+/** The packages that a function can import from its layers. */
+export interface LayerModules {
+  names: string[];
+  /** False if a layer is external, or shows its files only once it is built. */
+  isComplete: boolean;
+}
+
+const IN_LAYER = /^nodejs\/(?:node\d+\/)?node_modules\/((?:@[^/]+\/)?[^/]+?)(?:\/|\.js(?:on)?$)/;
+
+/** Undefined if the config does not say what layers the function has. Builds and installs nothing. */
+export async function layerModulesOf({ layers }: Package, context: BuildContext): Promise<LayerModules | undefined> {
+  if (layers === undefined) return undefined;
+  const packages = context.workspace.withStack(null).packages.filter(({ name }) => layers.packages.includes(name));
+  const checkout = Checkout.of(context);
+  const lists = await Promise.all(
+    packages.map((layer) => checkout.once(["layer", layer.name], () => namesIn(layer, context))),
+  );
+  return {
+    names: [...new Set(lists.flatMap((names) => names ?? []))].sort(),
+    isComplete: !layers.hasExternal && !lists.includes(undefined),
+  };
+}
+
+async function namesIn(layer: Package, context: BuildContext): Promise<string[] | undefined> {
+  if (layer.kind !== "source" || layer.before !== undefined) return undefined;
+  const { build, sources, exclude, keepLinks, target } = layer;
+  if (build.use === "python" || build.use === "go") return [];
+  if (build.use === "node") return build.bundle || build.entry ? undefined : lockedNamesOf(layer, context);
+  if (build.use !== "files") return undefined;
+  const files = placeInLayer(context.scanner.scan(sources, { exclude, keepLinks }).files, target);
+  return files.flatMap(({ path }) => IN_LAYER.exec(path)?.[1] ?? []);
+}
+
+async function lockedNamesOf(layer: SourcePackage, context: BuildContext): Promise<string[]> {
+  const project = projectOf(layer);
+  const names: string[] = [];
+  for (const need of needsOf(packageJsonIn(project), project)) {
+    const { lockfile, locked } = (await askLockfiles(need, [], Checkout.of(context))).at(-1) ?? {};
+    names.push(need.name, ...(lockfile && locked?.kind === "packages" ? closureOf(lockfile, locked.ids).names : []));
+  }
+  return names;
+}
+
+/** The folder of the package.json whose dependencies are shipped. */
+export function projectOf(pkg: SourcePackage): string {
+  const { folder } = mainSourceOf(pkg);
+  const laidOut = join(folder, "nodejs", "package.json");
+  const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
+  return dirname(packageFile ?? join(folder, "package.json"));
+}
+
+/** An import of a package that is in neither the zip nor the runtime. */
+export interface AbsentImport {
+  name: string;
+  importer: string;
+  /** Whether the handler cannot load without it. */
+  isCertain: boolean;
+  fix: string;
+}
+
+/** An error if no layer can have it, and a warning if that cannot be known. */
+export function reportAbsent(
+  { name, importer, isCertain, fix }: AbsentImport,
+  layers: LayerModules | undefined,
+  context: BuildContext,
+): void {
+  const code = "import-missing";
+  if (layers?.names.includes(name) || context.allows(code)) return;
+  const where = layers?.isComplete ? "the package, its layers or the runtime" : "the package or the runtime";
+  const message = `${quote(importer)} imports ${quote(name)}, which is not in ${where}`;
+  if (isCertain && layers?.isComplete) throw new ShipError({ code, message, fix });
+  context.warn(code, `${message}; ${layers?.isComplete ? "" : "unless a layer has it, "}${fix}`);
+}
