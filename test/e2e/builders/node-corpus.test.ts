@@ -1,0 +1,58 @@
+import { beforeAll, expect, test } from "vitest";
+import { npmEnv } from "../../rig/environment.ts";
+import { callHandler } from "../../rig/node-handler.ts";
+import { Project } from "../../rig/project.ts";
+import { CORPUS, OWN_FILES, VERSIONS } from "./node-corpus.ts";
+
+// With LAMBDA_SHIP_CORPUS set to a folder, all of the corpus is tried there, and its install is kept for the next run.
+const dir = process.env.LAMBDA_SHIP_CORPUS;
+const names = dir ? Object.keys(CORPUS) : ["sharp", "pdfkit", "pino", "nest"];
+const cases = names.flatMap((name) => ["cjs", "esm"].map((format) => [name, format]));
+const isNeeded = (name) => dir || /^(sharp|pdfkit|pino|@nestjs|reflect-metadata|rxjs)/.test(name);
+
+function sourceOf(name, format) {
+  const [imports, body] = CORPUS[name];
+  const lines = Object.entries(imports).map(([names, specifier]) =>
+    names === "_" ? `import "${specifier}";` : `import ${names} from "${specifier}";`,
+  );
+  const code = `${lines.join("\n")}\nexport const handler = async () => {\n${body}\n};\n`;
+  const own = {
+    ...OWN_FILES,
+    [format === "esm" ? "index.mts" : "index.ts"]:
+      format === "esm" ? code.replaceAll("__dirname", "import.meta.dirname") : code,
+  };
+  return Object.entries(own).map(([path, text]) => [`functions/${name}-${format}/${path}`, text]);
+}
+
+let project;
+beforeAll(async () => {
+  const dependencies = Object.fromEntries(Object.entries(VERSIONS).filter(([name]) => isNeeded(name)));
+  const files = {
+    "package.json": JSON.stringify({ name: "corpus", private: true, dependencies }),
+    ".npmrc": "legacy-peer-deps=true\n",
+    "tsconfig.json": JSON.stringify({ compilerOptions: { experimentalDecorators: true, emitDecoratorMetadata: true } }),
+    ...Object.fromEntries(cases.flatMap(([name, format]) => sourceOf(name, format))),
+  };
+  project = new Project(files, { env: npmEnv, dir }).configure({
+    defaults: {
+      build: "node",
+      runtime: "nodejs22.x",
+      handler: "index.handler",
+      architecture: process.arch === "arm64" ? "arm64" : "x86_64",
+    },
+    packages: Object.fromEntries(cases.map((each) => [each.join("-"), { source: `functions/${each.join("-")}` }])),
+  });
+  if (!project.exists("package-lock.json"))
+    await project.exec("npm", ["install", "--package-lock-only", "--ignore-scripts", "--no-audit"]);
+  // What the store has was made by other code of ours.
+  const { stderr } = await project.remove(".lambda-ship/store", ".lambda-ship/cache/uses").build();
+  project.write({ "build.log": stderr });
+});
+
+test.each(cases)("%s works from its zip as %s", async (name, format) => {
+  expect(await callHandler(project.zip(`${name}-${format}`))).toEqual(CORPUS[name][2]);
+});
+
+test("the build says what it kept apart, and why", () => {
+  expect(project.read("build.log")).toContain("sharp-cjs: not bundled: sharp (native code)");
+});
