@@ -213,7 +213,7 @@ describe.each([{}, { bundle: false }])("with %j", (build) => {
   });
 
   test("native code is for the function's CPU, and a lockfile that lacks it is refused", async () => {
-    const project = await projectWith(needs("image"), returning('require("image")'), "npm12");
+    const project = await projectWith(needs("image"), returning('require("image")'), "npm10");
     await project.use(build, { architecture: "arm64" }).build();
     expect(await foldersIn(project.zip("api"))).toEqual(["image-linux-arm64", "image"]);
     const lock = JSON.parse(project.read("api/package-lock.json"));
