@@ -61,6 +61,9 @@ for (const asset of assets) copyFileSync(asset, join("dist", basename(asset)));
 const compiler = "node_modules/typescript/lib/typescript.js";
 copyFileSync(compiler, "dist/typescript.cjs");
 
+for (const client of readdirSync("src/run/clients"))
+  copyFileSync(join("src/run/clients", client), join("dist", client));
+
 const packageFolders = new Set(
   [...modules, ...assets, compiler].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );

@@ -12,6 +12,7 @@ export type { HistoryResult } from "./engine/results/history.ts";
 export type { InitFile, InitNote, InitResult } from "./engine/results/init.ts";
 export type { FileChanges, PackageDetails, PackageResult, PackageStatus } from "./engine/results/packages.ts";
 export type { PreviewPackage, PreviewResult } from "./engine/results/preview.ts";
+export type { HandlerTest, InvokeResult, TestResult } from "./engine/results/run.ts";
 export type { TfvarsResult } from "./engine/results/tfvars.ts";
 export type { VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
 export { BuildError, type Failure } from "./publish/failures.ts";

@@ -4,8 +4,10 @@ import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
 import { addGc } from "./commands/gc.ts";
 import { addInit } from "./commands/init.ts";
+import { addInvoke } from "./commands/invoke.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
+import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
 
@@ -13,6 +15,8 @@ const COMMANDS = [
   addInit,
   addBuild,
   addPreview,
+  addTest,
+  addInvoke,
   addCheck,
   addUp,
   addVerify,

@@ -8,6 +8,8 @@ import { Interrupts } from "./signals.ts";
 export interface Output {
   json: object;
   text: string;
+  /** For stderr, before `text`. */
+  log?: string | undefined;
   /** Whether it found differences or findings, which have an exit code of their own. */
   differs?: boolean | undefined;
 }
@@ -42,6 +44,7 @@ export async function runCommand(command: Command, work: (ship: Engine) => Promi
     // For esbuild alone, which spends a third of its time collecting garbage: the engine has its copy of the variables.
     process.env.GOGC ??= "200";
     const output = await work(ship).finally(flush);
+    if (output.log) process.stderr.write(`${output.log}\n`);
     process.stdout.write(`${json ? JSON.stringify(output.json, null, 2) : output.text}\n`);
     process.exitCode = output.differs ? EXIT.differs : EXIT.done;
   } catch (error) {

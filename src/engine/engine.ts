@@ -11,6 +11,7 @@ import { type GcResult, gcResult } from "./results/gc.ts";
 import { type HistoryResult, historyResult } from "./results/history.ts";
 import type { InitResult } from "./results/init.ts";
 import { type PreviewResult, previewResult } from "./results/preview.ts";
+import { type InvokeResult, invokeResult, type TestResult } from "./results/run.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
 import { type VerifyResult, verifyResult } from "./results/verify.ts";
 import { requireValid } from "./validate.ts";
@@ -53,6 +54,25 @@ export class Engine {
       const { preview } = await import("../build/preview.ts");
       const varFile = options.varFile && fromWorkingFolder(options.varFile);
       return previewResult(await preview(workspace, { ...options, varFile }, host), workspace);
+    });
+  }
+
+  /** Loads each handler from its zip as Lambda would, without calling it. */
+  test(options: Options.TestOptions = {}): Promise<TestResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.test(options);
+      const { testHandlers } = await import("../run/test.ts");
+      return { packages: Object.fromEntries(await testHandlers(workspace, options, host)) };
+    });
+  }
+
+  /** Calls a package's handler. A handler that fails is a result, and no rejection. */
+  invoke(options: Options.InvokeOptions): Promise<InvokeResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.invoke(options);
+      const event = (await import("../run/event.ts")).readEvent(options);
+      const { invokeLocally } = await import("../run/invoke-locally.ts");
+      return invokeResult(await invokeLocally(workspace, { ...options, event }, host));
     });
   }
 

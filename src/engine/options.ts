@@ -81,6 +81,26 @@ export interface PreviewOptions extends CallOptions, Selection, Strictness {
   varFile?: string | undefined;
 }
 
+export interface TestOptions extends CallOptions, Selection {
+  /** How long a handler may take to load. Default: 30 seconds. */
+  timeoutMs?: number | undefined;
+}
+
+export interface InvokeOptions extends CallOptions {
+  /** The package. */
+  name: string;
+  /** Run the built zip on this machine. */
+  local?: boolean | undefined;
+  /** A value to send as JSON, or the bytes of JSON. Default: {}. */
+  event?: unknown;
+  /** A JSON file, in place of `event`. */
+  eventFile?: string | undefined;
+  /** With `local`: variables to set over `testEnv`. */
+  env?: Readonly<Record<string, string>> | undefined;
+  /** With `local`: how long the handler may take to load, and again to answer. Default: 30 seconds. */
+  timeoutMs?: number | undefined;
+}
+
 export interface CheckOptions extends CallOptions, PlanRules {
   /** A saved plan or its JSON. Without one, a plan is made. */
   plan?: string | undefined;

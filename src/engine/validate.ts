@@ -1,7 +1,7 @@
 // Types cannot rule these out, and a script in JavaScript has no types.
 
 import { ShipError } from "../system/errors.ts";
-import type { BuildOptions, CheckOptions, GcOptions, PreviewOptions } from "./options.ts";
+import type { BuildOptions, CheckOptions, GcOptions, InvokeOptions, PreviewOptions, TestOptions } from "./options.ts";
 
 export const requireValid = {
   build({ shard, check }: BuildOptions): void {
@@ -14,6 +14,18 @@ export const requireValid = {
 
   preview({ only, varFile }: PreviewOptions): void {
     if (only && varFile) throw usage("a file for planning needs every package", "leave out only, or varFile");
+  },
+
+  test({ timeoutMs }: TestOptions): void {
+    requireTimeout(timeoutMs);
+  },
+
+  invoke({ name, local, event, eventFile, timeoutMs }: InvokeOptions): void {
+    if (typeof name !== "string") throw usage("invoke needs a package", "give its name");
+    if (!local) throw usage("invoke runs only on this machine", "add --local");
+    if (event !== undefined && eventFile !== undefined)
+      throw usage("there are two events", "leave out event, or eventFile");
+    requireTimeout(timeoutMs);
   },
 
   check({ plan, out, terraform, planArguments = [] }: CheckOptions): void {
@@ -34,6 +46,11 @@ export const requireValid = {
     }
   },
 };
+
+function requireTimeout(ms: number | undefined): void {
+  if (ms !== undefined && !(ms > 0 && ms <= 900_000))
+    throw usage("the timeout is not one that Lambda allows", "give more than 0, and at most 15 minutes");
+}
 
 function usage(message: string, fix: string): ShipError {
   return new ShipError({ code: "usage", message, fix });

@@ -13,6 +13,8 @@ export interface Invocation {
   cwd: string;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
+  /** Ends it at once, which is no failure. */
+  stop?: AbortSignal;
 }
 
 export interface Ending {
@@ -32,7 +34,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * Runs a program without input, in a process group of its own. The whole group ends when the program does, at the
  * timeout, on an abort, and with this process.
  */
-export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invocation): Promise<Ending> {
+export function runSubprocess(invocation: Invocation): Promise<Ending> {
+  const { command, args, cwd, env, timeoutSeconds } = invocation;
   return new Promise((resolve, reject) => {
     throwIfAborted();
     const child = spawn(command, args ?? [], {
@@ -66,6 +69,7 @@ export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invoc
     };
     let timer = setTimeout(expire, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
     const stopListening = onAbort(() => stop(signalToPassOn()));
+    invocation.stop?.addEventListener("abort", () => signalGroup(child, "SIGKILL"));
 
     child.on("error", reject);
     child.on("exit", () => {
@@ -88,9 +92,14 @@ export function runSubprocess({ command, args, cwd, env, timeoutSeconds }: Invoc
 }
 
 export function isOnPath(program: string): boolean {
+  return programsOnPath(program).length > 0;
+}
+
+/** The paths of all programs of that name, in the order of PATH. */
+export function programsOnPath(program: string): string[] {
   const endings = ON_WINDOWS ? (currentEnv().PATHEXT ?? ".EXE;.CMD").split(";") : [""];
   const folders = (currentEnv().PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.some((folder) => endings.some((ending) => isProgram(join(folder, program + ending))));
+  return folders.flatMap((folder) => endings.map((ending) => join(folder, program + ending))).filter(isProgram);
 }
 
 function isProgram(path: string): boolean {

@@ -70,6 +70,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     allow: [...(defaults.allow ?? []), ...(config.allow ?? [])],
     before: config.before ?? defaults.before,
     layers: readLayers(name, config, file),
+    testEnv: () => ({ ...readTestEnv(defaults, ["defaults"], file), ...readTestEnv(config, path, file) }),
   };
   const { image } = config;
   if (image !== undefined) {
@@ -96,6 +97,16 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
   }
   const sources = [config.source ?? []].flat().map((item, index) => readSource(item, file, [...path, "source", index]));
   return { kind: "source", ...common, sources, build: toBuildOptions(config.build ?? defaults.build) };
+}
+
+function readTestEnv(
+  { testEnv = {} }: Pick<PackageConfig, "testEnv">,
+  path: KeyPath,
+  file: ConfigFile,
+): Record<string, string> {
+  const expand = (name: string, value: unknown): string =>
+    expandVariables(String(value), file, [...path, "testEnv", name]);
+  return Object.fromEntries(Object.entries(testEnv).map(([name, value]) => [name, expand(name, value)]));
 }
 
 function refuseMixedOrigins(name: string, config: PackageConfig, file: ConfigFile): void {

@@ -43,6 +43,10 @@ const inheritable = {
   before: optional("A command to run in the workspace, once per build, before any input is read.", text),
   allow: optional("Codes of findings that are harmless here.", textList),
   layers: optional("All the function's layers: layer packages by name, and external for any other.", textList),
+  testEnv: optional(
+    "Variables for test and invoke --local.",
+    z.record(text, z.union([z.string(), z.number(), z.boolean()])),
+  ),
   exclude: optional("Files to leave out, in gitignore syntax, relative to the source.", textList),
   executable: optional("Files to store as 0755, in gitignore syntax, by their path in the zip.", textList),
   keepLinks: optional("Symlinks to store as they are, in gitignore syntax, by their path in the zip.", textList),

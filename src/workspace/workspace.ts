@@ -79,6 +79,8 @@ interface PackageBase {
   before: string | undefined;
   /** All the function's layers. Undefined if the config does not say. */
   layers: Layers | undefined;
+  /** The variables for running it on this machine. */
+  testEnv(): Record<string, string>;
 }
 
 interface ZipPackageBase extends PackageBase {

@@ -29,7 +29,7 @@ export async function warnOfDependenciesAbove(
 
 /** The top-level modules that are imported, and are neither in the package nor in the runtime. */
 async function foreignImports(own: readonly PackageFile[]): Promise<string[]> {
-  const { RUNTIME_MODULES } = await import("./runtime-modules.ts");
+  const { isRuntimeModule } = await import("../../lambda/python/runtime-modules.ts");
   const present = new Set(own.flatMap(({ path }) => path.split("/").map((part) => part.replace(/\..*/, ""))));
   const names = own
     .filter(({ path, kind }) => kind === "file" && path.endsWith(".py") && !TEST.test(path))
@@ -38,5 +38,5 @@ async function foreignImports(own: readonly PackageFile[]): Promise<string[]> {
     .flatMap(
       ([, from, list = ""]) => from ?? list.split(",").flatMap((each) => /^\s*([a-z]\w*)/i.exec(each)?.[1] ?? []),
     );
-  return [...new Set(names)].filter((name) => !present.has(name) && !RUNTIME_MODULES.has(name));
+  return [...new Set(names)].filter((name) => !present.has(name) && !isRuntimeModule(name));
 }
