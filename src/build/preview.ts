@@ -14,10 +14,11 @@ import {
   reportPackage,
   withRemoved,
 } from "../releases/compare/package-report.ts";
-import { describeRolledBackCode } from "../releases/old-code/warnings.ts";
+import { findRolledBackCode, type OldCode } from "../releases/old-code/rolled-back.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";
+import { unlessUnreadable } from "../store/records/record.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
@@ -47,8 +48,8 @@ export interface Preview {
   /** The release that a build would make, if every package was looked at. */
   release: string | undefined;
   packages: PackagePreview[];
-  /** A sentence for each rollback that this code would undo. */
-  oldCode: string[];
+  /** The rolled-back code that a build would bring back. */
+  oldCode: OldCode[];
 }
 
 /** What a build would change. Writes neither to the store nor to tfvars, and downloads no zip. */
@@ -72,6 +73,10 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
       formatTfvars({ stack: workspace.stack, artifacts, pinned: [], planningOnly: true }, workspace.terraform.dir),
     );
   }
+  const digests = Object.fromEntries([...artifacts].map(([name, { digest }]) => [name, digest]));
+  const oldCode = await unlessUnreadable(host, "look for rollbacks", () =>
+    findRolledBackCode(workspace, store, digests),
+  );
   const reports = withRemoved(
     [...surveyed.values()].map(({ report }) => report),
     baseline,
@@ -80,8 +85,12 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
   const packages = await mapConcurrently(reports, store.concurrency, (report) =>
     withRemovedFiles(report, baseline, store),
   );
-  const oldCode = await describeRolledBackCode(workspace, store, artifacts, host);
-  return { baseline, release: only === undefined ? releaseIdOf(artifacts) : undefined, packages, oldCode };
+  return {
+    baseline,
+    release: only === undefined ? releaseIdOf(artifacts) : undefined,
+    packages,
+    oldCode: oldCode ?? [],
+  };
 }
 
 async function previewPackage(

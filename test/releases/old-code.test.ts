@@ -77,12 +77,21 @@ describe("code that was rolled back", () => {
     const { shop, bad } = await rollBack();
     shop.apply();
     expect((await shop.edit({ worker: 2 }).build()).stderr).toContain(`brings back "api" as in release ${bad}`);
-    expect((await shop.ship(["preview", "--markdown"])).stdout).toMatch(/Rolled back before.*brings back "api"/);
     expect(await oldCodeIn(shop, "check")).toEqual(API);
     expect(await oldCodeIn(shop, "up", "--yes")).toEqual(API);
     expect(await oldCodeIn(shop, "up", "--yes", "--release", bad)).toEqual(API);
     await shop.up({ api: "fixed" });
     expect(await oldCodeIn(shop.edit({ api: "bad" }), "up", "--yes")).toEqual(API);
+  });
+
+  test("has a line in the review comment, until it is fixed", async () => {
+    const { shop, bad } = await rollBack();
+    const comment = async () => (await shop.ship(["preview", "--markdown"])).stdout;
+    shop.edit({ worker: 2 });
+    expect(await comment()).toContain(`> **Rolled back:** this change brings back "api" as in release ${bad}`);
+    expect((await shop.json(["preview"])).oldCode).toMatchObject([{ packages: ["api"] }]);
+    shop.edit({ api: "fixed" });
+    expect(await comment()).not.toContain("Rolled back");
   });
 
   test("needs the flag only once, also in a pipeline that verified no rollback", async () => {

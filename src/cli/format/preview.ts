@@ -17,11 +17,14 @@ export function formatPreview(preview: PreviewResult): string {
     return (room && paint.dim(`${room} below Lambda's limit`)) + files.join("");
   };
   const next = hasChanges(preview) ? ` Next: ${printable(preview.details.next)}` : "";
+  const oldCode = preview.oldCode.map(
+    ({ message, fix }) => `${paint.yellow("Rolled back:")} ${printable(`${message}; ${fix}`)}.`,
+  );
   return [
     formatPackages(preview.details.packages, details),
     "",
-    ...preview.details.oldCode.map(printable),
     ...hints(preview),
+    ...oldCode,
     summary(preview) + next,
   ].join("\n");
 }
@@ -34,7 +37,7 @@ export function formatPreviewMarkdown(preview: PreviewResult): string {
     `### Lambda code${stack === null ? "" : ` in \`${stack}\``}`,
     "",
     summary(preview),
-    ...preview.details.oldCode.map((line) => `\n> **Rolled back before.** \`${printable(line).replaceAll("`", "'")}\``),
+    ...preview.oldCode.map(oldCodeLine),
   ];
   const table = changed.map(
     (report) => `| \`${SIGNS[report.status]}\` | \`${report.name}\` | ${formatSize(report)} | ${headroom(report)} |`,
@@ -57,6 +60,12 @@ export function formatPreviewMarkdown(preview: PreviewResult): string {
 
 export function hasChanges({ details: { packages } }: PreviewResult): boolean {
   return packages.some(({ status }) => status !== "unchanged");
+}
+
+/** The release's id and date come from the store, so nothing in the message may act as markup. */
+function oldCodeLine({ message }: PreviewResult["oldCode"][number]): string {
+  const text = printable(message).replace(/[\\`*_<>[\]&@#|~]/g, "\\$&");
+  return `\n> **Rolled back:** ${text}. \`check\` and \`up\` will stop until that code is fixed, or they get \`--allow-old-code\`.`;
 }
 
 /** Paths go in a code block, one to a line and behind a sign, where nothing in them is markup. */

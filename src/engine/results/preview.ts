@@ -26,12 +26,12 @@ export interface PreviewResult {
   /** The release that a build would make, if every package was looked at. */
   release: string | null;
   packages: Record<string, PreviewPackage>;
+  /** Code that was rolled back, and that a build would bring back. */
+  oldCode: { packages: string[]; message: string; fix: string }[];
   readonly details: {
     /** `headroom` is the bytes left below Lambda's limit. */
     packages: (PackageDetails & { lineEndsOnly: string[]; headroom: number | undefined })[];
     stack: string | null;
-    /** A sentence for each rollback that this code would undo. */
-    oldCode: string[];
     baselineRelease: string | undefined;
     /** The command that would make these changes. */
     next: string;
@@ -51,6 +51,7 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
     baseline: baseline?.source ?? null,
     release: release ?? null,
     packages: Object.fromEntries(packages.map((report) => [report.name, entry(report)])),
+    oldCode: oldCode.map(({ packages, message, fix }) => ({ packages, message: `this change ${message}`, fix })),
   };
   return withDetails(document, {
     packages: packages.map((report) => ({
@@ -59,7 +60,6 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
       headroom: report.unzippedSize === undefined ? undefined : UNZIPPED_LIMIT - report.unzippedSize,
     })),
     stack: workspace.stack,
-    oldCode,
     baselineRelease: baseline?.release,
     next: commandLine("build", workspace),
   });

@@ -24,20 +24,6 @@ export function watchForOldCode(workspace: Workspace, store: Store, host: Host):
   return (code) => warnOfOldCode(workspace, store, code, reading, host);
 }
 
-/** A sentence for each rollback that these packages would undo. */
-export async function describeRolledBackCode(
-  workspace: Workspace,
-  store: Store,
-  artifacts: Artifacts,
-  host: Host,
-): Promise<string[]> {
-  const digests = Object.fromEntries([...artifacts].map(([name, { digest }]) => [name, digest]));
-  const found = await unlessUnreadable(host, "look for rollbacks", async () =>
-    findRolledBackCode(workspace, store, digests, await readRecentTimeline(workspace, store)),
-  );
-  return (found ?? []).map(({ message }) => `This code ${message}.`);
-}
-
 async function warnOfOldCode(
   workspace: Workspace,
   store: Store,
