@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { displayPath, fromWorkingFolder } from "../files/paths.ts";
+import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, step } from "../system/progress.ts";
@@ -52,7 +53,7 @@ function terraformSettings(workspace: Workspace | undefined, { terraform, plan }
 }
 
 function holdsTerraform(dir: string): boolean {
-  return terraformFilesIn(dir).length > 0;
+  return terraformFilesIn(dir).length > 0 || isTerragruntUnit(dir);
 }
 
 async function planAfresh(

@@ -2,11 +2,11 @@ import type { Host } from "../system/progress.ts";
 import { findPackageUses } from "../terraform/package-use.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { readTfvars } from "../tfvars/file.ts";
+import { givenArtifacts } from "../tfvars/given-artifacts.ts";
 import { type IgnoredRule, isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { PlanEvaluator } from "./configuration/evaluator.ts";
 import type { Finding } from "./finding.ts";
-import { givenArtifacts } from "./given-artifacts.ts";
 import { findOldCode } from "./old-code.ts";
 import { applyRules } from "./rules/index.ts";
 import { gatherFacts } from "./wanted-artifacts.ts";
@@ -40,7 +40,8 @@ export async function reviewPlan(
   options: ReviewOptions,
   host: Host,
 ): Promise<Review & { evaluator: PlanEvaluator }> {
-  const { workspace, dir, ignore } = options;
+  const { workspace, ignore } = options;
+  const dir = plan.moduleCopy ?? options.dir;
   const artifacts = givenArtifacts(plan.json.variables?.lambda_artifacts?.value, dir);
   const written = workspace && readTfvars(workspace)?.artifacts;
   const uses = findPackageUses(plan.resources, artifacts ?? written ?? new Map());

@@ -1,4 +1,4 @@
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
@@ -32,7 +32,7 @@ export function createProgram(): Command {
     .description(manifest.description)
     .version(manifest.version)
     .option("--config <file>", "the config file (default: the nearest lambda-ship.yaml)")
-    .addOption(new Option("--stack <name>", "the stack to work on").env("LAMBDA_SHIP_STACK"))
+    .addOption(new Option("--stack <name>", "the stack to work on").env("LAMBDA_SHIP_STACK").argParser(oneStack))
     .option("--json", "print one JSON document on stdout")
     .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 differences or findings.")
     .configureHelp({ showGlobalOptions: true })
@@ -41,4 +41,10 @@ export function createProgram(): Command {
     .exitOverride();
   for (const add of COMMANDS) add(program);
   return program;
+}
+
+/** Commander reads LAMBDA_SHIP_STACK only when the flag is absent, so `earlier` is always from another flag. */
+function oneStack(name: string, earlier: string | undefined): string {
+  if (earlier === undefined || earlier === name) return name;
+  throw new InvalidArgumentError("This command takes one stack: run it once for each.");
 }

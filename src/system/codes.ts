@@ -109,6 +109,7 @@ export const ERRORS = {
   "source-missing": "A package's source does not exist.",
   "special-file": "A source holds a socket, pipe or device.",
   "stack-mismatch": "The tfvars file was written for another stack.",
+  "stack-needed": "The working folder belongs to several stacks, or is a Terragrunt unit that belongs to none.",
   "stack-unknown": "There is no stack of that name.",
   "stale-artifact": "The plan's artifacts are not what the sources would build.",
   "state-invalid": "Terraform's state cannot be read.",

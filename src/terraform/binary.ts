@@ -7,11 +7,20 @@ import { redact } from "../system/secrets.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import type { TerraformSettings } from "../workspace/workspace.ts";
 import { LARGEST_DOCUMENT, type ProcessResult, runToEnd } from "./process.ts";
-import { defaultProgram } from "./program.ts";
+import { defaultProgram, isTerragrunt } from "./program.ts";
 
 export const TERRAFORM_FAILED = "terraform-failed";
 
 const NEEDS_INIT = /(terraform|tofu)\s+init|Required plugins are not installed/;
+
+const OWN_RUN = {
+  TF_IN_AUTOMATION: "1",
+  // Our commands have just built, or report a stale build themselves.
+  LAMBDA_SHIP_GUARD: "off",
+  // Otherwise Terragrunt puts a time and a name before each line of Terraform's.
+  TG_TF_FORWARD_STDOUT: "true",
+  TG_NO_COLOR: "true",
+};
 
 export interface RunOptions {
   onLine?: (line: string) => void;
@@ -19,22 +28,30 @@ export interface RunOptions {
   errors?: () => string;
 }
 
-/** Terraform or OpenTofu, in one root module. */
+/** Terraform, OpenTofu or Terragrunt, in one root module. */
 export class TerraformBinary {
   readonly settings: TerraformSettings;
   readonly #host: Host;
   readonly #program: string;
   #mayInit: boolean;
+  #moduleCopy: string | undefined;
 
   constructor(settings: TerraformSettings, host: Host, { mayInit = true }: { mayInit?: boolean } = {}) {
     this.settings = settings;
     this.#mayInit = mayInit;
     this.#host = host;
-    this.#program = settings.binary ?? defaultProgram();
+    this.#program = settings.binary ?? defaultProgram(settings.dir);
   }
 
   get name(): string {
     return basename(this.#program);
+  }
+
+  /** Under Terragrunt, the copy of the module that Terraform runs in. Otherwise undefined. */
+  async moduleCopy(): Promise<string | undefined> {
+    if (!isTerragrunt(this.#program)) return undefined;
+    this.#moduleCopy ??= JSON.parse(await this.run(["info", "print"])).working_dir;
+    return this.#moduleCopy;
   }
 
   /** Resolves to stdout. Runs `init` and tries again if Terraform asks for that, except to apply. */
@@ -70,7 +87,7 @@ export class TerraformBinary {
       result = await runToEnd(this.#program, [...command, ...this.#varFiles(command), ...args], {
         cwd: dir,
         // Unlike `workspace select`, the variable leaves the user's selection alone.
-        env: { ...currentEnv(), TF_IN_AUTOMATION: "1", ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
+        env: { ...currentEnv(), ...OWN_RUN, ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
         sharesTerminal: command[0] === "init",
         onLine: options.onLine,
         onInterrupt: (pid) => this.#host.notify({ type: "stopping", program: this.name, pid }),
@@ -93,12 +110,12 @@ export class TerraformBinary {
   }
 
   #cannotStart(error: unknown): ShipError {
-    const { binary } = this.settings;
+    const binary = isTerragrunt(this.#program) ? this.#program : this.settings.binary;
     return new ShipError({
       code: "terraform-missing",
       message: binary === undefined ? "neither terraform nor tofu is on PATH" : `cannot run ${quote(binary)}`,
       detail: codeOf(error) === "ENOENT" ? undefined : messageOf(error),
-      fix: "install Terraform or OpenTofu, or set terraform.binary to its path",
+      fix: `install ${isTerragrunt(this.#program) ? "Terragrunt" : "Terraform or OpenTofu"}, or set terraform.binary to its path`,
       cause: error,
     });
   }

@@ -4,6 +4,7 @@ import type { Site } from "../store/records/deployments.ts";
 import { currentEnv } from "../system/context.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { dataFolderOf } from "./files.ts";
+import { cachedModulesOf } from "./terragrunt.ts";
 
 /** The stack, and the Terraform workspace that a plan would use. Needs no Terraform binary. */
 export function siteOf(workspace: Workspace): Site {
@@ -13,7 +14,9 @@ export function siteOf(workspace: Workspace): Site {
 /** Undefined if nothing chooses one, as before `terraform init` has read a `cloud` block. */
 export function chosenTerraformWorkspace({ terraform }: Workspace): string | undefined {
   const selected = (): string | undefined =>
-    readIfExists(join(dataFolderOf(terraform.dir), "environment"))
+    [...cachedModulesOf(terraform.dir), terraform.dir]
+      .map((dir) => readIfExists(join(dataFolderOf(dir), "environment")))
+      .find(Boolean)
       ?.toString()
       .trim();
   return terraform.workspace || currentEnv().TF_WORKSPACE || selected() || undefined;

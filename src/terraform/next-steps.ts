@@ -1,6 +1,6 @@
 // The commands that messages suggest. Each must be right when pasted into the shell that the user is in.
 
-import { basename, isAbsolute } from "node:path";
+import { isAbsolute } from "node:path";
 import { displayPath, isWithin, relativePath } from "../files/paths.ts";
 import { currentEnv, workingFolder } from "../system/context.ts";
 import { shellWord } from "../system/text.ts";
@@ -8,7 +8,7 @@ import { findConfigFile } from "../workspace/config-file.ts";
 import { unlessUnset } from "../workspace/variables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { tfvarsArguments } from "./plan/arguments.ts";
-import { defaultProgram } from "./program.ts";
+import { defaultProgram, isTerragrunt } from "./program.ts";
 
 /** A stack's name is enough where no config has been loaded. */
 type Chosen = Pick<Workspace, "stack"> & Partial<Pick<Workspace, "configFile">>;
@@ -41,18 +41,18 @@ export function applyCommand(workspace: Workspace, up = "up"): string {
   }));
   if (settings === undefined) return commandLine(up, workspace);
 
-  const binary = unlessUnset(() => terraform.binary) ?? defaultProgram();
+  const binary = unlessUnset(() => terraform.binary) ?? defaultProgram(settings.dir);
   const program = isAbsolute(binary) && isWithin(workingFolder(), binary) ? `./${displayPath(binary)}` : binary;
-  const isTerragrunt = basename(program).startsWith("terragrunt");
+  const inCopy = isTerragrunt(program);
   const dir = displayPath(settings.dir);
   const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [output] : [])];
   return joinWords([
     inWorkspace(settings.workspace || currentEnv().TF_WORKSPACE),
     shellWord(program),
-    dir !== "." && (isTerragrunt ? "--working-dir=" : "-chdir=") + shellWord(dir),
+    dir !== "." && (inCopy ? "--working-dir=" : "-chdir=") + shellWord(dir),
     "apply",
     // Terragrunt runs Terraform in a copy of the folder, from where a relative path leads elsewhere.
-    ...varFiles.map((file) => `-var-file=${shellWord(isTerragrunt ? file : relativePath(settings.dir, file))}`),
+    ...varFiles.map((file) => `-var-file=${shellWord(inCopy ? file : relativePath(settings.dir, file))}`),
   ]);
 }
 

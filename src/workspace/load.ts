@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { outsideTerragruntCache } from "../files/terragrunt-unit.ts";
 import { KNOWN_RUNTIMES } from "../lambda/runtimes.ts";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
@@ -6,6 +7,7 @@ import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
 import { matchPackages, readPackages } from "./packages.ts";
+import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
 import { unlessUnset } from "./variables.ts";
 import type { Package, StoreSettings, Workspace } from "./workspace.ts";
@@ -13,6 +15,7 @@ import type { Package, StoreSettings, Workspace } from "./workspace.ts";
 export interface WorkspaceChoice {
   /** A path, or the config itself. Default: the nearest config at or above the working folder. */
   config?: string | object | undefined;
+  /** Default: the stack whose root module holds the working folder, if there is one. */
   stack?: string | undefined;
 }
 
@@ -28,12 +31,13 @@ export function loadWorkspace(choice: WorkspaceChoice, host: Host): Workspace {
 
 /** Like `loadWorkspace`, for commands that also work without a config. */
 export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): Workspace | undefined {
-  const source = config ?? findConfigFile(workingFolder());
+  const folder = outsideTerragruntCache(workingFolder());
+  const source = config ?? findConfigFile(folder);
   if (source === undefined) return undefined;
   const file = typeof source === "string" ? readConfigFile(source) : inlineConfig(source);
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
-  return chooseStack(file, packages, stack ?? null, host);
+  return chooseStack(file, packages, stack ?? stackOfFolder(file, folder), host);
 }
 
 function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
@@ -58,6 +62,7 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
   return {
     root,
     configFile: file.isInline ? undefined : file.path,
+    config: file.config,
     stateDir,
     stack,
     stackNames,
@@ -73,6 +78,7 @@ function chooseStack(file: ConfigFile, packages: readonly Package[], stack: stri
     ownFiles: () => [
       file.path,
       ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).output()) ?? []),
+      ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).guardFile()) ?? []),
     ],
     varFiles: () =>
       [null, ...stackNames].flatMap(

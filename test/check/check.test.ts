@@ -7,7 +7,7 @@ import { change, planJson } from "./plans.ts";
 
 const ADDRESS = 'module.legacy["a.b"].aws_lambda_function.f[0]';
 const PLAN = planJson([change(ADDRESS, "create", { filename: "läte\u001b[2J.zip" })]);
-const read = (content) => readPlanFile(new Project({ plan: content }).path("plan"), {}, {});
+const read = (content) => readPlanFile(new Project({ plan: content }).path("plan"), { dir: "/" }, {});
 
 test.each([
   ["UTF-8 with a BOM", Buffer.from(`\ufeff${PLAN}`)],
@@ -35,8 +35,8 @@ test.each([
 test("a plan that is missing, or over the limit, is refused", async () => {
   const project = new Project({ plan: "" });
   truncateSync(project.path("plan"), 256_000_001);
-  await expect(readPlanFile(project.path("plan"), {}, {})).rejects.toMatchObject({ code: "plan-too-large" });
-  await expect(readPlanFile(project.dir, {}, {})).rejects.toMatchObject({ code: "plan-missing" });
+  await expect(readPlanFile(project.path("plan"), { dir: "/" }, {})).rejects.toMatchObject({ code: "plan-too-large" });
+  await expect(readPlanFile(project.dir, { dir: "/" }, {})).rejects.toMatchObject({ code: "plan-missing" });
 });
 
 test.each([
@@ -67,6 +67,14 @@ test("a finding exits 2, until a flag or the config ignores it", async () => {
   });
   project.configure({ packages: {}, check: { ignore: [{ rule: "local-package", address: "module.legacy" }] } });
   expect((await project.ship(["check", "plan"])).stdout).toBe("No findings (1 ignored).\n");
+});
+
+test("a plan's JSON with bytes that are not UTF-8 is an error that names the file", async () => {
+  const project = new Project({ "plan.json": Buffer.from('{"format_version":"caf\xe9"}', "latin1") });
+  expect(await project.failure(["check", "plan.json"])).toMatchObject({
+    code: "not-utf8",
+    message: "plan.json is not UTF-8 text",
+  });
 });
 
 test("the guard passes for what the sources would build or a chosen release, and for nothing else", async () => {

@@ -24,7 +24,8 @@ export interface ModuleSource {
 const installedSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), Dir: z.string() })) });
 
 /** The configuration of a plan: its HCL where that is at hand, and else the outline that the plan has of it. */
-export function loadConfiguration(plan: Plan, rootDir: string): Promise<ModuleSource> {
+export function loadConfiguration(plan: Plan, rootModule: string): Promise<ModuleSource> {
+  const rootDir = plan.moduleCopy ?? rootModule;
   const installed = installedModules(rootDir);
   const folders = new Map<string, Promise<HclBlock[]>>();
 
@@ -67,7 +68,8 @@ async function readFolder(dir: string, isOpenTofu: boolean): Promise<HclBlock[]>
   );
   const blocks: HclBlock[] = [];
   for (const name of loaded.sort((a, b) => Number(isOverrideFile(a)) - Number(isOverrideFile(b)))) {
-    blocks.push(...(await parseLeniently(name, decodeText(readFileSync(join(dir, name))))));
+    const path = join(dir, name);
+    blocks.push(...(await parseLeniently(name, decodeText(readFileSync(path), path))));
   }
   return blocks;
 }

@@ -1,13 +1,15 @@
-import { createReadStream, statSync } from "node:fs";
-import { join } from "node:path";
-import { decodeText, displayPath } from "../../files/paths.ts";
+import { createReadStream, existsSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { decodeText, displayPath, isWithin } from "../../files/paths.ts";
 import { withScratch } from "../../files/scratch.ts";
+import { workingFolder } from "../../system/context.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import type { Host } from "../../system/progress.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 import type { TerraformSettings } from "../../workspace/workspace.ts";
 import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";
 import { LARGEST_DOCUMENT } from "../process.ts";
+import { localSourceOf } from "../terragrunt.ts";
 import { type Plan, parsePlan } from "./plan.ts";
 
 export interface SavedPlan {
@@ -31,8 +33,10 @@ export async function makePlan(terraform: TerraformBinary, file: string, args: r
 }
 
 /** Reads a saved plan, or its JSON. `path` may be a pipe. */
-export async function readPlanFile(path: string, settings: TerraformSettings, host: Host): Promise<Plan> {
-  const name = quote(displayPath(path));
+export async function readPlanFile(given: string, settings: TerraformSettings, host: Host): Promise<Plan> {
+  const terraform = new TerraformBinary(settings, host);
+  const path = existsSync(given) ? given : await savedByTerragrunt(given, terraform);
+  const name = quote(displayPath(given));
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats === undefined || stats.isDirectory()) {
     throw new ShipError({
@@ -54,14 +58,31 @@ export async function readPlanFile(path: string, settings: TerraformSettings, ho
       fix: "plan a part of the configuration with -target, or split the root module",
     });
   }
-  const text = decodeText(Buffer.concat(chunks));
-  // A zip; OpenTofu's encrypted plan; the bookmark of a plan that HCP Terraform keeps.
-  const isSaved = /^PK|^\{\s*"(meta|remote_plan_format)"/.test(text);
-  return isSaved ? showEither(path, settings, host) : parsePlan(text, name);
+  const bytes = Buffer.concat(chunks);
+  const isZip = bytes.toString("latin1", 0, 2) === "PK";
+  const text = isZip ? "" : decodeText(bytes, path);
+  // OpenTofu's encrypted plan, and the bookmark of a plan that HCP Terraform keeps, are saved plans too.
+  if (isZip || /^\{\s*"(meta|remote_plan_format)"/.test(text)) return showEither(path, settings, host);
+  // A plan's JSON can be checked where Terragrunt is not installed, or cannot reach its dependencies.
+  const moduleCopy = await terraform.moduleCopy().catch((error: unknown) => {
+    if (codeOf(error) !== "terraform-missing" && codeOf(error) !== TERRAFORM_FAILED) throw error;
+    return localSourceOf(settings.dir);
+  });
+  return Object.assign(parsePlan(text, name), { moduleCopy });
+}
+
+/** `terragrunt plan -out=tfplan` saves the plan in its copy of the module, not where the user is. */
+async function savedByTerragrunt(path: string, terraform: TerraformBinary): Promise<string> {
+  const copy = await terraform.moduleCopy();
+  const { dir } = terraform.settings;
+  return copy === undefined ? path : join(copy, relative(isWithin(dir, path) ? dir : workingFolder(), path));
 }
 
 async function showPlan(terraform: TerraformBinary, file: string): Promise<Plan> {
-  return parsePlan(await terraform.run(["show"], ["-json", "-no-color", file]), `the output of ${terraform.name} show`);
+  const json = await terraform.run(["show"], ["-json", "-no-color", file]);
+  return Object.assign(parsePlan(json, `the output of ${terraform.name} show`), {
+    moduleCopy: await terraform.moduleCopy(),
+  });
 }
 
 /** Only the program that saved a plan can read it. */
@@ -70,7 +91,8 @@ async function showEither(file: string, settings: TerraformSettings, host: Host)
   try {
     return await showPlan(terraform, file);
   } catch (error) {
-    if (codeOf(error) !== TERRAFORM_FAILED || settings.binary !== undefined || terraform.name === "tofu") throw error;
+    if (codeOf(error) !== TERRAFORM_FAILED || settings.binary !== undefined || terraform.name !== "terraform")
+      throw error;
     return showPlan(new TerraformBinary({ ...settings, binary: "tofu" }, host), file).catch((second: unknown) => {
       throw codeOf(second) === "interrupted" ? second : error;
     });

@@ -29,6 +29,8 @@ export interface PlannedResource extends Resource {
 
 export class Plan {
   readonly json: PlanJson;
+  /** Where the plan's Terraform files are, if not in the root module's folder: Terragrunt plans in a copy. */
+  moduleCopy: string | undefined;
   /** What exists after the apply, data sources included. */
   readonly resources: readonly PlannedResource[];
   /** What the apply does something to. */
