@@ -49,6 +49,7 @@ const results = await build([
   }),
   // The CLI loads the library as any other program would.
   bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
+  bundle("guard", "src/cli/guard.ts", { external: [resolve("src/index.ts")] }),
   bundle("worker", "src/archive/workers/worker.ts"),
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));

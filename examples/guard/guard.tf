@@ -1,5 +1,5 @@
-# Copy this file into the root module. It fails a plan whose var.lambda_artifacts
-# is not what the sources would build: see docs/deploying.md.
+# A stricter guard than the one that init writes: see docs/guard.md. Copied into the
+# root module, it fails a plan whose var.lambda_artifacts is not what the sources would build.
 
 variable "lambda_ship_guard" {
   description = "Set it to false where lambda-ship or the sources are not at hand, and to destroy."

@@ -1,13 +1,10 @@
-# lambda-ship build --stack prod
-# (cd live/prod && terragrunt apply)
-# lambda-ship verify --stack prod
+# cd live/prod
+# lambda-ship build
+# terragrunt apply
+# lambda-ship verify
 store:
   bucket: ${ARTIFACT_BUCKET}
   prefix: terragrunt
-
-terraform:
-  # verify reads the state through it.
-  binary: terragrunt
 
 packages:
   worker:

@@ -11,6 +11,7 @@ import { releaseIdOf } from "../store/records/releases.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../tfvars/file.ts";
+import { isGuarded } from "../tfvars/guard-file.ts";
 import type { Tfvars } from "../tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
@@ -34,7 +35,11 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   if (found && found.stack !== workspace.stack)
     warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
-  const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
+  const watcher = isGuarded(workspace)
+    ? new (await import("../guard/recorder.ts")).InputRecorder(workspace)
+    : undefined;
+  const pipeline = { workspace, store, host, refresh: options.refresh, watcher };
+  const built = await publishAndCompare(packages, pipeline, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await cancelMarks(store, marked, artifacts, host);
   const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
@@ -44,6 +49,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   }));
   await Promise.all([noteBuild(workspace, store, artifacts, host), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
+  await watcher?.save(new Map([...artifacts].filter(([name]) => built.has(name))));
 
   const reports = [...tfvars.artifacts].map(
     ([name, artifact]) => built.get(name) ?? reportPackage(name, artifact.digest, artifact, baseline),

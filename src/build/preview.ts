@@ -25,6 +25,7 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
 import { isForDeployments } from "../tfvars/file.ts";
+import { declaresGuard } from "../tfvars/guard-file.ts";
 import { formatTfvars } from "../tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -68,10 +69,10 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
   );
   const artifacts = new Map([...surveyed].map(([name, { planned }]) => [name, planned]));
   if (varFile !== undefined) {
-    writeAtomically(
-      varFile,
-      formatTfvars({ stack: workspace.stack, artifacts, pinned: [], planningOnly: true }, workspace.terraform.dir),
-    );
+    const { dir } = workspace.terraform;
+    const tfvars = { stack: workspace.stack, artifacts, pinned: [], planningOnly: true };
+    // The file stands for today's sources, whatever was built last.
+    writeAtomically(varFile, formatTfvars(tfvars, dir, { turnsGuardOff: declaresGuard(dir) }));
   }
   const digests = Object.fromEntries([...artifacts].map(([name, { digest }]) => [name, digest]));
   const oldCode = await unlessUnreadable(host, "look for rollbacks", () =>

@@ -1,7 +1,7 @@
 import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
+import { givenArtifacts } from "../tfvars/given-artifacts.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { givenArtifacts } from "./given-artifacts.ts";
 import { findStaleness, findWrongFile } from "./rules/stale-artifact.ts";
 import { gatherFacts } from "./wanted-artifacts.ts";
 

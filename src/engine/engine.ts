@@ -2,6 +2,7 @@
 
 import { build } from "../build/build.ts";
 import { fromWorkingFolder } from "../files/paths.ts";
+import type { PlanQuery } from "../guard/compare.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type * as Options from "./options.ts";
@@ -93,7 +94,14 @@ export class Engine {
     });
   }
 
-  /** The program of the guard in a Terraform plan. */
+  /** @internal The guard that `init` writes. Resolves to its message, if the plan must stop. */
+  findForgottenBuild(query: PlanQuery): Promise<string | undefined> {
+    return this.#lifetime.run({}, async (_choice, host) =>
+      (await import("../guard/compare.ts")).findForgottenBuild(query, host),
+    );
+  }
+
+  /** `check --guard`: the program of a data source that builds what it needs to compare. */
   guard(options: Options.GuardOptions): Promise<Record<string, string>> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       const { guard } = await import("../check/guard.ts");

@@ -10,6 +10,7 @@ import { type Migration, planMigration } from "./migration.ts";
 import type { Remark } from "./notes.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
+import { guardFile, ignoreGuardFile } from "./write/guard.ts";
 import { foldersWith, settleRootModules } from "./write/root-modules.ts";
 import { gitignore, variableFile } from "./write/starter-files.ts";
 
@@ -54,9 +55,13 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const config = draft.parse();
   const hasPackages = readPackages(config).length > 0;
 
-  const changes = [draft.change(), gitignore(draft.root), ...terraformChanges(migration)].filter(
-    ({ before, after }) => before !== after,
-  );
+  const hasGuard = config.config.guard !== false;
+  const unguarded = hasGuard ? migration.unguarded : [];
+  const tfvarsFolders = hasGuard ? [...new Set(roots.map(({ dir, unit }) => unit ?? dir))] : [];
+  const terraform = terraformChanges({ ...migration, unguarded });
+  const isOnlyProposed = !options.write && terraform.every(({ needsWrite }) => needsWrite);
+  const ignores = ignoreGuardFile(gitignore(draft.root), draft.root, tfvarsFolders, { needsWrite: isOnlyProposed });
+  const changes = [draft.change(), ...ignores, ...terraform].filter(({ before, after }) => before !== after);
   const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
   await refuseUncommitted(written, host);
   warnOfWrongRoot(migration, hasPackages, draft.root, host);
@@ -104,7 +109,7 @@ function warnOfWrongRoot(
   );
 }
 
-function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
+function terraformChanges({ edited, undeclared, unguarded }: Migration): FileChange[] {
   const edits = [...edited].map(([{ path, text }, after]) => ({
     path,
     before: text,
@@ -112,8 +117,9 @@ function terraformChanges({ edited, undeclared }: Migration): FileChange[] {
     needsWrite: true,
   }));
   const declarations = undeclared.map(({ dir, isRoot }) => variableFile(dir, isRoot, edits));
-  return [...new Map([...edits, ...declarations].map((change) => [change.path, change])).values()].sort((a, b) =>
-    compareText(a.path, b.path),
+  const guards = unguarded.map((dir) => guardFile(dir, [...edits, ...declarations]));
+  return [...new Map([...edits, ...declarations, ...guards].map((change) => [change.path, change])).values()].sort(
+    (a, b) => compareText(a.path, b.path),
   );
 }
 

@@ -6,9 +6,18 @@ import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
 import { findGenerators } from "./packages/generators.ts";
 import { isArchive } from "./read/kinds.ts";
 import type { Module } from "./read/modules.ts";
-import { lacksVariable, openRoot, type RootModule, refuseCalledRoot, regionOf, signsOfReuse } from "./read/roots.ts";
+import {
+  canTakeGuard,
+  lacksVariable,
+  openRoot,
+  type RootModule,
+  refuseCalledRoot,
+  regionOf,
+  signsOfReuse,
+} from "./read/roots.ts";
 import type { Scope } from "./read/scope.ts";
 import { rewriteConsumers } from "./rewrite/consumers.ts";
+import { addCodeHashes, blocksForCodeHash, locksNewProvider } from "./rewrite/drift.ts";
 import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
@@ -22,6 +31,8 @@ export interface Migration {
   edited: Map<HclFile, string>;
   /** The modules that lack `variable "lambda_artifacts"`. */
   undeclared: { dir: string; isRoot: boolean }[];
+  /** The root modules that lack the guard. */
+  unguarded: string[];
   /** What could not be migrated. */
   remaining: Remark[];
   /** What will differ afterwards, and what was left alone. */
@@ -57,7 +68,12 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
   const edits = new Edits();
   const wiring = new Wiring(edits, [...Object.keys(config.config.packages), ...packages.map(({ name }) => name)]);
   const named = packages.flatMap(({ name, uses }) => uses.map((use) => ({ ...use, name })));
-  const rewritten = rewriteConsumers(named, instances, locks, wiring, edits);
+  const onOldProvider = rootModules.flatMap(({ dir, unit }, index) =>
+    locksNewProvider(unit ?? dir) ? [] : (byRoot[index] ?? []),
+  );
+  const withCodeHash = blocksForCodeHash(instances, onOldProvider);
+  const rewritten = rewriteConsumers(named, instances, locks, wiring, edits, withCodeHash);
+  addCodeHashes(withCodeHash, instances, locks, edits);
   const { moved, replaced } = rewritten;
   const stuck = uses.filter(({ consumer }) => !moved.some((use) => use.consumer.block === consumer.block));
   const busy = new Set([...suspects, ...stuck.flatMap(({ producer, upload }) => [producer, upload ?? producer])]);
@@ -71,6 +87,7 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
     packages,
     edited: await edits.results(),
     undeclared: [...needy].filter(lacksVariable).map((one) => ({ dir: one.dir, isRoot: rootOnes.includes(one) })),
+    unguarded: [...new Set(rootOnes)].filter(canTakeGuard).map(({ dir }) => dir),
     remaining: distinctRemarks([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
     notes: distinctRemarks([
       ...reports.flatMap((one) => one.notes),
@@ -78,7 +95,9 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
         isHeldBack(one) ? [] : remarkAt(one, undefined, "it feeds no Lambda, and is left alone"),
       ),
     ]),
-    reusable: rootOnes.flatMap((module) => signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason }))),
+    reusable: rootOnes
+      .filter((_, index) => rootModules[index]?.unit === undefined)
+      .flatMap((module) => signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason }))),
     region: regionOf(roots),
   };
 }

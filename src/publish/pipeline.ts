@@ -4,6 +4,7 @@ import { Scanner } from "../archive/scan/scanner.ts";
 import { WorkerPool } from "../archive/workers/pool.ts";
 import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
+import type { Traced } from "../builders/trace.ts";
 import { withScratch } from "../files/scratch.ts";
 import type { Store } from "../store/store.ts";
 import type { WarningCode } from "../system/codes.ts";
@@ -11,7 +12,13 @@ import { currentContext } from "../system/context.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { hideFromGit } from "../workspace/state-folder.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Workspace, ZipPackage } from "../workspace/workspace.ts";
+
+/** Told of each zip before its inputs are read, and then of what its tool read. */
+export interface InputWatcher {
+  willBuild(pkg: ZipPackage, context: BuildContext): Promise<void>;
+  hasTraced(pkg: ZipPackage, traced: Traced | undefined): void;
+}
 
 export interface PipelineOptions {
   workspace: Workspace;
@@ -21,6 +28,7 @@ export interface PipelineOptions {
   refresh?: boolean | undefined;
   /** Leave the cache as it is. */
   writesNothing?: boolean | undefined;
+  watcher?: InputWatcher | undefined;
 }
 
 /** What the packages of one command share. */
@@ -32,6 +40,7 @@ export interface Pipeline {
   scanner: Scanner;
   inspector: Inspector;
   zipper: Zipper;
+  watcher: InputWatcher | undefined;
   contextFor(name: string): BuildContext;
 }
 
@@ -89,6 +98,7 @@ async function runPipeline<T>(
       scanner,
       inspector,
       zipper,
+      watcher: options.watcher,
       contextFor: (name) => contextOf(name, newFolder),
     }),
   );

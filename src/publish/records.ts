@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
+import type { Traced } from "../builders/trace.ts";
 import { readSealed, writeCache } from "../files/checksummed.ts";
 import { type ReadList, readReadLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
@@ -11,6 +12,8 @@ const LABEL = "reads 1";
 
 /** Finds what the store knows of one package's inputs. Each fingerprint is asked for once. */
 export class PackageRecords {
+  /** The trace by which `findBuilt` found a record. */
+  traced: Traced | undefined;
   readonly #pkg: ZipPackage;
   readonly #plan: PreparedBuild;
   readonly #store: Store;
@@ -54,7 +57,10 @@ export class PackageRecords {
 
   async #tryList(list: ReadList): Promise<Lookup | undefined> {
     const digest = await this.#plan.trace?.check(list);
-    return digest === undefined ? undefined : ifBuilt(await this.lookUp(digest));
+    if (digest === undefined) return undefined;
+    const found = ifBuilt(await this.lookUp(digest));
+    if (found) this.traced = { reads: list, digest };
+    return found;
   }
 
   get #cachePath(): string {

@@ -44,11 +44,13 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
       shared.warn(code, message);
     },
   };
+  await pipeline.watcher?.willBuild(pkg, shared);
   const plan = await prepareBuild(pkg, context);
   const records = new PackageRecords(pkg, plan, store, context);
   const built = pipeline.refresh ? undefined : await records.findBuilt();
   if (built?.artifact) {
     for (const { code, message } of built.warnings) shared.warn(code as WarningCode, message);
+    pipeline.watcher?.hasTraced(pkg, records.traced);
     return { state: "known", digest: built.artifact.digest, artifact: built.artifact };
   }
 
@@ -73,6 +75,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   if (!context.writesNothing && isFinal) memo?.save(digest);
 
   const traced = plan.trace?.result();
+  pipeline.watcher?.hasTraced(pkg, traced);
   if (traced) records.remember(traced.reads);
   const isKnown = plan.trace ? traced !== undefined : await inputsStillHold(pkg, plan, pipeline);
   const recorded = isKnown ? await records.lookUp(traced?.digest) : undefined;

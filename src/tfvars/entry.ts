@@ -1,6 +1,7 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import { relativePath } from "../files/paths.ts";
+import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import { type Artifact, imageArtifact } from "../store/artifact.ts";
 
 const field = z.nullable(z.string());
@@ -31,7 +32,7 @@ export function toEntry(artifact: Artifact, rootModule: string): TfvarsEntry {
     s3_key: s3?.key ?? null,
     s3_object_version: s3?.version ?? null,
     source_code_hash: artifact.kind === "image" ? null : artifact.hash,
-    filename: artifact.kind === "local" ? relativePath(rootModule, artifact.path) : null,
+    filename: artifact.kind === "local" ? filenameOf(artifact.path, rootModule) : null,
     image_uri: artifact.kind === "image" ? artifact.uri : null,
   };
 }
@@ -45,4 +46,9 @@ export function fromEntry(entry: TfvarsEntry, rootModule: string): Artifact | un
   if (digest === undefined || hash === null) return undefined;
   if (filename !== null) return { kind: "local", path: resolve(rootModule, filename), digest, hash };
   return bucket && key && version ? { kind: "s3", bucket, key, version, digest, hash } : undefined;
+}
+
+/** Terragrunt runs Terraform in a copy of the folder, from where a relative path leads elsewhere. */
+function filenameOf(path: string, rootModule: string): string {
+  return isTerragruntUnit(rootModule) ? path.replaceAll(sep, "/") : relativePath(rootModule, path);
 }

@@ -4,6 +4,7 @@ import { decodeText, displayPath, readIfExists } from "../files/paths.ts";
 import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { updateGuardFile } from "./guard-file.ts";
 import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";
 
 /** Undefined if the file is missing or damaged. */
@@ -61,6 +62,7 @@ export async function updateTfvars(
     return { tfvars, text, written: current === undefined || text !== formatTfvars(current, terraform.dir) };
   };
   const unlocked = prepare();
+  updateGuardFile(workspace);
   if (!unlocked.written) return unlocked;
   const { withLock } = await import("../files/lock.ts");
   return withLock(output, () => {

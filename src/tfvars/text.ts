@@ -17,6 +17,9 @@ export interface Tfvars {
   planningOnly?: boolean;
 }
 
+/** Holds the command that the guard in a plan runs. */
+export const GUARD_VARIABLE = "lambda_ship_guard_program";
+
 const FORMAT = 1;
 const OUR_HEADER = /"\/\/":\s*\{\s*"generator":\s*"lambda-ship"/;
 const OUR_NAME = /^lambda-ship\..+\.tfvars\.json$/;
@@ -32,7 +35,11 @@ const fileSchema = z.object({
   lambda_artifacts: z.record(z.string().check(z.regex(NAME_PATTERN)), entrySchema),
 });
 
-export function formatTfvars({ stack, artifacts, pinned, planningOnly }: Tfvars, rootModule: string): string {
+export function formatTfvars(
+  { stack, artifacts, pinned, planningOnly }: Tfvars,
+  rootModule: string,
+  { turnsGuardOff = false } = {},
+): string {
   const entries = [...artifacts].sort(([a], [b]) => compareText(a, b));
   const file: z.infer<typeof fileSchema> = {
     "//": {
@@ -44,7 +51,7 @@ export function formatTfvars({ stack, artifacts, pinned, planningOnly }: Tfvars,
     },
     lambda_artifacts: Object.fromEntries(entries.map(([name, artifact]) => [name, toEntry(artifact, rootModule)])),
   };
-  return `${JSON.stringify(file, null, 2)}\n`;
+  return `${JSON.stringify({ ...file, ...(turnsGuardOff && { [GUARD_VARIABLE]: [] }) }, null, 2)}\n`;
 }
 
 /** Undefined if the text is ours but damaged (a merge conflict, say). Someone else's is an error. */
@@ -59,7 +66,8 @@ export function parseTfvars(text: string, path: string, rootModule: string): Tfv
   const { generator, format } = data?.["//"] ?? {};
   if (generator === "lambda-ship" && typeof format === "number" && format > FORMAT)
     throw newerFormat(displayPath(path), format);
-  if (Object.keys(data ?? {}).some((key) => key !== "//" && key !== "lambda_artifacts")) throw notOurs(path);
+  if (Object.keys(data ?? {}).some((key) => !["//", "lambda_artifacts", GUARD_VARIABLE].includes(key)))
+    throw notOurs(path);
 
   const file = fileSchema.safeParse(data, { jitless: true }).data;
   if (file === undefined) return undefined;

@@ -22,7 +22,7 @@ const store = mapping({
 
 const terraform = mapping({
   dir: optional("The root module. Default: the folder of this file.", text),
-  binary: optional("The program to run. Default: terraform, else tofu.", text),
+  binary: optional("The program to run. Default: terragrunt in a unit, else terraform, else tofu.", text),
   varFiles: optional("Files to pass to plan with -var-file.", textList),
   workspace: optional("The Terraform workspace. Default: the selected one.", text),
 });
@@ -87,6 +87,7 @@ export const configSchema = mapping({
   store: optional("Where artifacts are kept. Omit it for the local store in .lambda-ship/.", store),
   terraform: optional("How to find and run Terraform.", terraform),
   output,
+  guard: optional("Whether a plan fails after a forgotten build. Default: true.", z.boolean()),
   check: optional("How plans are checked.", check),
   defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),
   packages: doc("What to build, by the name it has in var.lambda_artifacts.", z.record(name, packageSchema)),

@@ -12,6 +12,8 @@ type Section = "store" | "terraform";
 type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
 
 const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
+/** The second tfvars file in a root module, which turns the guard on. */
+export const GUARD_FILE = "lambda-ship.guard.auto.tfvars.json";
 
 export function requireStack({ config }: ConfigFile, stack: string): void {
   const names = Object.keys(config.stacks ?? {});
@@ -98,6 +100,10 @@ export class StackSettings {
     // Terraform loads every *.auto file, so a stack that shares its root module must not write one.
     const name = this.#sharesRootModule() ? `lambda-ship.${this.#stack}.tfvars.json` : DEFAULT_OUTPUT;
     return join(this.terraform().dir, name);
+  }
+
+  guardFile(): string {
+    return join(this.terraform().dir, GUARD_FILE);
   }
 
   #sharesRootModule(): boolean {

@@ -3,6 +3,7 @@ import type { AwsAccess } from "../aws/access.ts";
 import type { Target } from "../lambda/runtimes.ts";
 import type { BuildOptions } from "./build-options.ts";
 import type { IgnoredRule } from "./ignored-rules.ts";
+import type { Config } from "./schema.ts";
 
 /**
  * A validated config, with one stack chosen. Paths are absolute. Values that may hold `${VAR}` expand when they are
@@ -12,6 +13,8 @@ export interface Workspace {
   root: string;
   /** Undefined for a config that was passed as an object. */
   configFile: string | undefined;
+  /** As it was written: no variable in it is expanded. */
+  config: Config;
   /** `.lambda-ship/` */
   stateDir: string;
   stack: string | null;

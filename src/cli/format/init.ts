@@ -47,7 +47,7 @@ function nextStep({ details: { config, files, remaining, build } }: InitResult):
     return `review ${config}, then lambda-ship init --write to change ${plural(proposed.length, "file")}`;
   if (build === undefined)
     return `add a package to ${config}, then lambda-ship ${remaining.length > 0 ? "init" : "build"}`;
-  return `${build}, then terraform plan`;
+  return `${build}, then terraform init and terraform plan`;
 }
 
 function colorDiff(diff: string): string {

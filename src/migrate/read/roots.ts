@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { displayPath } from "../../files/paths.ts";
+import { isTerragruntUnit } from "../../files/terragrunt-unit.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { plain } from "../../hcl/evaluate/values.ts";
 import { ShipError } from "../../system/errors.ts";
+import { declaresGuard } from "../../tfvars/guard-file.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/inventory.ts";
@@ -15,6 +15,8 @@ export interface RootModule {
   /** A real path. */
   dir: string;
   varFiles: readonly string[];
+  /** The Terragrunt unit that has `dir` as its source. It holds the lock file and the tfvars. */
+  unit?: string | undefined;
 }
 
 export async function openRoot(
@@ -38,9 +40,18 @@ export function refuseCalledRoot({ dir, calls: [call] }: Module): void {
   });
 }
 
-export function lacksVariable({ dir, files, declared, unread }: Module): boolean {
-  // Terragrunt lays a unit's files over its source module, which declares the variable.
-  if (files.length === 0 && existsSync(join(dir, "terragrunt.hcl"))) return false;
+/** Terragrunt lays a unit's files over its source module, which is where declarations belong. */
+function isBareUnit({ dir, files }: Module): boolean {
+  return files.length === 0 && isTerragruntUnit(dir);
+}
+
+export function canTakeGuard(module: Module): boolean {
+  return !isBareUnit(module) && !declaresGuard(module.dir);
+}
+
+export function lacksVariable(module: Module): boolean {
+  const { declared, unread } = module;
+  if (isBareUnit(module)) return false;
   return !declared.has(`var.${VARIABLE}`) && !unread.some(({ text }) => text.includes(`"${VARIABLE}"`));
 }
 

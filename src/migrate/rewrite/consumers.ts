@@ -30,6 +30,7 @@ export function rewriteConsumers(
   locks: Locks,
   wiring: Wiring,
   edits: Edits,
+  withCodeHash: ReadonlySet<Block>,
 ): Rewrite {
   const result: Rewrite = { moved: [], replaced: [], remaining: [], notes: [] };
   for (const block of new Set(named.map(({ consumer }) => consumer.block))) {
@@ -42,7 +43,7 @@ export function rewriteConsumers(
       continue;
     }
     const wants = uses.map(({ consumer: { scope, key }, name, producer }) => ({ scope, key, name, producer }));
-    result.replaced.push(...rewriteConsumer(block, wiring.artifactFor(block, wants), edits));
+    result.replaced.push(...rewriteConsumer(block, wiring.artifactFor(block, wants), edits, withCodeHash.has(block)));
     result.moved.push(...uses);
     result.notes.push(...consequencesFor(consumer));
   }
@@ -63,9 +64,11 @@ function objectionTo(uses: readonly NamedUse[], instances: readonly Instance[]):
 }
 
 /** Makes a function or layer take its code from `artifact`. Returns the arguments whose old values are gone. */
-function rewriteConsumer(block: Block, artifact: string, edits: Edits): Place[] {
+function rewriteConsumer(block: Block, artifact: string, edits: Edits, withCodeHash: boolean): Place[] {
   const { attributes, file } = block;
-  const values = isCommunityModule(block) ? communityArguments(artifact) : resourceArguments(block, artifact);
+  const values = isCommunityModule(block)
+    ? communityArguments(artifact)
+    : resourceArguments(block, artifact, withCodeHash);
   const dropped = isCommunityModule(block) ? [...attributes.values()].filter(({ name }) => PACKAGING.test(name)) : [];
   const anchor = [...attributes.values()].find(({ name }) => CODE_SOURCE.test(name)) as HclAttribute;
   edits.in(file).set(block, values, anchor);
@@ -74,9 +77,11 @@ function rewriteConsumer(block: Block, artifact: string, edits: Edits): Place[] 
   return [...dropped, ...replaced].map(({ node }) => ({ file, node }));
 }
 
-function resourceArguments({ attributes }: Block, artifact: string): Map<string, string> {
+function resourceArguments({ attributes }: Block, artifact: string, withCodeHash: boolean): Map<string, string> {
   const values = new Map<string, string>(ARTIFACT_FIELDS.map((name) => [name, `${artifact}.${name}`]));
-  return attributes.has("code_sha256") ? values.set("code_sha256", `${artifact}.source_code_hash`) : values;
+  return withCodeHash || attributes.has("code_sha256")
+    ? values.set("code_sha256", `${artifact}.source_code_hash`)
+    : values;
 }
 
 function communityArguments(artifact: string): Map<string, string> {

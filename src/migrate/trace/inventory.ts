@@ -29,6 +29,13 @@ export function markedArtifacts(names: readonly string[]): Value {
   return new Map(names.map((name) => [name, new Map(ARTIFACT_FIELDS.map((field) => [field, WIRED + name]))]));
 }
 
+/** Whether a function takes both its code and its hash from one entry of `var.lambda_artifacts`. */
+export function isWired(consumer: Instance): boolean {
+  const { file, key, hash } = codeSourceOf(consumer);
+  const mark = plain(hash);
+  return typeof mark === "string" && mark.startsWith(WIRED) && [plain(file), plain(key)].includes(mark);
+}
+
 export function survey(instances: readonly Instance[]): Survey {
   const found: Survey = { uses: [], others: [], wired: [], suspects: [], remaining: [], notes: [] };
   const tracer = new Tracer(instances);
@@ -66,7 +73,7 @@ function addConsumer(found: Survey, consumer: Instance, tracer: Tracer): void {
 }
 
 /** Such a function usually has a placeholder here, and gets its real code from a pipeline. */
-function ignoredCode(block: Block): Remark | undefined {
+export function ignoredCode(block: Block): Remark | undefined {
   const list = blocksOf(block, "lifecycle")[0]?.attributes.get("ignore_changes")?.value;
   const words = list ? [...referencesIn(list).map(({ node }) => node.text), ...list.text.split('"')] : [];
   const ignored = words.find((word) => ["all", ...ARTIFACT_FIELDS].includes(word));

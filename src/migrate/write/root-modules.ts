@@ -4,6 +4,7 @@ import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.
 import { ShipError } from "../../system/errors.ts";
 import { listSome, shellWord } from "../../system/text.ts";
 import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
+import { localSourceOf } from "../../terraform/terragrunt.ts";
 import { StackSettings } from "../../workspace/stack-settings.ts";
 import { freeName } from "../packages/naming.ts";
 import type { RootModule } from "../read/roots.ts";
@@ -29,9 +30,15 @@ export function settleRootModules(draft: ConfigDraft, typed: readonly string[]):
     draft.add(["stacks", freeName(wanted, (name) => Object.hasOwn(stacks, name))], { terraform: { dir: path } });
   }
   const roots = rootModulesOf(draft);
-  if (roots.length > 0) return roots;
+  if (roots.length > 0) return roots.map(throughTerragrunt);
   if (named.size === 0 && draft.isNew) refuseWrongFolder(draft.root);
-  return [{ dir: draft.root, varFiles: [] }];
+  return [throughTerragrunt({ dir: draft.root, varFiles: [] })];
+}
+
+/** What Terraform runs for a Terragrunt unit is the unit's source. */
+function throughTerragrunt(root: RootModule): RootModule {
+  const source = localSourceOf(root.dir);
+  return source === undefined ? root : { ...root, dir: source, unit: root.dir };
 }
 
 function rootModulesOf(draft: ConfigDraft): RootModule[] {

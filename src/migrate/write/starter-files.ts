@@ -39,7 +39,7 @@ export function gitignore(workspace: string): FileChange {
   return { path, before, after: isDone ? before : append(before, lines), needsWrite: false, encoding: "latin1" };
 }
 
-function append(text: string | undefined, lines: string): string {
+export function append(text: string | undefined, lines: string): string {
   if (!text) return lines;
   const added = `${text.endsWith("\n") ? "" : "\n"}\n${lines}`;
   return text + (text.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added);

@@ -8,6 +8,7 @@ import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { expectLive, PROVIDER, ROLE } from "../../rig/terraform.ts";
+import { network } from "../deploying/scenario.ts";
 
 const examples = join(checkout, "examples");
 const TFVARS = "infra/lambda-ship.auto.tfvars.json";
@@ -93,13 +94,26 @@ test("the GitHub workflow passes actionlint, and its preview and its shards run"
   expect(apply.steps.at(-1).run).toBe("lambda-ship verify");
 });
 
-test("the Terragrunt example deploys with the commands in its header", async () => {
+test("the Terragrunt example deploys with the commands in its header, and check reads its module", async () => {
   const project = (await copyOf("terragrunt")).write({ "modules/worker/provider.tf": PROVIDER });
   expect((await project.json(["init"])).files.map(({ file }) => file)).toEqual([".gitignore"]);
   const commands = /^(# .*\n)+/.exec(project.read("lambda-ship.yaml"))[0].replace(/^# /gm, "");
-  expect(commands).toMatch(/lambda-ship verify.*\n$/);
+  expect(commands).toMatch(/lambda-ship verify\n$/);
   await project.exec("sh", ["-ec", commands], { env: { TF_CLI_ARGS_apply: "-auto-approve" } });
   await expectLive(moto, "prod-worker", project.tfvars("live/prod/lambda-ship.auto.tfvars.json").worker);
+
+  const block = `dynamic "vpc_config" {
+    for_each = [1]
+    content {
+      subnet_ids         = [aws_subnet.main.id]
+      security_group_ids = [aws_security_group.main.id]
+    }
+  }`;
+  const main = project.read("modules/worker/main.tf").replace(/}\n$/, `${block}\n}\n`);
+  project.write({ "modules/worker/main.tf": main + network("main") });
+  await project.exec("terragrunt", ["plan", `-out=${project.path("tfplan")}`], { cwd: "live/prod" });
+  const { findings } = await project.json(["check", project.path("tfplan"), "--stack", "prod"], { code: 2 });
+  expect(findings.map(({ rule }) => rule)).toEqual(["unknown-block"]);
 });
 
 test("the GitHub workflow uploads its plan only encrypted, and not at all without a key", async () => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { LambdaClient, UpdateFunctionCodeCommand } from "@aws-sdk/client-lambda";
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { block, variables } from "../../migrate/helpers.ts";
@@ -42,6 +43,7 @@ test.each(Object.entries(REPOSITORIES))("%s", async (_, { files, zips, root = ".
   await terraform.exec("plan", "-input=false");
 
   const { notes } = await adopt(project, "--terraform", root);
+  await terraform.init();
   await terraform.exec("validate", "-no-color");
   const artifacts = project.tfvars(join(root, "lambda-ship.auto.tfvars.json"));
   expect(Object.keys(artifacts).sort()).toEqual(Object.keys(zips).sort());
@@ -53,17 +55,19 @@ test.each(Object.entries(REPOSITORIES))("%s", async (_, { files, zips, root = ".
   for (const path of leftOut) expect(notes.map(({ reason }) => reason).join()).toContain(`"${path}"`);
 });
 
-test("on a deployed stack, the plan replaces no function, each keeps its code, and the next plan is empty", async () => {
+test("on a deployed stack, the plan replaces no function, each keeps its code, and later plans see only code that was replaced by hand", async () => {
   await moto.s3.send(new CreateBucketCommand({ Bucket: "old-code" }));
   const project = new Project({ ...STACK, "base.tf": PROVIDER + ROLE }, { env: moto.env });
   const terraform = new Terraform(project);
   await terraform.init();
   await terraform.apply("-parallelism=20");
 
+  const oldBytes = new Map(Object.values(STACK_FUNCTIONS).map((zip) => [zip, readFileSync(project.path(zip))]));
   const oldCode = new Map();
   for (const zip of Object.values(STACK_FUNCTIONS)) oldCode.set(zip, await contentsOf(project.path(zip)));
 
   await adopt(project, "--bucket", "adopted-artifacts", "--create-bucket");
+  await terraform.init();
   await terraform.exec("validate", "-no-color");
   const plan = await terraform.plan();
   const changes = Object.entries(changesOf(plan));
@@ -83,6 +87,13 @@ test("on a deployed stack, the plan replaces no function, each keeps its code, a
     expect(await contentsOf(await moto.download(after))).toEqual(oldCode.get(oldZip));
   }
   await terraform.expectEmptyPlan();
+
+  const [[FunctionName, oldZip]] = Object.entries(STACK_FUNCTIONS);
+  const ZipFile = oldBytes.get(oldZip);
+  await new LambdaClient(moto.clientConfig).send(new UpdateFunctionCodeCommand({ FunctionName, ZipFile }));
+  const repairs = (await terraform.plan()).resource_changes.filter(({ change }) => change.actions[0] !== "no-op");
+  const { after } = repairs.find(({ change }) => change.after.function_name === FunctionName).change;
+  expect(after.code_sha256).toBe(after.source_code_hash);
 });
 
 test("a rewritten call of the community module gives it the artifact of either store", async () => {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Artifacts } from "../store/artifact.ts";
-import { entrySchema, fromEntry } from "../tfvars/entry.ts";
+import { entrySchema, fromEntry } from "./entry.ts";
 
 const variableSchema = z.record(z.string(), z.partial(entrySchema));
 

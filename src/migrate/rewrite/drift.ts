@@ -1,0 +1,48 @@
+// `source_code_hash` only triggers an update. With `code_sha256`, a plan also sees code that was replaced by hand.
+
+import { join } from "node:path";
+import { readIfExists } from "../../files/paths.ts";
+import { plain } from "../../hcl/evaluate/values.ts";
+import type { Instance } from "../read/instance.ts";
+import type { Block } from "../read/modules.ts";
+import { ignoredCode, isWired } from "../trace/inventory.ts";
+import type { Edits } from "./edits.ts";
+import type { Locks } from "./locks.ts";
+
+const LOCKED_VERSION = /^provider\s+"[^"]*\/hashicorp\/aws"\s*\{[^}]*?\bversion\s*=\s*"(\d+)\.(\d+)\./gm;
+
+/** Whether the AWS provider that is locked in `dir` has `code_sha256`, which came with 6.27. */
+export function locksNewProvider(dir: string): boolean {
+  const versions = [...(readIfExists(join(dir, ".terraform.lock.hcl"))?.toString() ?? "").matchAll(LOCKED_VERSION)];
+  return versions.length > 0 && versions.every(([, major, minor]) => (Number(major) - 6 || Number(minor) - 27) >= 0);
+}
+
+/** The functions that can take `code_sha256`. `unable` has the instances under a root module whose provider lacks it. */
+export function blocksForCodeHash(instances: readonly Instance[], unable: readonly Instance[]): Set<Block> {
+  const blocks = new Set(instances.map(({ block }) => block));
+  for (const { block } of [...unable, ...instances.filter((one) => !canTakeCodeHash(one))]) blocks.delete(block);
+  return blocks;
+}
+
+/** Lambda reports the hash of the signed copy for a signed function, and a digest for an image. */
+function canTakeCodeHash(instance: Instance): boolean {
+  const { type, kind } = instance.block;
+  if (type !== "resource" || kind !== "aws_lambda_function") return false;
+  const isImage = plain(instance.given("package_type") ?? null) === "Image";
+  return !isImage && !instance.block.attributes.has("code_signing_config_arn");
+}
+
+/** Adds it to those of `blocks` that took their code from `var.lambda_artifacts` before this run. */
+export function addCodeHashes(
+  blocks: ReadonlySet<Block>,
+  instances: readonly Instance[],
+  locks: Locks,
+  edits: Edits,
+): void {
+  for (const block of blocks) {
+    const hash = block.attributes.get("source_code_hash");
+    if (hash === undefined || block.attributes.has("code_sha256") || ignoredCode(block) || locks.of(block)) continue;
+    if (instances.every((one) => one.block !== block || isWired(one)))
+      edits.in(block.file).set(block, new Map([["code_sha256", hash.value.text]]), hash);
+  }
+}
