@@ -4,8 +4,10 @@ import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { compareText, listSome, quote } from "../system/text.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
+import { chooseStack } from "../workspace/load.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type Migration, planMigration } from "./migration.ts";
 import type { Remark } from "./notes.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
@@ -29,9 +31,10 @@ export interface InitOutcome {
   configFile: string;
   /** The packages that stand for some block of Terraform, and the addresses of those blocks. */
   packages: { name: string; isNew: boolean; from: string[] }[];
-  hasPackages: boolean;
   /** The stack to build next: the chosen one, else the first. */
   stack: string | null;
+  /** With that stack chosen, if the config has a package. */
+  workspace: Workspace | undefined;
   written: FileChange[];
   /** What `--write` would do. */
   proposed: FileChange[];
@@ -53,7 +56,8 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
   const config = draft.parse();
-  const hasPackages = readPackages(config).length > 0;
+  const configured = readPackages(config);
+  const hasPackages = configured.length > 0;
 
   const hasGuard = config.config.guard !== false;
   const unguarded = hasGuard ? migration.unguarded : [];
@@ -68,6 +72,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const bucket = options.createBucket ? await createBucket(config, stack) : undefined;
   writeChanges(written);
 
+  const nextStack = stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null;
   return {
     configFile: draft.path,
     packages: packages.map(({ name, entry, uses }) => ({
@@ -75,8 +80,8 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
       isNew: entry !== undefined,
       from: [...new Set(uses.map(({ producer }) => producer.address))],
     })),
-    hasPackages,
-    stack: stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null,
+    stack: nextStack,
+    workspace: hasPackages ? chooseStack(config, configured, nextStack, host) : undefined,
     written,
     proposed: changes.filter((change) => !written.includes(change)),
     remaining: migration.remaining,

@@ -33,24 +33,37 @@ export function commandLine(
  * none of those settings' variables; if one is unset, the answer is our own command `up`, which asks for it.
  */
 export function applyCommand(workspace: Workspace, up = "up"): string {
-  const { terraform, output } = workspace;
+  return terraformCommand(workspace, "apply") ?? commandLine(up, workspace);
+}
+
+/** What shows the result of `init`: a build, then Terraform's `init` for the guard's provider, then a plan. */
+export function firstPlanCommand(workspace: Workspace): string {
+  const build = commandLine("build", workspace);
+  const [init, plan] = [terraformCommand(workspace, "init"), terraformCommand(workspace, "plan")];
+  return init && plan ? `${build} && ${init} && ${plan}` : build;
+}
+
+/** Undefined if a setting needs a variable that is unset. */
+function terraformCommand(workspace: Workspace, command: "init" | "plan" | "apply"): string | undefined {
+  const { terraform } = workspace;
   const settings = unlessUnset(() => ({
     dir: terraform.dir,
     workspace: terraform.workspace,
     varFiles: terraform.varFiles,
+    output: workspace.output,
   }));
-  if (settings === undefined) return commandLine(up, workspace);
+  if (settings === undefined) return undefined;
 
   const binary = unlessUnset(() => terraform.binary) ?? defaultProgram(settings.dir);
   const program = isAbsolute(binary) && isWithin(workingFolder(), binary) ? `./${displayPath(binary)}` : binary;
   const inCopy = isTerragrunt(program);
   const dir = displayPath(settings.dir);
-  const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [output] : [])];
+  const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [settings.output] : [])];
   return joinWords([
     inWorkspace(settings.workspace || currentEnv().TF_WORKSPACE),
     shellWord(program),
     dir !== "." && (inCopy ? "--working-dir=" : "-chdir=") + shellWord(dir),
-    "apply",
+    command,
     // Terragrunt runs Terraform in a copy of the folder, from where a relative path leads elsewhere.
     ...varFiles.map((file) => `-var-file=${shellWord(inCopy ? file : relativePath(settings.dir, file))}`),
   ]);

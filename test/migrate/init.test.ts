@@ -162,8 +162,22 @@ test("the next step names the chosen stack, and a misspelt one is corrected", as
   const project = new Project({
     "lambda-ship.yaml": "packages: { a: { source: a } }\nstacks: { staging: {}, prod: {} }\n",
   });
-  expect((await project.ship(["init", "--stack", "prod"])).stdout).toContain("Next: lambda-ship build --stack prod,");
+  expect((await project.ship(["init", "--stack", "prod"])).stdout).toContain("Next: lambda-ship build --stack prod &&");
   expect((await project.failure(["init", "--stack", "prd"])).fix).toBe('did you mean "prod"?');
+});
+
+test("the next steps keep the config, and the stack's program, folder, workspace and var-files", async () => {
+  const terraform = "{ dir: infra, binary: tofu, workspace: blue, varFiles: [blue.tfvars] }";
+  const project = new Project({
+    "ship.yaml": `packages: { a: { source: a } }\nterraform: ${terraform}\n`,
+    "infra/main.tf": 'variable "lambda_artifacts" {}\n',
+  });
+  const init = async (...args) => (await project.ship(["init", "--config", "ship.yaml", ...args])).stdout;
+  expect(await init()).toContain("then lambda-ship init --config ship.yaml --write");
+  const tofu = (command) => `TF_WORKSPACE=blue tofu -chdir=infra ${command} -var-file=../blue.tfvars`;
+  expect(await init("--write")).toContain(
+    `Next: lambda-ship build --config ship.yaml && ${tofu("init")} && ${tofu("plan")}\n`,
+  );
 });
 
 describe("nothing is written", () => {

@@ -41,13 +41,11 @@ function summaryOf({ bucket, details: { files } }: InitResult): string[] {
   return lines.length + files.length > 0 ? lines : ["Nothing to change."];
 }
 
-function nextStep({ details: { config, files, remaining, build } }: InitResult): string {
+function nextStep({ details: { config, files, remaining, commands } }: InitResult): string {
   const proposed = files.filter(({ written }) => !written);
   if (proposed.length > 0)
-    return `review ${config}, then lambda-ship init --write to change ${plural(proposed.length, "file")}`;
-  if (build === undefined)
-    return `add a package to ${config}, then lambda-ship ${remaining.length > 0 ? "init" : "build"}`;
-  return `${build}, then terraform init and terraform plan`;
+    return `review ${config}, then ${commands.init} --write to change ${plural(proposed.length, "file")}`;
+  return commands.plan ?? `add a package to ${config}, then ${remaining.length > 0 ? commands.init : commands.build}`;
 }
 
 function colorDiff(diff: string): string {

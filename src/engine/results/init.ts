@@ -4,7 +4,7 @@ import { displayPath, relativePath } from "../../files/paths.ts";
 import type { InitOutcome } from "../../migrate/init.ts";
 import type { Remark } from "../../migrate/notes.ts";
 import type { FileChange } from "../../migrate/write/file-changes.ts";
-import { commandLine } from "../../terraform/next-steps.ts";
+import { commandLine, firstPlanCommand } from "../../terraform/next-steps.ts";
 import { withDetails } from "./details.ts";
 
 export interface InitFile {
@@ -36,12 +36,12 @@ export interface InitResult extends InitPaths {
   /** `from` has the addresses of the Terraform blocks that a package stands for. */
   packages: Record<string, { status: "created" | "unchanged"; from: string[] }>;
   bucket: { name: string; region: string; created: boolean } | null;
-  /** The same paths from the working folder, and the build command if the config has a package. */
-  readonly details: InitPaths & { build: string | undefined };
+  /** The same paths from the working folder, and the commands to suggest. `plan` needs a package in the config. */
+  readonly details: InitPaths & { commands: { init: string; build: string; plan: string | undefined } };
 }
 
 export function initResult(outcome: InitOutcome): InitResult {
-  const { configFile, packages, bucket, hasPackages, stack } = outcome;
+  const { configFile, packages, bucket, stack, workspace } = outcome;
   const { config, ...paths } = pathsOf(outcome, (path) => relativePath(dirname(configFile), path));
   const document = {
     config,
@@ -51,8 +51,12 @@ export function initResult(outcome: InitOutcome): InitResult {
     ...paths,
     bucket: bucket ? { name: bucket.bucket, region: bucket.region, created: bucket.isNew } : null,
   };
-  const build = hasPackages ? commandLine("build", { stack, configFile }) : undefined;
-  return withDetails(document, { ...pathsOf(outcome, displayPath), build });
+  const commands = {
+    init: commandLine("init", { stack: null, configFile }),
+    build: commandLine("build", { stack, configFile }),
+    plan: workspace && firstPlanCommand(workspace),
+  };
+  return withDetails(document, { ...pathsOf(outcome, displayPath), commands });
 }
 
 function pathsOf(outcome: InitOutcome, pathOf: (path: string) => string): InitPaths {
