@@ -1,6 +1,5 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
-import { hasRig } from "../test/rig/environment.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const setupFiles = ["test/rig/isolate.ts"];
@@ -8,7 +7,6 @@ const setupFiles = ["test/rig/isolate.ts"];
 export default defineConfig({
   test: {
     root,
-    globalSetup: ["test/rig/global-setup.ts"],
     // Most tests wait on a server or a child process.
     maxWorkers: "100%",
     projects: [
@@ -18,6 +16,7 @@ export default defineConfig({
           root,
           setupFiles,
           include: ["test/**/*.test.ts"],
+          env: { LAMBDA_SHIP_TEST_SOURCES: "1", NO_COLOR: "1" },
           exclude: ["test/e2e/**"],
           testTimeout: 120_000,
         },
@@ -27,7 +26,8 @@ export default defineConfig({
           name: "e2e",
           root,
           setupFiles,
-          include: hasRig ? ["test/e2e/**/*.test.ts"] : [],
+          globalSetup: ["test/rig/global-setup.ts"],
+          include: ["test/e2e/**/*.test.ts"],
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },

@@ -1,25 +1,28 @@
 import { BuildError, type Problem, ShipError } from "../index.ts";
 import { listSome } from "../system/text.ts";
-import { indent, paintError, printableLines, printProgress } from "./terminal.ts";
+import type { Shell } from "./shell.ts";
+import { indent, paintError, printableLines } from "./terminal.ts";
 
 export const EXIT = { done: 0, error: 1, differs: 2 } as const;
 
-export function printFailure(thrown: unknown, json: boolean): void {
+export function printFailure(thrown: unknown, shell: Shell): void {
+  const dashes = shell.args.indexOf("--");
+  const json = shell.args.slice(0, dashes === -1 ? undefined : dashes).includes("--json");
   const error = ShipError.from(thrown);
   const build = error instanceof BuildError ? error : undefined;
   const problem = { ...problemOf(error), ...stackOf(error) };
   if (json) {
     const failures = build?.failures.map((failure) => ({ ...problemOf(failure), packages: failure.packages }));
     const several = failures && failures.flatMap(({ packages }) => packages).length > 1 ? { failures } : {};
-    process.stdout.write(`${JSON.stringify({ error: { ...problem, ...several } }, null, 2)}\n`);
+    shell.print(JSON.stringify({ error: { ...problem, ...several } }, null, 2));
   }
-  if (build?.stopped.length) printProgress(paintError.dim(`stopped: ${listSome(build.stopped, 8)}`));
+  if (build?.stopped.length) shell.printError(paintError.dim(`stopped: ${listSome(build.stopped, 8)}`));
   for (const { code, message, detail, fix } of [problem, ...(build?.failures.slice(1) ?? [])]) {
-    printProgress(`${paintError.red("error:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
-    if (detail) printProgress(indent(printableLines(detail)));
-    printProgress(indent(`fix: ${printableLines(fix)}`));
+    shell.printError(`${paintError.red("error:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
+    if (detail) shell.printError(indent(printableLines(detail)));
+    shell.printError(indent(`fix: ${printableLines(fix)}`));
   }
-  process.exitCode = EXIT.error;
+  shell.exitCode = EXIT.error;
 }
 
 function problemOf({ code, message, fix, detail }: Problem): Problem {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type IgnoredRule, RULE_IDS, ShipError } from "../index.ts";
 import { suggest } from "../system/text.ts";
+import { shellOf } from "./run-command.ts";
 
 export function onlyOption(description: string): Option {
   return new Option("--only <packages>", description).argParser((value: string, earlier: string[] = []) => {
@@ -25,9 +26,11 @@ export function allowOldCodeOption(): Option {
 }
 
 /** What follows `--`, and the operands before it. */
-export function splitOperands({ args }: Command, most: number): { operands: string[]; planArguments: string[] } {
-  const dashes = process.argv.indexOf("--");
-  const planArguments = dashes === -1 ? [] : process.argv.slice(dashes + 1);
+export function splitOperands(command: Command, most: number): { operands: string[]; planArguments: string[] } {
+  const { args } = command;
+  const typed = shellOf(command).args;
+  const dashes = typed.indexOf("--");
+  const planArguments = dashes === -1 ? [] : typed.slice(dashes + 1);
   const operands = args.slice(0, args.length - planArguments.length);
   if (operands.length <= most) return { operands, planArguments };
   throw new ShipError({ code: "usage", message: "too many arguments", fix: "put Terraform's arguments after --" });

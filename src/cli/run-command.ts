@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { type Ask, type Engine, open, ShipError, type ShipEvent } from "../index.ts";
+import { type Engine, open, ShipError } from "../index.ts";
 import { EXIT, printFailure } from "./failure.ts";
-import { showPlainly } from "./plain-progress.ts";
-import { Interrupts } from "./signals.ts";
+import type { Shell } from "./shell.ts";
+import { exitCodeFor } from "./signals.ts";
 
 /** What a command has to say, in both forms. `text` has been made printable. */
 export interface Output {
@@ -18,50 +18,28 @@ interface GlobalOptions {
   config?: string;
   stack?: string;
   json?: boolean;
+  shell: Shell;
 }
 
-interface Terminal {
-  show(event: ShipEvent): void;
-  /** Resolves when all progress so far is on the screen. */
-  flush(): Promise<void>;
-  ask: Ask | undefined;
+export function shellOf(command: Command): Shell {
+  return command.optsWithGlobals<GlobalOptions>().shell;
 }
 
 /** Runs a command's work with progress on stderr, then prints its result or its failure and sets the exit code. */
 export async function runCommand(command: Command, work: (ship: Engine) => Promise<Output>): Promise<void> {
-  const { json = false, config, stack } = command.optsWithGlobals<GlobalOptions>();
-  const { show, flush, ask } = await openTerminal();
-  const interrupts = new Interrupts();
-  const onEvent = (event: ShipEvent): void => {
-    if (event.type === "stopping") {
-      interrupts.waitFor(event.program, event.pid);
-      const message = `interrupted: waiting for ${event.program} to stop and save its state`;
-      show({ type: "warning", code: "interrupted", message });
-    } else show(event);
-  };
+  const { json = false, config, stack, shell } = command.optsWithGlobals<GlobalOptions>();
+  const { flush, ...options } = await shell.connect();
+  let ship: Engine | undefined;
   try {
-    const ship = await open({ config, stack, signal: interrupts.signal, onEvent, ask });
-    // For esbuild alone, which spends a third of its time collecting garbage: the engine has its copy of the variables.
-    process.env.GOGC ??= "200";
+    ship = await open({ ...options, config, stack });
     const output = await work(ship).finally(flush);
-    if (output.log) process.stderr.write(`${output.log}\n`);
-    process.stdout.write(`${json ? JSON.stringify(output.json, null, 2) : output.text}\n`);
-    process.exitCode = output.differs ? EXIT.differs : EXIT.done;
+    if (output.log) shell.printError(output.log);
+    shell.print(json ? JSON.stringify(output.json, null, 2) : output.text);
+    shell.exitCode = output.differs ? EXIT.differs : EXIT.done;
   } catch (error) {
-    if (error instanceof ShipError && error.code === "aborted") process.exitCode = interrupts.exitCode;
-    else printFailure(error, json);
+    if (error instanceof ShipError && error.code === "aborted") shell.exitCode = exitCodeFor(options.signal?.reason);
+    else printFailure(error, shell);
+  } finally {
+    await ship?.close();
   }
-}
-
-async function openTerminal(): Promise<Terminal> {
-  const { stderr } = process;
-  const canDraw = stderr.isTTY && stderr.columns > 0 && process.env.TERM !== "dumb";
-  const tree = canDraw ? new (await import("./tree-progress.ts")).TreeProgress() : undefined;
-  const flush = async (): Promise<void> => tree?.flush();
-  const ask: Ask = ({ question }) => flush().then(async () => (await import("./ask.ts")).askAtTerminal(question));
-  return {
-    show: (event) => (tree ? tree.notify(event) : showPlainly(event)),
-    flush,
-    ask: stderr.isTTY && process.stdin.isTTY ? ask : undefined,
-  };
 }

@@ -34,6 +34,6 @@ export function printProgress(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printWarning(code: string, message: string): void {
-  printProgress(`${paintError.yellow("warning:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
+export function formatWarning(code: string, message: string): string {
+  return `${paintError.yellow("warning:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`;
 }

@@ -1,7 +1,7 @@
 import { Listr, ListrLogger, type ListrTask, ProcessOutput } from "listr2";
 import type { ShipEvent } from "../index.ts";
 import { showPlainly } from "./plain-progress.ts";
-import { printable } from "./terminal.ts";
+import { printable, printProgress } from "./terminal.ts";
 
 // A tree taller than the terminal cannot be redrawn; past this, a step shows a count and what is under way.
 const SPARE_ROWS = 6;
@@ -121,7 +121,7 @@ export class TreeProgress {
       this.#branch?.end(event.succeeded);
       this.#branch = undefined;
     } else {
-      this.#drawn = this.#drawn.then(() => showPlainly(event));
+      this.#drawn = this.#drawn.then(() => showPlainly(event, printProgress));
     }
   }
 

@@ -67,7 +67,7 @@ export function* ancestors(start: string): Generator<string> {
   }
 }
 
-/** A file that the bundler puts in dist/. Both package.json files map the name, so the sources find it too. */
+/** A file that the bundler puts in dist/. For the unbundled sources, the root's package.json maps the name to its origin. */
 export function distFile(name: string): string {
   return createRequire(import.meta.url).resolve(`#dist/${name}`);
 }

@@ -4,7 +4,9 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
-export const cliPath = join(checkout, "bin/lambda-ship.js");
+/** The unit tests run the sources; the end-to-end tests and the benchmark run the bundle. */
+export const runsSources = process.env.LAMBDA_SHIP_TEST_SOURCES === "1";
+export const cliPath = join(checkout, runsSources ? "test/rig/cli-from-source.js" : "bin/lambda-ship.js");
 
 export const rigDir =
   process.env.LAMBDA_SHIP_RIG ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "lambda-ship/rig");

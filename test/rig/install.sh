@@ -30,8 +30,8 @@ fi
 
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH, so Terraform, OpenTofu, moto and MinIO cannot be installed." >&2
-  [ -z "${CI:-}" ] || exit 1
-  exit 0
+  echo "Install it, or run only the tests that need none of them: npm run test:unit" >&2
+  exit 1
 fi
 
 if [ -e "$rig" ] && [ ! -d "$rig/conda-meta" ]; then

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { cliPath } from "./environment.ts";
+import { cliPath, runsSources } from "./environment.ts";
 import { run, start, succeed } from "./process.ts";
 
 const temporaryFolders = [];
@@ -85,8 +85,9 @@ export class Project {
     return start(process.execPath, [cliPath, ...args], this.options(options));
   }
 
-  /** Resolves to `{ code, stdout, stderr }`. */
-  ship(args, options = {}) {
+  /** Resolves to `{ code, stdout, stderr }`. In a unit test it runs in this process. */
+  async ship(args, options = {}) {
+    if (runsSources) return (await import("./in-process.ts")).runInProcess(args, this.options(options));
     return run(process.execPath, [cliPath, ...args], this.options(options));
   }
 

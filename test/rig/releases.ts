@@ -65,8 +65,12 @@ export class Shop extends Project {
   /** `up` fails, or gets `signal`, after it has updated this many functions. */
   async failUp(versions, after, signal = undefined) {
     const id = await this.justBuild(versions);
-    const { child, done } = this.start(["up", "--yes"]);
-    this.cloud.fault = { after, kill: signal && (() => child.kill(signal)), hangs: signal === "SIGINT" };
+    const args = ["up", "--yes"];
+    const interrupt = new AbortController();
+    const { child, done } =
+      signal === "SIGKILL" ? this.start(args) : { done: this.ship(args, { signal: interrupt.signal }) };
+    const kill = () => (child ? child.kill(signal) : interrupt.abort(signal));
+    this.cloud.fault = { after, kill: signal && kill, hangs: signal === "SIGINT" };
     if ((await done).code === 0) throw new Error("up succeeded");
     return id;
   }

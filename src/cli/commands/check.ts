@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { CheckOptions, Engine } from "../../index.ts";
 import { formatCheck } from "../format/findings.ts";
 import { allowOldCodeOption, examples, splitOperands, withRuleOptions } from "../options.ts";
-import { type Output, runCommand } from "../run-command.ts";
+import { type Output, runCommand, shellOf } from "../run-command.ts";
 
 interface Flags extends CheckOptions {
   guard?: boolean;
@@ -32,7 +32,7 @@ export function addCheck(program: Command): void {
       ),
     )
     .action((_operands: string[], flags: Flags, command: Command) =>
-      runCommand(command, (ship) => (flags.guard ? runGuard(ship) : runCheck(ship, command, flags))),
+      runCommand(command, (ship) => (flags.guard ? runGuard(ship, command) : runCheck(ship, command, flags))),
     );
 }
 
@@ -42,9 +42,8 @@ async function runCheck(ship: Engine, command: Command, flags: Flags): Promise<O
   return { json, text: formatCheck(json), differs: json.details.blocking.length > 0 };
 }
 
-async function runGuard(ship: Engine): Promise<Output> {
-  const { text } = await import("node:stream/consumers");
-  const json = await ship.guard({ query: process.stdin.isTTY ? "" : await text(process.stdin) });
+async function runGuard(ship: Engine, command: Command): Promise<Output> {
+  const json = await ship.guard({ query: await shellOf(command).readInput() });
   // The data source wants a JSON object.
   return { json, text: JSON.stringify(json) };
 }

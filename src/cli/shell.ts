@@ -1,0 +1,14 @@
+import type { OpenOptions } from "../index.ts";
+
+/** Where a command line runs: this process, or a test that stands in for one. */
+export interface Shell {
+  args: readonly string[];
+  /** Each adds a line end. */
+  print(text: string): void;
+  printError(text: string): void;
+  /** All of stdin, or nothing if that is a terminal. */
+  readInput(): Promise<string>;
+  /** How the engine reaches the user. `flush` resolves when all progress so far is on the screen. */
+  connect(): Promise<Omit<OpenOptions, "config" | "stack"> & { flush?(): Promise<void> }>;
+  exitCode: number;
+}
