@@ -18,6 +18,9 @@ export default defineConfig({
           include: ["test/**/*.test.ts"],
           env: { LAMBDA_SHIP_TEST_SOURCES: "1", NO_COLOR: "1" },
           exclude: ["test/e2e/**"],
+          // Loading the sources anew for each file would take longer than the tests.
+          isolate: false,
+          unstubEnvs: true,
           testTimeout: 120_000,
         },
       },

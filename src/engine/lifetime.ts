@@ -40,7 +40,7 @@ export class Lifetime {
     const host = createHost({ onEvent, ask: options.ask ?? ask, strict: options.strict });
     const controller = new AbortController();
     const stopFollowing = follow([signal, options.signal], controller);
-    const context = { cwd, env, signal: controller.signal, resources: this.#resources };
+    const context = { cwd, env, signal: controller.signal, resources: this.#resources, startedMs: Date.now() };
     const call = withContext(context, () => explained(() => work({ config, stack: options.stack ?? stack }, host)));
     this.#running.set(call, controller);
     try {

@@ -12,6 +12,7 @@ export interface CallContext {
   env: Variables;
   signal: AbortSignal;
   resources: Resources;
+  startedMs: number;
 }
 
 const ON_WINDOWS = process.platform === "win32";

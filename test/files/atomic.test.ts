@@ -1,12 +1,8 @@
-import { renameSync } from "node:fs";
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { writeAtomically } from "../../src/files/atomic.ts";
 import { Project } from "../rig/project.ts";
-
-vi.mock("node:fs", async (original) => {
-  const fs = await original<typeof import("node:fs")>();
-  return { ...fs, renameSync: vi.fn(fs.renameSync) };
-});
 
 test.each([
   ["win32", "new"],
@@ -16,9 +12,10 @@ test.each([
   const actual = process.platform;
   Object.defineProperty(process, "platform", { value: platform });
   onTestFinished(() => void Object.defineProperty(process, "platform", { value: actual }));
-  vi.mocked(renameSync).mockImplementationOnce(() => {
+  vi.spyOn(fs, "renameSync").mockImplementationOnce(() => {
     throw Object.assign(new Error("held open"), { code: "EPERM" });
   });
+  syncBuiltinESMExports();
   const write = () => writeAtomically(project.path("file"), "new");
   if (content === "old") expect(write).toThrow("held open");
   else write();

@@ -6,13 +6,17 @@ import { Project } from "./project.ts";
 import { listen } from "./servers.ts";
 import { base64Sha256 } from "./zip.ts";
 
-/** Stands in for the Terraform binary, and leaves the work to the Cloud at `url`. */
-const client = (url) => `#!${process.execPath}
-const call = { args: process.argv.slice(2), cwd: process.cwd(), workspace: process.env.TF_WORKSPACE || "default" };
-require("node:http").request("${url}/terraform", { method: "POST" }, (reply) => {
-  process.exitCode = reply.statusCode === 200 ? 0 : 1;
-  reply.pipe(process.exitCode ? process.stderr : process.stdout);
-}).end(JSON.stringify(call));
+/** Stands in for the Terraform binary, and leaves the work to the Cloud at `port`. Bash starts ten times faster than Node. */
+const client = (port) => `#!/usr/bin/env bash
+exec 3<>/dev/tcp/127.0.0.1/${port}
+call=$(printf '%s\\n' "$PWD" "\${TF_WORKSPACE:-default}" "$@")
+LC_ALL=C
+printf 'POST /terraform HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n%s' "\${#call}" "$call" >&3
+read -r _ status _ <&3
+while read -r header <&3 && [ "\${#header}" -gt 1 ]; do :; done
+[ "$status" = 200 ] && exec cat <&3
+cat <&3 >&2
+exit 1
 `;
 
 export function functionArn(workspace, name) {
@@ -44,14 +48,14 @@ export class Cloud {
     cloud.server = createServer(async (request, response) => {
       const body = await text(request);
       const [status, reply, type = ""] =
-        request.url === "/terraform" ? await cloud.#terraform(JSON.parse(body)) : cloud.#lambda(request, body);
+        request.url === "/terraform" ? await cloud.#terraform(...body.split("\n")) : cloud.#lambda(request, body);
       response
         .writeHead(status, { "x-amzn-errortype": type })
         .end(typeof reply === "string" ? reply : JSON.stringify(reply));
     });
-    const url = `http://127.0.0.1:${await listen(cloud.server.unref())}`;
-    cloud.env = { AWS_ENDPOINT_URL_LAMBDA: url };
-    cloud.binary = new Project({ terraform: { content: client(url), mode: 0o755 } }).path("terraform");
+    const port = await listen(cloud.server.unref());
+    cloud.env = { AWS_ENDPOINT_URL_LAMBDA: `http://127.0.0.1:${port}` };
+    cloud.binary = new Project({ terraform: { content: client(port), mode: 0o755 } }).path("terraform");
     return cloud;
   }
 
@@ -88,7 +92,7 @@ export class Cloud {
     return [200, { Configuration: describe(name) }];
   }
 
-  async #terraform({ args, cwd, workspace }) {
+  async #terraform(cwd, workspace, ...args) {
     this.terraformCalls.push(args[0]);
     if (!this.hasState) return [500, "Error: the backend cannot be reached"];
     const flag = (name) => args.findLast((arg) => arg.startsWith(`-${name}=`))?.slice(name.length + 2);

@@ -11,7 +11,7 @@ Object.assign(process.env, isolation);
 
 // The sources get what the bundle has built in: inside an engine, the AWS SDK sees its variables.
 const real = process.env;
-Object.defineProperty(process, "env", { get: () => (isInCall() ? currentEnv() : real) });
+Object.defineProperty(process, "env", { configurable: true, get: () => (isInCall() ? currentEnv() : real) });
 
 aroundAll((runSuite) => inProcessContext(runSuite));
 aroundEach((runTest) => inProcessContext(runTest));

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { readSealed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
+import { currentContext } from "../../system/context.ts";
 import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 
@@ -35,8 +36,8 @@ export class DigestMemo {
 
 /** Undefined if a file is too young for its stamp to vouch for it. */
 function signatureOf(files: readonly PackageFile[]): string | undefined {
-  // A file that packages share may have been read at any time since the process started.
-  const startedMs = Date.now() - process.uptime() * 1000;
+  // A file that packages share may have been read at any time since the call started.
+  const { startedMs } = currentContext();
   const hash = createHash("sha256");
   const numbers = new Float64Array(files.length * 5);
   let scan: string | undefined;

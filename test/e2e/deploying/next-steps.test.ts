@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { cliPath } from "../rig/environment.ts";
-import { Shop } from "../rig/releases.ts";
+import { cliPath } from "../../rig/environment.ts";
+import { Shop } from "../../rig/releases.ts";
 
 /** Runs the command that follows `label` in a message, as a shell would after a paste. */
 function paste(project, message, label, options = {}) {

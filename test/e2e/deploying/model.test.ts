@@ -2,19 +2,19 @@
 // what the Cloud runs, and with a model that remembers only what really happened.
 
 import { afterEach, expect, test, vi } from "vitest";
-import { build } from "../../src/build/build.ts";
-import { applyRollback } from "../../src/deploy/apply-rollback.ts";
-import { up } from "../../src/deploy/up.ts";
-import { verify } from "../../src/deploy/verify/verify.ts";
-import { gc } from "../../src/gc/gc.ts";
-import { history } from "../../src/releases/history.ts";
-import { promote } from "../../src/releases/promote.ts";
-import { pull } from "../../src/releases/pull.ts";
-import { rollback } from "../../src/releases/rollback.ts";
-import { loadWorkspace } from "../../src/workspace/load.ts";
-import { seeded } from "../e2e/faults/random.ts";
-import { functionArn } from "../rig/cloud.ts";
-import { Shop } from "../rig/releases.ts";
+import { build } from "../../../src/build/build.ts";
+import { applyRollback } from "../../../src/deploy/apply-rollback.ts";
+import { up } from "../../../src/deploy/up.ts";
+import { verify } from "../../../src/deploy/verify/verify.ts";
+import { gc } from "../../../src/gc/gc.ts";
+import { history } from "../../../src/releases/history.ts";
+import { promote } from "../../../src/releases/promote.ts";
+import { pull } from "../../../src/releases/pull.ts";
+import { rollback } from "../../../src/releases/rollback.ts";
+import { loadWorkspace } from "../../../src/workspace/load.ts";
+import { functionArn } from "../../rig/cloud.ts";
+import { Shop } from "../../rig/releases.ts";
+import { seeded } from "../faults/random.ts";
 
 const SEEDS = (process.env.SEEDS ?? "1,2,3").split(",");
 const STEPS = 60;
@@ -187,8 +187,6 @@ test.each(SEEDS)("seed %s: history agrees with what runs, and rollback never pic
   const stacks = { dev: { terraform: { workspace: "dev" } }, prod: { terraform: { workspace: "prod" } } };
   const shop = await Shop.open({ stacks });
   vi.stubEnv("AWS_ENDPOINT_URL_LAMBDA", shop.cloud.env.AWS_ENDPOINT_URL_LAMBDA);
-  // Reading it would double the time that each call of the stand-in for Terraform takes.
-  vi.stubEnv("NODE_EXTRA_CA_CERTS", undefined);
   const world = new World(shop, seeded(seed));
   await world.steps.up();
   await world.compareHistory();
