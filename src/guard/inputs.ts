@@ -19,8 +19,17 @@ import { cacheDirOf } from "../publish/pipeline.ts";
 import { currentContext, currentEnv, type Variables, withContext } from "../system/context.ts";
 import type { SourcePackage, Workspace, ZipPackage } from "../workspace/workspace.ts";
 
-/** Enough to find git, and the user's settings files. None holds a secret, so they can be written down. */
-const KEPT_VARIABLES = ["PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "USERPROFILE", "APPDATA", "SYSTEMROOT"];
+/** Enough to find git and the user's settings files, and to tell a run through npx. None holds a secret. */
+const KEPT_VARIABLES = [
+  "PATH",
+  "HOME",
+  "XDG_CONFIG_HOME",
+  "GIT_CONFIG_GLOBAL",
+  "USERPROFILE",
+  "APPDATA",
+  "SYSTEMROOT",
+  "npm_lifecycle_event",
+];
 
 /** Findings are the build's to report. */
 const NO_REPORTS = { status: ignore, tell: ignore, warn: ignore, warnOfCheckout: ignore };

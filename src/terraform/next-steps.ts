@@ -21,6 +21,8 @@ export function commandLine(
 ): string {
   return joinWords([
     inWorkspace(terraformWorkspace),
+    // npx puts lambda-ship on PATH only for that one run.
+    currentEnv().npm_lifecycle_event === "npx" && "npx",
     "lambda-ship",
     command,
     stack !== null && `--stack ${shellWord(stack)}`,

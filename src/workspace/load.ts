@@ -53,7 +53,12 @@ function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
   }
 }
 
-export function chooseStack(file: ConfigFile, packages: readonly Package[], stack: string | null, host: Host): Workspace {
+export function chooseStack(
+  file: ConfigFile,
+  packages: readonly Package[],
+  stack: string | null,
+  host: Host,
+): Workspace {
   const stackNames = Object.keys(file.config.stacks ?? {});
   if (stack !== null) requireStack(file, stack);
   const root = dirname(file.path);

@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { open } from "../../src/index.ts";
 import { GUARD } from "../../src/migrate/write/guard.ts";
-import { baseEnv } from "../rig/environment.ts";
+import { baseEnv, cliPath } from "../rig/environment.ts";
 import { succeed } from "../rig/process.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 import { TFVARS } from "../rig/shop.ts";
@@ -85,6 +85,13 @@ test("it follows each builder's inputs, runs none of them, and ignores the plan'
   expect(await ask(project)).toContain('the sources of "plain", "python" have changed.');
   expect(project.read("log")).toBe(log);
   expect(project.read(".lambda-ship/guard/_")).not.toContain("a-secret-flavour");
+});
+
+test("after a build through npx, it says to run npx, since lambda-ship may not be on PATH", async () => {
+  const project = createProject().write({ "package.json": "{}" });
+  project.write({ "node_modules/.bin/lambda-ship": { link: cliPath } });
+  await project.exec("npx", ["--offline", "--no", "--", "lambda-ship", "build"]);
+  expect(await ask(project.write({ "api/app.py": "2" }))).toContain("Run npx lambda-ship build,");
 });
 
 test("build --only leaves the other packages stale", async () => {
