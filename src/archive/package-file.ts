@@ -4,24 +4,24 @@ import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 
 /** What reading a file told us. */
-export interface FileFacts {
+export interface FileSummary {
   sha256: string;
   /** See `sniffFormat`. */
   format: string;
 }
 
 /** Mtime can be set back and size can stay, but every write moves ctime, and a replacement has another inode. */
-export type Stamp = Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">;
+export type FileStats = Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">;
 
 /** A file on disk, as it was when scanned. */
-export interface DiskFile extends Stamp {
+export interface DiskFile extends FileStats {
   location: string;
   /** For a copy: where it was in the checkout. For an archive's entry, its path joined to the archive's. */
   origin?: string;
   /** Names the stat cache that remembers this file. Files that will not be seen again have none. */
   scan: string | undefined;
   /** Filled in once read, so that packages which share this object share the work. */
-  facts: FileFacts | undefined;
+  summary: FileSummary | undefined;
 }
 
 /** One entry of a builder's file list. */
@@ -34,16 +34,16 @@ export interface PackageFile {
   content: DiskFile | Uint8Array;
 }
 
-export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stamp): Stamp {
+export function statsOf({ size, mtimeMs, ctimeMs, ino }: FileStats): FileStats {
   return { size, mtimeMs, ctimeMs, ino };
 }
 
-export function isSameStamp(a: Stamp, b: Stamp): boolean {
+export function hasSameStats(a: FileStats, b: FileStats): boolean {
   return a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs && a.ino === b.ino;
 }
 
-export function diskFile(location: string, { size, mtimeMs, ctimeMs, ino }: Stamp, scan?: string): DiskFile {
-  return { location, size, mtimeMs, ctimeMs, ino, scan, facts: undefined };
+export function diskFile(location: string, { size, mtimeMs, ctimeMs, ino }: FileStats, scan?: string): DiskFile {
+  return { location, size, mtimeMs, ctimeMs, ino, scan, summary: undefined };
 }
 
 export function inlineFile(path: string, content: Uint8Array | string, executable = false): PackageFile {

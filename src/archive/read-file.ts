@@ -1,22 +1,22 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
-import { isMissing } from "../files/paths.ts";
+import { isMissing } from "../files/read.ts";
 import { sha256 } from "../system/hash.ts";
 import { sniffFormat } from "./file-format.ts";
-import { type FileFacts, sourceChanged } from "./package-file.ts";
+import { type FileSummary, sourceChanged } from "./package-file.ts";
 
 const CHUNK = 512 * 1024;
 // Reused, since the garbage collector lets dozens of megabytes of dropped buffers pile up.
 let buffer = Buffer.alloc(0);
 
-export function factsOf(content: Uint8Array): FileFacts {
+export function summaryOf(content: Uint8Array): FileSummary {
   return { sha256: sha256(content), format: sniffFormat(content) };
 }
 
 /** A torn read gives a digest that no store has, and `readExactly` then refuses to zip other bytes under it. */
-export function readFacts(location: string, size: number): FileFacts {
+export function summarizeFile(location: string, size: number): FileSummary {
   return withFile(location, size, (read) => {
-    if (size <= CHUNK) return factsOf(read(0, size));
+    if (size <= CHUNK) return summaryOf(read(0, size));
     const hash = createHash("sha256");
     let format: string | undefined;
     for (let at = 0; at < size; at += CHUNK) {

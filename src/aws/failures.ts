@@ -45,13 +45,13 @@ function isTransient(error: unknown): boolean {
 /** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
 export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MAX_ATTEMPTS;
-  for (let attempt = 1; ; attempt++) {
+  for (let tries = 1; ; tries++) {
     try {
       throwIfAborted();
       return await unlessAborted(request());
     } catch (error) {
-      if (attempt >= attempts || signal?.aborted || !isTransient(error)) throw error;
-      const delay = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), 5_000) * (0.5 + Math.random() / 2);
+      if (tries >= attempts || signal?.aborted || !isTransient(error)) throw error;
+      const delay = Math.min(FIRST_DELAY_MS * 2 ** (tries - 1), 5_000) * (0.5 + Math.random() / 2);
       await sleep(delay);
     }
   }

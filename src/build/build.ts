@@ -25,7 +25,7 @@ export interface BuildOptions {
 export async function build(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const warnOfOldCode = watchForOldCode(workspace, store, host);
   const found = readTfvars(workspace);
   const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);

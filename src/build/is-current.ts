@@ -1,5 +1,5 @@
 import { withPipeline } from "../publish/pipeline.ts";
-import { surveyPackages } from "../publish/resolve-all.ts";
+import { resolvePackages } from "../publish/resolve-all.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
@@ -12,12 +12,12 @@ import type { BuildOptions } from "./build.ts";
 /** `build --check`: whether tfvars names what the sources would build, and the store has it. */
 export async function checkBuild(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
   const selected = selectPackages(workspace, options.only);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const baseline = await findBaseline(workspace, store, host);
   const reports = await withPipeline(
     { workspace, store, host, refresh: options.refresh, writesNothing: true },
     (pipeline) =>
-      surveyPackages(selected, pipeline, ({ name }, { digest, artifact }) =>
+      resolvePackages(selected, pipeline, ({ name }, { digest, artifact }) =>
         reportPackage(name, digest, artifact, baseline),
       ),
   );

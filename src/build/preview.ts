@@ -5,7 +5,7 @@ import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import { writeAtomically } from "../files/atomic.ts";
 import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
 import type { Resolution } from "../publish/resolve.ts";
-import { surveyPackages } from "../publish/resolve-all.ts";
+import { resolvePackages } from "../publish/resolve-all.ts";
 import { findRelease } from "../releases/choose/find.ts";
 import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
 import {
@@ -58,18 +58,18 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
   const { only, against, varFile } = options;
   const selected = selectPackages(workspace, only);
   if (varFile !== undefined) requireFreeForPlanning(workspace, varFile);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const baseline =
     against === undefined
       ? await findBaseline(workspace, store, host)
       : releaseBaseline(await findRelease(workspace, store, against), "release");
 
-  const surveyed = await withPipeline({ workspace, store, host }, (pipeline) =>
-    surveyPackages(selected, pipeline, ({ name }, resolution) => previewPackage(name, resolution, baseline, pipeline)),
+  const previewed = await withPipeline({ workspace, store, host }, (pipeline) =>
+    resolvePackages(selected, pipeline, ({ name }, resolution) => previewPackage(name, resolution, baseline, pipeline)),
   );
-  const artifacts = new Map([...surveyed].map(([name, { planned }]) => [name, planned]));
+  const artifacts = new Map([...previewed].map(([name, { planned }]) => [name, planned]));
   if (varFile !== undefined) {
-    const { dir } = workspace.terraform;
+    const dir = workspace.terraform.dir();
     const tfvars = { stack: workspace.stack, artifacts, pinned: [], planningOnly: true };
     // The file stands for today's sources, whatever was built last.
     writeAtomically(varFile, formatTfvars(tfvars, dir, { turnsGuardOff: declaresGuard(dir) }));
@@ -79,7 +79,7 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
     findRolledBackCode(workspace, store, digests),
   );
   const reports = withRemoved(
-    [...surveyed.values()].map(({ report }) => report),
+    [...previewed.values()].map(({ report }) => report),
     baseline,
     workspace.packages,
   );

@@ -15,7 +15,8 @@ interface ImageIndex {
 const CANNOT_ASK = new Set(["no-credentials", "access-denied", "endpoint-unreachable"]);
 
 /** Lambda refuses an image index, so even a digest is looked up: `docker buildx` prints that of the index. */
-export async function pinImage({ image: typed, target }: ImagePackage, context: BuildContext): Promise<string> {
+export async function pinImage({ image, target }: ImagePackage, context: BuildContext): Promise<string> {
+  const typed = image();
   const uri = parseImageUri(typed);
   if (uri === undefined) {
     throw new ShipError({
@@ -42,7 +43,8 @@ export async function pinImage({ image: typed, target }: ImagePackage, context: 
   }
 }
 
-async function fetchImage(uri: ImageUri, typed: string, { store }: Workspace): Promise<Image> {
+async function fetchImage(uri: ImageUri, typed: string, workspace: Workspace): Promise<Image> {
+  const store = workspace.storeSettings();
   const identity = store.kind === "s3" ? { profile: store.profile, roleArn: store.roleArn } : {};
   const { config } = await connectToAws({ ...identity, region: uri.region });
   const lookup = await lookUpImage(uri, config);

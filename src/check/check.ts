@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { isFolder } from "../files/lookup.ts";
 import { displayPath, fromWorkingFolder } from "../files/paths.ts";
 import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import { workingFolder } from "../system/context.ts";
@@ -7,7 +8,7 @@ import { ShipError } from "../system/errors.ts";
 import { type Host, step } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
-import { isFolder, terraformFilesIn } from "../terraform/files.ts";
+import { terraformFilesIn } from "../terraform/files.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
@@ -33,7 +34,7 @@ export async function check(workspace: Workspace | undefined, options: CheckOpti
   const ignore = ignoredRules(workspace, options);
   return reviewPlan(
     plan,
-    { workspace, dir: settings.dir, ignore, trustsTfvars: false, allowOldCode: options.allowOldCode === true },
+    { workspace, dir: settings.dir(), ignore, trustsTfvars: false, allowOldCode: options.allowOldCode === true },
     host,
   );
 }
@@ -41,7 +42,7 @@ export async function check(workspace: Workspace | undefined, options: CheckOpti
 function terraformSettings(workspace: Workspace | undefined, { terraform, plan }: CheckOptions): TerraformSettings {
   const configured = workspace?.terraform;
   const besidePlan = plan !== undefined && !holdsTerraform(workingFolder()) && holdsTerraform(dirname(plan));
-  const dir = fromWorkingFolder(terraform ?? configured?.dir ?? (besidePlan ? dirname(plan) : "."));
+  const dir = fromWorkingFolder(terraform ?? configured?.dir() ?? (besidePlan ? dirname(plan) : "."));
   if (!isFolder(dir) || (plan === undefined && !holdsTerraform(dir))) {
     throw new ShipError({
       code: "root-module-missing",
@@ -49,7 +50,7 @@ function terraformSettings(workspace: Workspace | undefined, { terraform, plan }
       fix: "name the root module with --terraform, or with terraform.dir in the config",
     });
   }
-  return { dir, binary: configured?.binary, varFiles: configured?.varFiles ?? [], workspace: configured?.workspace };
+  return { binary: () => undefined, varFiles: () => [], workspace: () => undefined, ...configured, dir: () => dir };
 }
 
 function holdsTerraform(dir: string): boolean {
@@ -63,7 +64,7 @@ async function planAfresh(
   host: Host,
 ): Promise<Plan> {
   const args = readPlanArguments(typed);
-  const tfvars = workspace && existsSync(workspace.output) ? tfvarsArguments(workspace) : [];
+  const tfvars = workspace && existsSync(workspace.tfvarsPath()) ? tfvarsArguments(workspace) : [];
   try {
     return (await withPlanFile((file) => makePlan(new TerraformBinary(settings, host), file, [...tfvars, ...args])))
       .plan;
@@ -73,7 +74,7 @@ async function planAfresh(
     if (!workspace || !lacksTfvars) throw error;
     throw new ShipError({
       code: "tfvars-missing",
-      message: `Terraform cannot plan without ${displayPath(workspace.output)}`,
+      message: `Terraform cannot plan without ${displayPath(workspace.tfvarsPath())}`,
       fix: `run ${commandLine("build", workspace)} first`,
     });
   }

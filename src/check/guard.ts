@@ -2,15 +2,15 @@ import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
 import { givenArtifacts } from "../tfvars/given-artifacts.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { readExpectations } from "./expectations.ts";
 import { findStaleness, findWrongFile } from "./rules/stale-artifact.ts";
-import { gatherFacts } from "./wanted-artifacts.ts";
 
 /**
  * The program of an `external` data source, whose `query` holds the plan's `var.lambda_artifacts`. Fails unless that
  * is what the sources would build, or a release that was chosen on purpose.
  */
 export async function guard(workspace: Workspace, query: string, host: Host): Promise<void> {
-  const given = givenArtifacts(variableIn(query), workspace.terraform.dir);
+  const given = givenArtifacts(variableIn(query), workspace.terraform.dir());
   if (given === undefined) {
     throw new ShipError({
       code: "usage",
@@ -18,12 +18,12 @@ export async function guard(workspace: Workspace, query: string, host: Host): Pr
       fix: "set query = { artifacts = jsonencode(var.lambda_artifacts) }; by hand, use lambda-ship build --check",
     });
   }
-  const facts = await gatherFacts(workspace, new Set(given.keys()), { trustsTfvars: false }, host);
+  const expected = await readExpectations(workspace, new Set(given.keys()), { trustsTfvars: false }, host);
   // A pull request plans with a file for planning only; it is current if it has the sources' digests.
-  const stale = [...given].filter(([name, { digest }]) => facts.wanted.get(name)?.digest !== digest);
+  const stale = [...given].filter(([name, { digest }]) => expected.wanted.get(name)?.digest !== digest);
   const [first, ...others] = [
-    findWrongFile(facts, given),
-    ...stale.map(([name, artifact]) => findStaleness(facts, name, artifact, false)),
+    findWrongFile(expected, given),
+    ...stale.map(([name, artifact]) => findStaleness(expected, name, artifact, false)),
   ].filter((staleness) => staleness !== undefined);
   if (first === undefined) return;
   throw new ShipError({

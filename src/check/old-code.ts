@@ -26,7 +26,7 @@ export async function findOldCode(
   );
   if (uses.length === 0) return [];
 
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const recent = await readRecentTimeline(workspace, store);
   const planned = Object.fromEntries(uses.map(({ name, digest }) => [name, digest]));
   const changing = uses.filter(

@@ -6,10 +6,10 @@ import { givenArtifacts } from "../tfvars/given-artifacts.ts";
 import { type IgnoredRule, isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { PlanEvaluator } from "./configuration/evaluator.ts";
+import { readExpectations } from "./expectations.ts";
 import type { Finding } from "./finding.ts";
 import { findOldCode } from "./old-code.ts";
 import { applyRules } from "./rules/index.ts";
-import { gatherFacts } from "./wanted-artifacts.ts";
 
 /** The flags that `check` and `up` share. */
 export interface RuleOptions {
@@ -51,9 +51,9 @@ export async function reviewPlan(
     uses.every(({ name, digest }) => written?.get(name)?.digest === digest);
   const trustsTfvars = options.trustsTfvars || needsNoSources;
   const names = new Set(uses.map(({ name }) => name));
-  const facts = workspace && (await gatherFacts(workspace, names, { trustsTfvars }, host));
+  const expected = workspace && (await readExpectations(workspace, names, { trustsTfvars }, host));
   const evaluator = await PlanEvaluator.load(plan, dir);
-  const all = applyRules({ plan, evaluator, dir, artifacts, facts });
+  const all = applyRules({ plan, evaluator, dir, artifacts, expected });
   const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   const given = artifacts ?? written;
   const oldCode = workspace && given && !options.allowOldCode ? await findOldCode(workspace, plan, given, host) : [];

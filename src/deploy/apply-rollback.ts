@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { writeAtomically } from "../files/atomic.ts";
-import { readIfExists } from "../files/paths.ts";
+import { readIfExists } from "../files/read.ts";
 import { pinArtifacts } from "../releases/choose/pin.ts";
 import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
 import { recordRollback, showRollback } from "../releases/rollback.ts";
@@ -29,11 +29,11 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("rollback --apply", options.yes === true, host);
   requireRootModule(workspace);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const chosen = await chooseRollback(workspace, store, { ...options, apply: true }, host);
   showRollback(chosen, host);
 
-  const previous = readIfExists(workspace.output);
+  const previous = readIfExists(workspace.tfvarsPath());
   const built = await pinArtifacts(workspace, chosen, host);
   const filter = options.all ? undefined : new CodeOnlyFilter(workspace, chosen, host);
   let hasBegun = false;
@@ -46,7 +46,7 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
     const result = await deploy({ workspace, store, flags, planArguments, approve, filter, onBegin, host });
     return { built, ...result, left: filter?.left ?? {} };
   } finally {
-    if (!hasBegun) restore(workspace.output, previous);
+    if (!hasBegun) restore(workspace.tfvarsPath(), previous);
   }
 }
 

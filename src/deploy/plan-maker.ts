@@ -43,7 +43,7 @@ export class PlanMaker {
     for (;;) {
       const saved = await this.only(whole, targets, "Plan the values first");
       // A target may depend on a function that itself waits for a value.
-      const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir);
+      const evaluator = await PlanEvaluator.load(saved.plan, this.#terraform.settings.dir());
       const earlier = this.targetsFor(findDroppedBlocks(saved.plan, evaluator));
       if (earlier.length === 0 || earlier.length >= targets.length) {
         for (const address of targets) this.#staged.add(address);

@@ -171,7 +171,7 @@ export class Rollout {
       saved.plan.changes.map(({ address, change }) => [address, actionOf(change.actions)]),
     );
     this.stages.push(stage);
-    const args = applyArguments(saved.plan, workspace.terraform.varFiles, planArguments);
+    const args = applyArguments(saved.plan, workspace.terraform.varFiles(), planArguments);
     const onCreated = (address: string): void => this.#plans.noteCreated(address);
     const options = { args, mayDropBlocks: !this.#hasFailedOnBlocks, onCreated };
     const outcome = await step(host, "Apply", Object.keys(stage), () =>

@@ -25,7 +25,7 @@ export async function reviewForStages(
 ): Promise<StageReview> {
   const ignore = ignoredRules(workspace, rules);
   const allowOldCode = rules.allowOldCode === true;
-  const { dir } = workspace.terraform;
+  const dir = workspace.terraform.dir();
   const review = await reviewPlan(plan, { workspace, dir, ignore, trustsTfvars, allowOldCode }, host);
   const all = findDroppedBlocks(plan, review.evaluator).filter(
     ({ resource }) => !isIgnored(ignore, "unknown-block", resource.address),

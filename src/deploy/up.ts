@@ -23,6 +23,6 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
   const built = await (options.release === undefined
     ? build(workspace, {}, host)
     : pull(workspace, { ...options, id: options.release }, host));
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   return { built, ...(await deploy({ workspace, store, flags: options, planArguments, approve, host })) };
 }

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { writeAtomically } from "./atomic.ts";
 
-const SEAL_LENGTH = 64;
+const CHECKSUM_LENGTH = 64;
 
-// The seal covers the label too, so a file in another format, or moved from elsewhere, reads as absent.
-function seal(label: string, body: readonly Uint8Array[]): string {
+// The checksum covers the label too, so a file in another format, or moved from elsewhere, reads as absent.
+function checksum(label: string, body: readonly Uint8Array[]): string {
   const hash = createHash("sha256").update(`${label}\n`);
   for (const piece of body) hash.update(piece);
   return hash.digest("hex");
@@ -15,22 +15,27 @@ function seal(label: string, body: readonly Uint8Array[]): string {
  * Writes JSON behind a checksum. `label` names its format and what it describes. Long columns belong in the
  * `attachment`, which loads many times faster than JSON.
  */
-export function writeSealed(path: string, label: string, value: unknown, attachment: readonly Uint8Array[] = []): void {
+export function writeChecksummed(
+  path: string,
+  label: string,
+  value: unknown,
+  attachment: readonly Uint8Array[] = [],
+): void {
   const json = `\n${JSON.stringify(value)}\n`;
-  writeAtomically(path, [seal(label, [Buffer.from(json), ...attachment]) + json, ...attachment]);
+  writeAtomically(path, [checksum(label, [Buffer.from(json), ...attachment]) + json, ...attachment]);
 }
 
-/** Like `writeSealed`, for a cache: one that cannot be written costs time only. */
-export function writeCache(...args: Parameters<typeof writeSealed>): void {
+/** Like `writeChecksummed`, for a cache: one that cannot be written costs time only. */
+export function writeCache(...args: Parameters<typeof writeChecksummed>): void {
   try {
-    writeSealed(...args);
+    writeChecksummed(...args);
   } catch {
     // The next build works it out again.
   }
 }
 
-/** What `writeSealed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
-export function readSealed<T>(path: string, label: string): { value: T; attachment: Buffer } | undefined {
+/** What `writeChecksummed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
+export function readChecksummed<T>(path: string, label: string): { value: T; attachment: Buffer } | undefined {
   // Asking is several times as quick as failing.
   if (!existsSync(path)) return undefined;
   let bytes: Buffer;
@@ -39,10 +44,11 @@ export function readSealed<T>(path: string, label: string): { value: T; attachme
   } catch {
     return undefined;
   }
-  if (bytes.toString("latin1", 0, SEAL_LENGTH) !== seal(label, [bytes.subarray(SEAL_LENGTH)])) return undefined;
-  const jsonEnd = bytes.indexOf(0x0a, SEAL_LENGTH + 1);
+  if (bytes.toString("latin1", 0, CHECKSUM_LENGTH) !== checksum(label, [bytes.subarray(CHECKSUM_LENGTH)]))
+    return undefined;
+  const jsonEnd = bytes.indexOf(0x0a, CHECKSUM_LENGTH + 1);
   return {
-    value: JSON.parse(bytes.toString("utf8", SEAL_LENGTH + 1, jsonEnd)) as T,
+    value: JSON.parse(bytes.toString("utf8", CHECKSUM_LENGTH + 1, jsonEnd)) as T,
     attachment: bytes.subarray(jsonEnd + 1),
   };
 }

@@ -35,7 +35,11 @@ export interface Planned {
 const BATCH = 50;
 
 /** Carries out the actions. Each result says what happened instead, if the mark changed in the meantime. */
-export async function sweep(store: Store, planned: readonly Planned[], records: RecordDropper): Promise<Planned[]> {
+export async function collectGarbage(
+  store: Store,
+  planned: readonly Planned[],
+  records: RecordDropper,
+): Promise<Planned[]> {
   const done: Planned[] = [];
   for (let start = 0; start < planned.length; start += BATCH) {
     const marked = await mapConcurrently(planned.slice(start, start + BATCH), store.concurrency, (one) =>

@@ -7,7 +7,7 @@ import type { ListedZip, Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, step } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Action, actionFor, type Garbage, type Planned, sweep } from "./collect.ts";
+import { type Action, actionFor, collectGarbage, type Garbage, type Planned } from "./collect.ts";
 import { LiveCode } from "./live.ts";
 import { type CacheTrim, trimCache } from "./local-cache.ts";
 import { RecordDropper, readAllRecords, type StoreRecords } from "./records.ts";
@@ -45,7 +45,7 @@ const DAY_MS = 86_400_000;
 export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcOutcome> {
   const { olderThanMs = 30 * DAY_MS, graceMs = DAY_MS, cacheBytes = 2e9 } = options;
   const sinceMs = Date.now() - olderThanMs;
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const find = (): Promise<Findings> =>
     step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
   const plan = ({ garbage }: Findings): Planned[] =>
@@ -143,5 +143,5 @@ async function collect(
     else if (unreferenced.has(id) || mark?.value?.state === "cancelled") continue;
     await store.deleteRecord(markPath(id));
   }
-  return sweep(store, planned, dropper);
+  return collectGarbage(store, planned, dropper);
 }

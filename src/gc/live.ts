@@ -35,7 +35,7 @@ export class LiveCode {
   }
 
   has(workspace: Workspace, { name, digest }: { name: string; digest: string }, hash: string | undefined): boolean {
-    const object = `${placeOf(workspace.store)}/${zipPath(name, digest)}`;
+    const object = `${placeOf(workspace.storeSettings())}/${zipPath(name, digest)}`;
     return this.#references.some(({ hashes, objects }) => hashes.has(hash ?? "") || objects.has(object));
   }
 
@@ -60,7 +60,9 @@ export class LiveCode {
   ): Promise<void> {
     const releases = all.filter((release) => release.folder === folder);
     const deployments = logs.filter((entry) => entry.folder === folder && entry.log === "deployed");
-    const latest = deployments.filter((entry) => entry === deployments.find(({ site }) => site === entry.site));
+    const latest = deployments.filter(
+      (entry) => entry === deployments.find(({ destination }) => destination === entry.destination),
+    );
     const unlisted = latest.map(({ functions }) =>
       functions.filter(({ arn }) => isLayer(arn) || !listed.some((listing) => listing.functions.has(arn))),
     );
@@ -96,7 +98,7 @@ async function listByStack(stacks: readonly Workspace[]): Promise<Map<Workspace,
   const { readLiveReferences } = await import("../lambda/live-references.ts");
   const byAccess = new Map<string, Promise<LiveReferences>>();
   const listings = stacks.map(async (stack) => {
-    const { store } = stack;
+    const store = stack.storeSettings();
     const access = store.kind === "s3" ? { region: store.region, profile: store.profile, roleArn: store.roleArn } : {};
     const listing = byAccess.get(JSON.stringify(access)) ?? readLiveReferences(access);
     byAccess.set(JSON.stringify(access), listing);

@@ -23,7 +23,7 @@ export function stacksSharingStore(workspace: Workspace, records: StoreRecords, 
     .map((stack) => workspace.withStack(stack))
     .filter((other) => {
       try {
-        return placeOf(other.store) === placeOf(workspace.store);
+        return placeOf(other.storeSettings()) === placeOf(workspace.storeSettings());
       } catch (error) {
         // A stack whose store is incomplete here matters only if it has ever built into this one.
         if (onRecord.has(stackFolder(other.stack)) || !/^(variable-unset|config-invalid)$/.test(codeOf(error) ?? ""))
@@ -56,11 +56,14 @@ export function namedZips(
   // What is deployed now stays, whatever --keep says.
   const all = logs.filter(({ log }) => log === "deployed");
   const isRepeat = (index: number): boolean =>
-    all[index - 1]?.site === all[index]?.site && all[index - 1]?.release === all[index]?.release;
-  const deployments = all.filter(({ site, time }, index) => !isRepeat(index) && isKept(site, time, Math.max(keep, 1)));
+    all[index - 1]?.destination === all[index]?.destination && all[index - 1]?.release === all[index]?.release;
+  const deployments = all.filter(
+    ({ destination, time }, index) => !isRepeat(index) && isKept(destination, time, Math.max(keep, 1)),
+  );
   // So does what an attempt or a rollback may have left running since.
   const unsettled = logs.filter(
-    ({ log, site, time }) => log !== "deployed" && time > (deployments.find((one) => one.site === site)?.time ?? ""),
+    ({ log, destination, time }) =>
+      log !== "deployed" && time > (deployments.find((one) => one.destination === destination)?.time ?? ""),
   );
   const deployed = new Set([...deployments, ...unsettled].map(({ folder, aim }) => `${folder}/${aim}`));
   const kept = releases.filter(({ folder, id, time }) => isKept(folder, time, keep) || deployed.has(`${folder}/${id}`));
@@ -77,9 +80,9 @@ export function namedZips(
 
 function zipsInTfvars(workspace: Workspace): ZipId[] {
   const tfvars = readTfvars(workspace);
-  if (tfvars === undefined && existsSync(workspace.output)) {
+  if (tfvars === undefined && existsSync(workspace.tfvarsPath())) {
     throw unreadable(
-      `${displayPath(workspace.output)} is damaged`,
+      `${displayPath(workspace.tfvarsPath())} is damaged`,
       `write it again with ${commandLine("pull", workspace)}`,
     );
   }

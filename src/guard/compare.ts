@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { realPathOf } from "../files/lookup.ts";
-import { decodeText, readIfExists } from "../files/paths.ts";
+import { decodeText, readIfExists } from "../files/read.ts";
 import { isTerragruntUnit, outsideTerragruntCache } from "../files/terragrunt-unit.ts";
 import type { Artifacts } from "../store/artifact.ts";
 import { currentContext, withContext, workingFolder } from "../system/context.ts";

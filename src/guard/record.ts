@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { readSealed, writeSealed } from "../files/checksummed.ts";
+import { readChecksummed, writeChecksummed } from "../files/checksummed.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { sha256 } from "../system/hash.ts";
 import { toEntry } from "../tfvars/entry.ts";
@@ -47,16 +47,17 @@ export function definitionOf(pkg: Package, { config, stack }: Workspace): string
 }
 
 export function readRecord(workspace: Workspace): BuildRecord | undefined {
-  return readSealed<BuildRecord>(pathOf(workspace), LABEL)?.value;
+  return readChecksummed<BuildRecord>(pathOf(workspace), LABEL)?.value;
 }
 
 export function readRecords(folder: string): BuildRecord[] {
   const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  return names.flatMap((name) => readSealed<BuildRecord>(join(folder, name), LABEL)?.value ?? []);
+  return names.flatMap((name) => readChecksummed<BuildRecord>(join(folder, name), LABEL)?.value ?? []);
 }
 
 export function writeRecord(workspace: Workspace, record: BuildRecord): void {
-  if (JSON.stringify(record) !== JSON.stringify(readRecord(workspace))) writeSealed(pathOf(workspace), LABEL, record);
+  if (JSON.stringify(record) !== JSON.stringify(readRecord(workspace)))
+    writeChecksummed(pathOf(workspace), LABEL, record);
 }
 
 function pathOf(workspace: Workspace): string {

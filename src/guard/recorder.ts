@@ -34,7 +34,7 @@ export class InputRecorder implements InputWatcher {
   /** Records the artifacts that were built. The packages that `--only` left out keep their entries. */
   async save(built: Artifacts): Promise<void> {
     const workspace = this.#workspace;
-    const { root, stack, output, terraform } = workspace;
+    const { root, stack, terraform } = workspace;
     for (const [pkg, { isTraced, traced }] of this.#seen) if (isTraced && !traced) this.#seen.delete(pkg);
     await this.#forgetWhatCommandsChanged();
     const earlier = readRecord(workspace)?.packages ?? {};
@@ -44,16 +44,16 @@ export class InputRecorder implements InputWatcher {
       const seen = pkg.kind === "image" ? undefined : this.#seen.get(pkg);
       const inputs = seen && { fingerprint: seen.fingerprint, traced: seen.traced };
       const definition = definitionOf(pkg, workspace);
-      return [[pkg.name, { artifact: identityOf(artifact, terraform.dir), definition, inputs }]];
+      return [[pkg.name, { artifact: identityOf(artifact, terraform.dir()), definition, inputs }]];
     });
     writeRecord(workspace, {
       ...this.#settings,
       root,
       config: workspace.configFile ?? workspace.config,
       stack,
-      rootModule: terraform.dir,
-      output,
-      terraformWorkspace: unlessUnset(() => terraform.workspace) ?? currentEnv().TF_WORKSPACE,
+      rootModule: terraform.dir(),
+      output: workspace.tfvarsPath(),
+      terraformWorkspace: unlessUnset(() => terraform.workspace()) ?? currentEnv().TF_WORKSPACE,
       packages: Object.fromEntries(packages),
     });
   }

@@ -2,7 +2,7 @@ import { CRLF_SCRIPT, PRIVATE_KEY, TERRAFORM_DATA } from "../archive/file-format
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
-import { MOST_FILES, tooManyFiles } from "../archive/scan/walk.ts";
+import { MAX_FILES, tooManyFiles } from "../archive/scan/walk.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, listSome, quote } from "../system/text.ts";
 import { handlerFiles, holdsHandler } from "./handlers.ts";
@@ -19,7 +19,7 @@ export function checkSize(files: readonly PackageFile[]): void {
       fix: "point source at the code, and check that exclude does not match all of it",
     });
   }
-  if (files.length > MOST_FILES) throw tooManyFiles("the package");
+  if (files.length > MAX_FILES) throw tooManyFiles("the package");
   const size = files.reduce((total, file) => total + sizeOf(file), 0);
   if (size > UNZIPPED_LIMIT) {
     throw new ShipError({

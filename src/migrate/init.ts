@@ -9,7 +9,7 @@ import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Migration, planMigration } from "./migration.ts";
-import type { Remark } from "./notes.ts";
+import type { Note } from "./notes.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
 import { guardFile, ignoreGuardFile } from "./write/guard.ts";
@@ -38,8 +38,8 @@ export interface InitOutcome {
   written: FileChange[];
   /** What `--write` would do. */
   proposed: FileChange[];
-  remaining: Remark[];
-  notes: Remark[];
+  remaining: Note[];
+  notes: Note[];
   bucket: CreatedBucket | undefined;
 }
 

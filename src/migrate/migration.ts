@@ -1,9 +1,10 @@
 import { dirname } from "node:path";
 import type { HclFile } from "../hcl/syntax/parse.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
-import { distinctRemarks, type Remark, remarkAt } from "./notes.ts";
+import { distinctNotes, type Note, noteAt } from "./notes.ts";
 import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
 import { findGenerators } from "./packages/generators.ts";
+import type { ModuleInstance } from "./read/instance.ts";
 import { isArchive } from "./read/kinds.ts";
 import type { Module } from "./read/modules.ts";
 import {
@@ -15,14 +16,13 @@ import {
   regionOf,
   signsOfReuse,
 } from "./read/roots.ts";
-import type { Scope } from "./read/scope.ts";
 import { rewriteConsumers } from "./rewrite/consumers.ts";
 import { addCodeHashes, blocksForCodeHash, locksNewProvider } from "./rewrite/drift.ts";
 import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
 import { Wiring } from "./rewrite/wiring.ts";
-import { idlePackagers, survey, unreadArchives } from "./trace/inventory.ts";
+import { idlePackagers, takeInventory, unreadArchives } from "./trace/inventory.ts";
 
 /** Everything that adopting lambda-ship would change. Nothing has been written. */
 export interface Migration {
@@ -34,9 +34,9 @@ export interface Migration {
   /** The root modules that lack the guard. */
   unguarded: string[];
   /** What could not be migrated. */
-  remaining: Remark[];
+  remaining: Note[];
   /** What will differ afterwards, and what was left alone. */
-  notes: Remark[];
+  notes: Note[];
   /** Root modules that look as if others call them, and why. */
   reusable: { dir: string; reason: string }[];
   /** The default AWS provider's, if the root modules agree on it. */
@@ -45,7 +45,7 @@ export interface Migration {
 
 export async function planMigration(rootModules: readonly RootModule[], config: ConfigFile): Promise<Migration> {
   const loaded = new Map<string, Module>();
-  const roots: Scope[] = [];
+  const roots: ModuleInstance[] = [];
   for (const root of rootModules) roots.push(await openRoot(root, loaded, Object.keys(config.config.packages)));
   const rootOnes = roots.map(({ module }) => module);
   for (const module of rootOnes) refuseCalledRoot(module);
@@ -54,15 +54,15 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
 
   const byRoot = roots.map((root) => root.allInstances());
   const instances = byRoot.flat();
-  const surveys = byRoot.map(survey);
-  const uses = surveys.flatMap((found) => found.uses);
-  const suspects = surveys.flatMap((found) => found.suspects);
+  const inventories = byRoot.map(takeInventory);
+  const uses = inventories.flatMap((found) => found.uses);
+  const suspects = inventories.flatMap((found) => found.suspects);
   const idle = idlePackagers(instances, uses).filter(({ block }) => !isHeldBack(block));
   const { packages, ...imported } = assignPackages(
     [...uses, ...idle.map((packager) => ({ consumer: packager, producer: packager }))],
     findGenerators(instances),
     config,
-    surveys.flatMap(({ wired }) => wired),
+    inventories.flatMap(({ wired }) => wired),
   );
 
   const edits = new Edits();
@@ -82,17 +82,17 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
 
   const involved = new Set([...uses.map(({ producer }) => producer), ...suspects].map(({ block }) => block));
   const bystanders = modules.flatMap(({ blocks }) => blocks).filter((one) => isArchive(one) && !involved.has(one));
-  const reports = [...surveys, imported, rewritten, retired];
+  const reports = [...inventories, imported, rewritten, retired];
   return {
     packages,
     edited: await edits.results(),
     undeclared: [...needy].filter(lacksVariable).map((one) => ({ dir: one.dir, isRoot: rootOnes.includes(one) })),
     unguarded: [...new Set(rootOnes)].filter(canTakeGuard).map(({ dir }) => dir),
-    remaining: distinctRemarks([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
-    notes: distinctRemarks([
+    remaining: distinctNotes([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
+    notes: distinctNotes([
       ...reports.flatMap((one) => one.notes),
       ...bystanders.flatMap((one) =>
-        isHeldBack(one) ? [] : remarkAt(one, undefined, "it feeds no Lambda, and is left alone"),
+        isHeldBack(one) ? [] : noteAt(one, undefined, "it feeds no Lambda, and is left alone"),
       ),
     ]),
     reusable: rootOnes

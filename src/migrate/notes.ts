@@ -5,7 +5,7 @@ import type { Block } from "./read/modules.ts";
 export const BY_HAND = "migrate it by hand, as docs/migration.md shows";
 
 /** Something that the user must know about one place in the Terraform files. */
-export interface Remark {
+export interface Note {
   path: string;
   line: number;
   address: string;
@@ -13,15 +13,15 @@ export interface Remark {
   fix?: string | undefined;
 }
 
-/** `at` is an argument's name, or a node; without it, the remark points at the block. */
-export function remarkAt(block: Block, at: string | HclNode | undefined, reason: string, fix?: string): Remark {
+/** `at` is an argument's name, or a node; without it, the note points at the block. */
+export function noteAt(block: Block, at: string | HclNode | undefined, reason: string, fix?: string): Note {
   const node = (typeof at === "string" ? block.attributes.get(at)?.node : at) ?? block.node;
   return { path: block.file.path, line: lineOf(node), address: block.address, reason, fix };
 }
 
 /** In file order. Instances of one block often have the same thing to say. */
-export function distinctRemarks(remarks: readonly Remark[]): Remark[] {
-  return [...new Map(remarks.map((remark) => [JSON.stringify(remark), remark])).values()].sort(
+export function distinctNotes(notes: readonly Note[]): Note[] {
+  return [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()].sort(
     (a, b) => compareText(a.path, b.path) || a.line - b.line,
   );
 }

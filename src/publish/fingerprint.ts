@@ -19,7 +19,7 @@ export interface Lookup {
 }
 
 /** The record to write once a builder's zip is stored. */
-export interface Claim {
+export interface PendingRecord {
   fingerprint: string;
   /** The tag of the record that this build supersedes. */
   replacing: string | undefined;
@@ -43,11 +43,11 @@ export async function lookUpFingerprint(store: Store, name: string, fingerprint:
   return { fingerprint, artifact, warnings: record?.value?.warnings ?? [], tag: record?.tag };
 }
 
-/** Records `artifact` for the claimed inputs. If another runner was first, its artifact is the one to use. */
-export async function settleClaim(
+/** Records `artifact` under its fingerprint. If another runner was first, its artifact is the one to use. */
+export async function recordFingerprint(
   { store, host }: Pipeline,
   name: string,
-  { fingerprint, replacing, warnings, reads }: Claim,
+  { fingerprint, replacing, warnings, reads }: PendingRecord,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
   const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {

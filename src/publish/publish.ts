@@ -1,6 +1,6 @@
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
-import { MOST_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
+import { MAX_ENTRIES_WITHOUT_ZIP64 } from "../archive/zip/writer.ts";
 import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
 import { writeContents } from "../store/records/contents.ts";
@@ -9,10 +9,10 @@ import { Budget } from "../system/concurrency.ts";
 import { step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
-import { settleClaim } from "./fingerprint.ts";
+import { recordFingerprint } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
-import { attempt } from "./retry.ts";
+import { withRetryOnEdit } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 
 export interface Published {
@@ -22,7 +22,7 @@ export interface Published {
 }
 
 // Uploads wait until every package has passed its checks, as long as the waiting file lists fit in this much memory.
-const MOST_WAITING_BYTES = 100e6;
+const MAX_WAITING_BYTES = 100e6;
 const BYTES_PER_ENTRY = 1_000;
 
 const WORTH_A_STATUS = 5e6;
@@ -43,7 +43,7 @@ export async function publishPackages<T>(
   const finish = async (pkg: Package): Promise<void> => {
     const resolution = waiting.get(pkg) as Resolution;
     waiting.delete(pkg);
-    const published = await attempt(pkg, pipeline, async (isRetry) =>
+    const published = await withRetryOnEdit(pkg, pipeline, async (isRetry) =>
       publish(pkg, isRetry ? await resolvePackage(pkg, pipeline) : resolution, pipeline),
     );
     const { artifact } = published;
@@ -57,14 +57,14 @@ export async function publishPackages<T>(
     schedule.done(pkg, resolution.artifact ? "" : "stored");
   };
   const start = async (pkg: Package): Promise<void> => {
-    const resolution = await attempt(pkg, pipeline, () => resolvePackage(pkg, pipeline));
+    const resolution = await withRetryOnEdit(pkg, pipeline, () => resolvePackage(pkg, pipeline));
     waiting.set(pkg, resolution);
     if (resolution.state === "built" && !resolution.artifact) {
       waitingBytes += memoryOf(resolution.manifest);
       pipeline.zipper.prepare(pkg.name, resolution.manifest);
     }
     if (resolution.artifact) await finish(pkg);
-    else if (waitingBytes > MOST_WAITING_BYTES) await uploads.spend(1, () => finish(pkg));
+    else if (waitingBytes > MAX_WAITING_BYTES) await uploads.spend(1, () => finish(pkg));
   };
 
   await step(
@@ -83,10 +83,10 @@ export async function publishPackages<T>(
 // The order of writes (manifest, zip, fingerprint) means that a crash leaves no record of something absent.
 async function publish({ name }: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
   if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
-  const { manifest, claim } = resolution;
+  const { manifest, pending } = resolution;
   if (!resolution.artifact) await writeContents(pipeline.store, name, manifest.digest, resolution.contents);
   const stored = resolution.artifact ?? (await upload(name, manifest, pipeline));
-  const artifact = claim ? await settleClaim(pipeline, name, claim, stored) : stored;
+  const artifact = pending ? await recordFingerprint(pipeline, name, pending, stored) : stored;
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
 }
 
@@ -94,7 +94,7 @@ async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline:
   const { store, zipper } = pipeline;
   const { status, warn } = pipeline.contextFor(name);
   const count = plural(manifest.entries.length, "file");
-  if (manifest.entries.length > MOST_ENTRIES_WITHOUT_ZIP64) {
+  if (manifest.entries.length > MAX_ENTRIES_WITHOUT_ZIP64) {
     warn("zip64", `${count} need the zip64 format, which Lambda is not documented to accept`);
   }
   const isSlow = unzippedSize(manifest.entries) > WORTH_A_STATUS;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
 import type { Traced } from "../builders/trace.ts";
-import { readSealed, writeCache } from "../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../files/checksummed.ts";
 import { type ReadList, readReadLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
@@ -33,7 +33,7 @@ export class PackageRecords {
     if (this.#plan.inputs === undefined) return undefined;
     if (this.#plan.trace === undefined) return ifBuilt(await this.lookUp());
     // This checkout's last list nearly always fits, and saves asking for the store's.
-    this.#last = readSealed<ReadList>(this.#cachePath, LABEL)?.value;
+    this.#last = readChecksummed<ReadList>(this.#cachePath, LABEL)?.value;
     const found = this.#last && (await this.#tryList(this.#last));
     if (found) return found;
     const lists = await readReadLists(this.#store, this.#pkg.name);

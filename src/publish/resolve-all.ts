@@ -2,11 +2,11 @@ import { step } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
-import { attempt } from "./retry.ts";
+import { withRetryOnEdit } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 
 /** Finds what each package would build, writing nothing to the store. Only what `keep` returns stays in memory. */
-export async function surveyPackages<T>(
+export async function resolvePackages<T>(
   packages: readonly Package[],
   pipeline: Pipeline,
   keep: (pkg: Package, resolution: Resolution) => T | Promise<T>,
@@ -14,11 +14,14 @@ export async function surveyPackages<T>(
   const { host } = pipeline;
   const schedule = new Schedule(packages, pipeline);
   const kept = new Map<string, T>();
-  const survey = async (pkg: Package): Promise<void> => {
-    kept.set(pkg.name, await attempt(pkg, pipeline, async () => keep(pkg, await resolvePackage(pkg, pipeline))));
+  const resolveOne = async (pkg: Package): Promise<void> => {
+    kept.set(
+      pkg.name,
+      await withRetryOnEdit(pkg, pipeline, async () => keep(pkg, await resolvePackage(pkg, pipeline))),
+    );
     schedule.done(pkg, "");
   };
   const names = packages.map(({ name }) => name);
-  await step(host, "Read sources", names, () => schedule.read(survey));
+  await step(host, "Read sources", names, () => schedule.read(resolveOne));
   return new Map(names.map((name) => [name, kept.get(name) as T]));
 }

@@ -9,13 +9,13 @@ import type { ContainedPackage } from "../store/records/contents.ts";
 import type { BuildWarning } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
-import { type Claim, fingerprintOf } from "./fingerprint.ts";
+import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { PackageRecords } from "./records.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
-  /** An image, or a stored zip that was known by its builder's inputs or its files' stamps: no manifest was made. */
+  /** An image, or a stored zip that was known by its builder's inputs or its files' stats: no manifest was made. */
   | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact }
   | {
       state: "built";
@@ -23,7 +23,7 @@ export type Resolution =
       artifact: StoredArtifact | undefined;
       manifest: Manifest<InspectedFile>;
       contents?: ContainedPackage[] | undefined;
-      claim: Claim | undefined;
+      pending: PendingRecord | undefined;
     };
 
 /** Writes nothing to the store. */
@@ -81,7 +81,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   const recorded = isKnown ? await records.lookUp(traced?.digest) : undefined;
   const first = pipeline.refresh ? undefined : recorded?.artifact;
   if (first && first.digest !== digest) return { state: "known", digest: first.digest, artifact: first };
-  const claim = recorded && {
+  const pending = recorded && {
     fingerprint: recorded.fingerprint,
     replacing: first ? undefined : recorded.tag,
     warnings,
@@ -93,7 +93,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
     artifact: first ?? (await store.findArtifact(pkg.name, digest)),
     manifest,
     contents: plan.contents?.(),
-    claim,
+    pending,
   };
 }
 

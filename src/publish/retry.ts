@@ -6,10 +6,10 @@ import type { Package } from "../workspace/workspace.ts";
 import { PackageError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 /** Runs `work` again when a file changes under it, and puts the package's name on its failure. */
-export async function attempt<T>(
+export async function withRetryOnEdit<T>(
   { name }: Package,
   pipeline: Pipeline,
   work: (isRetry: boolean) => Promise<T>,
@@ -19,7 +19,7 @@ export async function attempt<T>(
       throwIfAborted();
       return await work(count > 1);
     } catch (error) {
-      if (codeOf(error) === SOURCE_CHANGED && count < MOST_ATTEMPTS) {
+      if (codeOf(error) === SOURCE_CHANGED && count < MAX_ATTEMPTS) {
         pipeline.scanner.forget();
         await sleep(100 * count);
         continue;

@@ -3,7 +3,7 @@ import { report } from "../system/progress.ts";
 import type { Package, SourcePackage } from "../workspace/workspace.ts";
 import { BuildError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { attempt } from "./retry.ts";
+import { withRetryOnEdit } from "./retry.ts";
 
 // The Node builder makes one esbuild pass of the bundles that are asked for at the same time.
 const NODE_PACKAGES_AT_ONCE = 32;
@@ -70,14 +70,14 @@ export class Schedule {
       if (!runs.has(pkg.before) && this.#errors.size > 0) continue;
       const run = runs.get(pkg.before) ?? (await import("./before.ts")).runBefore(pkg, this.#pipeline);
       runs.set(pkg.before, run);
-      await attempt(pkg, this.#pipeline, () => run).catch((error) => this.#errors.set(pkg.name, error));
+      await withRetryOnEdit(pkg, this.#pipeline, () => run).catch((error) => this.#errors.set(pkg.name, error));
     }
   }
 
   async #updateOutput(pkg: SourcePackage, wasResolved: boolean): Promise<void> {
     const { bringOutputUpToDate } = await import("../builders/command/build.ts");
     const context = this.#pipeline.contextFor(pkg.name);
-    await attempt(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
+    await withRetryOnEdit(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
   }
 
   async #each(packages: readonly Package[], limit: number, work: Work): Promise<void> {

@@ -7,7 +7,7 @@ import { ShipError } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 
-// gc deletes right after it claims a zip. A claim this old was left by a gc that died.
+// gc deletes a zip right after it marks it as being deleted. A mark this old was left by a gc that was killed.
 const ABANDONED_AFTER_MS = 5 * 60_000;
 
 /** The zips that gc has marked. List them before looking for artifacts, or one could go, mark and all, in between. */

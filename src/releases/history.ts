@@ -74,9 +74,9 @@ export interface History {
 }
 
 export async function history(workspace: Workspace, options: HistoryOptions, host: Host): Promise<History> {
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const { evidence, running } = await learnWhatRuns(workspace, store, { ...options, mayInit: false }, host);
-  const { site, timeline } = evidence;
+  const { destination, timeline } = evidence;
   const [last] = timeline.deployments;
   const whatRuns = summarize(running, evidence);
   const current = running.status === "release" ? running.release.id : whatRuns.status === "unknown" && last?.release;
@@ -85,8 +85,8 @@ export async function history(workspace: Workspace, options: HistoryOptions, hos
     toEntry(release, releases[index + 1], release.id === current, evidence),
   );
   return {
-    terraformWorkspace: site.terraformWorkspace,
-    otherWorkspaces: last ? [] : await listDeployedWorkspaces(store, site.stack),
+    terraformWorkspace: destination.terraformWorkspace,
+    otherWorkspaces: last ? [] : await listDeployedWorkspaces(store, destination.stack),
     running: whatRuns,
     releases: entries.slice(0, options.limit),
     deployments: timeline.deployments.slice(0, options.limit).map(toEvent),

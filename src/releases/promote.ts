@@ -36,7 +36,10 @@ export async function promote(
     });
   }
   requireRootModule(target);
-  const [from, to] = await Promise.all([openStore(source.store, host), openStore(target.store, host)]);
+  const [from, to] = await Promise.all([
+    openStore(source.storeSettings(), host),
+    openStore(target.storeSettings(), host),
+  ]);
   const chooser = { retry: retryOf(source, target), refusesForeignCode: true };
   const release = await chooseRelease(source, from, options, chooser, host);
   await requireOwnReleases(target, to, await listReleases(to, target.stack, 1), options);
@@ -81,13 +84,11 @@ async function withUsableImages(
   target: Workspace,
 ): Promise<Map<string, Artifact>> {
   const usable = new Map(artifacts);
+  const store = target.storeSettings();
   for (const [name, artifact] of artifacts) {
     if (artifact.kind !== "image") continue;
     const { imageUsableFrom } = await import("../lambda/image-access.ts");
-    usable.set(
-      name,
-      imageArtifact(await imageUsableFrom(artifact.uri, target.store.kind === "s3" ? target.store : {})),
-    );
+    usable.set(name, imageArtifact(await imageUsableFrom(artifact.uri, store.kind === "s3" ? store : {})));
   }
   return usable;
 }

@@ -12,7 +12,7 @@ import type { TfvarsOutcome } from "./compare/outcome.ts";
 /** Writes the tfvars of a release, by default the one that runs. Writes nothing to the store. */
 export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   // `pull && verify` is how drift is looked for, so drift must not stop it.
   const chooser = { retry: retryOf("pull", workspace), refusesForeignCode: false };
   const release = await chooseRelease(workspace, store, options, chooser, host);

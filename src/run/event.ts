@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isFolder, show } from "../files/lookup.ts";
-import { decodeText, fromWorkingFolder, isMissing } from "../files/paths.ts";
+import { fromWorkingFolder } from "../files/paths.ts";
+import { decodeText, isMissing } from "../files/read.ts";
 import { messageOf, ShipError } from "../system/errors.ts";
 
 interface GivenEvent {

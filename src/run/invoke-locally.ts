@@ -43,7 +43,8 @@ function onePackage(workspace: Workspace, name: string): Package {
   throw new ShipError({ code: "usage", message, fix: "name one package" });
 }
 
-async function awsVariables({ store }: Workspace): Promise<Variables> {
+async function awsVariables(workspace: Workspace): Promise<Variables> {
+  const store = workspace.storeSettings();
   const env = currentEnv();
   const profile = (await parseKnownFiles({ ignoreCache: true }))[env.AWS_PROFILE || "default"];
   const region = (store.kind === "s3" && store.region) || env.AWS_REGION || env.AWS_DEFAULT_REGION || profile?.region;

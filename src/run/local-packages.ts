@@ -5,7 +5,7 @@ import { versionOf } from "../lambda/interpreters.ts";
 import { familyOf } from "../lambda/runtimes.ts";
 import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
 import type { Resolution } from "../publish/resolve.ts";
-import { surveyPackages } from "../publish/resolve-all.ts";
+import { resolvePackages } from "../publish/resolve-all.ts";
 import type { ZipArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
@@ -29,9 +29,9 @@ export async function withZips<T>(
       .flatMap(({ name, layers }) => [name, ...(layers?.packages ?? [])]),
   );
   const packages = workspace.withStack(null).packages.filter(({ name }) => names.has(name));
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   return withPipeline({ workspace, store, host }, async (pipeline) => {
-    const resolutions = await surveyPackages(packages, pipeline, (_pkg, resolution) => resolution);
+    const resolutions = await resolvePackages(packages, pipeline, (_pkg, resolution) => resolution);
     const layers = new Map<string, Promise<Buffer>>();
     const zipOf = (name: string): Promise<Buffer> => readZipOf(name, resolutions.get(name) as Resolution, pipeline);
     const layerOf = (name: string): Promise<Buffer> =>

@@ -3,11 +3,12 @@ import { createReadStream, existsSync, readdirSync, rmSync, statSync } from "nod
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import type { Manifest } from "../archive/manifest/manifest.ts";
-import { isSameStamp, type Stamp, sourceChanged, stampOf } from "../archive/package-file.ts";
+import { type FileStats, hasSameStats, sourceChanged, statsOf } from "../archive/package-file.ts";
 import type { Zip } from "../archive/zip/zipper.ts";
 import { createAtomically, linkAtomically, writeAtomically } from "../files/atomic.ts";
-import { readSealed, writeSealed } from "../files/checksummed.ts";
-import { displayPath, isMissing, readIfExists, relativePath } from "../files/paths.ts";
+import { readChecksummed, writeChecksummed } from "../files/checksummed.ts";
+import { displayPath, relativePath } from "../files/paths.ts";
+import { isMissing, readIfExists } from "../files/read.ts";
 import { ShipError } from "../system/errors.ts";
 import { sha256 } from "../system/hash.ts";
 import { compareText } from "../system/text.ts";
@@ -26,7 +27,8 @@ import {
 /** Kept beside each zip: what it must hash to, and how it looked on disk when it did. */
 interface Receipt {
   hash: string;
-  stamp: Stamp;
+  /** The name is part of the stored format. */
+  stamp: FileStats;
 }
 
 /** The store in `.lambda-ship/store`. A zip that is damaged counts as absent, and is made again. */
@@ -44,8 +46,8 @@ export class LocalStore implements Store {
     const path = join(this.#folder, zipPath(name, digest));
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
-    const receipt = readSealed<Receipt>(receiptPath(path), receiptLabel(digest))?.value;
-    if (!receipt || (!isSameStamp(receipt.stamp, stats) && receipt.hash !== (await hashFile(path)))) return undefined;
+    const receipt = readChecksummed<Receipt>(receiptPath(path), receiptLabel(digest))?.value;
+    if (!receipt || (!hasSameStats(receipt.stamp, stats) && receipt.hash !== (await hashFile(path)))) return undefined;
     return { kind: "local", path, digest, hash: receipt.hash, size: stats.size };
   }
 
@@ -59,8 +61,8 @@ export class LocalStore implements Store {
     const path = join(this.#folder, zipPath(name, digest));
     if ("bytes" in zip) writeAtomically(path, zip.bytes);
     else linkFromCache(zip.path, path);
-    const receipt: Receipt = { hash: zip.hash, stamp: stampOf(statSync(path)) };
-    writeSealed(receiptPath(path), receiptLabel(digest), receipt);
+    const receipt: Receipt = { hash: zip.hash, stamp: statsOf(statSync(path)) };
+    writeChecksummed(receiptPath(path), receiptLabel(digest), receipt);
     return { kind: "local", path, digest, hash: zip.hash, size: zip.size };
   }
 

@@ -27,7 +27,7 @@ export interface Ending {
 
 const ON_WINDOWS = process.platform === "win32";
 const GRACE_MS = 2_000;
-const MOST_OUTPUT = 256 * 1024;
+const MAX_OUTPUT = 256 * 1024;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
@@ -53,7 +53,7 @@ export function runSubprocess(invocation: Invocation): Promise<Ending> {
       stream?.setEncoding("utf8").on("data", (text: string) => {
         output += text;
         // Whole lines only: half a secret would escape redaction.
-        if (output.length > 2 * MOST_OUTPUT) output = output.slice(-MOST_OUTPUT).replace(/^.*[\r\n]/, "");
+        if (output.length > 2 * MAX_OUTPUT) output = output.slice(-MAX_OUTPUT).replace(/^.*[\r\n]/, "");
       });
     }
 

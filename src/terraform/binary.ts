@@ -40,7 +40,7 @@ export class TerraformBinary {
     this.settings = settings;
     this.#mayInit = mayInit;
     this.#host = host;
-    this.#program = settings.binary ?? defaultProgram(settings.dir);
+    this.#program = settings.binary() ?? defaultProgram(settings.dir());
   }
 
   get name(): string {
@@ -67,7 +67,7 @@ export class TerraformBinary {
     if (!result.succeeded) {
       throw new ShipError({
         code: TERRAFORM_FAILED,
-        message: `${title} failed in ${quote(displayPath(this.settings.dir))}`,
+        message: `${title} failed in ${quote(displayPath(this.settings.dir()))}`,
         detail: redact([options.errors?.(), result.stderr.trim()].filter(Boolean).join("\n")),
         fix: `correct what ${this.name} reports, and run the command again`,
       });
@@ -81,7 +81,7 @@ export class TerraformBinary {
   }
 
   async #start(command: readonly string[], args: readonly string[], options: RunOptions): Promise<ProcessResult> {
-    const { dir, workspace } = this.settings;
+    const [dir, workspace] = [this.settings.dir(), this.settings.workspace()];
     let result: ProcessResult;
     try {
       result = await runToEnd(this.#program, [...command, ...this.#varFiles(command), ...args], {
@@ -106,11 +106,11 @@ export class TerraformBinary {
   /** OpenTofu also needs variables to reach its backend and to decrypt. */
   #varFiles([command]: readonly string[]): string[] {
     const needsThem = command === "plan" || command === "init" || this.name.startsWith("tofu");
-    return needsThem && command !== "apply" ? this.settings.varFiles.map((file) => `-var-file=${file}`) : [];
+    return needsThem && command !== "apply" ? this.settings.varFiles().map((file) => `-var-file=${file}`) : [];
   }
 
   #cannotStart(error: unknown): ShipError {
-    const binary = isTerragrunt(this.#program) ? this.#program : this.settings.binary;
+    const binary = isTerragrunt(this.#program) ? this.#program : this.settings.binary();
     return new ShipError({
       code: "terraform-missing",
       message: binary === undefined ? "neither terraform nor tofu is on PATH" : `cannot run ${quote(binary)}`,

@@ -1,28 +1,17 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isFolder } from "../files/lookup.ts";
 import { currentEnv } from "../system/context.ts";
 import { compareText } from "../system/text.ts";
 
 const TERRAFORM_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/;
-const MOST_FOLDERS = 20_000;
-
-export function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
+const MAX_FOLDERS = 20_000;
 
 /** The names of a module's files, in the order that Terraform reads them. None if `dir` is not a folder. */
 export function terraformFilesIn(dir: string): string[] {
   return (isFolder(dir) ? readdirSync(dir) : [])
     .filter((name) => TERRAFORM_FILE.test(name) && statSync(join(dir, name), { throwIfNoEntry: false })?.isFile())
     .sort(compareText);
-}
-
-export function isOverrideFile(name: string): boolean {
-  return /(^|_)override\.\w+(\.json)?$/.test(name);
-}
-
-export function isLocalSource(source: string): boolean {
-  return /^\.\.?([/\\]|$)/.test(source);
 }
 
 /** Where `terraform init` keeps modules and the selected workspace. */
@@ -38,7 +27,7 @@ export function findTerraformFiles(top: string): string[] {
     for (const entry of readIfAllowed(folder)) {
       const path = join(folder, entry.name);
       if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
-      if (entry.isDirectory() && folders.length < MOST_FOLDERS) folders.push(path);
+      if (entry.isDirectory() && folders.length < MAX_FOLDERS) folders.push(path);
       else if (entry.isFile() && (TERRAFORM_FILE.test(entry.name) || entry.name === "terragrunt.hcl")) files.push(path);
     }
   }

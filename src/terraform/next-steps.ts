@@ -49,14 +49,14 @@ export function firstPlanCommand(workspace: Workspace): string {
 function terraformCommand(workspace: Workspace, command: "init" | "plan" | "apply"): string | undefined {
   const { terraform } = workspace;
   const settings = unlessUnset(() => ({
-    dir: terraform.dir,
-    workspace: terraform.workspace,
-    varFiles: terraform.varFiles,
-    output: workspace.output,
+    dir: terraform.dir(),
+    workspace: terraform.workspace(),
+    varFiles: terraform.varFiles(),
+    output: workspace.tfvarsPath(),
   }));
   if (settings === undefined) return undefined;
 
-  const binary = unlessUnset(() => terraform.binary) ?? defaultProgram(settings.dir);
+  const binary = unlessUnset(() => terraform.binary()) ?? defaultProgram(settings.dir);
   const program = isAbsolute(binary) && isWithin(workingFolder(), binary) ? `./${displayPath(binary)}` : binary;
   const inCopy = isTerragrunt(program);
   const dir = displayPath(settings.dir);

@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readIfExists } from "../files/paths.ts";
+import { readIfExists } from "../files/read.ts";
 import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../files/terragrunt-unit.ts";
 import { findRepositoryRoot } from "../git/git.ts";
 

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { writeAtomically } from "../files/atomic.ts";
-import { decodeText, displayPath, readIfExists } from "../files/paths.ts";
+import { displayPath } from "../files/paths.ts";
+import { decodeText, readIfExists } from "../files/read.ts";
 import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -8,9 +9,9 @@ import { updateGuardFile } from "./guard-file.ts";
 import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";
 
 /** Undefined if the file is missing or damaged. */
-export function readTfvars(workspace: Workspace, path = workspace.output): Tfvars | undefined {
+export function readTfvars(workspace: Workspace, path = workspace.tfvarsPath()): Tfvars | undefined {
   const bytes = readIfExists(path);
-  return bytes && parseTfvars(decodeText(bytes), path, workspace.terraform.dir);
+  return bytes && parseTfvars(decodeText(bytes), path, workspace.terraform.dir());
 }
 
 /** Whether `path` is a tfvars file that deployments use. Fails if writing a planning file there would lose anything else. */
@@ -31,16 +32,16 @@ export function otherStack(workspace: Workspace, { stack }: Tfvars): ShipError {
   const label = (name: string | null): string => (name === null ? "no stack" : `the stack ${quote(name)}`);
   return new ShipError({
     code: "stack-mismatch",
-    message: `${displayPath(workspace.output)} was written for ${label(stack)}, not for ${label(workspace.stack)}`,
+    message: `${displayPath(workspace.tfvarsPath())} was written for ${label(stack)}, not for ${label(workspace.stack)}`,
     fix: "give each stack its own output, or build the whole stack to replace the file",
   });
 }
 
 export function requireRootModule({ terraform }: Workspace): void {
-  if (statSync(terraform.dir, { throwIfNoEntry: false })?.isDirectory()) return;
+  if (statSync(terraform.dir(), { throwIfNoEntry: false })?.isDirectory()) return;
   throw new ShipError({
     code: "root-module-missing",
-    message: `the root module ${quote(displayPath(terraform.dir))} does not exist`,
+    message: `the root module ${quote(displayPath(terraform.dir()))} does not exist`,
     fix: "correct terraform.dir, which is relative to the config file, or create the folder",
   });
 }
@@ -53,13 +54,14 @@ export async function updateTfvars(
   workspace: Workspace,
   change: (current: Tfvars | undefined) => Tfvars,
 ): Promise<{ tfvars: Tfvars; written: boolean }> {
-  const { output, terraform } = workspace;
+  const { terraform } = workspace;
+  const output = workspace.tfvarsPath();
   workspace.stopIfWarned();
   const prepare = (): { tfvars: Tfvars; text: string; written: boolean } => {
     const current = readTfvars(workspace);
     const tfvars = change(ownOnly(current, workspace));
-    const text = formatTfvars(tfvars, terraform.dir);
-    return { tfvars, text, written: current === undefined || text !== formatTfvars(current, terraform.dir) };
+    const text = formatTfvars(tfvars, terraform.dir());
+    return { tfvars, text, written: current === undefined || text !== formatTfvars(current, terraform.dir()) };
   };
   const unlocked = prepare();
   updateGuardFile(workspace);

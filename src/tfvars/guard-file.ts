@@ -4,7 +4,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../files/atomic.ts";
-import { distFile, readIfExists } from "../files/paths.ts";
+import { distFile } from "../files/paths.ts";
+import { readIfExists } from "../files/read.ts";
 import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../files/terragrunt-unit.ts";
 import { findTerraformFiles, terraformFilesIn } from "../terraform/files.ts";
 import { localSourceOf } from "../terraform/terragrunt.ts";
@@ -42,13 +43,13 @@ export function declaresGuard(rootModule: string): boolean {
 
 /** Whether plans of this stack have a guard. HCP Terraform would upload the file, and plan on another machine. */
 export function isGuarded({ config, terraform }: Workspace): boolean {
-  const texts = config.guard === false ? [] : textsOf(terraform.dir);
+  const texts = config.guard === false ? [] : textsOf(terraform.dir());
   return texts.some((text) => DECLARATION.test(text)) && !texts.some((text) => RUNS_REMOTELY.test(text));
 }
 
 /** Writes the file, or removes it where Terraform would warn of a value for an undeclared variable. */
 export function updateGuardFile(workspace: Workspace): void {
-  const path = join(workspace.terraform.dir, GUARD_FILE);
+  const path = join(workspace.terraform.dir(), GUARD_FILE);
   if (!isGuarded(workspace)) {
     rmSync(path, { force: true });
     return;

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ancestors, decodeText, displayPath, fromWorkingFolder, notUtf8 } from "../files/paths.ts";
+import { ancestors, displayPath, fromWorkingFolder } from "../files/paths.ts";
+import { decodeText, notUtf8 } from "../files/read.ts";
 import type { ErrorCode } from "../system/codes.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, quote } from "../system/text.ts";

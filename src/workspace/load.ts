@@ -10,7 +10,7 @@ import { matchPackages, readPackages } from "./packages.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
 import { unlessUnset } from "./variables.ts";
-import type { Package, StoreSettings, Workspace } from "./workspace.ts";
+import type { Package, Workspace } from "./workspace.ts";
 
 export interface WorkspaceChoice {
   /** A path, or the config itself. Default: the nearest config at or above the working folder. */
@@ -74,12 +74,8 @@ export function chooseStack(
     packages: packagesOfStack(file, packages, stack),
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
-    get store(): StoreSettings {
-      return settings.store(stateDir);
-    },
-    get output(): string {
-      return settings.output();
-    },
+    storeSettings: () => settings.store(stateDir),
+    tfvarsPath: () => settings.output(),
     ownFiles: () => [
       file.path,
       ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).output()) ?? []),
@@ -87,7 +83,7 @@ export function chooseStack(
     ],
     varFiles: () =>
       [null, ...stackNames].flatMap(
-        (name) => unlessUnset(() => new StackSettings(file, name).terraform().varFiles) ?? [],
+        (name) => unlessUnset(() => new StackSettings(file, name).terraform().varFiles()) ?? [],
       ),
     stopIfWarned: () => host.stopIfWarned?.(),
     withStack: (other) => chooseStack(file, packages, other, host),

@@ -74,13 +74,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
   };
   const { image } = config;
   if (image !== undefined) {
-    return {
-      kind: "image",
-      ...base,
-      get image(): string {
-        return expandVariables(image, file, [...path, "image"]);
-      },
-    };
+    return { kind: "image", ...base, image: () => expandVariables(image, file, [...path, "image"]) };
   }
 
   const list = (key: "exclude" | "executable" | "keepLinks" | "foreignBinaries"): string[] =>

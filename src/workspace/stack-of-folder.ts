@@ -14,7 +14,7 @@ export function stackOfFolder(file: ConfigFile, folder: string): string | null {
   const names = Object.keys(file.config.stacks ?? {});
   if (names.length === 0 || isWithin(folder, root)) return null;
   const around = [null, ...names].flatMap((stack) => {
-    const dir = unlessUnset(() => realPathOf(new StackSettings(file, stack).terraform().dir));
+    const dir = unlessUnset(() => realPathOf(new StackSettings(file, stack).terraform().dir()));
     // A root module that holds the whole workspace is around every folder, which says nothing.
     return dir !== undefined && isWithin(dir, folder) && !isWithin(dir, root) ? [{ stack, dir }] : [];
   });

@@ -73,24 +73,17 @@ export class StackSettings {
   }
 
   terraform(): TerraformSettings {
-    const settings = this;
     return {
-      get dir(): string {
-        return resolveTyped(settings.#root, settings.#value("terraform", "dir") ?? ".");
+      dir: () => resolveTyped(this.#root, this.#value("terraform", "dir") ?? "."),
+      binary: () => {
+        const binary = this.#value("terraform", "binary");
+        return binary !== undefined && /[/\\]/.test(binary) ? resolveTyped(this.#root, binary) : binary;
       },
-      get binary(): string | undefined {
-        const binary = settings.#value("terraform", "binary");
-        return binary !== undefined && /[/\\]/.test(binary) ? resolveTyped(settings.#root, binary) : binary;
+      varFiles: () => {
+        const { value = [], path } = this.#lookUp("terraform", "varFiles");
+        return [value].flat().map((typed) => resolveTyped(this.#root, expandVariables(typed, this.#file, path)));
       },
-      get varFiles(): string[] {
-        const { value = [], path } = settings.#lookUp("terraform", "varFiles");
-        return [value]
-          .flat()
-          .map((typed) => resolveTyped(settings.#root, expandVariables(typed, settings.#file, path)));
-      },
-      get workspace(): string | undefined {
-        return settings.#value("terraform", "workspace");
-      },
+      workspace: () => this.#value("terraform", "workspace"),
     };
   }
 
@@ -99,19 +92,19 @@ export class StackSettings {
     if (typed !== undefined) return resolveTyped(this.#root, typed);
     // Terraform loads every *.auto file, so a stack that shares its root module must not write one.
     const name = this.#sharesRootModule() ? `lambda-ship.${this.#stack}.tfvars.json` : DEFAULT_OUTPUT;
-    return join(this.terraform().dir, name);
+    return join(this.terraform().dir(), name);
   }
 
   guardFile(): string {
-    return join(this.terraform().dir, GUARD_FILE);
+    return join(this.terraform().dir(), GUARD_FILE);
   }
 
   #sharesRootModule(): boolean {
     if (this.#stack === null) return false;
-    const { dir } = this.terraform();
+    const dir = this.terraform().dir();
     return [null, ...Object.keys(this.#file.config.stacks ?? {})].some(
       (other) =>
-        other !== this.#stack && unlessUnset(() => new StackSettings(this.#file, other).terraform().dir) === dir,
+        other !== this.#stack && unlessUnset(() => new StackSettings(this.#file, other).terraform().dir()) === dir,
     );
   }
 

@@ -6,8 +6,8 @@ import type { IgnoredRule } from "./ignored-rules.ts";
 import type { Config } from "./schema.ts";
 
 /**
- * A validated config, with one stack chosen. Paths are absolute. Values that may hold `${VAR}` expand when they are
- * read, so a command needs only the variables it uses.
+ * A validated config, with one stack chosen. Paths are absolute. A value that may hold `${VAR}` is behind a method,
+ * which throws if the variable is not set. So a command needs only the variables that it uses.
  */
 export interface Workspace {
   root: string;
@@ -18,11 +18,10 @@ export interface Workspace {
   /** `.lambda-ship/` */
   stateDir: string;
   stack: string | null;
-  readonly store: StoreSettings;
+  storeSettings(): StoreSettings;
   terraform: TerraformSettings;
   ignoredRules: readonly IgnoredRule[];
-  /** The tfvars file. */
-  readonly output: string;
+  tfvarsPath(): string;
   /** The stack's packages, sorted by name. */
   packages: readonly Package[];
   /** The names of all stacks in the config. */
@@ -56,11 +55,11 @@ export interface S3StoreSettings extends AwsAccess {
 }
 
 export interface TerraformSettings {
-  readonly dir: string;
+  dir(): string;
   /** A name to look up on PATH, or an absolute path. */
-  readonly binary: string | undefined;
-  readonly varFiles: readonly string[];
-  readonly workspace: string | undefined;
+  binary(): string | undefined;
+  varFiles(): readonly string[];
+  workspace(): string | undefined;
 }
 
 export type Package = SourcePackage | ArchivePackage | ImagePackage;
@@ -106,5 +105,5 @@ export interface ArchivePackage extends ZipPackageBase {
 
 export interface ImagePackage extends PackageBase {
   kind: "image";
-  readonly image: string;
+  image(): string;
 }

@@ -24,7 +24,7 @@ export interface Yaml {
 }
 
 const DEEPEST_NESTING = 32;
-const MOST_ALIASES = 10_000;
+const MAX_ALIASES = 10_000;
 
 const SYNTAX_FIXES: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "indent with spaces",
@@ -67,7 +67,7 @@ export function readYaml(text: string, invalid: (line: number, message: string, 
   }
 
   try {
-    return { data: document.toJS({ maxAliasCount: MOST_ALIASES }), lineOf: (path) => lineAt(offsetOf(document, path)) };
+    return { data: document.toJS({ maxAliasCount: MAX_ALIASES }), lineOf: (path) => lineAt(offsetOf(document, path)) };
   } catch (error) {
     const alias = /: (\S+)$/.exec(messageOf(error))?.[1];
     const line = lineAt(Math.max(0, text.indexOf(`*${alias ?? ""}`)));

@@ -16,7 +16,7 @@ export async function withContext(project, use, warnings = []) {
   const host = { notify: (event) => event.type === "warning" && warnings.push(event.message) };
   const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml") }, host);
   const [pkg] = workspace.packages;
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   return withPipeline({ workspace, host, store }, ({ contextFor }) => use(contextFor(pkg.name), pkg));
 }
 

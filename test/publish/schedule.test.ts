@@ -134,7 +134,7 @@ test("32 Node packages are read at once, and the others as the store allows", as
   const project = new Project().configure({ packages: Object.fromEntries([...named("node"), ...named("files")]) });
   const host = { notify() {} };
   const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml") }, host);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const [running, peak] = [
     { node: 0, files: 0 },
     { node: 0, files: 0 },

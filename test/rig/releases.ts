@@ -20,7 +20,7 @@ export async function markDeployed(project, stack = undefined) {
   vi.stubEnv("GITHUB_ACTOR", "tester").stubEnv("CI_JOB_URL", "https://ci.example.com/1");
   const host = { notify: () => {} };
   const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml"), stack }, host);
-  const store = await openStore({ ...workspace.store, endpoint: project.env.AWS_ENDPOINT_URL }, host);
+  const store = await openStore({ ...workspace.storeSettings(), endpoint: project.env.AWS_ENDPOINT_URL }, host);
   const tfvars = readTfvars(workspace);
   const functions = [...tfvars.artifacts].map(([name, { hash, digest }]) => {
     cloud.functions.set(functionArn(stack, name), hash ?? digest);

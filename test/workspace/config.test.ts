@@ -10,7 +10,7 @@ function load(text, stack = undefined, warnings = []) {
 
 function problemOf(text, stack = undefined) {
   try {
-    load(text, stack).workspace.store;
+    load(text, stack).workspace.storeSettings();
   } catch ({ message, fix }) {
     return `${message.replace(/^.*lambda-ship\.yaml:/, "")} -> ${fix}`;
   }
@@ -110,8 +110,8 @@ test("a variable is needed only when its value is used", () => {
   const { workspace } = load(
     'store: { bucket: "b-${STAGE}", prefix: "${UNSET:-shop}/" }\npackages: { model: { image: "r:${UNSET}" } }',
   );
-  expect(workspace.store).toMatchObject({ bucket: "b-dev", prefix: "shop" });
-  expect(() => workspace.packages[0].image).toThrow("needs the environment variable UNSET");
+  expect(workspace.storeSettings()).toMatchObject({ bucket: "b-dev", prefix: "shop" });
+  expect(() => workspace.packages[0].image()).toThrow("needs the environment variable UNSET");
 });
 
 describe("stacks", () => {
@@ -127,14 +127,14 @@ stacks:
 
   test("a stack merges over the top level and selects packages", () => {
     const { project, workspace } = load(text, "prod");
-    expect(workspace.store).toMatchObject({ bucket: "acme-prod", prefix: "shop", region: "eu-west-1" });
+    expect(workspace.storeSettings()).toMatchObject({ bucket: "acme-prod", prefix: "shop", region: "eu-west-1" });
     expect(workspace.packages.map(({ name }) => name)).toEqual(["web", "worker"]);
-    expect(workspace.output).toBe(project.path("envs/prod/lambda-ship.auto.tfvars.json"));
+    expect(workspace.tfvarsPath()).toBe(project.path("envs/prod/lambda-ship.auto.tfvars.json"));
   });
 
   test("a stack that shares its root module gets a file that Terraform does not load by itself", () => {
     const { project, workspace } = load(text, "test");
-    expect(workspace.output).toBe(project.path("infra/lambda-ship.test.tfvars.json"));
+    expect(workspace.tfvarsPath()).toBe(project.path("infra/lambda-ship.test.tfvars.json"));
   });
 
   test("a misspelt stack or package gets the nearest name", () => {

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { currentContext } from "../../system/context.ts";
 import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 
 // Below this, making the manifest again is as quick.
-const FEWEST_FILES = 500;
+const MIN_FILES = 500;
 
 /** A list is asked about twice: for its secrets, and for its digest. */
 const signatures = new WeakMap<readonly PackageFile[], string | undefined>();
@@ -19,14 +19,14 @@ export class DigestMemo {
 
   /** `context` is whatever else must be the same for the answer to count. */
   constructor(cacheDir: string, name: string, files: readonly PackageFile[], context: unknown) {
-    if (!signatures.has(files)) signatures.set(files, files.length < FEWEST_FILES ? undefined : signatureOf(files));
+    if (!signatures.has(files)) signatures.set(files, files.length < MIN_FILES ? undefined : signatureOf(files));
     const signature = signatures.get(files);
     this.#path = join(cacheDir, "digests", name);
     this.#label = signature && `digest 1 ${signature} ${JSON.stringify(context)}`;
   }
 
   recall(): string | undefined {
-    return this.#label && readSealed<string>(this.#path, this.#label)?.value;
+    return this.#label && readChecksummed<string>(this.#path, this.#label)?.value;
   }
 
   save(digest: string): void {
@@ -34,7 +34,7 @@ export class DigestMemo {
   }
 }
 
-/** Undefined if a file is too young for its stamp to vouch for it. */
+/** Undefined if a file changed so recently that another edit could leave its times the same. */
 function signatureOf(files: readonly PackageFile[]): string | undefined {
   // A file that packages share may have been read at any time since the call started.
   const { startedMs } = currentContext();

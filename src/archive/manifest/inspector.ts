@@ -1,11 +1,11 @@
 import { Budget } from "../../system/concurrency.ts";
-import { type DiskFile, type FileFacts, type PackageFile, sizeOf } from "../package-file.ts";
-import { factsOf } from "../read-file.ts";
+import { type DiskFile, type FileSummary, type PackageFile, sizeOf } from "../package-file.ts";
+import { summaryOf } from "../read-file.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import { createManifest, type Manifest, type ManifestEntry } from "./manifest.ts";
 import { StatCache } from "./stat-cache.ts";
 
-export interface InspectedFile extends ManifestEntry, PackageFile, FileFacts {}
+export interface InspectedFile extends ManifestEntry, PackageFile, FileSummary {}
 
 /** Turns file lists into manifests, reading only the files that the stat cache does not know. */
 export class Inspector {
@@ -13,7 +13,7 @@ export class Inspector {
   readonly #pool: WorkerPool;
   readonly #savesCache: boolean;
   // One list at a time, so that a file which two packages share is read for the first only.
-  readonly #turn = new Budget(1);
+  readonly #oneAtATime = new Budget(1);
 
   constructor(cacheDir: string, pool: WorkerPool, { savesCache }: { savesCache: boolean }) {
     this.#cacheDir = cacheDir;
@@ -23,7 +23,7 @@ export class Inspector {
 
   /** Fills in the hash and format of each file that is on disk. */
   inspect(files: readonly PackageFile[]): Promise<void> {
-    return this.#turn.spend(1, () => this.#learnFacts(files));
+    return this.#oneAtATime.spend(1, () => this.#summarizeAll(files));
   }
 
   async manifestOf(files: readonly PackageFile[]): Promise<Manifest<InspectedFile>> {
@@ -31,16 +31,17 @@ export class Inspector {
     return createManifest(
       files.map((file) => {
         const { path, kind, executable, content } = file;
-        const { sha256, format } = content instanceof Uint8Array ? factsOf(content) : (content.facts as FileFacts);
+        const { sha256, format } =
+          content instanceof Uint8Array ? summaryOf(content) : (content.summary as FileSummary);
         return { path, kind, executable, sha256, size: sizeOf(file), format, content };
       }),
     );
   }
 
-  async #learnFacts(files: readonly PackageFile[]): Promise<void> {
+  async #summarizeAll(files: readonly PackageFile[]): Promise<void> {
     const byScan = new Map<string | undefined, DiskFile[]>();
     for (const { content } of files) {
-      if (content instanceof Uint8Array || content.facts) continue;
+      if (content instanceof Uint8Array || content.summary) continue;
       const group = byScan.get(content.scan);
       if (group) group.push(content);
       else byScan.set(content.scan, [content]);
@@ -48,7 +49,7 @@ export class Inspector {
     for (const [scan, group] of byScan) {
       const cache = scan === undefined ? undefined : new StatCache(this.#cacheDir, scan, group);
       cache?.recall();
-      const unknown = group.filter((file) => file.facts === undefined);
+      const unknown = group.filter((file) => file.summary === undefined);
       if (unknown.length === 0) continue;
       const readAtMs = Date.now();
       await this.#read(unknown);
@@ -60,8 +61,8 @@ export class Inspector {
     await Promise.all(
       this.#pool.batch("inspect", files).map(async (batch) => {
         const input = batch.map(({ location, size }) => ({ location, size }));
-        const facts = await this.#pool.run("inspect", input);
-        for (const [index, file] of batch.entries()) file.facts = facts[index];
+        const summary = await this.#pool.run("inspect", input);
+        for (const [index, file] of batch.entries()) file.summary = summary[index];
       }),
     );
   }

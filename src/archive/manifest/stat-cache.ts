@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
-import type { DiskFile, FileFacts } from "../package-file.ts";
+import type { DiskFile, FileSummary } from "../package-file.ts";
 
-/** Attached to it, a column each: the stamps as doubles, the hex SHA-256s, and the locations. */
+/** Attached to it, a column each: the stats as doubles, the hex SHA-256s, and the locations. */
 interface Header {
   rows: number;
   /** By row, for the few files that have one. */
@@ -15,8 +15,8 @@ interface Header {
 const NUMBERS_PER_ROW = 4;
 
 // Below this, reading the files is as quick as keeping a cache of them.
-const FEWEST_FILES = 8;
-const FEWEST_BYTES = 256 * 1024;
+const MIN_FILES = 8;
+const MIN_BYTES = 256 * 1024;
 
 /**
  * Whether any later write must change the file's ctime. A write within the same tick of the file system's clock
@@ -27,10 +27,10 @@ export function isSettled(ctimeMs: number, readAtMs: number): boolean {
 }
 
 function isQuickToRead(files: readonly DiskFile[]): boolean {
-  return files.length < FEWEST_FILES && files.reduce((total, file) => total + file.size, 0) < FEWEST_BYTES;
+  return files.length < MIN_FILES && files.reduce((total, file) => total + file.size, 0) < MIN_BYTES;
 }
 
-/** Remembers the facts of one scan's files by their stamps, so that an unchanged file is never opened. */
+/** Remembers each file's summary with its size, times and inode, so that an unchanged file is never opened. */
 export class StatCache {
   readonly #path: string;
   readonly #label: string;
@@ -43,9 +43,9 @@ export class StatCache {
     this.#files = files;
   }
 
-  /** Fills in the facts of every file that has not changed since `save`. */
+  /** Fills in the summary of every file that has not changed since `save`. */
   recall(): void {
-    const saved = isQuickToRead(this.#files) ? undefined : readSealed<Header>(this.#path, this.#label);
+    const saved = isQuickToRead(this.#files) ? undefined : readChecksummed<Header>(this.#path, this.#label);
     if (saved === undefined) return;
     const { value: header, attachment } = saved;
     const numbers = new Float64Array(header.rows * NUMBERS_PER_ROW);
@@ -61,7 +61,7 @@ export class StatCache {
       const at = row * NUMBERS_PER_ROW;
       if (numbers[at] !== file.size || numbers[at + 1] !== file.mtimeMs) return;
       if (numbers[at + 2] !== file.ctimeMs || numbers[at + 3] !== file.ino) return;
-      file.facts = {
+      file.summary = {
         sha256: hashes.slice(row * HASH_LENGTH, (row + 1) * HASH_LENGTH),
         format: header.formats[row] ?? "",
       };
@@ -73,8 +73,8 @@ export class StatCache {
     if (isQuickToRead(this.#hasSameFiles ? read : this.#files)) return;
     const numbers = new Float64Array(this.#files.length * NUMBERS_PER_ROW);
     const header: Header = { rows: this.#files.length, formats: {} };
-    const hashes = encodeEach(this.#files, ({ size, mtimeMs, ctimeMs, ino, facts }, row) => {
-      const { sha256, format } = facts as FileFacts;
+    const hashes = encodeEach(this.#files, ({ size, mtimeMs, ctimeMs, ino, summary }, row) => {
+      const { sha256, format } = summary as FileSummary;
       const at = row * NUMBERS_PER_ROW;
       numbers[at] = isSettled(ctimeMs, readAtMs) ? size : Number.NaN;
       numbers[at + 1] = mtimeMs;

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
-import { isMissing, isWithin } from "../../files/paths.ts";
+import { isWithin } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import type { IndexModes } from "../../git/git.ts";
 import { codeOf } from "../../system/errors.ts";
 import { linkFile, type PackageFile } from "../package-file.ts";
@@ -11,7 +12,7 @@ import {
   fileAt,
   type LeftOut,
   type Listing,
-  MOST_FILES,
+  MAX_FILES,
   tooManyFiles,
   type WalkRules,
   walk,
@@ -39,7 +40,7 @@ export interface LinkPolicy {
   followsAll: boolean;
 }
 
-const MOST_HOPS = 40;
+const MAX_HOPS = 40;
 
 function pathIn(mount: Pick<Mount, "to">, path: string): string {
   return mount.to === "" ? path : `${mount.to}/${path}`;
@@ -95,7 +96,7 @@ export class LinkResolver {
       if (this.#open.has(path)) this.#files.push(linkFile(path, link.target));
       else this.#open.set(path, { ...link, mount, followed });
     }
-    if (this.#files.length + this.#open.size > MOST_FILES) throw tooManyFiles("the source");
+    if (this.#files.length + this.#open.size > MAX_FILES) throw tooManyFiles("the source");
   }
 
   #decide(path: string): void {
@@ -167,7 +168,7 @@ function realTarget(link: FoundLink, path: string, modes: IndexModes): string {
   try {
     let real = realpathSync.native(link.location);
     for (let hops = 0; modes.links.has(real) && lstatSync(real).isFile(); hops++) {
-      if (hops === MOST_HOPS) throw badLink(link, path, "loops");
+      if (hops === MAX_HOPS) throw badLink(link, path, "loops");
       real = realpathSync.native(resolve(dirname(real), readFileSync(real, "utf8")));
     }
     return real;

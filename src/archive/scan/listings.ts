@@ -1,6 +1,6 @@
 import { type Listing, type WalkRules, walk } from "./walk.ts";
 
-const MOST_REMEMBERED_FILES = 30_000;
+const MAX_REMEMBERED_FILES = 30_000;
 
 /** Remembers the latest walks, so that a folder which several packages name is walked once. */
 export class Listings {
@@ -17,7 +17,7 @@ export class Listings {
     this.#listings.set(rules.scan, listing);
     for (const [scan, oldest] of this.#listings) {
       // A package often has two sources, its own and a shared one; both must survive until the next package.
-      if (this.#rememberedFiles <= MOST_REMEMBERED_FILES || this.#listings.size <= 2) break;
+      if (this.#rememberedFiles <= MAX_REMEMBERED_FILES || this.#listings.size <= 2) break;
       this.#listings.delete(scan);
       this.#rememberedFiles -= oldest.files.length;
     }

@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { displayPath, isMissing } from "../../files/paths.ts";
+import { displayPath } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import { findRepositoryRoot, type IndexModes, readIndexModes } from "../../git/git.ts";
 import { GitFiles } from "../../git/status.ts";
 import { ShipError } from "../../system/errors.ts";

@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
-import { displayPath, isMissing } from "../../files/paths.ts";
+import { displayPath } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import type { IndexModes } from "../../git/git.ts";
 import { ShipError } from "../../system/errors.ts";
 import { plural, quote } from "../../system/text.ts";
@@ -47,12 +48,12 @@ export interface WalkRules {
 }
 
 /** Stops a source that names the wrong folder before it fills memory. */
-export const MOST_FILES = 200_000;
+export const MAX_FILES = 200_000;
 
 export function tooManyFiles(where: string): ShipError {
   return new ShipError({
     code: "too-many-files",
-    message: `${where} holds more than the limit of ${plural(MOST_FILES, "file")}`,
+    message: `${where} holds more than the limit of ${plural(MAX_FILES, "file")}`,
     fix: "narrow the source, exclude what the function does not need, or bundle it",
   });
 }
@@ -82,7 +83,7 @@ export function walk(location: string, path: string, rules: WalkRules): Listing 
       if (isFolder) visit(entryLocation, `${entryPath}/`);
       else addEntry(listing, entryLocation, entryPath, rules);
     }
-    if (listing.files.length > MOST_FILES) throw tooManyFiles(quote(displayPath(location)));
+    if (listing.files.length > MAX_FILES) throw tooManyFiles(quote(displayPath(location)));
   };
   visit(location, path === "" ? "" : `${path}/`);
   return listing;

@@ -1,8 +1,8 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
 
 import { gzip } from "libdeflate";
-import type { FileFacts } from "../package-file.ts";
-import { readExactly, readFacts } from "../read-file.ts";
+import type { FileSummary } from "../package-file.ts";
+import { readExactly, summarizeFile } from "../read-file.ts";
 import { DEFLATE_LEVEL } from "../zip/deflate.ts";
 
 export interface FileToInspect {
@@ -26,8 +26,8 @@ export interface CompressedBatch {
 const GZIP_HEADER = 10;
 const GZIP_TRAILER = 8;
 
-async function inspect(files: readonly FileToInspect[]): Promise<FileFacts[]> {
-  return files.map(({ location, size }) => readFacts(location, size));
+async function inspect(files: readonly FileToInspect[]): Promise<FileSummary[]> {
+  return files.map(({ location, size }) => summarizeFile(location, size));
 }
 
 async function compress(files: readonly FileToCompress[]): Promise<CompressedBatch> {

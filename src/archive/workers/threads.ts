@@ -29,7 +29,7 @@ interface Thread {
 
 // With jobs waiting, a thread does not idle while this one scans or writes. A long job gets none behind it, since
 // another thread may be free first.
-const MOST_COST_PER_THREAD = 60;
+const MAX_COST_PER_THREAD = 60;
 const SWELLING_COST = 400;
 
 /** A queue of jobs, and up to one thread for each core to take them. */
@@ -66,7 +66,7 @@ export class Threads {
     return (
       this.#threads.find(({ running }) => running.size === 0) ??
       (this.#threads.length < availableParallelism() ? this.#startThread() : undefined) ??
-      this.#threads.toSorted((a, b) => loadOf(a) - loadOf(b)).find((thread) => loadOf(thread) < MOST_COST_PER_THREAD)
+      this.#threads.toSorted((a, b) => loadOf(a) - loadOf(b)).find((thread) => loadOf(thread) < MAX_COST_PER_THREAD)
     );
   }
 

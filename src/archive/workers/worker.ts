@@ -11,6 +11,7 @@ const context = {
   env: {},
   signal: new AbortController().signal,
   resources: new Resources(),
+  startedMs: Date.now(),
 };
 
 parentPort?.on("message", async ({ id, name, input }: JobRequest) => {

@@ -17,7 +17,7 @@ type Files = readonly InspectedFile[];
 
 const NOTHING = new Uint8Array();
 // In unzipped bytes, which are known beforehand; what is held is typically a third of it.
-const MOST_HELD = 100e6;
+const MAX_HELD = 100e6;
 const OVERHEAD_PER_CONTENT = 1_000;
 // Reading a zip back is about this many times as quick as compressing its files.
 const READ_BACK_GAIN = 50;
@@ -40,7 +40,7 @@ export class Compressor {
   prepare(name: string, files: Files): void {
     const isFirst = this.#held === 0;
     const { contents, added } = this.#lookUp(files);
-    if (added.length > 0 && this.#held > MOST_HELD && !isFirst) {
+    if (added.length > 0 && this.#held > MAX_HELD && !isFirst) {
       this.#drop(added);
     } else {
       this.#fill(name, added, files);
@@ -53,7 +53,7 @@ export class Compressor {
     const prepared = this.#prepared.get(files);
     if (this.#prepared.delete(files)) return prepared as Content[];
     const { contents, added } = this.#lookUp(files);
-    if (added.length > 0 && this.#held > MOST_HELD) {
+    if (added.length > 0 && this.#held > MAX_HELD) {
       const needed = new Set(contents);
       this.#drop([...this.#contents.values()].filter((content) => !needed.has(content)));
     }
@@ -89,7 +89,7 @@ export class Compressor {
     const missing = added.filter(({ file }) => file).sort((a, b) => urgency(b) - urgency(a));
     for (const batch of this.#pool.batch("compress", missing)) {
       const work = this.#pool.run("compress", batch.map(toJobInput)).then((output) => completeAll(batch, output));
-      // The zip meets the failure when it reaches that batch. Another attempt then starts afresh.
+      // The zip meets the failure when it reaches that batch. A retry then starts afresh.
       work.catch(() => this.#drop(batch));
       for (const content of batch) content.work = work;
     }

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
@@ -30,7 +30,7 @@ export class LastZips {
 
   /** Offers no entry if the zip is gone or damaged. */
   forEachEntry(name: string, offer: (contentHash: string, entry: Compressed) => void): void {
-    const index = readSealed<Index>(this.#indexPath(name), INDEX_LABEL);
+    const index = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL);
     const bytes = index && this.#readZip(index.value);
     if (index === undefined || bytes === undefined) return;
     const hashes = index.attachment.toString("latin1");
@@ -43,7 +43,7 @@ export class LastZips {
 
   /** Records the package's new zip, and drops the one before it. */
   replace(name: string, path: string, hash: string, entries: readonly ManifestEntry[]): void {
-    const previous = readSealed<Index>(this.#indexPath(name), INDEX_LABEL)?.value.zip;
+    const previous = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL)?.value.zip;
     const index: Index = { zip: basename(path), hash };
     const hashes = encodeEach(entries, (entry) => entry.sha256);
     writeCache(this.#indexPath(name), INDEX_LABEL, index, hashes);

@@ -17,7 +17,7 @@ export interface Written {
 }
 
 /** Past this, the classic end record cannot count the entries. */
-export const MOST_ENTRIES_WITHOUT_ZIP64 = 0xfffe;
+export const MAX_ENTRIES_WITHOUT_ZIP64 = 0xfffe;
 
 const LOCAL_SIGNATURE = 0x04034b50;
 const LOCAL_HEADER = 30;
@@ -106,7 +106,7 @@ export class ZipWriter {
     const start = this.#written + this.#buffered;
     const length = this.#directoryLength;
     const view = this.#directoryView;
-    const needsZip64 = this.#count > MOST_ENTRIES_WITHOUT_ZIP64;
+    const needsZip64 = this.#count > MAX_ENTRIES_WITHOUT_ZIP64;
     let at = length;
     if (needsZip64) {
       view.setUint32(at, 0x06064b50, true);

@@ -19,7 +19,7 @@ export class Zipper {
   readonly #lastZips: LastZips;
   readonly #compressor: Compressor;
   // One zip at a time: each keeps every core busy, and memory holds the contents of few.
-  readonly #turn = new Budget(1);
+  readonly #oneAtATime = new Budget(1);
 
   constructor(cacheDir: string, pool: WorkerPool) {
     this.#lastZips = new LastZips(cacheDir);
@@ -32,7 +32,7 @@ export class Zipper {
   }
 
   zip(name: string, manifest: Manifest<InspectedFile>): Promise<Zip> {
-    return this.#turn.spend(1, () => {
+    return this.#oneAtATime.spend(1, () => {
       const contents = this.#compressor.contentsOf(name, manifest.entries);
       return unzippedSize(manifest.entries) < WORTH_KEEPING
         ? zipInMemory(manifest, contents)

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import { ruleFor } from "../../archive/left-out.ts";
 import { compileKept, compilePatterns, literalPattern } from "../../archive/patterns.ts";
-import { MOST_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
+import { MAX_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
 import { readZip, type ZipEntry } from "../../archive/zip/reader.ts";
 import { show } from "../../files/lookup.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
@@ -64,7 +64,7 @@ async function listEntries(location: string, { exclude }: Rules): Promise<[strin
     .filter(({ kind }) => kind !== "folder")
     .map((entry): [string, ZipEntry] => [pathOf(entry, location), entry])
     .filter(([path]) => !isExcluded(path) && !isInToolFolder(path, isKept));
-  if (entries.length > MOST_FILES) throw tooManyFiles(show(location));
+  if (entries.length > MAX_FILES) throw tooManyFiles(show(location));
   const size = entries.reduce((total, [, entry]) => total + entry.size, 0);
   if (size <= UNZIPPED_LIMIT) return entries;
   throw new ShipError({

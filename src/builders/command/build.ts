@@ -21,7 +21,7 @@ import { findInputs } from "./inputs.ts";
 import { requireLocalProjects } from "./local-projects.ts";
 import { outputsBeside } from "./order.ts";
 import { CommandOutput } from "./output.ts";
-import { inTurn, whenIdle } from "./queue.ts";
+import { runExclusively, whenIdle } from "./queue.ts";
 import { type Command, runAfresh } from "./run.ts";
 
 type Options = OptionsOf<"command">;
@@ -39,7 +39,7 @@ export async function prepareCommand(
     const made = await runAfresh(command, context, () => collect(resolveTyped(folder, options.output), pkg, context));
     return [...made, ...scanOthers(pkg, context)];
   };
-  return { inputs, run: () => inTurn([folder, output.location], context.workspace, run) };
+  return { inputs, run: () => runExclusively([folder, output.location], context.workspace, run) };
 }
 
 /** For a package that takes this one's output: makes sure that the disk holds what the sources make today. */
@@ -50,11 +50,11 @@ export async function bringOutputUpToDate(
 ): Promise<void> {
   const { command } = await readCommand(pkg, context, pkg.build as Options);
   const { folder, options, output, key } = command;
-  await inTurn([folder, output.location], context.workspace, async () => {
+  await runExclusively([folder, output.location], context.workspace, async () => {
     // Without inputs, or with --refresh, resolving the package has run the command.
     const isCurrent = key === undefined || context.refresh ? wasResolved : output.isCurrent(key);
     if (!isCurrent) await runAfresh(command, context, async () => requireOutput(resolveTyped(folder, options.output)));
-    context.scanner.hide(output.survey().leftovers.filter((location) => !command.isInput(location)));
+    context.scanner.hide(output.classify().leftovers.filter((location) => !command.isInput(location)));
   });
 }
 
@@ -78,7 +78,7 @@ async function readCommand(
     [output.location, ...outputsBeside(pkg, context.workspace)],
     context,
   );
-  const { made, sources, leftovers } = output.survey();
+  const { made, sources, leftovers } = output.classify();
   const generated = new Set(made);
   files.remove((location) => generated.has(location));
   // They ship, so they count whether `inputs` names them or not.

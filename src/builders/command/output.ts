@@ -1,9 +1,10 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ruleFor } from "../../archive/left-out.ts";
-import { readSealed, writeCache } from "../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { realPathOf } from "../../files/lookup.ts";
-import { isMissing, isWithin, relativePath } from "../../files/paths.ts";
+import { isWithin, relativePath } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import { listUnignored } from "../../git/status.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -50,7 +51,7 @@ export class CommandOutput {
   }
 
   /** Sorts the files that are there now. Git's word that a file is tracked outweighs ours that the command made it. */
-  survey(): { made: string[]; sources: string[]; leftovers: string[] } {
+  classify(): { made: string[]; sources: string[]; leftovers: string[] } {
     const kinds = { made: [] as string[], sources: [] as string[], leftovers: [] as string[] };
     const { files } = this.list();
     if (files.size === 0) return kinds;
@@ -89,7 +90,7 @@ export class CommandOutput {
   isCurrent(key: string): boolean {
     const last = this.#lastRun();
     if (last?.key !== key) return false;
-    const { made } = this.survey();
+    const { made } = this.classify();
     return made.length > 0 && made.length === Object.keys(last.files).length;
   }
 
@@ -116,7 +117,7 @@ export class CommandOutput {
   }
 
   #lastRun(): LastRun | undefined {
-    return readSealed<LastRun>(this.#recordFile, "output 1")?.value;
+    return readChecksummed<LastRun>(this.#recordFile, "output 1")?.value;
   }
 }
 

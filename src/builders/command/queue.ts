@@ -7,15 +7,15 @@ import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 
 /** The commands that have started or are waiting to, with the folders that they work in. */
-const turns = new Set<{ places: readonly string[]; ended: Promise<unknown> }>();
+const queue = new Set<{ places: readonly string[]; ended: Promise<unknown> }>();
 const configuredPlaces = new WeakMap<Workspace, string[]>();
 
 /** Runs `work` while no other command, of this build or another in the checkout, works in or around `places`. */
-export function inTurn<T>(places: readonly string[], workspace: Workspace, work: () => Promise<T>): Promise<T> {
+export function runExclusively<T>(places: readonly string[], workspace: Workspace, work: () => Promise<T>): Promise<T> {
   const ended = Promise.allSettled(commandsIn(places)).then(() => withLocks(locksFor(places, workspace), work));
-  const turn = { places, ended };
-  turns.add(turn);
-  return ended.finally(() => turns.delete(turn));
+  const command = { places, ended };
+  queue.add(command);
+  return ended.finally(() => queue.delete(command));
 }
 
 /** Resolves at a moment when no command of this build is changing `places`. */
@@ -25,7 +25,7 @@ export async function whenIdle(places: readonly string[]): Promise<void> {
 
 function commandsIn(places: readonly string[]): Promise<unknown>[] {
   const overlaps = (other: string): boolean => places.some((place) => isWithin(place, other) || isWithin(other, place));
-  return [...turns].filter((turn) => turn.places.some(overlaps)).map((turn) => turn.ended);
+  return [...queue].filter((command) => command.places.some(overlaps)).map((command) => command.ended);
 }
 
 /** Places that overlap lie in the same outermost one, which names their lock. Sorted, so that none can deadlock. */

@@ -29,7 +29,7 @@ export async function runAfresh<T>(command: Command, context: BuildContext, coll
   const { folder, output, key } = command;
   hideFromGit(context.workspace);
   restoreFiles(output);
-  const { made, leftovers } = output.survey();
+  const { made, leftovers } = output.classify();
   output.clear(made);
   // TypeScript writes no file that these say it has written before.
   const buildInfo = readdirSync(folder).flatMap((name) => (name.endsWith(".tsbuildinfo") ? join(folder, name) : []));

@@ -1,6 +1,7 @@
 import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readIfExists, relativePath } from "../../files/paths.ts";
+import { relativePath } from "../../files/paths.ts";
+import { readIfExists } from "../../files/read.ts";
 import { codeOf } from "../../system/errors.ts";
 import { onExit } from "../../system/exit-cleanup.ts";
 import { type CommandOutput, removeEmptyParents } from "./output.ts";

@@ -1,8 +1,8 @@
 import { constants, copyFileSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { isSameStamp, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
+import { hasSameStats, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { isMissing } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import type { BuildContext } from "../builder.ts";
 
 /** Left out of installed dependencies, where the rest of the default list could break a library. */
@@ -52,5 +52,5 @@ export function copyFile(file: PackageFile, destination: string): void {
 export function requireUnchanged({ content }: PackageFile): void {
   if (content instanceof Uint8Array) return;
   const stats = statSync(content.location, { throwIfNoEntry: false });
-  if (stats === undefined || !isSameStamp(content, stats)) throw sourceChanged(content.location);
+  if (stats === undefined || !hasSameStats(content, stats)) throw sourceChanged(content.location);
 }

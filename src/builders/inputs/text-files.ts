@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { show } from "../../files/lookup.ts";
-import { decodeText } from "../../files/paths.ts";
+import { decodeText } from "../../files/read.ts";
 import { ShipError } from "../../system/errors.ts";
 import { bytesOf } from "./package-files.ts";
 

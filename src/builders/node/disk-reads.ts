@@ -1,7 +1,8 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { exists, isFile, isFolder } from "../../files/lookup.ts";
-import { ancestors, isMissing, relativePath } from "../../files/paths.ts";
+import { ancestors, relativePath } from "../../files/paths.ts";
+import { isMissing } from "../../files/read.ts";
 import { sha256 } from "../../system/hash.ts";
 import { lockedFoldersAbove } from "./lockfiles/lockfile.ts";
 import { packageJsonIn } from "./package-json.ts";

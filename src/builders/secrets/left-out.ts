@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
 import { isFile } from "../../files/lookup.ts";
-import { readIfExists } from "../../files/paths.ts";
+import { readIfExists } from "../../files/read.ts";
 import type { GitStatus } from "../../git/status.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";

@@ -5,7 +5,7 @@ import type { DiskFile, PackageFile } from "../../archive/package-file.ts";
 import { compileKept } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
 import { isFile } from "../../files/lookup.ts";
-import { readIfExists } from "../../files/paths.ts";
+import { readIfExists } from "../../files/read.ts";
 import type { BuildContext } from "../builder.ts";
 import { bytesOf } from "../inputs/package-files.ts";
 import { reportLeftOutOfOutput } from "./left-out.ts";

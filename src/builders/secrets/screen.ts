@@ -30,7 +30,7 @@ async function findSuspects(files: readonly PackageFile[], context: BuildContext
   await context.inspector.inspect(files);
   const suspects: Suspect[] = [];
   files.forEach((file, index) => {
-    const format = file.content instanceof Uint8Array ? undefined : file.content.facts?.format;
+    const format = file.content instanceof Uint8Array ? undefined : file.content.summary?.format;
     if (format === PRIVATE_KEY || format === TERRAFORM_DATA) suspects.push([index, format]);
     else if (format !== undefined && /\.(p12|pfx)$/.test(file.path)) suspects.push([index, PRIVATE_KEY]);
     else if (mayHoldToken(file)) suspects.push([index, "token"]);

@@ -4,7 +4,7 @@ import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import type { Scanner } from "../../archive/scan/scanner.ts";
-import { readSealed, writeSealed } from "../../files/checksummed.ts";
+import { readChecksummed, writeChecksummed } from "../../files/checksummed.ts";
 import { isWithin } from "../../files/paths.ts";
 import { codeOf } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
@@ -86,7 +86,7 @@ class CacheEntry {
 
   /** Undefined unless every file is as it was written. */
   async read(): Promise<Installed | undefined> {
-    const pointer = readSealed<Pointer>(this.#pointer, this.#label)?.value;
+    const pointer = readChecksummed<Pointer>(this.#pointer, this.#label)?.value;
     if (pointer === undefined) return undefined;
     const folder = join(this.#parent, pointer.name);
     try {
@@ -114,7 +114,7 @@ class CacheEntry {
     const pointer: Pointer = { name, digest: await digestOf(files, this.#context), executables };
     try {
       rmSync(this.#pointer, { recursive: true, force: true });
-      writeSealed(this.#pointer, this.#label, pointer);
+      writeChecksummed(this.#pointer, this.#label, pointer);
     } catch {
       // A cache that cannot be written costs time only.
     }

@@ -25,7 +25,7 @@ export interface ToolRun {
 }
 
 const DEFAULT_TIMEOUT_SECONDS = 900;
-const MOST_LINES_SHOWN = 60;
+const MAX_LINES_SHOWN = 60;
 
 const cores = new Budget(availableParallelism());
 
@@ -67,6 +67,6 @@ export function toolMissing(program: string): ShipError {
 
 function lastLines(output: string): string | undefined {
   const lines = output.trimEnd().split(/\r\n|[\r\n]/);
-  const cut = lines.length > MOST_LINES_SHOWN ? ["[earlier output left out]"] : [];
-  return [...cut, ...lines.slice(-MOST_LINES_SHOWN)].join("\n") || undefined;
+  const cut = lines.length > MAX_LINES_SHOWN ? ["[earlier output left out]"] : [];
+  return [...cut, ...lines.slice(-MAX_LINES_SHOWN)].join("\n") || undefined;
 }

@@ -1,10 +1,8 @@
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import * as z from "zod/mini";
-import { decodeText, readIfExists } from "../../files/paths.ts";
+import { decodeText } from "../../files/read.ts";
 import { type HclAttribute, type HclBlock, type HclBody, parseHcl } from "../../hcl/syntax/parse.ts";
 import { codeOf } from "../../system/errors.ts";
-import { dataFolderOf, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
+import { filesOfModule, installedModuleFolders, localModuleFolder } from "../../terraform/modules.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import type { ConfigModule } from "../../terraform/plan/schema.ts";
 import { outlineOf } from "./outline.ts";
@@ -21,12 +19,10 @@ export interface ModuleSource {
   children: Map<string, ModuleSource>;
 }
 
-const installedSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), Dir: z.string() })) });
-
 /** The configuration of a plan: its HCL where that is at hand, and else the outline that the plan has of it. */
 export function loadConfiguration(plan: Plan, rootModule: string): Promise<ModuleSource> {
   const rootDir = plan.moduleCopy ?? rootModule;
-  const installed = installedModules(rootDir);
+  const installed = installedModuleFolders(rootDir);
   const folders = new Map<string, Promise<HclBlock[]>>();
 
   const load = async (config: ConfigModule, dir: string | undefined, path: string[]): Promise<ModuleSource> => {
@@ -38,8 +34,7 @@ export function loadConfiguration(plan: Plan, rootModule: string): Promise<Modul
       if (block) module.blocks.set(key, { ...block, isOutline: true });
     }
     for (const [name, { source = "", module: child = {} }] of Object.entries(config.module_calls ?? {})) {
-      const isLocal = dir !== undefined && isLocalSource(source);
-      const childDir = isLocal ? resolve(dir, source) : installed.get([...path, name].join("."));
+      const childDir = (dir && localModuleFolder(dir, source)) ?? installed.get([...path, name].join("."));
       module.children.set(name, await load(child, childDir, [...path, name]));
     }
     return module;
@@ -47,29 +42,11 @@ export function loadConfiguration(plan: Plan, rootModule: string): Promise<Modul
   return load(plan.json.configuration?.root_module ?? {}, rootDir, []);
 }
 
-function installedModules(rootDir: string): Map<string, string> {
-  const bytes = readIfExists(join(dataFolderOf(rootDir), "modules/modules.json"));
-  try {
-    const { Modules } = installedSchema.parse(JSON.parse(String(bytes)), { jitless: true });
-    return new Map(Modules.map(({ Key, Dir }) => [Key, resolve(rootDir, Dir)]));
-  } catch {
-    return new Map();
-  }
-}
-
-/** The blocks of the ordinary files, and then those of the override files. */
 async function readFolder(dir: string, isOpenTofu: boolean): Promise<HclBlock[]> {
-  const names = terraformFilesIn(dir);
-  // OpenTofu reads main.tofu in place of main.tf.
-  const loaded = names.filter((name) =>
-    name.endsWith(".tf")
-      ? !(isOpenTofu && names.includes(`${name.slice(0, -3)}.tofu`))
-      : isOpenTofu && name.endsWith(".tofu"),
-  );
   const blocks: HclBlock[] = [];
-  for (const name of loaded.sort((a, b) => Number(isOverrideFile(a)) - Number(isOverrideFile(b)))) {
-    const path = join(dir, name);
-    blocks.push(...(await parseLeniently(name, decodeText(readFileSync(path), path))));
+  for (const { path, isJson, isTofu, hasTwin } of filesOfModule(dir)) {
+    const isRead = isOpenTofu ? isTofu || !hasTwin : !isTofu;
+    if (isRead && !isJson) blocks.push(...(await parseLeniently(path, decodeText(readFileSync(path), path))));
   }
   return blocks;
 }

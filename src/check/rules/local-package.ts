@@ -11,7 +11,7 @@ import { archivesByPath } from "./shared-output-path.ts";
 // source_code_hash may be any trigger; only this form can be the zip's hash.
 const BASE64_SHA256 = /^[A-Za-z0-9+/]{43}=$/;
 
-export function localPackage({ plan, dir, facts }: RuleContext): Fault[] {
+export function localPackage({ plan, dir, expected }: RuleContext): Fault[] {
   const archives = archivesByPath(plan, dir);
   const uploads = plan.resources.filter(
     ({ mode, type }) => mode === "managed" && /^aws_s3_(bucket_)?object$/.test(type),
@@ -39,7 +39,7 @@ export function localPackage({ plan, dir, facts }: RuleContext): Fault[] {
 
     const path = resolve(dir, file.typed);
     const fix = isOurs
-      ? `run ${facts?.command("build") ?? "lambda-ship build"} on this machine, and plan again`
+      ? `run ${expected?.command("build") ?? "lambda-ship build"} on this machine, and plan again`
       : MIGRATE;
     const planned = textOf(resource, "source_code_hash") ?? "";
     // Terraform orders an archive_file that it defers before whatever refers to it.

@@ -17,7 +17,7 @@ export interface Built {
 }
 
 /** What a config adds to a plan. */
-export interface WorkspaceFacts {
+export interface Expectations {
   stack: string | null;
   packages: ReadonlyMap<string, Package>;
   /** The stack's own file, whatever the plan was given. */
@@ -40,7 +40,7 @@ export interface RuleContext {
   /** The value that the plan has for `var.lambda_artifacts`. */
   artifacts: Artifacts | undefined;
   /** Undefined without a config. */
-  facts: WorkspaceFacts | undefined;
+  expected: Expectations | undefined;
 }
 
 export type Fault = Omit<Finding, "rule">;

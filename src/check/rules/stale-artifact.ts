@@ -4,7 +4,7 @@ import { quote } from "../../system/text.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import { CODE_ARGUMENTS, holdsCode } from "../../terraform/resource.ts";
 import { SIGNING_JOB } from "../../terraform/signing.ts";
-import type { Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
+import type { Expectations, Fault, RuleContext } from "./rule.ts";
 import { sendsCode } from "./rule.ts";
 
 type Staleness = Pick<Fault, "message" | "fix">;
@@ -12,7 +12,7 @@ type Staleness = Pick<Fault, "message" | "fix">;
 const VARIABLE = "var.lambda_artifacts";
 const REPLAN = "plan again, with the tfvars file that lambda-ship wrote for this stack";
 
-export function staleArtifact({ plan, evaluator, artifacts, facts }: RuleContext): Fault[] {
+export function staleArtifact({ plan, evaluator, artifacts, expected }: RuleContext): Fault[] {
   const faults = new Map<string, Fault>();
   const add = (address: string, staleness: Staleness | undefined): void => {
     if (staleness && !faults.has(address)) faults.set(address, { level: "error", address, ...staleness });
@@ -21,13 +21,13 @@ export function staleArtifact({ plan, evaluator, artifacts, facts }: RuleContext
   for (const resource of [...holders, ...plan.resources.filter(({ type }) => type === SIGNING_JOB)]) {
     const places = ["s3_object_version", "filename", "source"].map((name) => resource.values[name]);
     const marked = JSON.stringify(places).includes(PLANNING_ONLY);
-    if (marked) add(resource.address, planningOnly(facts?.command("build") ?? "lambda-ship build"));
+    if (marked) add(resource.address, planningOnly(expected?.command("build") ?? "lambda-ship build"));
   }
-  if (facts === undefined) return [...faults.values()];
+  if (expected === undefined) return [...faults.values()];
 
-  const given = artifacts ?? facts.tfvars?.artifacts ?? new Map();
+  const given = artifacts ?? expected.tfvars?.artifacts ?? new Map();
   for (const { resource, name, artifact, digest } of findPackageUses(plan.resources, given)) {
-    if (digest === artifact.digest) add(resource.address, findStaleness(facts, name, artifact, sendsCode(resource)));
+    if (digest === artifact.digest) add(resource.address, findStaleness(expected, name, artifact, sendsCode(resource)));
     else if (CODE_ARGUMENTS.some((argument) => evaluator.ignoresChanges(resource, argument))) {
       add(resource.address, {
         message: `ignore_changes keeps it on an older artifact of the package ${quote(name)}`,
@@ -36,13 +36,13 @@ export function staleArtifact({ plan, evaluator, artifacts, facts }: RuleContext
     } else if (artifacts === undefined) add(resource.address, otherArtifact(name));
     // Otherwise it does not take its code from the variable, which is a choice.
   }
-  if (artifacts) add(VARIABLE, findWrongFile(facts, artifacts));
+  if (artifacts) add(VARIABLE, findWrongFile(expected, artifacts));
   return [...faults.values()];
 }
 
 /** Why the file as a whole is not the one to apply. */
-export function findWrongFile(facts: WorkspaceFacts, given: Artifacts): Staleness | undefined {
-  const { tfvars, stack, packages, command } = facts;
+export function findWrongFile(expected: Expectations, given: Artifacts): Staleness | undefined {
+  const { tfvars, stack, packages, command } = expected;
   const isGiven = (file: Artifacts): boolean =>
     file.size === given.size &&
     [...file].every(([name, own]) => given.has(name) && isSameArtifact(own, given.get(name) as Artifact));
@@ -67,16 +67,16 @@ export function findWrongFile(facts: WorkspaceFacts, given: Artifacts): Stalenes
 
 /** Why `given` is not the artifact to deploy. `isRead` says whether Lambda is about to fetch it. */
 export function findStaleness(
-  facts: WorkspaceFacts,
+  expected: Expectations,
   name: string,
   given: Artifact,
   isRead: boolean,
 ): Staleness | undefined {
-  const { tfvars, bucket, command } = facts;
-  const wanted = facts.wanted.get(name);
+  const { tfvars, bucket, command } = expected;
+  const wanted = expected.wanted.get(name);
   const label = `the package ${quote(name)}`;
   const build = `run ${command("build")}, and plan again`;
-  const own = tfvars?.stack === facts.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
+  const own = tfvars?.stack === expected.stack && !tfvars.planningOnly ? tfvars.artifacts.get(name) : undefined;
   const isOwnCurrent = own !== undefined && wanted?.artifact !== undefined && isSameArtifact(own, wanted.artifact);
   const fix = isOwnCurrent ? REPLAN : build;
 

@@ -7,7 +7,7 @@ import { findPackageUses } from "../../terraform/package-use.ts";
 import { isMarked, type Plan, type PlannedResource } from "../../terraform/plan/plan.ts";
 import { holdsCode, LAYER, listOf, textOf } from "../../terraform/resource.ts";
 import type { Package } from "../../workspace/workspace.ts";
-import type { Built, Fault, RuleContext, WorkspaceFacts } from "./rule.ts";
+import type { Built, Expectations, Fault, RuleContext } from "./rule.ts";
 
 type Mismatch = Pick<Fault, "message" | "fix"> | undefined;
 
@@ -21,20 +21,23 @@ interface Pairing {
 
 const NATIVE_CODE = /\.(node|so(\.\d+)*)$/;
 
-export function targetMismatch({ plan, artifacts, facts }: RuleContext): Fault[] {
+export function targetMismatch({ plan, artifacts, expected }: RuleContext): Fault[] {
   const holders = plan.resources.filter(holdsCode);
-  const found = holders.map((resource): [PlannedResource, Mismatch] => [resource, wrongRegion(plan, resource, facts)]);
+  const found = holders.map((resource): [PlannedResource, Mismatch] => [
+    resource,
+    wrongRegion(plan, resource, expected),
+  ]);
   for (const { resource, name, digest } of findPackageUses(
     plan.resources,
-    artifacts ?? facts?.tfvars?.artifacts ?? new Map(),
+    artifacts ?? expected?.tfvars?.artifacts ?? new Map(),
   )) {
-    const pkg = facts?.packages.get(name);
-    const wanted = facts?.wanted.get(name);
+    const pkg = expected?.packages.get(name);
+    const wanted = expected?.wanted.get(name);
     // Of any other artifact we know nothing, and stale-artifact reports it.
     if (pkg === undefined || wanted?.digest !== digest) continue;
     const pairing = { plan, resource, pkg, files: wanted.files };
     // The config describes today's sources, which a release that was chosen on purpose may predate.
-    const tests = facts?.tfvars?.pinned.includes(name)
+    const tests = expected?.tfvars?.pinned.includes(name)
       ? [wrongHandler]
       : [wrongRuntime, wrongArchitecture, wrongHandler];
     for (const test of tests) found.push([resource, test(pairing)]);
@@ -109,9 +112,9 @@ function wrongHandler({ plan, resource, pkg, files }: Pairing): Mismatch {
   };
 }
 
-function wrongRegion(plan: Plan, resource: PlannedResource, facts: WorkspaceFacts | undefined): Mismatch {
+function wrongRegion(plan: Plan, resource: PlannedResource, expected: Expectations | undefined): Mismatch {
   const region = regionOf(plan, resource);
-  const bucket = facts?.bucket;
+  const bucket = expected?.bucket;
   const [attribute, home, what] = textOf(resource, "image_uri")
     ? ["image_uri", parseImageUri(textOf(resource, "image_uri") ?? "")?.region, "repository"]
     : ["s3_bucket", bucket?.name === resource.values.s3_bucket ? bucket?.region : undefined, "bucket"];

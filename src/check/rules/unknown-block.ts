@@ -2,17 +2,17 @@ import { listSome, shellWord } from "../../system/text.ts";
 import { type DroppedBlock, findDroppedBlocks } from "../dropped-blocks.ts";
 import type { Fault, RuleContext } from "./rule.ts";
 
-export function unknownBlock({ plan, evaluator, facts }: RuleContext): Fault[] {
+export function unknownBlock({ plan, evaluator, expected }: RuleContext): Fault[] {
   const certain = findDroppedBlocks(plan, evaluator).filter(({ certainty }) => certainty === "certain");
   return certain.map((dropped) => {
     if (dropped.neverKnown !== undefined) return describeNeverKnown(dropped);
     const targets = dropped.waitsFor.map((address) => `-target=${shellWord(address)}`);
-    const apply = facts?.applyCommand ?? `${plan.isOpenTofu ? "tofu" : "terraform"} apply`;
+    const apply = expected?.applyCommand ?? `${plan.isOpenTofu ? "tofu" : "terraform"} apply`;
     const byHand = `${apply} ${targets.join(" ")}`;
     return fault(
       dropped,
       `holds values of ${listSome(dropped.waitsFor)} that are known only after apply`,
-      `${facts ? `run ${facts.command("up")}, which applies those first, or ${facts.command("check --out tfplan")}, which saves that plan; or ` : ""}apply those, and then plan again: ${byHand}`,
+      `${expected ? `run ${expected.command("up")}, which applies those first, or ${expected.command("check --out tfplan")}, which saves that plan; or ` : ""}apply those, and then plan again: ${byHand}`,
     );
   });
 }

@@ -12,7 +12,7 @@ interface Change {
   path: string;
 }
 
-const MOST_LINES = 12;
+const MAX_LINES = 12;
 const WORDS = { "+": "added", "~": "modified", "-": "removed" } as const;
 
 /** A line for each file; or, when they are many, for each folder, at the greatest depth that stays short. */
@@ -25,15 +25,15 @@ export function summariseChanges(
     compareText(a.path, b.path),
   );
 
-  let groups = groupAt(changes, changes.length <= MOST_LINES ? Number.POSITIVE_INFINITY : 1);
+  let groups = groupAt(changes, changes.length <= MAX_LINES ? Number.POSITIVE_INFINITY : 1);
   for (let depth = 2; groups.size < changes.length && depth <= 8; depth++) {
     const finer = groupAt(changes, depth);
-    if (finer.size > MOST_LINES) break;
+    if (finer.size > MAX_LINES) break;
     groups = finer;
   }
   const lineEnds = new Set(lineEndsOnly);
-  const lines = [...groups].slice(0, MOST_LINES).map(([folder, members]) => describe(folder, members, lineEnds));
-  const rest = [...groups.values()].slice(MOST_LINES).flat();
+  const lines = [...groups].slice(0, MAX_LINES).map(([folder, members]) => describe(folder, members, lineEnds));
+  const rest = [...groups.values()].slice(MAX_LINES).flat();
   return rest.length > 0 ? [...lines, { sign: "~", text: `and ${plural(rest.length, "more file")}` }] : lines;
 }
 

@@ -2,7 +2,7 @@ import type { GcResult } from "../../index.ts";
 import { formatBytes, plural } from "../../system/text.ts";
 import { printable } from "../terminal.ts";
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 const LABELS = {
   delete: { planned: "to delete", done: "deleted" },
@@ -19,9 +19,9 @@ export function formatGc({ applied, kept, unreferenced, cache }: GcResult, next:
     if (zips.length === 0) continue;
     const total = formatBytes(zips.reduce((sum, { size }) => sum + size, 0));
     lines.push(`  ${plural(zips.length, "artifact")} ${applied ? label.done : label.planned}, ${total}`);
-    for (const { name, digest, size } of zips.slice(0, MOST_LISTED))
+    for (const { name, digest, size } of zips.slice(0, MAX_LISTED))
       lines.push(`    ${name}/${digest.slice(0, 12)}   ${formatBytes(size)}`);
-    if (zips.length > MOST_LISTED) lines.push(`    and ${zips.length - MOST_LISTED} more`);
+    if (zips.length > MAX_LISTED) lines.push(`    and ${zips.length - MAX_LISTED} more`);
   }
   lines.push(`  ${plural(kept, "artifact")} kept`);
   lines.push(

@@ -11,7 +11,7 @@ import { ShipError } from "../../system/errors.ts";
 import { type Host, report, step, warn } from "../../system/progress.ts";
 import { plural, quote } from "../../system/text.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { holdsCode, type Resource } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
@@ -37,7 +37,7 @@ export interface Verification {
 /** Compares what Lambda runs with tfvars, and records the deployment if they agree. */
 export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
-  const store = await openStore(workspace.store, host);
+  const store = await openStore(workspace.storeSettings(), host);
   const verification = await compareWithLambda(workspace, store, { ...options, checksBlocks: true }, host);
   await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
   return verification;
@@ -53,7 +53,7 @@ export async function compareWithLambda(
   const tfvars = requireTfvars(workspace);
   const { artifacts, pinned } = tfvars;
   const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-  const declarations = await Declarations.load(state, workspace.terraform.dir);
+  const declarations = await Declarations.load(state, workspace.terraform.dir());
   const subjects = await withoutForeignImages(findSubjects(state, artifacts, declarations), store, workspace.stack);
   if (subjects.length === 0) throw nothingMatches(workspace, state);
 
@@ -94,7 +94,7 @@ export function requireTfvars(workspace: Workspace): Tfvars {
   if (tfvars && !tfvars.planningOnly) return tfvars;
   throw new ShipError({
     code: "tfvars-missing",
-    message: `${displayPath(workspace.output)} ${tfvars ? "is for planning only" : "is missing or damaged"}`,
+    message: `${displayPath(workspace.tfvarsPath())} ${tfvars ? "is for planning only" : "is missing or damaged"}`,
     fix: `run ${commandLine("build", workspace)}, or ${commandLine("pull", workspace)} for the deployed release`,
   });
 }
@@ -136,8 +136,8 @@ function nothingMatches(workspace: Workspace, state: readonly Resource[]): ShipE
   const others = state.filter(holdsCode).length;
   return new ShipError({
     code: "no-functions",
-    message: `no function or layer in Terraform's state uses a package of ${displayPath(workspace.output)}`,
-    detail: `The state of the Terraform workspace ${quote(siteOf(workspace).terraformWorkspace)} in ${quote(displayPath(workspace.terraform.dir))} has ${plural(state.length, "resource")}, and ${others} of them hold other code.`,
+    message: `no function or layer in Terraform's state uses a package of ${displayPath(workspace.tfvarsPath())}`,
+    detail: `The state of the Terraform workspace ${quote(destinationOf(workspace).terraformWorkspace)} in ${quote(displayPath(workspace.terraform.dir()))} has ${plural(state.length, "resource")}, and ${others} of them hold other code.`,
     fix:
       others > 0
         ? "take the functions' code from var.lambda_artifacts, and apply"

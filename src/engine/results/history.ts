@@ -13,6 +13,6 @@ export interface HistoryResult extends History {
 export function historyResult(history: History, workspace: Workspace): HistoryResult {
   if (history.releases.length === 0) return withDetails(history, { next: commandLine("build", workspace) });
   const [other] = history.otherWorkspaces;
-  const canChoose = other !== undefined && !workspace.terraform.workspace;
+  const canChoose = other !== undefined && !workspace.terraform.workspace();
   return withDetails(history, { next: canChoose ? commandLine("history", workspace, other) : undefined });
 }

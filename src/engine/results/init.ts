@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { structuredPatch } from "diff";
 import { displayPath, relativePath } from "../../files/paths.ts";
 import type { InitOutcome } from "../../migrate/init.ts";
-import type { Remark } from "../../migrate/notes.ts";
+import type { Note } from "../../migrate/notes.ts";
 import type { FileChange } from "../../migrate/write/file-changes.ts";
 import { commandLine, firstPlanCommand } from "../../terraform/next-steps.ts";
 import { withDetails } from "./details.ts";
@@ -61,7 +61,7 @@ export function initResult(outcome: InitOutcome): InitResult {
 
 function pathsOf(outcome: InitOutcome, pathOf: (path: string) => string): InitPaths {
   const { configFile, written, proposed, remaining, notes } = outcome;
-  const noteOf = ({ path, line, address, reason, fix }: Remark): InitNote => ({
+  const noteOf = ({ path, line, address, reason, fix }: Note): InitNote => ({
     file: pathOf(path),
     line,
     address,

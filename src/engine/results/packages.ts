@@ -25,7 +25,7 @@ export interface PackageDetails {
 }
 
 export function packageResult({ status, digest, artifact }: PackageReport, workspace: Workspace): PackageResult {
-  return { status, digest: digest ?? null, artifact: artifact ? toEntry(artifact, workspace.terraform.dir) : null };
+  return { status, digest: digest ?? null, artifact: artifact ? toEntry(artifact, workspace.terraform.dir()) : null };
 }
 
 export function packageDetails({ name, status, artifact, size, previousSize, changes }: PackageReport): PackageDetails {

@@ -32,8 +32,8 @@ export function tfvarsResult(outcome: TfvarsOutcome, workspace: Workspace, up = 
   const isUsable = outcome.tfvars === "written" || outcome.tfvars === "current";
   return withDetails(tfvarsDocument(outcome, workspace), {
     packages: outcome.packages.map(packageDetails),
-    file: displayPath(workspace.output),
-    hasLocalStore: workspace.store.kind === "local",
+    file: displayPath(workspace.tfvarsPath()),
+    hasLocalStore: workspace.storeSettings().kind === "local",
     next: isUsable ? applyCommand(workspace, up) : commandLine("build", workspace),
   });
 }
@@ -47,7 +47,7 @@ export function tfvarsDocument(outcome: TfvarsOutcome, workspace: Workspace): Tf
   return {
     baseline: outcome.baseline?.source ?? null,
     release: outcome.release ?? null,
-    output: relativePath(workspace.root, workspace.output),
+    output: relativePath(workspace.root, workspace.tfvarsPath()),
     tfvars: outcome.tfvars,
     packages: Object.fromEntries(outcome.packages.map((report) => [report.name, packageResult(report, workspace)])),
   };

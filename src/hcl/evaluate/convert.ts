@@ -12,7 +12,7 @@ export class NotKnown extends Error {
 }
 
 /** The result of `compute`, or what stopped it. */
-export function attempt<T>(compute: () => T): T | Unknown {
+export function orUnknown<T>(compute: () => T): T | Unknown {
   try {
     return compute();
   } catch (error) {

@@ -1,6 +1,6 @@
 import { type BinaryOperator, type Expression, type For, readExpression } from "../syntax/expression.ts";
 import type { HclNode } from "../syntax/parse.ts";
-import { asBoolean, asList, asNumber, asText, attempt, identityOf } from "./convert.ts";
+import { asBoolean, asList, asNumber, asText, identityOf, orUnknown } from "./convert.ts";
 import { callFunction, type Functions } from "./functions.ts";
 import { iterate, select, splat } from "./members.ts";
 import { derivedFrom, oneOf } from "./unknowns.ts";
@@ -66,12 +66,12 @@ export function evaluateExpression(expression: Expression, environment: Environm
 
 /** If `work` needs a value that is not at hand, its result is unknown, and depends on all of `inputs`. */
 function compute<T extends Value>(name: string, inputs: Value[], work: () => T): T | Unknown {
-  const outcome = attempt(() => ({ value: work() }));
+  const outcome = orUnknown(() => ({ value: work() }));
   return outcome instanceof Unknown ? derivedFrom(inputs, outcome, `<${name} of ${symbolOf(inputs)}>`) : outcome.value;
 }
 
 function decide(condition: Value): boolean | Unknown {
-  return attempt(() => asBoolean(condition));
+  return orUnknown(() => asBoolean(condition));
 }
 
 const OPERATORS: Readonly<Record<BinaryOperator, (a: Value, b: Value) => Value>> = {
@@ -98,7 +98,7 @@ function areEqual(a: Value, b: Value): boolean {
 }
 
 function concatenate(parts: Value[]): Value {
-  const text = attempt(() => parts.map(asText).join(""));
+  const text = orUnknown(() => parts.map(asText).join(""));
   return text instanceof Unknown ? derivedFrom(parts, text, parts.map(symbolOf).join("")) : text;
 }
 
@@ -114,15 +114,16 @@ function toMap(rows: Value[][], groups = false): Value {
 }
 
 function evaluateFor({ names, collection, condition, results, makes }: For, outer: Environment): Value {
-  const doubts: Unknown[] = [];
+  const unknownConditions: Unknown[] = [];
   const rows = iterate(evaluateExpression(collection, outer), (key, item) => {
     const inner = bind(outer, { [names.key]: key, [names.value]: item });
     const isKept = decide(evaluateExpression(condition, inner));
-    if (isKept instanceof Unknown) doubts.push(isKept);
+    if (isKept instanceof Unknown) unknownConditions.push(isKept);
     return isKept === false ? [] : [results.map((result) => evaluateExpression(result, inner))];
   });
   if (rows instanceof Invalid) return rows;
-  if (doubts[0]) return oneOf(derivedFrom(doubts, doubts[0], symbolOf(doubts)), [[], rows]);
+  if (unknownConditions[0])
+    return oneOf(derivedFrom(unknownConditions, unknownConditions[0], symbolOf(unknownConditions)), [[], rows]);
   if (rows instanceof Unknown) return rows;
   return makes === "tuple" ? rows.flat() : toMap(rows, makes === "groups");
 }

@@ -1,4 +1,4 @@
-import { asText, attempt, entriesOf } from "./convert.ts";
+import { asText, entriesOf, orUnknown } from "./convert.ts";
 import { derivedFrom, oneOf } from "./unknowns.ts";
 import { Invalid, Lookup, membersOf, plain, symbolOf, Traced, Unknown, type Value } from "./values.ts";
 
@@ -6,7 +6,7 @@ import { Invalid, Lookup, membersOf, plain, symbolOf, Traced, Unknown, type Valu
 export function select(collection: Value, key: Value): Value {
   const whole = plain(collection);
   if (whole instanceof Lookup && whole.anyMember !== undefined) return whole.anyMember;
-  const name = attempt(() => asText(key));
+  const name = orUnknown(() => asText(key));
   const symbol = (): string => `${symbolOf(whole)}[${symbolOf(key)}]`;
   if (whole instanceof Unknown) {
     const member = derivedFrom([collection, key], whole, symbol());
@@ -31,7 +31,7 @@ export function splat(collection: Value, keys: readonly Value[]): Value {
 
 /** Runs `each` for the members of a collection; for an unknown one, once, to learn what the result depends on. */
 export function iterate<T extends Value>(collection: Value, each: (key: Value, item: Value) => T[]): T[] | Unknown {
-  const entries = attempt(() => entriesOf(collection));
+  const entries = orUnknown(() => entriesOf(collection));
   if (Array.isArray(entries)) return entries.flatMap(([key, item]) => each(key, item));
   const whole = derivedFrom([collection], entries, symbolOf(collection));
   return oneOf(whole, [[], each(select(whole, "*key"), select(whole, "*"))]);

@@ -1,6 +1,6 @@
 import { attributeTypes, type Expression, readExpression } from "../syntax/expression.ts";
 import type { HclBody } from "../syntax/parse.ts";
-import { asBoolean, asNumber, asText, attempt } from "./convert.ts";
+import { asBoolean, asNumber, asText, orUnknown } from "./convert.ts";
 import { CONSTANTS, evaluate, evaluateExpression } from "./evaluate.ts";
 import { plain, toSet, type Value } from "./values.ts";
 
@@ -25,7 +25,7 @@ export function variableValue(declaration: HclBody | undefined, given: Value | u
 function applyType(given: Value, type: Expression | undefined): Value {
   const value = plain(given);
   if (type?.kind === "variable" && typeof value !== "object") {
-    const converted = attempt(() => SCALARS.get(type.name)?.(value) ?? value);
+    const converted = orUnknown(() => SCALARS.get(type.name)?.(value) ?? value);
     return converted === value ? given : converted;
   }
   if (type?.kind !== "call") return given;

@@ -8,7 +8,7 @@ import { plain } from "../../hcl/evaluate/values.ts";
 import { blocksOf, referencesIn } from "../../hcl/syntax/nodes.ts";
 import type { HclBlock, HclNode } from "../../hcl/syntax/parse.ts";
 import { quote } from "../../system/text.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import { FileText } from "../read/file-functions.ts";
 import { expandBraces } from "../read/globs.ts";
 import type { Instance } from "../read/instance.ts";
@@ -17,7 +17,7 @@ import { listSource } from "./contents.ts";
 import { Obstacle, type Recipe, readArgument, resolved } from "./recipe.ts";
 
 /** Reads an `archive_file`. What will differ from its zip is added to `notes`. */
-export function archiveRecipe(archive: Instance, notes: Remark[]): Recipe {
+export function archiveRecipe(archive: Instance, notes: Note[]): Recipe {
   const type = readArgument(archive, "type", asText);
   if (type !== "zip") throw new Obstacle(archive, "type", "Lambda takes only a zip");
   const path = (name: string): string | undefined =>
@@ -32,8 +32,8 @@ export function archiveRecipe(archive: Instance, notes: Remark[]): Recipe {
   return { sources, exclude, executable: mode === undefined ? [] : executableFor(mode, sources, exclude) };
 }
 
-function readExcludes(archive: Instance, folder: string, notes: Remark[]): string[] {
-  const note = (at: string, reason: string): number => notes.push(remarkAt(archive.block, at, reason));
+function readExcludes(archive: Instance, folder: string, notes: Note[]): string[] {
+  const note = (at: string, reason: string): number => notes.push(noteAt(archive.block, at, reason));
   const patterns = readArgument(archive, "excludes", (list) => asList(list).map(asText)) ?? [];
   const exclude = patterns.flatMap(expandBraces).flatMap((pattern) => {
     // archive_file matches each pattern against the whole relative path, as it is written.
@@ -64,7 +64,7 @@ function executableFor(mode: string, sources: readonly Source[], exclude: readon
   return sources.some((source) => listSource(source, exclude).hasExecutables) ? ["!*"] : [];
 }
 
-function inlineSources(archive: Instance, notes: Remark[]): Source[] {
+function inlineSources(archive: Instance, notes: Note[]): Source[] {
   const { block, environment } = archive;
   if (archive.given("source_content_filename") !== undefined) {
     return [readEntry(archive, block, ["source_content", "source_content_filename"], environment)];
@@ -79,7 +79,7 @@ function inlineSources(archive: Instance, notes: Remark[]): Source[] {
       const names = { [iterator]: new Map(Object.entries({ key, value })) };
       entries.push(readEntry(archive, content, ENTRY, bind(environment, names), over));
     }
-    notes.push(remarkAt(block, dynamic.node, "the package lists the files that this block gives today"));
+    notes.push(noteAt(block, dynamic.node, "the package lists the files that this block gives today"));
   }
   return entries;
 }

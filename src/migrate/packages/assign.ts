@@ -2,7 +2,7 @@ import { quote } from "../../system/text.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { readPackages } from "../../workspace/packages.ts";
 import type { Config } from "../../workspace/schema.ts";
-import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
+import { BY_HAND, type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import type { Use } from "../trace/tracer.ts";
 import { flowYaml, toConfigEntry } from "./entry.ts";
@@ -21,8 +21,8 @@ export interface ImportedPackage {
 
 export interface Assignment {
   packages: ImportedPackage[];
-  remaining: Remark[];
-  notes: Remark[];
+  remaining: Note[];
+  notes: Note[];
 }
 
 /** The uses that share one source. */
@@ -49,7 +49,7 @@ export function assignPackages(
   for (const { uses, reading, recipe, name: recognised } of groups) {
     if (reading instanceof Obstacle && !recipe.sources && uses.some(({ producer }) => mayDifferByKey(producer))) {
       const fix = `list a file that sets its variables under terraform.varFiles, or ${BY_HAND}`;
-      result.remaining.push({ ...reading.remark, fix });
+      result.remaining.push({ ...reading.note, fix });
       continue;
     }
     // A package of this name that nothing deploys yet is the user's own version of this source.
@@ -65,7 +65,7 @@ export function assignPackages(
     if (reading instanceof Obstacle) {
       const draft = toConfigEntry(recipe, agreeOnSettings(consumers, undefined, []), config);
       const fix = `add this under packages, complete it, and run init again: ${name}: ${flowYaml(draft)}`;
-      result.remaining.push({ ...reading.remark, fix });
+      result.remaining.push({ ...reading.note, fix });
       continue;
     }
     result.notes.push(...reading.notes, ...inheritanceNotes(uses[0] as Use, config.config));
@@ -127,12 +127,12 @@ function recogniseBySource(groups: Group[], config: ConfigFile, wired: readonly 
   }
 }
 
-function adoptionNote({ producer }: Use, name: string, reading: Reading | Obstacle): Remark {
+function adoptionNote({ producer }: Use, name: string, reading: Reading | Obstacle): Note {
   const why = reading instanceof Obstacle ? reading.message : "that package has another source";
-  return remarkAt(producer.block, undefined, `it is taken to be the config's package ${quote(name)} (${why})`);
+  return noteAt(producer.block, undefined, `it is taken to be the config's package ${quote(name)} (${why})`);
 }
 
-function inheritanceNotes({ producer }: Use, { defaults = {} }: Config): Remark[] {
+function inheritanceNotes({ producer }: Use, { defaults = {} }: Config): Note[] {
   const inherited = Object.keys(defaults).filter((key) => /^(exclude|executable|keepLinks|handler)$/.test(key));
-  return inherited.map((key) => remarkAt(producer.block, undefined, `the package also inherits defaults.${key}`));
+  return inherited.map((key) => noteAt(producer.block, undefined, `the package also inherits defaults.${key}`));
 }

@@ -5,14 +5,14 @@ import { asList, asMap, asText } from "../../hcl/evaluate/convert.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
 import { familyOf } from "../../lambda/runtimes.ts";
 import { quote } from "../../system/text.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
 import { translatePatterns } from "./community-patterns.ts";
 import { type Builder, NPM_INSTALL, Obstacle, type Recipe, readArgument, SOME_COMMAND } from "./recipe.ts";
 
 /** One item of `source_path`. */
-interface Claim {
+interface SourceEntry {
   /** Undefined for an item that only installs. */
   from: string | undefined;
   to: string;
@@ -33,22 +33,22 @@ const INSTALLERS: ReadonlyMap<string, Builder> = new Map<string, Builder>([
 const HARMLESS_KEY = /^(path|patterns|prefix_in_zip|\w+_tmp_dir)$/;
 
 /** Reads the `source_path` of a terraform-aws-modules/lambda call. */
-export function communityRecipe(call: Instance, notes: Remark[]): Recipe {
-  const read = (value: Value): Claim[] =>
-    (Array.isArray(plain(value)) ? asList(value) : [value]).map((item) => readClaim(call, item));
+export function communityRecipe(call: Instance, notes: Note[]): Recipe {
+  const read = (value: Value): SourceEntry[] =>
+    (Array.isArray(plain(value)) ? asList(value) : [value]).map((item) => readEntry(call, item));
   const listed = readArgument(call, "source_path", read) ?? [];
   const [installer, second] = listed.filter(({ build }) => build);
   // A builder works in the first source.
-  const claims = listed.toSorted((a, b) => Number(b === installer) - Number(a === installer));
-  const sources = claims.flatMap(({ from, to }) => (from === undefined ? [] : { from, to }));
-  const exclude = translatePatterns(claims, (reason) => refuse(call, reason));
+  const entries = listed.toSorted((a, b) => Number(b === installer) - Number(a === installer));
+  const sources = entries.flatMap(({ from, to }) => (from === undefined ? [] : { from, to }));
+  const exclude = translatePatterns(entries, (reason) => refuse(call, reason));
   const recipe: Recipe = { sources, exclude, executable: [] };
   if (installer === undefined) return recipe;
   if (second) throw refuse(call, "dependencies are installed for several items", { ...recipe, build: installer.build });
 
   const needs = installer.build === NPM_INSTALL ? "; it needs a lock file" : "";
   const reason = `the module installs dependencies here, so the package has a builder that does${needs}`;
-  notes.push(remarkAt(call.block, "source_path", reason));
+  notes.push(noteAt(call.block, "source_path", reason));
   const { to, requirements } = installer;
   if (requirements && sources.length === 0) sources.push({ from: requirements, to });
   const main = (sources.find((source) => source.to === to) ?? sources[0])?.from ?? "";
@@ -68,7 +68,7 @@ function refuse(call: Instance, reason: string, draft?: Partial<Recipe>): Obstac
   return new Obstacle(call, "source_path", `source_path cannot be carried over: ${reason}`, draft);
 }
 
-function readClaim(call: Instance, item: Value): Claim {
+function readEntry(call: Instance, item: Value): SourceEntry {
   const locate = (path: Value): string => call.scope.pathOf(asText(path));
   if (!(plain(item) instanceof Map)) {
     return { from: locate(item), to: "", patterns: [], build: impliedBuilder(call, locate(item)) };
@@ -79,20 +79,20 @@ function readClaim(call: Instance, item: Value): Claim {
   if (settings.has("commands")) throw refuse(call, "it runs commands", { ...draft, build: SOME_COMMAND });
 
   const to = posix.join(asText(settings.get("prefix_in_zip") ?? "."), "/").replace(/^\.?\//, "");
-  const claim: Claim = { from, to, patterns: linesOf(settings.get("patterns") ?? []), build: undefined };
+  const entry: SourceEntry = { from, to, patterns: linesOf(settings.get("patterns") ?? []), build: undefined };
   for (const [key, value] of settings) {
     if (HARMLESS_KEY.test(key)) continue;
-    claim.build = INSTALLERS.get(key);
-    const file = claim.build && asText(value) !== "true" ? locate(value) : undefined;
-    if (key === "pip_requirements" && file) claim.requirements = file;
-    else if (!claim.build || from === undefined || (file && file !== join(from, "package.json"))) {
+    entry.build = INSTALLERS.get(key);
+    const file = entry.build && asText(value) !== "true" ? locate(value) : undefined;
+    if (key === "pip_requirements" && file) entry.requirements = file;
+    else if (!entry.build || from === undefined || (file && file !== join(from, "package.json"))) {
       throw refuse(call, `init has no equivalent for this ${key}`, {
         ...draft,
-        build: key === "poetry_install" ? "python" : claim.build,
+        build: key === "poetry_install" ? "python" : entry.build,
       });
     }
   }
-  return claim;
+  return entry;
 }
 
 function linesOf(value: Value): string[] {

@@ -4,7 +4,7 @@ import { literalPattern } from "../../archive/patterns.ts";
 import { displayPath } from "../../files/paths.ts";
 import { listUnignored } from "../../git/status.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
 import { unreadMention } from "../read/modules.ts";
@@ -19,13 +19,13 @@ export interface Reading {
   /** By their path in the zip, before any builder runs. */
   files: string[];
   /** How the package will differ from the zip. */
-  notes: Remark[];
+  notes: Note[];
 }
 
 /** Works out the package that gives a producer's files, and checks it against what is on disk. */
 export function readProducer(producer: Instance, generators: readonly Generator[]): Reading | Obstacle {
   const { block } = producer;
-  const notes: Remark[] = [];
+  const notes: Note[] = [];
   try {
     const override = unreadMention(block.module, block.name);
     if (override)
@@ -42,9 +42,7 @@ export function readProducer(producer: Instance, generators: readonly Generator[
     for (const path of committedEnvFiles(recipe)) {
       recipe.exclude.push(`!${literalPattern(path)}`);
       const reason = `the package keeps ${quote(path)}, which is committed to git and was in the zip`;
-      notes.push(
-        remarkAt(block, at, reason, 'if the handler does not load it, remove the "!" from its line in exclude'),
-      );
+      notes.push(noteAt(block, at, reason, 'if the handler does not load it, remove the "!" from its line in exclude'));
     }
 
     const contents = recipe.sources.map((source) => listSource(source, recipe.exclude));
@@ -56,7 +54,7 @@ export function readProducer(producer: Instance, generators: readonly Generator[
     const leftOut = contents.flatMap((part) => part.leftOut).sort();
     if (leftOut.length > 0) {
       const reason = `the package leaves out ${listSome(leftOut.map(quote), 20)}`;
-      notes.push(remarkAt(block, at, reason, 'to keep one, add it to exclude with a "!" in front'));
+      notes.push(noteAt(block, at, reason, 'to keep one, add it to exclude with a "!" in front'));
     }
     return { recipe, files, notes };
   } catch (error) {

@@ -1,9 +1,9 @@
 import type { Source } from "../../archive/scan/scanner.ts";
-import { attempt } from "../../hcl/evaluate/convert.ts";
+import { orUnknown } from "../../hcl/evaluate/convert.ts";
 import { Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import type { HclNode } from "../../hcl/syntax/parse.ts";
 import type { PackageConfig } from "../../workspace/schema.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 
 export type Builder = NonNullable<PackageConfig["build"]>;
@@ -24,13 +24,13 @@ export interface Recipe {
 
 /** Why a producer cannot become a package by itself. */
 export class Obstacle extends Error {
-  readonly remark: Remark;
+  readonly note: Note;
   /** As much of the package as is known, for the user to complete. */
   readonly draft: Partial<Recipe>;
 
   constructor({ block }: Instance, at: string | HclNode | undefined, reason: string, draft: Partial<Recipe> = {}) {
     super(reason);
-    this.remark = remarkAt(block, at, reason);
+    this.note = noteAt(block, at, reason);
     this.draft = draft;
   }
 }
@@ -42,7 +42,7 @@ export function readArgument<T>(producer: Instance, name: string, convert: (valu
 }
 
 export function resolved<T>(producer: Instance, name: string, read: () => T, at: string | HclNode = name): T {
-  const result = attempt(read);
+  const result = orUnknown(read);
   if (result instanceof Unknown) throw new Obstacle(producer, at, `${name} cannot be resolved: ${result.reason}`);
   return result;
 }

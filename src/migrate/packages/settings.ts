@@ -1,9 +1,9 @@
-import { asList, asText, attempt } from "../../hcl/evaluate/convert.ts";
+import { asList, asText, orUnknown } from "../../hcl/evaluate/convert.ts";
 import { plain, Unknown } from "../../hcl/evaluate/values.ts";
 import { holdsHandler } from "../../lambda/handlers.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
 
@@ -25,7 +25,7 @@ function read(consumer: Instance, setting: keyof Settings): string[] | Unknown {
   if (setting === "handler" && isLayer(consumer)) return [];
   const value = ARGUMENTS[setting].map((name) => consumer.given(name)).find((one) => one !== undefined);
   if (value === undefined) return setting === "architecture" && !isLayer(consumer) ? ["x86_64"] : [];
-  return attempt(() => (Array.isArray(plain(value)) ? asList(value) : [value]).map(asText).filter(Boolean));
+  return orUnknown(() => (Array.isArray(plain(value)) ? asList(value) : [value]).map(asText).filter(Boolean));
 }
 
 /** The same for functions that can share what a builder installs. */
@@ -37,11 +37,11 @@ export function platformOf(consumer: Instance): string {
 export function agreeOnSettings(
   consumers: readonly Instance[],
   files: readonly string[] | undefined,
-  notes: Remark[],
+  notes: Note[],
 ): Settings {
   const note = ({ block }: Instance, setting: keyof Settings, reason: string): void => {
     const at = ARGUMENTS[setting].find((name) => block.attributes.has(name));
-    notes.push(remarkAt(block, at, `${reason}, so the package names no ${setting}`));
+    notes.push(noteAt(block, at, `${reason}, so the package names no ${setting}`));
   };
   const agree = (setting: keyof Settings): string | undefined => {
     const values = new Set<string>();

@@ -1,11 +1,146 @@
+// Modules and blocks after `count` and `for_each` are expanded. Each kind of instance holds the other.
+
+import { resolve, sep } from "node:path";
+import { displayPath, relativePath } from "../../files/paths.ts";
+import { asNumber, asText, entriesOf, NotKnown, orUnknown } from "../../hcl/evaluate/convert.ts";
 import { bind, type Environment, evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { Lookup, type Origin, plain, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { FileText } from "./file-functions.ts";
-import type { Block } from "./modules.ts";
-import type { Scope } from "./scope.ts";
+import { Lookup, type Origin, plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { defaultOf, variableValue } from "../../hcl/evaluate/variables.ts";
+import { FileText, fileFunctions } from "./file-functions.ts";
+import { type Block, type Module, unreadMention } from "./modules.ts";
+import type { RootVariables } from "./root-variables.ts";
+
+const MAX_INSTANCES = 2_000;
+
+/** One instance of a module: where its names get their values. */
+export class ModuleInstance {
+  readonly module: Module;
+  /** Undefined for a root module. */
+  readonly call: Instance | undefined;
+  readonly root: ModuleInstance;
+  readonly prefix: string;
+  readonly #variables: RootVariables;
+  readonly #values = new Map<string, Value>();
+  readonly #instances = new Map<Block, Instance[]>();
+
+  constructor(module: Module, variables: RootVariables, call?: Instance) {
+    this.module = module;
+    this.call = call;
+    this.root = call?.scope.root ?? this;
+    this.prefix = call ? `${call.address}.` : "";
+    this.#variables = variables;
+  }
+
+  /** The scope inside a call of `module`. */
+  enter(module: Module, call: Instance): ModuleInstance {
+    return new ModuleInstance(module, this.#variables, call);
+  }
+
+  /** Every instance of every resource, data source, output and module call, here and in the modules below. */
+  allInstances(): Instance[] {
+    return [...this.module.declared.values()]
+      .filter(({ type }) => type !== "variable")
+      .flatMap((block) => this.instancesOf(block))
+      .flatMap((instance) => [instance, ...(instance.child?.allInstances() ?? [])]);
+  }
+
+  /** Never empty: one instance stands in for a block that is switched off, or whose instances are not known. */
+  instancesOf(block: Block): Instance[] {
+    let instances = this.#instances.get(block);
+    if (instances === undefined) {
+      // A count that refers to its own block finds this.
+      this.#instances.set(block, [new Instance(this, block, { standIn: "it refers to itself" })]);
+      instances = this.#expand(block).map((repetition) => new Instance(this, block, repetition));
+      this.#instances.set(block, instances);
+    }
+    return instances;
+  }
+
+  /** From a block that is switched off, others that are switched off look as they would if both were on. */
+  environment(isOff = false): Environment {
+    const workingDir = this.root.module.dir;
+    const blocks = (prefix: string): Lookup => new Lookup((name) => this.#block(`${prefix}.${name}`, isOff));
+    const lookUp = (name: string): Value => {
+      if (name === "var") return new Lookup((key) => this.#once(`var.${key}`, () => this.#variable(key)));
+      if (name === "local") return new Lookup((key) => this.#once(`local.${key}`, () => this.#local(key)));
+      if (name === "data") return new Lookup((kind) => blocks(`data.${kind}`));
+      if (name !== "path") return blocks(name);
+      const paths = {
+        module: relativePath(workingDir, this.module.dir),
+        root: ".",
+        cwd: workingDir.replaceAll(sep, "/"),
+      };
+      return new Map(Object.entries(paths));
+    };
+    return { lookUp, functions: fileFunctions(workingDir) };
+  }
+
+  /** An absolute path to compare with others. It holds symbols where `value` is not known. */
+  pathOf(value: Value): string {
+    return resolve(this.root.module.dir, symbolOf(value));
+  }
+
+  isWithin(other: ModuleInstance): boolean {
+    return this === other || (this.call?.scope.isWithin(other) ?? false);
+  }
+
+  #once(name: string, compute: () => Value): Value {
+    if (!this.#values.has(name)) {
+      this.#values.set(name, new Unknown(`${name} refers to itself`));
+      const override = unreadMention(this.module, name.slice(name.indexOf(".") + 1));
+      const reason = override && `${name} is named in ${displayPath(override)}, which init does not read`;
+      this.#values.set(name, reason ? new Unknown(reason, `<${this.prefix}${name}>`) : compute());
+    }
+    return this.#values.get(name) as Value;
+  }
+
+  #local(name: string): Value {
+    const node = this.module.locals.get(name)?.attribute.value;
+    return node ? evaluate(node, this.environment()) : new Unknown(`local.${name} is not declared`);
+  }
+
+  #variable(name: string): Value {
+    const declaration = this.module.declared.get(`var.${name}`);
+    const notKnown = (why: string): Unknown => new Unknown(`var.${name} ${why}`, `<${this.prefix}var.${name}>`);
+    if (declaration?.attributes.get("sensitive")?.value.text === "true") return notKnown("is sensitive");
+    const given = this.call ? this.call.argument(name) : this.#variables(name, defaultOf(declaration));
+    const value = variableValue(declaration, given);
+    return value === undefined ? notKnown("has no default") : value;
+  }
+
+  #block(address: string, isOff: boolean): Value {
+    const block = this.module.declared.get(address);
+    if (block === undefined) return new Unknown(`${address} is not known before a plan`, `<${address}>`);
+    const instances = this.instancesOf(block);
+    const first = instances[0] as Instance;
+    const isCounted = block.attributes.has("count");
+    if (!isCounted && !block.attributes.has("for_each")) return first.value;
+    if (first.isOff && !isOff) return isCounted ? [] : new Map();
+    if (first.key === undefined) return new Lookup(() => first.value, first.value);
+    return isCounted
+      ? instances.map(({ value }) => value)
+      : new Map(instances.map(({ key, value }) => [`${key}`, value]));
+  }
+
+  #expand({ attributes }: Block): Repetition[] {
+    const count = attributes.get("count");
+    const attribute = count ?? attributes.get("for_each");
+    if (attribute === undefined) return [{}];
+    const value = evaluate(attribute.value, this.environment());
+    const repetitions = orUnknown((): Repetition[] => {
+      const length = count ? asNumber(value) : entriesOf(value).length;
+      if (length > MAX_INSTANCES) throw new NotKnown(new Unknown(`there are more than ${MAX_INSTANCES} instances`));
+      if (count) return Array.from({ length }, (_, key) => ({ key }));
+      const isMap = plain(value) instanceof Map;
+      return entriesOf(value).map(([key, item]) => ({ key: asText(isMap ? key : item), item }));
+    });
+    if (repetitions instanceof Unknown) return [{ standIn: repetitions.reason }];
+    return repetitions.length > 0 ? repetitions : [{ standIn: `its ${attribute.name} is empty`, isOff: true }];
+  }
+}
 
 /** What `count` or `for_each` gives one instance. */
-export interface Repetition {
+interface Repetition {
   key?: string | number;
   item?: Value;
   /** Why the keys are not known. */
@@ -15,7 +150,7 @@ export interface Repetition {
 
 /** One instance of a block. */
 export class Instance implements Origin {
-  readonly scope: Scope;
+  readonly scope: ModuleInstance;
   readonly block: Block;
   readonly key: string | number | undefined;
   /** Whether it only stands in for a block whose count or for_each is empty. */
@@ -23,12 +158,12 @@ export class Instance implements Origin {
   readonly address: string;
   readonly environment: Environment;
   /** Set for a call of a local module. */
-  readonly child: Scope | undefined;
+  readonly child: ModuleInstance | undefined;
   /** What a reference to it gives. */
   readonly value: Value = new Lookup((name) => this.#attribute(name));
   readonly #arguments = new Map<string, Value>();
 
-  constructor(scope: Scope, block: Block, { key, item, standIn, isOff = false }: Repetition) {
+  constructor(scope: ModuleInstance, block: Block, { key, item, standIn, isOff = false }: Repetition) {
     this.scope = scope;
     this.block = block;
     this.key = key;

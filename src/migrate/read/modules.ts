@@ -1,9 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { readFileSync } from "node:fs";
 import { displayPath } from "../../files/paths.ts";
 import { type HclAttribute, type HclBlock, type HclFile, lineOf, parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
-import { isFolder, isLocalSource, isOverrideFile, terraformFilesIn } from "../../terraform/files.ts";
+import { filesOfModule, localModuleFolder } from "../../terraform/modules.ts";
 
 /** A top-level block. */
 export interface Block extends HclBlock {
@@ -48,19 +47,16 @@ export async function loadModule(dir: string, loaded: Map<string, Module>, calle
   const known = loaded.get(dir);
   if (known) return known;
   const module: Module = { dir, files: [], blocks: [], declared: new Map(), locals: new Map(), unread: [], calls: [] };
-  for (const name of terraformFilesIn(dir)) {
-    const path = join(dir, name);
-    const hasTwin = name.endsWith(".tofu") && existsSync(path.replace(/ofu$/, "f"));
-    if (hasTwin || name.endsWith(".json") || isOverrideFile(name)) {
+  for (const { path, isJson, isOverride, isTofu, hasTwin } of filesOfModule(dir)) {
+    if (isJson || isOverride || (isTofu && hasTwin)) {
       module.unread.push({ path, text: readFileSync(path, "utf8") });
     } else {
       addFile(module, await parseHcl(path));
     }
   }
   for (const block of module.blocks) {
-    const target = block.type === "module" && isLocalSource(sourceOf(block)) && resolve(dir, sourceOf(block));
-    if (!target || !isFolder(target)) continue;
-    const real = realpathSync.native(target);
+    const real = block.type === "module" && localModuleFolder(dir, sourceOf(block));
+    if (!real) continue;
     if ([...callers, dir].includes(real)) throw invalid(block, `${block.address} calls itself`, "correct its source");
     block.callee = await loadModule(real, loaded, [...callers, dir]);
     block.callee.calls.push(block);

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { decodeText, displayPath } from "../../files/paths.ts";
+import { displayPath } from "../../files/paths.ts";
+import { decodeText } from "../../files/read.ts";
 import { CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { fromJson, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import { parseHcl } from "../../hcl/syntax/parse.ts";

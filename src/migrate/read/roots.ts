@@ -7,9 +7,9 @@ import { declaresGuard } from "../../tfvars/guard-file.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/inventory.ts";
+import { ModuleInstance } from "./instance.ts";
 import { loadModule, type Module } from "./modules.ts";
 import { readRootVariables } from "./root-variables.ts";
-import { Scope } from "./scope.ts";
 
 export interface RootModule {
   /** A real path. */
@@ -23,10 +23,10 @@ export async function openRoot(
   { dir, varFiles }: RootModule,
   loaded: Map<string, Module>,
   known: string[],
-): Promise<Scope> {
+): Promise<ModuleInstance> {
   const module = await loadModule(dir, loaded);
   const variables = await readRootVariables(dir, varFiles);
-  return new Scope(module, (name, fallback) =>
+  return new ModuleInstance(module, (name, fallback) =>
     name === VARIABLE ? markedArtifacts(known) : variables(name, fallback),
   );
 }
@@ -68,7 +68,7 @@ export function signsOfReuse(module: Module, locks: Locks): string[] {
   return hasInterface && !isConfigured ? ["it has inputs or outputs, but no provider or backend"] : [];
 }
 
-export function regionOf(roots: readonly Scope[]): string | undefined {
+export function regionOf(roots: readonly ModuleInstance[]): string | undefined {
   const regions = roots.map((root) => {
     const providers = root.module.blocks.filter(({ type }) => type === "provider");
     const node = providers

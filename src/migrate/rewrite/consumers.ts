@@ -1,5 +1,5 @@
 import type { HclAttribute } from "../../hcl/syntax/parse.ts";
-import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
+import { BY_HAND, type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isCommunityModule, isConsumer, isLayer } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";
@@ -19,8 +19,8 @@ export interface Rewrite {
   moved: NamedUse[];
   /** The arguments whose old values are gone. */
   replaced: Place[];
-  remaining: Remark[];
-  notes: Remark[];
+  remaining: Note[];
+  notes: Note[];
 }
 
 /** A block is rewritten for all of its instances, or for none. */
@@ -39,7 +39,7 @@ export function rewriteConsumers(
     const lock = locks.of(block);
     const reason = lock?.reason ?? objectionTo(uses, instances);
     if (reason) {
-      result.remaining.push(remarkAt(block, undefined, `it is not rewritten: ${reason}`, lock?.fix ?? BY_HAND));
+      result.remaining.push(noteAt(block, undefined, `it is not rewritten: ${reason}`, lock?.fix ?? BY_HAND));
       continue;
     }
     const wants = uses.map(({ consumer: { scope, key }, name, producer }) => ({ scope, key, name, producer }));
@@ -100,7 +100,7 @@ function communityArguments(artifact: string): Map<string, string> {
 }
 
 /** What the next plan will do to a consumer, besides updating its code. */
-function consequencesFor(consumer: Instance): Remark[] {
+function consequencesFor(consumer: Instance): Note[] {
   const { block } = consumer;
   const choice = [...block.attributes.values()].find(
     ({ name, value }) =>
@@ -111,8 +111,8 @@ function consequencesFor(consumer: Instance): Remark[] {
   const layer = `the next apply publishes a new version of this layer${keepsOld ? "" : ", and deletes the current one"}`;
   return [
     ...(choice
-      ? [remarkAt(block, choice.name, `${choice.name} chooses between sources; only today's choice is kept`)]
+      ? [noteAt(block, choice.name, `${choice.name} chooses between sources; only today's choice is kept`)]
       : []),
-    ...(isLayer(consumer) ? [remarkAt(block, undefined, layer)] : []),
+    ...(isLayer(consumer) ? [noteAt(block, undefined, layer)] : []),
   ];
 }

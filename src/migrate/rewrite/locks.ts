@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { isFolder } from "../../files/lookup.ts";
 import { displayPath, isWithin } from "../../files/paths.ts";
 import { findRepositoryRoot } from "../../git/git.ts";
 import type { HclFile } from "../../hcl/syntax/parse.ts";
 import { shellWord } from "../../system/text.ts";
-import { findTerraformFiles, isFolder } from "../../terraform/files.ts";
+import { findTerraformFiles } from "../../terraform/files.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 
 /** Why a block must stay as it is. */

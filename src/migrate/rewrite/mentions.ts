@@ -4,10 +4,9 @@ import { symbolOf, Unknown } from "../../hcl/evaluate/values.ts";
 import { type Reference, referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
 import type { HclBody, HclNode } from "../../hcl/syntax/parse.ts";
 import { wordsOf } from "../packages/generators.ts";
-import type { Instance } from "../read/instance.ts";
+import type { Instance, ModuleInstance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
 import type { Block, Module } from "../read/modules.ts";
-import type { Scope } from "../read/scope.ts";
 import type { Place } from "./edits.ts";
 
 /** One place where a block needs something that a module declares. */
@@ -46,7 +45,7 @@ export function referencesOf(module: Module): Mention[] {
 export function pathMentions(archives: readonly Instance[], instances: readonly Instance[]): Mention[] {
   const zips = archives.map((archive) => ({ archive, path: archive.scope.pathOf(archive.given("output_path") ?? "") }));
   const mentions: Mention[] = [];
-  const inspect = (from: Block, nodes: readonly HclNode[], scope: Scope, environment: Environment): void => {
+  const inspect = (from: Block, nodes: readonly HclNode[], scope: ModuleInstance, environment: Environment): void => {
     const runsCommands = from.blocks.some(({ type }) => type === "provisioner");
     for (const node of nodes) {
       const value = /["<]|\b(var|local|each)\./.test(node.text) && evaluate(node, environment);

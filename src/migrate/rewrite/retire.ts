@@ -1,6 +1,6 @@
 import { displayPath } from "../../files/paths.ts";
 import { lineOf } from "../../hcl/syntax/parse.ts";
-import { type Remark, remarkAt } from "../notes.ts";
+import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive, isConsumer, isUpload } from "../read/kinds.ts";
 import type { Block, Module } from "../read/modules.ts";
@@ -8,7 +8,7 @@ import type { Use } from "../trace/tracer.ts";
 import type { Edits, Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 import { type Mention, pathMentions, referencesOf } from "./mentions.ts";
-import { type Sweep, sweep } from "./unused.ts";
+import { type Removal, removeUnused } from "./unused.ts";
 import type { Want, Wiring } from "./wiring.ts";
 
 /** How a later run knows an archive that had to stay, which by then feeds no function. */
@@ -36,7 +36,7 @@ export function isHeldBack({ file, node }: Block): boolean {
 }
 
 /** Takes out the archives and S3 objects that the moved functions leave behind. */
-export function retire(retirement: Retirement): { remaining: Remark[]; notes: Remark[] } {
+export function retire(retirement: Retirement): { remaining: Note[]; notes: Note[] } {
   const { modules, instances, moved, replaced, locks, wiring, edits } = retirement;
   const { retired, remaining } = chooseRetired(retirement);
   const archives = instances.filter(({ block }) => retired.has(block) && isArchive(block));
@@ -44,7 +44,7 @@ export function retire(retirement: Retirement): { remaining: Remark[]; notes: Re
   mentions.push(...pathMentions(archives, instances));
 
   const canRedirect = (mention: Mention): boolean => hashWants(mention, moved) !== undefined;
-  const { kept, isGone } = sweep({ modules, mentions, retired, replaced, canRedirect, locks }, edits);
+  const { kept, isGone } = removeUnused({ modules, mentions, retired, replaced, canRedirect, locks }, edits);
   for (const mention of mentions) {
     const block = mention.module.declared.get(mention.target) as Block;
     const wants = retired.has(block) && !isGone(mention) && !locks.of(mention.from) && hashWants(mention, moved);
@@ -62,36 +62,34 @@ export function retire(retirement: Retirement): { remaining: Remark[]; notes: Re
       const how = reference ? `uses ${reference.names.join(".")}` : `names the zip of ${block.address}`;
       const reason = `it ${how}, so that block stays (${displayPath(block.file.path)}:${lineOf(block.node)})`;
       remaining.push(
-        remarkAt(from, node, reason, "remove this use or point it at var.lambda_artifacts, and run init again"),
+        noteAt(from, node, reason, "remove this use or point it at var.lambda_artifacts, and run init again"),
       );
     }
   }
   const deleted = [...retired].filter((block) => isUpload(block) && isGone(block));
-  const notes = deleted.map((block) =>
-    remarkAt(block, undefined, "the next apply deletes this object from its bucket"),
-  );
+  const notes = deleted.map((block) => noteAt(block, undefined, "the next apply deletes this object from its bucket"));
   for (const mention of mentions) {
     const isRewritten = moved.some(({ consumer }) => consumer.block === mention.module.declared.get(mention.target));
     if (!isRewritten || mention.reference?.names.at(-1) !== "local_filename" || isGone(mention)) continue;
     const reason = `it reads the local_filename of ${mention.target}, which is null with an S3 store`;
-    remaining.push(remarkAt(mention.from, mention.node, reason, "read the module's s3_object instead"));
+    remaining.push(noteAt(mention.from, mention.node, reason, "read the module's s3_object instead"));
   }
   return { remaining, notes: [...notes, ...idleVariables(modules, mentions, isGone)] };
 }
 
-function chooseRetired({ instances, moved, busy, locks }: Retirement): { retired: Set<Block>; remaining: Remark[] } {
+function chooseRetired({ instances, moved, busy, locks }: Retirement): { retired: Set<Block>; remaining: Note[] } {
   const left = new Set(moved.flatMap(({ producer, upload }) => (upload ? [producer, upload] : [producer])));
   const marked = instances.filter(({ block }) => isHeldBack(block));
   const retired = new Set<Block>();
-  const remaining: Remark[] = [];
+  const remaining: Note[] = [];
   for (const block of new Set([...left, ...marked].map((instance) => instance.block))) {
     const siblings = instances.filter((instance) => instance.block === block);
-    // A community module that makes a function has been rewritten, and a busy archive has a remark already.
+    // A community module that makes a function has been rewritten, and a busy archive has a note already.
     if (siblings.some((one) => isConsumer(one) || busy.has(one))) continue;
     const stray = isHeldBack(block) ? undefined : siblings.find((one) => !one.isOff && !left.has(one));
     const reason = stray ? `${stray.address} feeds no function` : locks.of(block)?.reason;
     if (reason === undefined) retired.add(block);
-    else remaining.push(remarkAt(block, undefined, `it stays, because ${reason}`, "remove what is no longer used"));
+    else remaining.push(noteAt(block, undefined, `it stays, because ${reason}`, "remove what is no longer used"));
   }
   return { retired, remaining };
 }
@@ -108,7 +106,7 @@ function hashWants({ reference, module, target }: Mention, moved: readonly Named
 }
 
 /** A root module's variables stay, since a tfvars file or a pipeline may set them. */
-function idleVariables(modules: readonly Module[], mentions: readonly Mention[], isGone: Sweep["isGone"]): Remark[] {
+function idleVariables(modules: readonly Module[], mentions: readonly Mention[], isGone: Removal["isGone"]): Note[] {
   return modules
     .filter(({ calls }) => calls.length === 0)
     .flatMap(({ blocks }) => blocks.filter(({ type }) => type === "variable"))
@@ -116,5 +114,5 @@ function idleVariables(modules: readonly Module[], mentions: readonly Mention[],
       const own = mentions.filter((one) => one.module === block.module && one.target === block.address);
       return own.length > 0 && own.every((one) => one.from === block || isGone(one)) && own.some(isGone);
     })
-    .map((block) => remarkAt(block, undefined, "nothing reads it any more; the config holds what it resolved to"));
+    .map((block) => noteAt(block, undefined, "nothing reads it any more; the config holds what it resolved to"));
 }

@@ -14,7 +14,7 @@ interface Candidate {
   block?: Block | undefined;
 }
 
-export interface SweepInput {
+export interface RemovalInput {
   /** Callees before their callers. */
   modules: readonly Module[];
   mentions: readonly Mention[];
@@ -27,14 +27,14 @@ export interface SweepInput {
   locks: Locks;
 }
 
-export interface Sweep {
+export interface Removal {
   /** Retired blocks that must stay, and what needs each. */
   kept: Map<Block, Mention[]>;
   isGone(place: Place): boolean;
 }
 
 /** Removes the retired blocks that nothing needs any more, and with them whatever only served them. */
-export function sweep(input: SweepInput, edits: Edits): Sweep {
+export function removeUnused(input: RemovalInput, edits: Edits): Removal {
   const { modules, mentions, replaced, canRedirect, locks } = input;
   const all = modules.flatMap((module) => candidatesIn(module, input));
   let doomed = all;
@@ -76,7 +76,7 @@ export function sweep(input: SweepInput, edits: Edits): Sweep {
   return { kept: new Map(kept.map((candidate) => [candidate.block as Block, needs(candidate)])), isGone };
 }
 
-function candidatesIn(module: Module, { mentions, retired, locks }: SweepInput): Candidate[] {
+function candidatesIn(module: Module, { mentions, retired, locks }: RemovalInput): Candidate[] {
   const here = mentions.filter((mention) => mention.module === module);
   const ofRetired = here.filter(({ target }) => retired.has(module.declared.get(target) as Block));
   const isChild = module.calls.length > 0;
@@ -105,7 +105,7 @@ function candidatesIn(module: Module, { mentions, retired, locks }: SweepInput):
   return candidates;
 }
 
-function pruneDependsOn(block: Block, mentions: readonly Mention[], isGone: Sweep["isGone"], edits: Edits): void {
+function pruneDependsOn(block: Block, mentions: readonly Mention[], isGone: Removal["isGone"], edits: Edits): void {
   const attribute = block.attributes.get("depends_on");
   if (attribute === undefined) return;
   const { file } = block;

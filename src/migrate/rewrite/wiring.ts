@@ -1,9 +1,8 @@
 import { hclKey, hclLiteral } from "../../hcl/syntax/nodes.ts";
 import type { HclAttribute } from "../../hcl/syntax/parse.ts";
 import { decidersOf, freeName, hasFixedSource } from "../packages/naming.ts";
-import type { Instance } from "../read/instance.ts";
+import type { Instance, ModuleInstance } from "../read/instance.ts";
 import type { Block, Module } from "../read/modules.ts";
-import type { Scope } from "../read/scope.ts";
 import type { Edits } from "./edits.ts";
 
 export const VARIABLE = "lambda_artifacts";
@@ -11,7 +10,7 @@ const ARTIFACTS = `var.${VARIABLE}`;
 
 /** One instance of a block, and the package that it must get. */
 export interface Want {
-  scope: Scope;
+  scope: ModuleInstance;
   key: string | number | undefined;
   name: string;
   producer: Instance;
@@ -37,10 +36,10 @@ export class Wiring {
     this.#packages = packages;
   }
 
-  /** An expression that gives each instance of `site` its artifact. */
-  artifactFor(site: Block, wants: readonly Want[], label: string = site.name): string {
-    const needs = this.#needsOf(site.module);
-    const key = site.attributes.has("count") ? "count.index" : "each.key";
+  /** An expression that gives each instance of `consumer` its artifact. */
+  artifactFor(consumer: Block, wants: readonly Want[], label: string = consumer.name): string {
+    const needs = this.#needsOf(consumer.module);
+    const key = consumer.attributes.has("count") ? "count.index" : "each.key";
     const [first] = wants as [Want];
     // With one key, a constant would be right today, and deploy the wrong code to the second.
     const followsKey = ({ producer, key }: Want): boolean =>
@@ -55,15 +54,15 @@ export class Wiring {
       return `${ARTIFACTS}[each.key]`;
     }
     const isOwn = ({ producer, scope }: Want): boolean => hasFixedSource(producer) && producer.scope.isWithin(scope);
-    if (site.module.calls.length === 0 || (wants.every(isOwn) && !isKeyed)) {
+    if (consumer.module.calls.length === 0 || (wants.every(isOwn) && !isKeyed)) {
       needs.byName = true;
-      return `${ARTIFACTS}[${isKeyed ? `${this.#table(site, wants, label)}[${key}]` : hclLiteral(first.name)}]`;
+      return `${ARTIFACTS}[${isKeyed ? `${this.#table(consumer, wants, label)}[${key}]` : hclLiteral(first.name)}]`;
     }
     const isAlike = (others: readonly Want[]): boolean =>
       wants.every((want) => others.some(({ scope, name }) => scope === want.scope && name === want.name));
     const shared = [...needs.slots].find(([name, others]) => !isKeyed && !name.includes("/") && isAlike(others));
     if (shared) return `${ARTIFACTS}[${hclLiteral(shared[0])}]`;
-    const slot = freeName(label, (name) => this.#isTaken(site.module, name, wants));
+    const slot = freeName(label, (name) => this.#isTaken(consumer.module, name, wants));
     for (const want of wants) {
       const name = isKeyed ? `${slot}/${want.key}` : slot;
       needs.slots.set(name, [...(needs.slots.get(name) ?? []), want]);
@@ -136,6 +135,6 @@ export class Wiring {
 }
 
 /** The same instance of a module, in one stack or in two that share a root module. */
-function isBeside(a: Scope, b: Scope): boolean {
+function isBeside(a: ModuleInstance, b: ModuleInstance): boolean {
   return a.root.module === b.root.module && a.prefix === b.prefix;
 }

@@ -2,24 +2,24 @@ import { displayPath } from "../../files/paths.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
 import { blocksOf, referencesIn } from "../../hcl/syntax/nodes.ts";
 import { quote } from "../../system/text.ts";
-import { isLocalSource } from "../../terraform/files.ts";
-import { BY_HAND, type Remark, remarkAt } from "../notes.ts";
+import { isLocalSource } from "../../terraform/modules.ts";
+import { BY_HAND, type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isCommunityModule, isConsumer, isProducer } from "../read/kinds.ts";
 import { type Block, type Module, sourceOf } from "../read/modules.ts";
 import { ARTIFACT_FIELDS, codeSourceOf, producersIn, Tracer, type Use } from "./tracer.ts";
 
 /** Who deploys what, in one root module and the modules below it. */
-export interface Survey {
+export interface Inventory {
   uses: Use[];
   /** Functions that take their code from something that will not be imported. */
   others: Instance[];
   /** The packages that Terraform already takes from `var.lambda_artifacts`. */
   wired: string[];
-  /** Producers that a remark already accounts for. */
+  /** Producers that a note already accounts for. */
   suspects: Instance[];
-  remaining: Remark[];
-  notes: Remark[];
+  remaining: Note[];
+  notes: Note[];
 }
 
 const WIRED = "lambda-ship artifact ";
@@ -36,8 +36,8 @@ export function isWired(consumer: Instance): boolean {
   return typeof mark === "string" && mark.startsWith(WIRED) && [plain(file), plain(key)].includes(mark);
 }
 
-export function survey(instances: readonly Instance[]): Survey {
-  const found: Survey = { uses: [], others: [], wired: [], suspects: [], remaining: [], notes: [] };
+export function takeInventory(instances: readonly Instance[]): Inventory {
+  const found: Inventory = { uses: [], others: [], wired: [], suspects: [], remaining: [], notes: [] };
   const tracer = new Tracer(instances);
   for (const instance of instances) {
     if (isConsumer(instance)) addConsumer(found, instance, tracer);
@@ -46,7 +46,7 @@ export function survey(instances: readonly Instance[]): Survey {
   return found;
 }
 
-function addConsumer(found: Survey, consumer: Instance, tracer: Tracer): void {
+function addConsumer(found: Inventory, consumer: Instance, tracer: Tracer): void {
   const { block } = consumer;
   const traced = tracer.trace(consumer);
   const ignored = ignoredCode(block);
@@ -59,7 +59,7 @@ function addConsumer(found: Survey, consumer: Instance, tracer: Tracer): void {
     found.suspects.push(...("producer" in traced ? [traced.producer] : traced.suspects));
     const at = ["filename", "s3_key", "local_existing_package"].find((name) => consumer.given(name) !== undefined);
     const cause = "reason" in traced && `its code cannot be traced to one archive: ${traced.reason}`;
-    found.remaining.push(cause ? remarkAt(block, at, cause, BY_HAND) : (ignored as Remark));
+    found.remaining.push(cause ? noteAt(block, at, cause, BY_HAND) : (ignored as Note));
     return;
   }
   const { file, key } = codeSourceOf(consumer);
@@ -68,25 +68,25 @@ function addConsumer(found: Survey, consumer: Instance, tracer: Tracer): void {
   if (typeof marked === "string") found.wired.push(marked.slice(WIRED.length));
   else if (typeof path === "string") {
     const reason = `its code is ${quote(displayPath(consumer.scope.pathOf(path)))}, which no archive_file makes`;
-    found.notes.push(remarkAt(block, "filename", reason, "a package with the archive key can ship that file"));
+    found.notes.push(noteAt(block, "filename", reason, "a package with the archive key can ship that file"));
   }
 }
 
 /** Such a function usually has a placeholder here, and gets its real code from a pipeline. */
-export function ignoredCode(block: Block): Remark | undefined {
+export function ignoredCode(block: Block): Note | undefined {
   const list = blocksOf(block, "lifecycle")[0]?.attributes.get("ignore_changes")?.value;
   const words = list ? [...referencesIn(list).map(({ node }) => node.text), ...list.text.split('"')] : [];
   const ignored = words.find((word) => ["all", ...ARTIFACT_FIELDS].includes(word));
   if (ignored === undefined) return undefined;
   const reason = `ignore_changes names ${ignored}, so something else may deploy its code, and migrating would overwrite that`;
-  return remarkAt(block, list, reason, "if Terraform should deploy the code, remove that and run init again");
+  return noteAt(block, list, reason, "if Terraform should deploy the code, remove that and run init again");
 }
 
-function addUnreadCall(found: Survey, call: Instance): void {
+function addUnreadCall(found: Inventory, call: Instance): void {
   const { block } = call;
   const source = sourceOf(block);
   if (isLocalSource(source)) {
-    found.remaining.push(remarkAt(block, "source", `${quote(source)} is not a folder`, "correct source"));
+    found.remaining.push(noteAt(block, "source", `${quote(source)} is not a folder`, "correct source"));
   }
   if (isCommunityModule(block)) return;
   for (const name of block.attributes.keys()) {
@@ -97,15 +97,13 @@ function addUnreadCall(found: Survey, call: Instance): void {
     found.suspects.push(...producers);
     const reason = `it is given ${producers[0]?.block.address}, and init cannot read a module that is not local`;
     const mayBeLambda = /lambda/i.test(source + block.name) || block.attributes.has("handler");
-    (mayBeLambda ? found.remaining : found.notes).push(
-      remarkAt(block, name, reason, mayBeLambda ? BY_HAND : undefined),
-    );
+    (mayBeLambda ? found.remaining : found.notes).push(noteAt(block, name, reason, mayBeLambda ? BY_HAND : undefined));
     return;
   }
 }
 
 /** Archives in files that init does not evaluate. */
-export function unreadArchives({ unread }: Module): Remark[] {
+export function unreadArchives({ unread }: Module): Note[] {
   return unread.flatMap(({ path, text }) => {
     const line = text.split("\n").findIndex((row) => row.includes('"archive_file"')) + 1;
     const reason = "init reads neither JSON nor override files";

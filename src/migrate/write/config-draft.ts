@@ -1,11 +1,12 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { decodeText, displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
+import { isFolder } from "../../files/lookup.ts";
+import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
+import { decodeText } from "../../files/read.ts";
 import { findRepositoryRoot } from "../../git/git.ts";
 import { workingFolder } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
-import { isFolder } from "../../terraform/files.ts";
 import {
   CONFIG_NAMES,
   type ConfigFile,

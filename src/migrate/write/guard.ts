@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isWithin, readIfExists } from "../../files/paths.ts";
+import { isWithin } from "../../files/paths.ts";
+import { readIfExists } from "../../files/read.ts";
 import { GUARD_VARIABLE } from "../../tfvars/text.ts";
 import { GUARD_FILE } from "../../workspace/stack-settings.ts";
 import type { FileChange } from "./file-changes.ts";

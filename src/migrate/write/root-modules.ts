@@ -44,8 +44,8 @@ function throughTerragrunt(root: RootModule): RootModule {
 function rootModulesOf(draft: ConfigDraft): RootModule[] {
   const file = draft.parse();
   const read = (stack: string | null): RootModule => {
-    const { dir, varFiles } = new StackSettings(file, stack).terraform();
-    return { dir: realFolder(dir, "terraform.dir"), varFiles };
+    const terraform = new StackSettings(file, stack).terraform();
+    return { dir: realFolder(terraform.dir(), "terraform.dir"), varFiles: terraform.varFiles() };
   };
   const ofStacks = Object.keys(file.config.stacks ?? {}).map(read);
   // The workspace is the root module by default, but that says little unless it is in use as one.

@@ -47,7 +47,8 @@ export async function confirmZips(
   return artifacts;
 }
 
-async function isImageGone({ store }: Workspace, uri: string, host: Host): Promise<boolean> {
+async function isImageGone(workspace: Workspace, uri: string, host: Host): Promise<boolean> {
+  const store = workspace.storeSettings();
   const { imageExists } = await import("../../lambda/image-access.ts");
   try {
     return !(await imageExists(uri, store.kind === "s3" ? store : {}));

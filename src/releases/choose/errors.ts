@@ -34,7 +34,7 @@ export async function noRunningRelease(
   { evidence, running }: { evidence: Evidence; running: Running },
   retry: Retry,
 ): Promise<ShipError> {
-  const { site, releases, timeline } = evidence;
+  const { destination, releases, timeline } = evidence;
   const candidates = listCandidates(releases.values(), timeline);
   const reasons = running.status === "unknown" ? running.reasons.map(describeReason) : [];
   const detail = [...reasons, candidates].filter(Boolean).join("\n");
@@ -47,8 +47,8 @@ export async function noRunningRelease(
       fix: `${askForId(retry)}${first ? `; or ${first.fix}` : ""}`,
     });
   }
-  const others = timeline.events.length > 0 ? [] : await listDeployedWorkspaces(store, site.stack);
-  const where = `the Terraform workspace ${quote(site.terraformWorkspace)}`;
+  const others = timeline.events.length > 0 ? [] : await listDeployedWorkspaces(store, destination.stack);
+  const where = `the Terraform workspace ${quote(destination.terraformWorkspace)}`;
   const [other] = others;
   if (other === undefined) {
     return new ShipError({
@@ -63,7 +63,7 @@ export async function noRunningRelease(
     message: `no deployment is on record for ${where}, only for ${listSome(others.map(quote), 10)}`,
     detail: reasons.join("\n"),
     fix:
-      workspace.terraform.workspace === undefined
+      workspace.terraform.workspace() === undefined
         ? `set terraform.workspace, or name the one that you mean: ${retry({ terraformWorkspace: other })}`
         : `correct terraform.workspace, or ${askForId(retry)}`,
   });

@@ -4,7 +4,7 @@ import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { readOwnTfvars } from "../../tfvars/file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
@@ -106,7 +106,7 @@ async function findTarget(workspace: Workspace, store: Store, options: RollbackO
 }
 
 function withoutEvidence(workspace: Workspace): { evidence: Evidence; running: Running } {
-  const evidence = { site: siteOf(workspace), releases: new Map(), timeline: new Timeline([]) };
+  const evidence = { destination: destinationOf(workspace), releases: new Map(), timeline: new Timeline([]) };
   return { evidence, running: { status: "unknown", reasons: [] } };
 }
 

@@ -4,7 +4,7 @@ import { unlessUnreadable } from "../../store/records/record.ts";
 import { listReleases, type Release, readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { ownOnly, readTfvars } from "../../tfvars/file.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -32,7 +32,7 @@ export async function findBaseline(
   const fromTfvars = tfvarsBaseline(workspace, found);
   if (fromTfvars) return fromTfvars;
   return unlessUnreadable(host, "find a release to compare with", async () => {
-    const [deployment] = await deploymentLog(store, siteOf(workspace)).latest(1);
+    const [deployment] = await deploymentLog(store, destinationOf(workspace)).latest(1);
     const deployed = deployment && (await readRelease(store, workspace.stack, deployment.release));
     if (deployed) return releaseBaseline(deployed, "deployment");
     const [latest] = await listReleases(store, workspace.stack, 1);

@@ -4,7 +4,7 @@ import { warnIfReadOnly } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Resource } from "../../terraform/resource.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -24,15 +24,15 @@ export async function beginAttempt(
   { artifacts, state }: { artifacts: Artifacts; state: readonly Resource[] },
   host: Host,
 ): Promise<EndAttempt> {
-  const site = siteOf(workspace);
-  const log = attemptLog(store, site);
+  const destination = destinationOf(workspace);
+  const log = attemptLog(store, destination);
   const uses = findPackageUses(state, artifacts);
   const release = await noteRelease(workspace, store, artifacts, host);
   const number = await warnIfReadOnly(host, "record the attempt", async () =>
     log.append({
       release,
       time: new Date().toISOString(),
-      after: await deploymentLog(store, site).lastNumber(),
+      after: await deploymentLog(store, destination).lastNumber(),
       before: digestsOf(uses) ?? {},
       functions: functionsOf(uses),
       ...describeActor(),

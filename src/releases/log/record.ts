@@ -11,7 +11,7 @@ import {
 import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { compareText } from "../../system/text.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { findOtherRepository } from "../choose/repository.ts";
@@ -57,9 +57,9 @@ export async function noteDeployment(
   const isBuiltHere = pinned.length === 0;
   const release = await (isBuiltHere ? noteBuild : noteRelease)(workspace, store, artifacts, host);
   const functions = verified.functions.toSorted((a, b) => compareText(a.arn, b.arn));
-  const site = siteOf(workspace);
+  const destination = destinationOf(workspace);
   await warnIfReadOnly(host, "record the deployment", async () => {
-    const timeline = await readTimeline(store, site, { deployments: 1, attempts: 1, rollbacks: 1 });
+    const timeline = await readTimeline(store, destination, { deployments: 1, attempts: 1, rollbacks: 1 });
     const [last] = timeline.deployments;
     // `pull && verify` on a schedule may come between a rollback and its apply, and must not cancel the rollback.
     const onlyLooks = !verified.isDeliberate && !isBuiltHere;
@@ -67,7 +67,7 @@ export async function noteDeployment(
 
     const head = isBuiltHere ? await readHead(workspace.root) : undefined;
     const isSettled = timeline.since(last).length === 0;
-    await deploymentLog(store, site).append(
+    await deploymentLog(store, destination).append(
       { release, time: new Date().toISOString(), functions, ...head, ...describeActor() },
       (newest, number) =>
         (isSettled || number !== last?.number) &&

@@ -2,10 +2,10 @@ import {
   type Attempt,
   attemptLog,
   type Deployment,
+  type Destination,
   deploymentLog,
   type Rollback,
   rollbackLog,
-  type Site,
 } from "../../store/records/deployments.ts";
 import type { Store } from "../../store/store.ts";
 import { compareText } from "../../system/text.ts";
@@ -18,11 +18,11 @@ export type TimelineEvent = DeploymentEvent | AttemptEvent | RollbackEvent;
 /** How many of each log's newest entries to read. */
 export type Depth = Partial<Record<"deployments" | "attempts" | "rollbacks", number>>;
 
-export async function readTimeline(store: Store, site: Site, depth: Depth = {}): Promise<Timeline> {
+export async function readTimeline(store: Store, destination: Destination, depth: Depth = {}): Promise<Timeline> {
   const [deployments, attempts, rollbacks] = await Promise.all([
-    deploymentLog(store, site).latest(depth.deployments),
-    attemptLog(store, site).latest(depth.attempts),
-    rollbackLog(store, site).latest(depth.rollbacks),
+    deploymentLog(store, destination).latest(depth.deployments),
+    attemptLog(store, destination).latest(depth.attempts),
+    rollbackLog(store, destination).latest(depth.rollbacks),
   ]);
   return new Timeline([
     ...deployments.map((entry) => ({ ...entry, kind: "deployment" as const })),

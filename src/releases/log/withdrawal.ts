@@ -26,19 +26,19 @@ export interface RollbackChoice {
 /** Records what a rollback takes out of service, so that it does not come back unnoticed. */
 export async function noteRollback(store: Store, choice: RollbackChoice, host: Host): Promise<void> {
   const { evidence, target, artifacts } = choice;
-  const { timeline, site } = evidence;
+  const { timeline, destination } = evidence;
   const to = releaseIdOf(artifacts);
   const withdrawal = findWithdrawal(choice);
   const [newest] = timeline.events;
   if (withdrawal === undefined) return;
   if (newest?.kind === "rollback" && newest.from === withdrawal.from && newest.to === to) return;
   await warnIfReadOnly(host, "record the rollback", async () =>
-    rollbackLog(store, site).append({
+    rollbackLog(store, destination).append({
       ...withdrawal,
       to,
       target: target.id,
       time: new Date().toISOString(),
-      after: await deploymentLog(store, site).lastNumber(),
+      after: await deploymentLog(store, destination).lastNumber(),
       ...describeActor(),
     }),
   );

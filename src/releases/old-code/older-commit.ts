@@ -3,7 +3,7 @@ import { deploymentLog } from "../../store/records/deployments.ts";
 import { listReleases, type Release, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { hasCommit, isShallow } from "../choose/repository.ts";
@@ -77,6 +77,6 @@ async function isBehind(workspace: Workspace, store: Store, head: Head, running:
   const [ours, theirs] = [head.lineage.committedAt, running.lineage?.committedAt];
   if (head.lineage.parents.includes(running.commit) || theirs === undefined || ours > theirs) return false;
   if (shallow && ours < theirs) return true;
-  const deployments = await deploymentLog(store, siteOf(workspace)).latest();
+  const deployments = await deploymentLog(store, destinationOf(workspace)).latest();
   return deployments.some(({ commit }) => commit === head.commit);
 }

@@ -4,7 +4,7 @@ import type { Artifacts } from "../../store/artifact.ts";
 import { type Release, readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { formatTime, listSome, quote } from "../../system/text.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readTimeline, type Timeline } from "../log/timeline.ts";
@@ -20,7 +20,7 @@ export interface OldCode {
 
 /** The newest entries only, so that an unchanged build stays quick however long the logs are. */
 export function readRecentTimeline(workspace: Workspace, store: Store): Promise<Timeline> {
-  return readTimeline(store, siteOf(workspace), { deployments: 1, attempts: 1, rollbacks: 10 });
+  return readTimeline(store, destinationOf(workspace), { deployments: 1, attempts: 1, rollbacks: 10 });
 }
 
 /** The code among `digests` that a rollback took out of service, and that has not been deployed again since. */
@@ -38,7 +38,7 @@ export async function findRolledBackCode(
 
   const since = (deployments[0]?.number ?? 0) - Math.min(...suspects.map(({ after = 0 }) => after));
   const depth = { deployments: since + 1, attempts: 0, rollbacks: rollbacks.length };
-  const timeline = await readTimeline(store, siteOf(workspace), depth);
+  const timeline = await readTimeline(store, destinationOf(workspace), depth);
   const found: OldCode[] = [];
   for (const rollback of timeline.rollbacks) {
     let packages = among(rollback.withdrawn).filter((name) => !found.some((one) => one.packages.includes(name)));

@@ -1,14 +1,14 @@
-import type { Site } from "../../store/records/deployments.ts";
+import type { Destination } from "../../store/records/deployments.ts";
 import { builtAt, listReleases, type Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { formatTime } from "../../system/text.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readTimeline, type Timeline } from "../log/timeline.ts";
 
 /** All that the store has on record about a stack's Terraform workspace. None of it proves what runs now. */
 export interface Evidence {
-  site: Site;
+  destination: Destination;
   /** By id, newest first. */
   releases: ReadonlyMap<string, Release>;
   timeline: Timeline;
@@ -17,9 +17,12 @@ export interface Evidence {
 const CANDIDATES_LISTED = 10;
 
 export async function readEvidence(workspace: Workspace, store: Store): Promise<Evidence> {
-  const site = siteOf(workspace);
-  const [releases, timeline] = await Promise.all([listReleases(store, workspace.stack), readTimeline(store, site)]);
-  return { site, releases: new Map(releases.map((release) => [release.id, release])), timeline };
+  const destination = destinationOf(workspace);
+  const [releases, timeline] = await Promise.all([
+    listReleases(store, workspace.stack),
+    readTimeline(store, destination),
+  ]);
+  return { destination, releases: new Map(releases.map((release) => [release.id, release])), timeline };
 }
 
 /** "4af831b4dbb8 (commit 9c1e2f0, built 2026-03-01 14:02 UTC)" */

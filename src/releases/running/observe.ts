@@ -27,7 +27,8 @@ export type StateFunction = DeployedFunction & { digest: string };
 export const CONCURRENT_READS = 16;
 
 /** The store's profile or role may belong to the functions' account, or to one that only holds artifacts. */
-export function connectToLambda({ store }: Workspace, { profile, roleArn }: LambdaAccess): LiveLambda {
+export function connectToLambda(workspace: Workspace, { profile, roleArn }: LambdaAccess): LiveLambda {
+  const store = workspace.storeSettings();
   if (profile !== undefined || roleArn !== undefined) return new LiveLambda([{ profile, roleArn }]);
   const hasOwnAccess = store.kind === "s3" && (store.profile !== undefined || store.roleArn !== undefined);
   return new LiveLambda(hasOwnAccess ? [{ profile: store.profile, roleArn: store.roleArn }, {}] : [{}]);

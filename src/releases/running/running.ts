@@ -3,7 +3,7 @@ import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
-import { siteOf } from "../../terraform/destination.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Evidence, readEvidence } from "./evidence.ts";
 import { digestsOf, liveHashOf, releasesWith } from "./match.ts";
@@ -52,7 +52,8 @@ export async function learnWhatRuns(
   const evidence = await readEvidence(workspace, store);
   const running = await step(host, "Find what runs", [], () => look(workspace, store, evidence, options, host));
   // `init` selects the workspace that a `cloud` block names.
-  if (siteOf(workspace).terraformWorkspace === evidence.site.terraformWorkspace) return { evidence, running };
+  if (destinationOf(workspace).terraformWorkspace === evidence.destination.terraformWorkspace)
+    return { evidence, running };
   return learnWhatRuns(workspace, store, options, host);
 }
 

@@ -11,7 +11,7 @@ export async function readSignedHash(workspace: Workspace, use: PackageUse): Pro
   const object = use.isSigned ? codeObjectOf(use.resource) : undefined;
   if (object === undefined) return undefined;
   const { hashObject } = await import("../../store/s3/hash-object.ts");
-  const { store } = workspace;
+  const store = workspace.storeSettings();
   // Lambda takes code only from a bucket in its own region.
   const region = textOf(use.resource, "arn")?.split(":")[3];
   const hash = await hashObject({ ...(store.kind === "s3" && store), region }, object);

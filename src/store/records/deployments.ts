@@ -6,7 +6,7 @@ import { digestSchema, stackFolder } from "./record.ts";
 import { releaseIdSchema } from "./releases.ts";
 
 /** Where functions run: a stack, in one of Terraform's workspaces. */
-export interface Site {
+export interface Destination {
   stack: string | null;
   terraformWorkspace: string;
 }
@@ -69,25 +69,25 @@ export type LogName = "deployed" | "attempts" | "rolled-back";
 
 export interface LogEntryPlace {
   path: string;
-  site: string;
+  destination: string;
   /** The stack's folder: see `stackFolder`. */
   folder: string;
   log: LogName;
 }
 
-export function deploymentLog(store: Store, site: Site): Log<Deployment> {
-  return new Log(store, logFolder(site, "deployed"), deploymentSchema);
+export function deploymentLog(store: Store, destination: Destination): Log<Deployment> {
+  return new Log(store, logFolder(destination, "deployed"), deploymentSchema);
 }
 
-export function attemptLog(store: Store, site: Site): Log<Attempt> {
-  return new Log(store, logFolder(site, "attempts"), attemptSchema);
+export function attemptLog(store: Store, destination: Destination): Log<Attempt> {
+  return new Log(store, logFolder(destination, "attempts"), attemptSchema);
 }
 
-export function rollbackLog(store: Store, site: Site): Log<Rollback> {
-  return new Log(store, logFolder(site, "rolled-back"), rollbackSchema);
+export function rollbackLog(store: Store, destination: Destination): Log<Rollback> {
+  return new Log(store, logFolder(destination, "rolled-back"), rollbackSchema);
 }
 
-function logFolder({ stack, terraformWorkspace }: Site, name: LogName): string {
+function logFolder({ stack, terraformWorkspace }: Destination, name: LogName): string {
   const escaped = Buffer.from(terraformWorkspace)
     .toString("latin1")
     .replace(/[^A-Za-z0-9_-]/g, (character) => `=${character.charCodeAt(0).toString(16)}`);
@@ -107,7 +107,8 @@ export async function listDeployedWorkspaces(store: Store, stack: string | null)
 /** The entries of every log in the store, oldest first within each log. */
 export async function listLogEntries(store: Store): Promise<LogEntryPlace[]> {
   return (await store.listRecords("deployments")).flatMap(({ path }) => {
-    const [, site, folder, log] = /^(([^/]+)\/[^/]+)\/(deployed|attempts|rolled-back)\/\d+\.json$/.exec(path) ?? [];
-    return site && folder ? { path: `deployments/${path}`, site, folder, log: log as LogName } : [];
+    const [, destination, folder, log] =
+      /^(([^/]+)\/[^/]+)\/(deployed|attempts|rolled-back)\/\d+\.json$/.exec(path) ?? [];
+    return destination && folder ? { path: `deployments/${path}`, destination, folder, log: log as LogName } : [];
   });
 }

@@ -22,7 +22,7 @@ export async function readReadLists(store: Store, name: string): Promise<ReadLis
 
 /** Writes nothing if the store has all of them. */
 export async function addReadLists(store: Store, name: string, lists: readonly ReadList[]): Promise<void> {
-  for (let attempt = 0; attempt < WRITE_ATTEMPTS && lists.length > 0; attempt++) {
+  for (let tries = 0; tries < WRITE_ATTEMPTS && lists.length > 0; tries++) {
     const found = await readRecord(store, readListsPath(name), schema);
     const stored = found?.value?.lists ?? [];
     const known = new Set(stored.map((list) => JSON.stringify(list)));

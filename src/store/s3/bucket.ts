@@ -161,7 +161,7 @@ export class Bucket {
     });
   }
 
-  /** Undefined if the condition failed: another writer was first, or our own earlier attempt was. */
+  /** Undefined if the condition failed: another writer was first, or our own request was, before a retry. */
   async put({ key, body, contentType, metadata, replacing }: Upload): Promise<Uploaded | undefined> {
     if (this.#isSuspended) throw notVersioned(this.bucket);
     const input = {

@@ -31,7 +31,7 @@ export async function createBucket(settings: S3StoreSettings): Promise<CreatedBu
 
   const send = (action: string, request: () => Promise<unknown>): Promise<unknown> =>
     withRetries(() => onceVisible(request)).catch((error: unknown) => {
-      // An attempt whose reply was lost has made it.
+      // An earlier request created it, and its reply was lost.
       if (nameOf(error) === "BucketAlreadyOwnedByYou") return;
       throw nameOf(error) === "BucketAlreadyExists" ? nameTaken(Bucket) : explainS3Failure(error, action, place);
     });

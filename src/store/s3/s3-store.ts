@@ -1,7 +1,7 @@
 import type { Manifest } from "../../archive/manifest/manifest.ts";
 import { sourceChanged } from "../../archive/package-file.ts";
 import type { Zip } from "../../archive/zip/zipper.ts";
-import { readIfExists } from "../../files/paths.ts";
+import { readIfExists } from "../../files/read.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import { Budget } from "../../system/concurrency.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";

@@ -29,8 +29,9 @@ export function flagOf(arg: string): string {
 }
 
 /** The `-var-file` for the stack's tfvars, unless Terraform loads that file by itself. */
-export function tfvarsArguments({ terraform, output }: Workspace): string[] {
-  const isLoaded = /^([^/]*\.auto|terraform)\.tfvars\.json$/.test(relativePath(terraform.dir, output));
+export function tfvarsArguments({ terraform, tfvarsPath }: Workspace): string[] {
+  const output = tfvarsPath();
+  const isLoaded = /^([^/]*\.auto|terraform)\.tfvars\.json$/.test(relativePath(terraform.dir(), output));
   return isLoaded ? [] : [`-var-file=${output}`];
 }
 

@@ -1,6 +1,7 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { decodeText, displayPath, isWithin } from "../../files/paths.ts";
+import { displayPath, isWithin } from "../../files/paths.ts";
+import { decodeText } from "../../files/read.ts";
 import { withScratch } from "../../files/scratch.ts";
 import { workingFolder } from "../../system/context.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
@@ -66,7 +67,7 @@ export async function readPlanFile(given: string, settings: TerraformSettings, h
   // A plan's JSON can be checked where Terragrunt is not installed, or cannot reach its dependencies.
   const moduleCopy = await terraform.moduleCopy().catch((error: unknown) => {
     if (codeOf(error) !== "terraform-missing" && codeOf(error) !== TERRAFORM_FAILED) throw error;
-    return localSourceOf(settings.dir);
+    return localSourceOf(settings.dir());
   });
   return Object.assign(parsePlan(text, name), { moduleCopy });
 }
@@ -74,7 +75,7 @@ export async function readPlanFile(given: string, settings: TerraformSettings, h
 /** `terragrunt plan -out=tfplan` saves the plan in its copy of the module, not where the user is. */
 async function savedByTerragrunt(path: string, terraform: TerraformBinary): Promise<string> {
   const copy = await terraform.moduleCopy();
-  const { dir } = terraform.settings;
+  const dir = terraform.settings.dir();
   return copy === undefined ? path : join(copy, relative(isWithin(dir, path) ? dir : workingFolder(), path));
 }
 
@@ -91,9 +92,9 @@ async function showEither(file: string, settings: TerraformSettings, host: Host)
   try {
     return await showPlan(terraform, file);
   } catch (error) {
-    if (codeOf(error) !== TERRAFORM_FAILED || settings.binary !== undefined || terraform.name !== "terraform")
+    if (codeOf(error) !== TERRAFORM_FAILED || settings.binary() !== undefined || terraform.name !== "terraform")
       throw error;
-    return showPlan(new TerraformBinary({ ...settings, binary: "tofu" }, host), file).catch((second: unknown) => {
+    return showPlan(new TerraformBinary({ ...settings, binary: () => "tofu" }, host), file).catch((second: unknown) => {
       throw codeOf(second) === "interrupted" ? second : error;
     });
   }

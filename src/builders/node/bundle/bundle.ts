@@ -33,7 +33,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
   const { request, context } = job;
   context.status("bundling");
   let earlier: string | undefined;
-  for (let attempt = 1; ; attempt++) {
+  for (let tries = 1; ; tries++) {
     const parts = await bundleParts(job);
     const outcomes = parts.map(({ outcome }) => outcome);
     const { lookups, startedMs } = parts[0].outcome;
@@ -47,7 +47,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     // The inputs are read after esbuild has read them. Only if none was written meanwhile are they the same.
     const isStable = isSettled(checkout.disk.changedMs, startedMs) || digest === earlier;
     earlier = digest;
-    if (!isStable && attempt < ATTEMPTS) continue;
+    if (!isStable && tries < ATTEMPTS) continue;
 
     if (!isStable)
       context.warn("inputs-changed", "its inputs changed while it was built, so the next build bundles it again");

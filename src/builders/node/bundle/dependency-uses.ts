@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readSealed, writeCache } from "../../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../../files/checksummed.ts";
 import type { BuildContext } from "../../builder.ts";
 import { mayHaveUses } from "../code/hints.ts";
 import type { Use } from "../code/uses.ts";
@@ -27,7 +27,7 @@ export class DependencyUses {
   private constructor({ folder }: Modules, { cacheDir }: BuildContext) {
     this.#folder = folder;
     this.#cachePath = join(cacheDir, "uses", basename(folder));
-    this.#known = readSealed<Record<string, FileUses | null>>(this.#cachePath, `${LABEL} ${folder}`)?.value ?? {};
+    this.#known = readChecksummed<Record<string, FileUses | null>>(this.#cachePath, `${LABEL} ${folder}`)?.value ?? {};
   }
 
   static of(install: Modules, context: BuildContext): DependencyUses {

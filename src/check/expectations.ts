@@ -1,5 +1,5 @@
 import { withPipeline } from "../publish/pipeline.ts";
-import { surveyPackages } from "../publish/resolve-all.ts";
+import { resolvePackages } from "../publish/resolve-all.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";
@@ -9,26 +9,26 @@ import type { Host } from "../system/progress.ts";
 import { applyCommand, commandLine } from "../terraform/next-steps.ts";
 import { readOwnTfvars, readTfvars } from "../tfvars/file.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
-import type { Built, WorkspaceFacts } from "./rules/rule.ts";
+import type { Built, Expectations } from "./rules/rule.ts";
 
 /**
  * What the rules need to know of the packages in `names`. The sources are read unless `trustsTfvars`, or the
  * package's artifact was chosen on purpose. Writes nothing to the store.
  */
-export async function gatherFacts(
+export async function readExpectations(
   workspace: Workspace,
   names: ReadonlySet<string>,
   { trustsTfvars }: { trustsTfvars: boolean },
   host: Host,
-): Promise<WorkspaceFacts> {
+): Promise<Expectations> {
   const tfvars = readOwnTfvars(workspace);
   const chosen = [...(tfvars?.artifacts ?? [])].filter(
     ([name]) => names.has(name) && (trustsTfvars || tfvars?.pinned.includes(name)),
   );
-  const toSurvey = workspace.packages.filter(({ name }) => names.has(name) && !chosen.some(([own]) => own === name));
-  const store = names.size > 0 ? await openStore(workspace.store, host) : undefined;
+  const toResolve = workspace.packages.filter(({ name }) => names.has(name) && !chosen.some(([own]) => own === name));
+  const store = names.size > 0 ? await openStore(workspace.storeSettings(), host) : undefined;
   const wanted = new Map<string, Built>(
-    store && toSurvey.length > 0 ? await survey(workspace, store, toSurvey, host) : [],
+    store && toResolve.length > 0 ? await resolveSources(workspace, store, toResolve, host) : [],
   );
   if (store) {
     await mapConcurrently(chosen, store.concurrency, async ([name, artifact]) => {
@@ -46,9 +46,14 @@ export async function gatherFacts(
   };
 }
 
-function survey(workspace: Workspace, store: Store, packages: Package[], host: Host): Promise<Map<string, Built>> {
+function resolveSources(
+  workspace: Workspace,
+  store: Store,
+  packages: Package[],
+  host: Host,
+): Promise<Map<string, Built>> {
   return withPipeline({ workspace, store, host, writesNothing: true }, (pipeline) =>
-    surveyPackages(packages, pipeline, ({ name }, resolution) =>
+    resolvePackages(packages, pipeline, ({ name }, resolution) =>
       resolution.state === "known"
         ? fromStore(store, name, resolution.artifact)
         : { digest: resolution.digest, artifact: resolution.artifact, files: resolution.manifest.entries },
@@ -62,7 +67,8 @@ async function fromStore(store: Store, name: string, artifact: Artifact): Promis
 }
 
 /** The store has opened, so the region that it was reached in is the bucket's. */
-async function bucketOf({ store }: Workspace): Promise<WorkspaceFacts["bucket"]> {
+async function bucketOf(workspace: Workspace): Promise<Expectations["bucket"]> {
+  const store = workspace.storeSettings();
   if (store.kind === "local") return undefined;
   const { connectToAws } = await import("../aws/client-config.ts");
   return {
