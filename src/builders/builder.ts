@@ -1,7 +1,7 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
-import type { ContainedPackage } from "../store/records/contents.ts";
+import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { ErrorCode, WarningCode } from "../system/codes.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
@@ -23,6 +23,8 @@ export interface BuildContext {
   status(detail: string): void;
   /** Says in one line what the builder decided by itself. */
   tell(message: string): void;
+  /** Notes an import that only a layer can satisfy, so that `check` can hold it against the plan's layers. */
+  expectInLayer?(wanted: LayerImport): void;
   /** The package's name is added, and a repeated warning is dropped. */
   warn(code: WarningCode, message: string): void;
   /** Like `warn`, for what is true of this disk only, and so is no part of a record. */
@@ -42,8 +44,8 @@ export interface PreparedBuild {
   run(): Promise<PackageFile[]>;
   /** Refuses files that would not start. It is not called for files that have passed before. */
   check?(files: readonly PackageFile[]): Promise<void>;
-  /** After `run`: the dependencies among the files. */
-  contents?(): ContainedPackage[];
+  /** After `run`: the dependencies among the files, for a builder that knows more of them than they say themselves. */
+  contents?(): Promise<ContainedPackage[]>;
 }
 
 /** What a builder does first in every build: it reads its inputs, and runs nothing yet. */

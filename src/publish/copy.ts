@@ -55,7 +55,7 @@ async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Sto
   }
   await Promise.all([
     writeManifest(to, name, manifest),
-    readContents(from, name, artifact.digest).then((packages) => writeContents(to, name, artifact.digest, packages)),
+    readContents(from, name, artifact.digest).then((found) => found && writeContents(to, name, artifact.digest, found)),
   ]);
   return to.putArtifact(name, manifest, { bytes, size: bytes.length, hash: artifact.hash });
 }

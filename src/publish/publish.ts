@@ -80,17 +80,21 @@ export async function publishPackages<T>(
   return results;
 }
 
-// The order of writes (manifest, zip, fingerprint) means that a crash leaves no record of something absent.
+// The order of writes (manifest and contents, zip, fingerprint) means that a crash leaves no record of something absent.
 async function publish({ name }: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
   if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
   const { manifest, pending } = resolution;
-  if (!resolution.artifact) await writeContents(pipeline.store, name, manifest.digest, resolution.contents);
-  const stored = resolution.artifact ?? (await upload(name, manifest, pipeline));
+  const stored = resolution.artifact ?? (await upload(name, resolution, pipeline));
   const artifact = pending ? await recordFingerprint(pipeline, name, pending, stored) : stored;
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
 }
 
-async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline: Pipeline): Promise<StoredArtifact> {
+async function upload(
+  name: string,
+  built: Extract<Resolution, { state: "built" }>,
+  pipeline: Pipeline,
+): Promise<StoredArtifact> {
+  const { manifest, layerImports } = built;
   const { store, zipper } = pipeline;
   const { status, warn } = pipeline.contextFor(name);
   const count = plural(manifest.entries.length, "file");
@@ -99,9 +103,12 @@ async function upload(name: string, manifest: Manifest<InspectedFile>, pipeline:
   }
   const isSlow = unzippedSize(manifest.entries) > WORTH_A_STATUS;
   if (isSlow) status(`zipping ${count}`);
-  const zip = await zipper.zip(name, manifest);
+  const [zip, packages] = await Promise.all([zipper.zip(name, manifest), built.dependencies()]);
   if (isSlow) status(`storing ${formatBytes(zip.size)}`);
-  await writeManifest(store, name, manifest);
+  await Promise.all([
+    writeManifest(store, name, manifest),
+    writeContents(store, name, manifest.digest, { packages, layerImports }),
+  ]);
   return store.putArtifact(name, manifest, zip);
 }
 

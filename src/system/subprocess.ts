@@ -15,6 +15,8 @@ export interface Invocation {
   timeoutSeconds: number;
   /** Ends it at once, which is no failure. */
   stop?: AbortSignal;
+  /** For output that is an answer, and not a log. */
+  keepsAllOutput?: boolean | undefined;
 }
 
 export interface Ending {
@@ -35,7 +37,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * timeout, on an abort, and with this process.
  */
 export function runSubprocess(invocation: Invocation): Promise<Ending> {
-  const { command, args, cwd, env, timeoutSeconds } = invocation;
+  const { command, args, cwd, env, timeoutSeconds, keepsAllOutput } = invocation;
   return new Promise((resolve, reject) => {
     throwIfAborted();
     const child = spawn(command, args ?? [], {
@@ -53,7 +55,8 @@ export function runSubprocess(invocation: Invocation): Promise<Ending> {
       stream?.setEncoding("utf8").on("data", (text: string) => {
         output += text;
         // Whole lines only: half a secret would escape redaction.
-        if (output.length > 2 * MAX_OUTPUT) output = output.slice(-MAX_OUTPUT).replace(/^.*[\r\n]/, "");
+        if (!keepsAllOutput && output.length > 2 * MAX_OUTPUT)
+          output = output.slice(-MAX_OUTPUT).replace(/^.*[\r\n]/, "");
       });
     }
 

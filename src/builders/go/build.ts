@@ -38,26 +38,32 @@ export async function prepareGo(
     `-tags=${["lambda.norpc", ...(options.tags ?? [])].join(",")}`,
   ];
 
+  let contents: PreparedBuild["contents"];
   const run = async (): Promise<PackageFile[]> => {
     context.status("compiling");
     const inCopy = files.copyTo(context.scratchFolder(), main);
     const output = context.scratchFolder();
-    await runTool({
-      command: "go",
-      args: ["build", ...flags, "-o", join(output, "binary"), entry === main ? "." : `./${basename(entry)}`],
-      cwd: inCopy(main),
-      env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
-      timeout: options.timeout,
-      explain: () => ({
-        code: "build-failed",
-        message: `go build failed in ${show(main)}`,
-        fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
-      }),
-    });
-    return [
-      ...listAll(output, context, { temporary: true }).map((file) => ({ ...file, path, executable: true })),
-      ...others,
-    ];
+    const go = (verb: string, ...args: string[]): Promise<string> =>
+      runTool({
+        command: "go",
+        args: [verb, ...flags, ...args, entry === main ? "." : `./${basename(entry)}`],
+        cwd: inCopy(main),
+        env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
+        timeout: options.timeout,
+        keepsAllOutput: verb === "list",
+        explain: () => ({
+          code: "build-failed",
+          message: `go ${verb} failed in ${show(main)}`,
+          fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
+        }),
+      });
+    await go("build", "-o", join(output, "binary"));
+    const binary = { ...(listAll(output, context, { temporary: true })[0] as PackageFile), path, executable: true };
+    contents = async () => {
+      const { contentsOfProgram, LIST_FORMAT } = await import("./contents.ts");
+      return contentsOfProgram(binary, await go("list", "-deps", "-f", LIST_FORMAT));
+    };
+    return [binary, ...others];
   };
 
   const inputs = {
@@ -69,7 +75,7 @@ export async function prepareGo(
     files: await files.digest(),
     others: await digestOf(others, context),
   };
-  return { inputs, run };
+  return { inputs, run, contents: async () => contents?.() ?? [] };
 }
 
 function pathInZip(output: string): string {

@@ -1,3 +1,5 @@
+import { sectionOf } from "../../lambda/elf-section.ts";
+
 /** NODE_MODULE_VERSION, by Node's major version. */
 export const NODE_ABI: Readonly<Record<number, number>> = { 16: 93, 18: 108, 20: 115, 22: 127, 24: 137, 26: 147 };
 
@@ -14,21 +16,4 @@ export function abiOf(addon: Buffer): number | undefined {
     if (abi >= 64 && abi < 256 && data.subarray(at + 4, at + 16).every((byte) => byte === 0)) return abi;
   }
   return undefined;
-}
-
-function sectionOf(elf: Buffer, name: string): Buffer {
-  const numberAt = (offset: number): number => Number(elf.readBigUInt64LE(offset));
-  const headerOf = (index: number): number => numberAt(0x28) + index * elf.readUInt16LE(0x3a);
-  try {
-    const names = numberAt(headerOf(elf.readUInt16LE(0x3e)) + 0x18);
-    for (let index = 0; index < elf.readUInt16LE(0x3c); index++) {
-      const header = headerOf(index);
-      const start = names + elf.readUInt32LE(header);
-      if (elf.toString("latin1", start, start + name.length + 1) !== `${name}\0`) continue;
-      return elf.subarray(numberAt(header + 0x18), numberAt(header + 0x18) + numberAt(header + 0x20));
-    }
-  } catch {
-    // A table that is cut short has no such section.
-  }
-  return Buffer.alloc(0);
 }

@@ -32,8 +32,10 @@ export async function prepareNode(
     inputs: inputs === undefined ? undefined : { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs },
     trace,
     check: layer ? undefined : check,
-    contents: () =>
-      (contents?.() ?? []).map((each) => (layer && each.path ? { ...each, path: `nodejs/${each.path}` } : each)),
+    contents: async () => {
+      const packages = (await contents?.()) ?? [];
+      return layer ? packages.map((each) => ({ ...each, paths: each.paths.map(inLayer) })) : packages;
+    },
     run: async () => {
       const files = await run();
       return layer
@@ -41,4 +43,8 @@ export async function prepareNode(
         : files;
     },
   };
+}
+
+function inLayer(path: string): string {
+  return path.startsWith("nodejs/") ? path : `nodejs/${path}`;
 }

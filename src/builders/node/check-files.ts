@@ -41,9 +41,13 @@ export async function checkNodeFiles(
       folders.some((folder) => [name, specifier].some((each) => tree.find(posix.join(folder, "node_modules", each)))) ||
       name === packageJson.name ||
       runtimeHas(name, nodeVersionOf(pkg.target));
-    if (isThere || (isListed(provided, name) && !layers?.isComplete)) continue;
+    if (isThere) continue;
     const fix = fixFor(name, packageJson, pkg);
-    reportAbsent({ name, importer, isCertain: when === "always", fix }, layers, context);
+    reportAbsent(
+      { name, importer, isCertain: when === "always", isProvided: isListed(provided, name), fix },
+      layers,
+      context,
+    );
   }
 }
 

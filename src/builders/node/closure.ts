@@ -147,11 +147,13 @@ export function collectModules(
 export function contentsOf(packages: readonly ShippedPackage[], shipped: readonly PackageFile[]): ContainedPackage[] {
   const kept = new Set(shipped.map(({ path }) => path));
   return packages.map(({ name, path, packageJson, files, via }) => ({
+    ecosystem: "npm",
     name: packageJson.name ?? name,
     version: packageJson.version ?? null,
     license: licenseOf(packageJson),
     size: files.reduce((total, file) => total + (kept.has(path + file.path) ? sizeOf(file) : 0), 0),
-    path: path.slice(0, -1),
+    paths: [path.slice(0, -1)],
+    isEmbedded: false,
     via,
   }));
 }

@@ -19,6 +19,8 @@ export interface LayerModules {
   isComplete: boolean;
 }
 
+// The runtime has more parts of the SDK than it promises.
+const MAYBE_IN_RUNTIME = /^@(aws-sdk|aws-crypto|smithy)\//;
 const IN_LAYER = /^nodejs\/(?:node\d+\/)?node_modules\/((?:@[^/]+\/)?[^/]+?)(?:\/|\.js(?:on)?$)/;
 
 /** Undefined if the config does not say what layers the function has. Builds and installs nothing. */
@@ -69,17 +71,20 @@ export interface AbsentImport {
   importer: string;
   /** Whether the handler cannot load without it. */
   isCertain: boolean;
+  /** Whether `build.provided` lists it. */
+  isProvided?: boolean;
   fix: string;
 }
 
 /** An error if no layer can have it, and a warning if that cannot be known. */
 export function reportAbsent(
-  { name, importer, isCertain, fix }: AbsentImport,
+  { name, importer, isCertain, isProvided, fix }: AbsentImport,
   layers: LayerModules | undefined,
   context: BuildContext,
 ): void {
   const code = "import-missing";
-  if (layers?.names.includes(name) || context.allows(code)) return;
+  if (isCertain && !MAYBE_IN_RUNTIME.test(name)) context.expectInLayer?.({ name, importer });
+  if (layers?.names.includes(name) || (isProvided && !layers?.isComplete) || context.allows(code)) return;
   const where = layers?.isComplete ? "the package, its layers or the runtime" : "the package or the runtime";
   const message = `${quote(importer)} imports ${quote(name)}, which is not in ${where}`;
   if (isCertain && layers?.isComplete) throw new ShipError({ code, message, fix });

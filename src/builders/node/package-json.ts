@@ -17,7 +17,7 @@ export interface Dependent {
 export interface PackageJson extends Dependent {
   name?: string;
   version?: string;
-  license?: string | { type?: string };
+  license?: string | { type?: string } | null;
   peerDependenciesMeta?: Record<string, { optional?: boolean }>;
   type?: string;
   /** Paths; but `false` is in use too. */
@@ -84,6 +84,6 @@ export function isPath(specifier: string): boolean {
 }
 
 export function licenseOf({ license }: PackageJson): string | null {
-  const name = typeof license === "object" ? license.type : license;
+  const name = typeof license === "object" ? license?.type : license;
   return typeof name === "string" ? name : null;
 }

@@ -65,7 +65,7 @@ export async function prepareUnbundled(
     needs: needs.map(({ name, isOptional }) => [name, isOptional]),
     dependencies: await checkout.digestOf(checkout.toRecord([["install", lockfile.root], ...reads]), request, context),
   };
-  return { inputs, run, check, contents: () => contents };
+  return { inputs, run, check, contents: async () => contents };
 }
 
 function ownFiles(pkg: SourcePackage, { type }: PackageJson, context: BuildContext): PackageFile[] {

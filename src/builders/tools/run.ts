@@ -20,6 +20,7 @@ export interface ToolRun {
   secretNames?: readonly string[];
   /** `build.timeout` */
   timeout: number | undefined;
+  keepsAllOutput?: boolean;
   /** What a failure means, given the output. */
   explain(output: string, status: Ending["status"]): Omit<Problem, "detail">;
 }
@@ -29,17 +30,17 @@ const MAX_LINES_SHOWN = 60;
 
 const cores = new Budget(availableParallelism());
 
-/** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only if it fails. */
-export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<void> {
+/** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only on failure. */
+export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<string> {
   const { runSubprocess } = await import("../../system/subprocess.ts");
   const env = { ...(run.inherited ?? currentEnv()), ...run.env };
   const timeoutSeconds = run.timeout ?? DEFAULT_TIMEOUT_SECONDS;
   const { status, timedOut, output } = await cores
-    .spend(1, () => runSubprocess({ command, args, cwd, env, timeoutSeconds }))
+    .spend(1, () => runSubprocess({ command, args, cwd, env, timeoutSeconds, keepsAllOutput: run.keepsAllOutput }))
     .catch((error: unknown) => {
       throw codeOf(error) === "ENOENT" && args ? toolMissing(command) : error;
     });
-  if (status === 0 && !timedOut) return;
+  if (status === 0 && !timedOut) return output;
 
   const safe = redactBuildLog(stripVTControlCharacters(output), { ...currentEnv(), ...env }, run.secretNames);
   const detail = lastLines(safe);

@@ -3,40 +3,40 @@ import type { Store } from "../store.ts";
 import { readRecord, writeRecord } from "./record.ts";
 
 const packageSchema = z.object({
+  /** The type of its package URL. */
+  ecosystem: z.enum(["npm", "pypi", "golang"]),
   name: z.string(),
   version: z.nullable(z.string()),
+  /** As the package declares it, which need not be an SPDX expression. */
   license: z.nullable(z.string()),
   /** Unzipped bytes. */
   size: z.number(),
-  /** Its folder in the zip. Null if it is in a bundle. */
-  path: z.nullable(z.string()),
-  /** The files and packages that lead to it, from the handler's. */
+  /** Its files and folders in the zip; or, if it is embedded, the bundle or binary that has its code. */
+  paths: z.array(z.string()),
+  isEmbedded: z.boolean(),
+  /** The files and packages that lead to it, from the function's own. */
   via: z.array(z.string()),
 });
-const schema = z.object({ packages: z.array(packageSchema) });
+const importSchema = z.object({ name: z.string(), importer: z.string() });
+const schema = z.object({ packages: z.array(packageSchema), layerImports: z.array(importSchema) });
 
 /** A dependency that is in a zip. */
 export type ContainedPackage = z.infer<typeof packageSchema>;
+/** A module that the handler cannot load without, and that neither the zip nor the runtime has. */
+export type LayerImport = z.infer<typeof importSchema>;
+export type Contents = z.infer<typeof schema>;
 
 export function contentsPath(name: string, digest: string): string {
   return `contents/${name}/${digest}.json`;
 }
 
-/** Undefined if the zip's builder named no dependencies, or the record is damaged. */
-export async function readContents(
-  store: Store,
-  name: string,
-  digest: string,
-): Promise<ContainedPackage[] | undefined> {
-  return (await readRecord(store, contentsPath(name, digest), schema))?.value?.packages;
+/** Undefined if there was nothing to record, an earlier version stored the zip, or the record is damaged. */
+export async function readContents(store: Store, name: string, digest: string): Promise<Contents | undefined> {
+  return (await readRecord(store, contentsPath(name, digest), schema))?.value;
 }
 
 /** The first record stays, as the first zip does. */
-export async function writeContents(
-  store: Store,
-  name: string,
-  digest: string,
-  packages: readonly ContainedPackage[] = [],
-): Promise<void> {
-  if (packages.length > 0) await writeRecord(store, contentsPath(name, digest), { packages });
+export async function writeContents(store: Store, name: string, digest: string, contents: Contents): Promise<void> {
+  if (contents.packages.length + contents.layerImports.length > 0)
+    await writeRecord(store, contentsPath(name, digest), contents);
 }

@@ -52,7 +52,7 @@ export async function prepareBundle(
       check: (reads) => checkout.digestOf(reads, request, context).catch(() => undefined),
       result: () => made?.traced,
     },
-    contents: () => made?.contents ?? [],
+    contents: async () => made?.contents ?? [],
     run,
   };
 }

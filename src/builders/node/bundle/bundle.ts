@@ -54,7 +54,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     await checkHandler(parts[0]);
     for (const { outcome, files } of parts) {
       reportWarnings(outcome, job);
-      checkLeftToLayers(outcome, job);
+      await checkLeftToLayers(outcome, job);
       await refuseBundledSecrets(outcome.findings.ownFiles, files, job);
     }
     if (shipped.summary !== undefined) context.tell(shipped.summary);

@@ -4,7 +4,7 @@ import { licenseOf } from "../package-json.ts";
 import type { Part } from "./parts.ts";
 
 /** The installed packages that have code in one bundle. */
-export function bundledIn({ outcome, files: [bundle] }: Part): ContainedPackage[] {
+export function bundledIn({ job, outcome, files: [bundle] }: Part): ContainedPackage[] {
   const { graph, pass, entry } = outcome;
   // esbuild counts bytes before they are minified.
   const scale = Math.min(
@@ -12,11 +12,13 @@ export function bundledIn({ outcome, files: [bundle] }: Part): ContainedPackage[
     (bundle ? sizeOf(bundle) : 0) / (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.bytes || 1),
   );
   return [...graph.sizes].map(([installed, size]) => ({
+    ecosystem: "npm",
     name: installed.packageJson.name ?? installed.name,
     version: installed.packageJson.version ?? null,
     license: licenseOf(installed.packageJson),
     size: Math.round(size * scale),
-    path: null,
+    paths: [job.settings.outfile],
+    isEmbedded: true,
     via: namesAlong(graph.wayTo(installed).slice(0, -1), outcome),
   }));
 }

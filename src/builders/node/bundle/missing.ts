@@ -24,15 +24,20 @@ export function mayStayMissing(unresolved: Import, lookups: Lookups, { layers, s
 }
 
 /** The user's own imports that are left to the layers. */
-export function checkLeftToLayers({ findings, lookups, pass, entry }: Outcome, job: BundleJob): void {
+export async function checkLeftToLayers(outcome: Outcome, job: BundleJob): Promise<void> {
+  const { findings, lookups, pass, entry } = outcome;
   const { layers, settings, context } = job;
-  const provided = layers?.isComplete ? findings.provided : [];
   const kept = (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.imports ?? []).map(({ path }) => path);
-  for (const { importer, specifier } of [...findings.missing, ...provided]) {
+  for (const each of [...findings.missing, ...findings.provided]) {
+    const { importer, specifier } = each;
     const name = packageNameOf(specifier);
     if (lookups.isDependency(importer) || runtimeHas(name, settings.node) || !kept.includes(specifier)) continue;
-    const fix = isListed(settings.provided, name) ? "take it out of build.provided" : "add it to package.json";
-    reportAbsent({ name, importer: labelOf(importer, lookups), isCertain: true, fix }, layers, context);
+    const loads = (await loadsOf(importer, outcome)).filter((load) => load.specifier === specifier);
+    if (loads.length > 0 && loads.every(({ when }) => when === "caught")) continue;
+    const isProvided = isListed(settings.provided, name);
+    const fix = isProvided ? "take it out of build.provided" : "add it to package.json";
+    const isCertain = await isAlwaysReached(each, outcome);
+    reportAbsent({ name, importer: labelOf(importer, lookups), isCertain, isProvided, fix }, layers, context);
   }
 }
 
@@ -42,15 +47,14 @@ export async function refuseCertainFailures(
   job: BundleJob,
   isJudgedLater: (name: string) => boolean,
 ): Promise<void> {
-  const { findings, lookups, graph, pass } = outcome;
+  const { findings, lookups } = outcome;
   const code = "import-missing";
   for (const { importer, specifier } of job.context.allows(code) ? [] : findings.missing) {
     const installed = lookups.packages.packageWith(importer);
     const name = packageNameOf(specifier);
     const isSupplied = runtimeHas(name, job.settings.node) || job.layers?.names.includes(name);
     if (installed === undefined || isSupplied || (specifier.startsWith(".") && isJudgedLater(installed.name))) continue;
-    const path = graph.paths.find((each) => pass.locate(each) === importer) as string;
-    if (!(await alwaysLoads(importer, specifier, outcome)) || !(await isAlwaysLoaded(path, outcome))) continue;
+    if (!(await isAlwaysReached({ importer, specifier }, outcome))) continue;
     const label = labelOf(importer, lookups);
     if (job.layers?.isComplete === false && !isPath(specifier)) {
       reportAbsent({ name, importer: label, isCertain: true, fix: "add it to package.json" }, job.layers, job.context);
@@ -64,9 +68,11 @@ export async function refuseCertainFailures(
   }
 }
 
-async function isAlwaysLoaded(target: string, outcome: Outcome): Promise<boolean> {
+/** Whether loading the handler comes to this import, whatever happens. */
+async function isAlwaysReached(target: Omit<Import, "resolved">, outcome: Outcome): Promise<boolean> {
   const { graph, pass } = outcome;
-  const reached = new Set([target]);
+  if (!(await alwaysLoads(target.importer, target.specifier, outcome))) return false;
+  const reached = new Set(graph.paths.filter((each) => pass.locate(each) === target.importer));
   for (const path of reached) {
     if (path === graph.start) return true;
     for (const importer of graph.paths.filter((each) => !reached.has(each))) {
@@ -79,11 +85,14 @@ async function isAlwaysLoaded(target: string, outcome: Outcome): Promise<boolean
   return false;
 }
 
-async function alwaysLoads(location: string, specifier: string, { lookups }: Outcome): Promise<boolean> {
-  const loads = await lookups.checkout.onDisk(["loads", location], async (): Promise<Load[]> => {
+async function alwaysLoads(location: string, specifier: string, outcome: Outcome): Promise<boolean> {
+  return (await loadsOf(location, outcome)).some((load) => load.specifier === specifier && load.when === "always");
+}
+
+function loadsOf(location: string, { lookups }: Outcome): Promise<Load[]> {
+  return lookups.checkout.onDisk(["loads", location], async (): Promise<Load[]> => {
     const [{ readCode }, { loadsIn }] = await Promise.all([import("./own-code.ts"), import("../code/loads.ts")]);
     const { program } = await readCode(location, lookups);
     return program ? loadsIn(program) : [];
   });
-  return loads.some((load) => load.specifier === specifier && load.when === "always");
 }

@@ -1,0 +1,25 @@
+import type { PackageFile } from "../../archive/package-file.ts";
+import type { ContainedPackage } from "../../store/records/contents.ts";
+
+const SIGNS = {
+  npm: /(^|\/)node_modules\/(@[^/]+\/)?[^/@.][^/]*\/package\.json$/,
+  pypi: /(^|\/)[^/]+\.dist-info\/METADATA$/,
+  golang: /^(bootstrap|extensions\/[^/]+)$/,
+};
+
+/** False if the paths alone show that `dependenciesIn` would find none. */
+export function mayHoldDependencies(files: readonly { path: string }[]): boolean {
+  return Object.values(SIGNS).some((sign) => files.some(({ path }) => sign.test(path)));
+}
+
+/** The dependencies that describe themselves, whatever put them among the files. */
+export async function dependenciesIn(files: readonly PackageFile[]): Promise<ContainedPackage[]> {
+  const [npm = [], pypi = [], golang = []] = [SIGNS.npm, SIGNS.pypi, SIGNS.golang].map((sign) =>
+    files.filter(({ path, kind }) => kind === "file" && sign.test(path)),
+  );
+  return [
+    ...(npm.length > 0 ? (await import("./npm.ts")).npmPackagesIn(files, npm) : []),
+    ...(pypi.length > 0 ? (await import("./python.ts")).wheelsIn(files, pypi) : []),
+    ...(golang.length > 0 ? golang.flatMap((await import("./go.ts")).goModulesIn) : []),
+  ];
+}
