@@ -1,3 +1,4 @@
+import { requireRoomForLayers } from "../publish/sizes.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
@@ -41,6 +42,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   const pipeline = { workspace, store, host, refresh: options.refresh, watcher };
   const built = await publishAndCompare(packages, pipeline, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
+  await requireRoomForLayers(artifacts, { workspace, store });
   await cancelMarks(store, marked, artifacts, host);
   const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
     name,

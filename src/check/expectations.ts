@@ -2,6 +2,7 @@ import { withPipeline } from "../publish/pipeline.ts";
 import { resolvePackages } from "../publish/resolve-all.ts";
 import type { Artifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
+import { readContents } from "../store/records/contents.ts";
 import { readManifest } from "../store/records/manifests.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
@@ -56,14 +57,23 @@ function resolveSources(
     resolvePackages(packages, pipeline, ({ name }, resolution) =>
       resolution.state === "known"
         ? fromStore(store, name, resolution.artifact)
-        : { digest: resolution.digest, artifact: resolution.artifact, files: resolution.manifest.entries },
+        : {
+            digest: resolution.digest,
+            artifact: resolution.artifact,
+            files: resolution.manifest.entries,
+            layerImports: resolution.layerImports,
+          },
     ),
   );
 }
 
 async function fromStore(store: Store, name: string, artifact: Artifact): Promise<Built> {
-  const manifest = artifact.kind === "image" ? undefined : await readManifest(store, name, artifact.digest);
-  return { digest: artifact.digest, artifact, files: manifest?.entries };
+  const { digest } = artifact;
+  const [manifest, contents] =
+    artifact.kind === "image"
+      ? []
+      : await Promise.all([readManifest(store, name, digest), readContents(store, name, digest)]);
+  return { digest, artifact, files: manifest?.entries, layerImports: contents?.layerImports ?? [] };
 }
 
 /** The store has opened, so the region that it was reached in is the bucket's. */

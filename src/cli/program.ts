@@ -4,6 +4,7 @@ import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
 import { addGc } from "./commands/gc.ts";
 import { addInit } from "./commands/init.ts";
+import { addInspect } from "./commands/inspect.ts";
 import { addInvoke } from "./commands/invoke.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
@@ -15,6 +16,7 @@ const COMMANDS = [
   addInit,
   addBuild,
   addPreview,
+  addInspect,
   addTest,
   addInvoke,
   addCheck,

@@ -11,6 +11,7 @@ import { type RollbackApplyResult, rollbackApplyResult, type UpResult, upResult 
 import { type GcResult, gcResult } from "./results/gc.ts";
 import { type HistoryResult, historyResult } from "./results/history.ts";
 import type { InitResult } from "./results/init.ts";
+import type { InspectResult } from "./results/inspect.ts";
 import { type PreviewResult, previewResult } from "./results/preview.ts";
 import { type InvokeResult, invokeResult, type TestResult } from "./results/run.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
@@ -55,6 +56,14 @@ export class Engine {
       const { preview } = await import("../build/preview.ts");
       const varFile = options.varFile && fromWorkingFolder(options.varFile);
       return previewResult(await preview(workspace, { ...options, varFile }, host), workspace);
+    });
+  }
+
+  /** What makes a package large, by dependency. Writes neither to the store nor to tfvars. */
+  inspect(options: Options.InspectOptions): Promise<InspectResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { inspect } = await import("../inspect/inspect.ts");
+      return inspect(workspace, options.name, host);
     });
   }
 

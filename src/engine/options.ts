@@ -81,6 +81,11 @@ export interface PreviewOptions extends CallOptions, Selection, Strictness {
   varFile?: string | undefined;
 }
 
+export interface InspectOptions extends CallOptions {
+  /** The package. */
+  name: string;
+}
+
 export interface TestOptions extends CallOptions, Selection {
   /** How long a handler may take to load. Default: 30 seconds. */
   timeoutMs?: number | undefined;

@@ -26,7 +26,7 @@ export function checkSize(files: readonly PackageFile[]): void {
       code: "package-too-large",
       message: `${formatBytes(size)} unzipped is over Lambda's limit of ${formatBytes(UNZIPPED_LIMIT)} (250 MiB)`,
       detail: `The largest parts:\n${largestParts(files).join("\n")}`,
-      fix: "exclude what the function does not need, or ship it as a container image",
+      fix: "exclude what the function does not need (lambda-ship inspect shows what brought it in), or ship it as a container image",
     });
   }
 }

@@ -29,6 +29,8 @@ export interface PipelineOptions {
   /** Leave the cache as it is. */
   writesNothing?: boolean | undefined;
   watcher?: InputWatcher | undefined;
+  /** Go on with a package that is over its `maxSize` or Lambda's limit. */
+  acceptsAnySize?: boolean | undefined;
 }
 
 /** What the packages of one command share. */
@@ -37,6 +39,7 @@ export interface Pipeline {
   store: Store;
   host: Host;
   refresh: boolean;
+  acceptsAnySize: boolean;
   scanner: Scanner;
   inspector: Inspector;
   zipper: Zipper;
@@ -58,7 +61,7 @@ async function runPipeline<T>(
   pool: WorkerPool,
   work: (pipeline: Pipeline) => Promise<T>,
 ): Promise<T> {
-  const { workspace, store, host, refresh = false, writesNothing = false } = options;
+  const { workspace, store, host, refresh = false, writesNothing = false, acceptsAnySize = false } = options;
   const cacheDir = cacheDirOf(workspace);
   if (!writesNothing) hideFromGit(workspace);
 
@@ -95,6 +98,7 @@ async function runPipeline<T>(
       store,
       host,
       refresh,
+      acceptsAnySize,
       scanner,
       inspector,
       zipper,

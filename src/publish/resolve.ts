@@ -1,17 +1,19 @@
 import { DigestMemo } from "../archive/manifest/digest-memo.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
-import type { Manifest } from "../archive/manifest/manifest.ts";
+import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
+import { dependenciesIn } from "../builders/contents/find.ts";
 import { prepareBuild, resolveImage } from "../builders/prepare.ts";
 import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
-import type { ContainedPackage } from "../store/records/contents.ts";
+import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { BuildWarning } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { PackageRecords } from "./records.ts";
+import { requireWithinBudget, storedUnzippedSize } from "./sizes.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
@@ -22,23 +24,38 @@ export type Resolution =
       digest: string;
       artifact: StoredArtifact | undefined;
       manifest: Manifest<InspectedFile>;
-      contents?: ContainedPackage[] | undefined;
+      dependencies(): Promise<ContainedPackage[]>;
+      layerImports: LayerImport[];
       pending: PendingRecord | undefined;
     };
 
 /** Writes nothing to the store. */
 export async function resolvePackage(pkg: Package, pipeline: Pipeline): Promise<Resolution> {
-  if (pkg.kind !== "image") return resolveZip(pkg, pipeline);
+  if (pkg.kind !== "image") return withinBudget(pkg, await resolveZip(pkg, pipeline), pipeline);
   const artifact = imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
   return { state: "known", digest: artifact.digest, artifact };
+}
+
+/** After the records have been asked, so that a new budget applies to a zip that is stored already. */
+async function withinBudget(pkg: ZipPackage, resolution: Resolution, pipeline: Pipeline): Promise<Resolution> {
+  if (pkg.maxSize === undefined || pipeline.acceptsAnySize) return resolution;
+  const { writesNothing } = pipeline.contextFor(pkg.name);
+  const size =
+    resolution.state === "built"
+      ? unzippedSize(resolution.manifest.entries)
+      : await storedUnzippedSize(pkg.name, resolution.artifact as StoredArtifact, { ...pipeline, writesNothing });
+  requireWithinBudget(pkg, size);
+  return resolution;
 }
 
 async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resolution> {
   const { store, inspector } = pipeline;
   const shared = pipeline.contextFor(pkg.name);
   const warnings: BuildWarning[] = [];
+  const layerImports = new Map<string, LayerImport>();
   const context: BuildContext = {
     ...shared,
+    expectInLayer: (wanted) => void layerImports.set(wanted.name, wanted),
     warn: (code, message) => {
       warnings.push({ code, message });
       shared.warn(code, message);
@@ -57,7 +74,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   // Planning happens in every build, so only what the builder says from here on is worth a record.
   warnings.length = 0;
   const files = await plan.run();
-  checkSize(files);
+  if (!pipeline.acceptsAnySize) checkSize(files);
   // The digest is remembered only after the checks have passed, so their settings are part of the question.
   const checked = [pkg.target, pkg.foreignBinaries, pkg.layers, pkg.allow];
   const memo = plan.inputs === undefined ? new DigestMemo(context.cacheDir, pkg.name, files, checked) : undefined;
@@ -92,7 +109,8 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
     digest,
     artifact: first ?? (await store.findArtifact(pkg.name, digest)),
     manifest,
-    contents: plan.contents?.(),
+    dependencies: plan.contents ?? (() => dependenciesIn(files)),
+    layerImports: [...layerImports.values()],
     pending,
   };
 }

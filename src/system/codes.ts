@@ -81,9 +81,10 @@ export const ERRORS = {
   "not-utf8": "A text file is in an encoding that cannot be read.",
   "output-foreign": "The file at the tfvars path was not written by lambda-ship.",
   "output-missing": "A command did not make its `output`.",
+  "over-max-size": "A package is larger than its `maxSize`.",
   "package-cycle": "Packages take each other's output.",
   "package-empty": "A package has no files.",
-  "package-too-large": "A package is over Lambda's size limit.",
+  "package-too-large": "A package, alone or with its layers, is over Lambda's size limit.",
   "package-unknown": "There is no package of that name.",
   "path-conflict": "Two sources provide one path.",
   "plan-invalid": "A file is not a Terraform plan.",
@@ -197,6 +198,7 @@ export const RULE_IDS = [
   "deferred-read",
   "stale-artifact",
   "target-mismatch",
+  "layer-mismatch",
 ] as const;
 
 export type RuleId = (typeof RULE_IDS)[number];

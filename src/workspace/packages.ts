@@ -7,6 +7,7 @@ import { wildcardMatcher } from "../system/wildcard.ts";
 import { toBuildOptions } from "./build-options.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { readLayers } from "./layers.ts";
+import { readMaxSize } from "./max-size.ts";
 import { resolveTyped } from "./paths.ts";
 import type { PackageConfig } from "./schema.ts";
 import type { KeyPath } from "./schema-issues.ts";
@@ -17,7 +18,7 @@ const ORIGINS = ["source", "archive", "image"] as const;
 const NOT_FOR = {
   source: [],
   archive: ["build"],
-  image: ["build", "layer", "layers", "exclude", "executable", "keepLinks", "foreignBinaries"],
+  image: ["build", "layer", "layers", "maxSize", "exclude", "executable", "keepLinks", "foreignBinaries"],
 } as const;
 
 export function readPackages(file: ConfigFile): Package[] {
@@ -85,6 +86,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     executable: list("executable"),
     keepLinks: list("keepLinks"),
     foreignBinaries: list("foreignBinaries"),
+    maxSize: readMaxSize(name, config, file),
   };
   if (config.archive !== undefined) {
     return { kind: "archive", ...common, archive: resolveTyped(dirname(file.path), config.archive) };

@@ -43,6 +43,7 @@ const inheritable = {
   before: optional("A command to run in the workspace, once per build, before any input is read.", text),
   allow: optional("Codes of findings that are harmless here.", textList),
   layers: optional("All the function's layers: layer packages by name, and external for any other.", textList),
+  maxSize: optional("The most that the package may hold unzipped, such as 30MB.", z.union([z.string(), z.number()])),
   testEnv: optional(
     "Variables for test and invoke --local.",
     z.record(text, z.union([z.string(), z.number(), z.boolean()])),

@@ -90,6 +90,8 @@ interface ZipPackageBase extends PackageBase {
   executable: readonly string[];
   keepLinks: readonly string[];
   foreignBinaries: readonly string[];
+  /** Unzipped bytes. */
+  maxSize: number | undefined;
 }
 
 export interface SourcePackage extends ZipPackageBase {

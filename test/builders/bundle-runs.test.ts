@@ -206,6 +206,10 @@ test("files whose dependencies are not installed are told of the node builder", 
 });
 
 test("a package that is said to be provided must be in a layer, if all of them are known", async () => {
+  const optional = { "api/index.js": 'try { require("common") } catch {}' };
+  const warnings = [];
+  await build(projectOf({ layers: [], build: { use: "node", provided: ["common"] } }, optional), warnings);
+  expect(warnings).toEqual([]);
   const pkg = { layers: [], build: { use: "node", provided: ["common"] } };
   await expect(build(projectOf(pkg, { "api/index.js": 'import "common"' }))).rejects.toMatchObject({
     code: "import-missing",

@@ -81,6 +81,7 @@ test("JSON shapes", async () => {
   await markDeployed(project);
   project.write({ "api/f": "2" });
   await record(["preview"]);
+  await record(["inspect", "api"]);
   await record(["build"]);
   await markDeployed(project);
   for (const command of ["history", "pull", "rollback"]) await record([command]);

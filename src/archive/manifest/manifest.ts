@@ -44,7 +44,7 @@ function encodeManifest(sorted: readonly ManifestEntry[]): Buffer {
   return Buffer.from(JSON.stringify({ entries, format: 1 }));
 }
 
-export function unzippedSize(entries: readonly ManifestEntry[]): number {
+export function unzippedSize(entries: readonly { size: number }[]): number {
   return entries.reduce((total, entry) => total + entry.size, 0);
 }
 

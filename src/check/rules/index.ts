@@ -3,6 +3,7 @@ import { compareText } from "../../system/text.ts";
 import type { Finding } from "../finding.ts";
 import { deferredRead } from "./deferred-read.ts";
 import { emptyHash } from "./empty-hash.ts";
+import { layerMismatch } from "./layer-mismatch.ts";
 import { localPackage } from "./local-package.ts";
 import type { Rule, RuleContext } from "./rule.ts";
 import { sharedOutputPath } from "./shared-output-path.ts";
@@ -18,6 +19,7 @@ const RULES: Record<RuleId, Rule> = {
   "deferred-read": deferredRead,
   "stale-artifact": staleArtifact,
   "target-mismatch": targetMismatch,
+  "layer-mismatch": layerMismatch,
 };
 
 /** Errors first. */

@@ -1,5 +1,6 @@
 import type { ManifestEntry } from "../../archive/manifest/manifest.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
+import type { LayerImport } from "../../store/records/contents.ts";
 import type { Plan, PlannedResource } from "../../terraform/plan/plan.ts";
 import { CODE_ARGUMENTS } from "../../terraform/resource.ts";
 import type { Tfvars } from "../../tfvars/text.ts";
@@ -14,6 +15,7 @@ export interface Built {
   artifact: Artifact | undefined;
   /** `format` is there if the files were read, rather than only the store's manifest. */
   files: readonly (ManifestEntry & { format?: string })[] | undefined;
+  layerImports: readonly LayerImport[];
 }
 
 /** What a config adds to a plan. */

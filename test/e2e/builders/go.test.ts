@@ -35,6 +35,25 @@ async function output(zip) {
   return (await succeed("sh", ["-c", "./bootstrap 2>&1"], { cwd: await unzip(zip) })).trim();
 }
 
+test("inspect knows a program's modules from the record, and from the binary without it", async () => {
+  const files = {
+    ...FILES,
+    "lib/lib.go": "package lib\nvar Name = name()\n//go:noinline\nfunc name() string { println(1); return `lib` }\n",
+    "lib/LICENSE": "Apache License\n   Version 2.0, January 2004",
+  };
+  const project = new Project(files, machine({ GOCACHE }));
+  await project.configure({ packages: { api: { source: "shop/cmd/api", build } } }).build();
+  const { parts } = await project.remove(".lambda-ship/cache").json(["inspect", "api"]);
+  expect(parts).toMatchObject([
+    { name: "bootstrap", ecosystem: null },
+    { name: "stdlib", ecosystem: "golang", version: expect.stringMatching(/^go1\./) },
+    { name: "example.com/lib", license: "Apache-2.0", via: ["example.com/shop/cmd/api"] },
+  ]);
+  expect([parts[1].size > 100_000, parts[2].size > 0 && parts[2].size < 1_000]).toEqual([true, true]);
+  const again = await project.remove(".lambda-ship/store/_meta/v1/contents").json(["inspect", "api"]);
+  expect(again.parts.map(({ name, size }) => [name, size])).toEqual(parts.map(({ name, size }) => [name, size]));
+});
+
 test("a bootstrap runs, is the same from another machine, and is built for either CPU", async () => {
   const project = new Project(FILES, machine({ GOCACHE })).configure({
     packages: {

@@ -134,17 +134,17 @@ export const handler = async () =>
   expect(await foldersIn(project.zip("api"))).toEqual(["drivers", "loader", "plugin", "reader", "state", "threads"]);
   expect(built.stderr).toMatch(/^api: not bundled: .*reader \(files beside its code\)/m);
 
-  const { packages } = JSON.parse(
-    project.read(`.lambda-ship/store/_meta/v1/contents/api/${built.packages.api.digest}.json`),
-  );
-  const common = { version: "1.0.0", license: "MIT", size: expect.any(Number), via: ["api/index.ts"] };
-  expect(packages).toContainEqual({ ...common, name: "plain", path: null });
-  expect(packages).toContainEqual({ ...common, name: "reader", path: "node_modules/reader" });
-
   project.calls();
   const again = await project.remove(".lambda-ship/cache").build();
   expect([digestsOf(again), project.calls()]).toEqual([digestsOf(built), []]);
   expect(again.stderr).not.toContain("bundling");
+
+  const { parts, unzippedSize, stderr } = await project.remove(".lambda-ship/cache").json(["inspect", "api"]);
+  const common = { ecosystem: "npm", version: "1.0.0", license: "MIT", via: ["api/index.ts"] };
+  expect(parts).toContainEqual(expect.objectContaining({ ...common, name: "plain", embedded: true }));
+  expect(parts).toContainEqual(expect.objectContaining({ ...common, name: "reader", embedded: false }));
+  expect(parts.reduce((total, { size }) => total + size, 0)).toBe(unzippedSize);
+  expect([project.calls(), stderr.includes("bundling")]).toEqual([[], false]);
   expect(digestsOf(await checkoutOn(project, project).build())).toEqual(digestsOf(built));
 });
 
