@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { npmEnv } from "../../rig/environment.ts";
 import { callHandler } from "../../rig/node-handler.ts";
 import { Project } from "../../rig/project.ts";
@@ -7,7 +7,7 @@ import { CORPUS, OWN_FILES, VERSIONS } from "./node-corpus.ts";
 // With LAMBDA_SHIP_CORPUS set to a folder, all of the corpus is tried there, and its install is kept for the next run.
 const dir = process.env.LAMBDA_SHIP_CORPUS;
 const names = dir ? Object.keys(CORPUS) : ["sharp", "pdfkit", "pino", "nest"];
-const cases = names.flatMap((name) => ["cjs", "esm"].map((format) => [name, format]));
+const FORMATS = ["cjs", "esm"];
 const isNeeded = (name) => dir || /^(sharp|pdfkit|pino|@nestjs|reflect-metadata|rxjs)/.test(name);
 
 function sourceOf(name, format) {
@@ -31,28 +31,29 @@ beforeAll(async () => {
     "package.json": JSON.stringify({ name: "corpus", private: true, dependencies }),
     ".npmrc": "legacy-peer-deps=true\n",
     "tsconfig.json": JSON.stringify({ compilerOptions: { experimentalDecorators: true, emitDecoratorMetadata: true } }),
-    ...Object.fromEntries(cases.flatMap(([name, format]) => sourceOf(name, format))),
+    ...Object.fromEntries(names.flatMap((name) => FORMATS.flatMap((format) => sourceOf(name, format)))),
   };
-  project = new Project(files, { env: npmEnv, dir }).configure({
-    defaults: {
-      build: "node",
-      runtime: "nodejs22.x",
-      handler: "index.handler",
-      architecture: process.arch === "arm64" ? "arm64" : "x86_64",
-    },
-    packages: Object.fromEntries(cases.map((each) => [each.join("-"), { source: `functions/${each.join("-")}` }])),
-  });
+  project = new Project(files, { env: npmEnv, dir });
   if (!project.exists("package-lock.json"))
     await project.exec("npm", ["install", "--package-lock-only", "--ignore-scripts", "--no-audit"]);
   // What the store has was made by other code of ours.
-  const { stderr } = await project.remove(".lambda-ship/store", ".lambda-ship/cache/uses").build();
-  project.write({ "build.log": stderr });
+  project.remove(".lambda-ship/store", ".lambda-ship/cache/uses");
 });
 
-test.each(cases)("%s works from its zip as %s", async (name, format) => {
-  expect(await callHandler(project.zip(`${name}-${format}`))).toEqual(CORPUS[name][2]);
-});
+describe.each(names)("%s", (name) => {
+  let log;
+  beforeAll(async () => {
+    const architecture = process.arch === "arm64" ? "arm64" : "x86_64";
+    project.configure({
+      defaults: { build: "node", runtime: "nodejs22.x", handler: "index.handler", architecture },
+      packages: Object.fromEntries(FORMATS.map((format) => [format, { source: `functions/${name}-${format}` }])),
+    });
+    log = (await project.build()).stderr;
+    project.write({ [`logs/${name}.txt`]: log });
+  });
 
-test("the build says what it kept apart, and why", () => {
-  expect(project.read("build.log")).toContain("sharp-cjs: not bundled: sharp (native code)");
+  test.each(FORMATS)("works from its zip as %s", async (format) => {
+    expect(await callHandler(project.zip(format))).toEqual(CORPUS[name][2]);
+    if (name === "sharp") expect(log).toContain(`${format}: not bundled: sharp (native code)`);
+  });
 });
