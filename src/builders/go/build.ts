@@ -43,25 +43,29 @@ export async function prepareGo(
     context.status("compiling");
     const inCopy = files.copyTo(context.scratchFolder(), main);
     const output = context.scratchFolder();
-    const go = (verb: string, ...args: string[]): Promise<string> =>
+    const go = (verb: string, args: string[], onOutput?: (text: string) => void): Promise<void> =>
       runTool({
         command: "go",
         args: [verb, ...flags, ...args, entry === main ? "." : `./${basename(entry)}`],
         cwd: inCopy(main),
         env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
         timeout: options.timeout,
-        keepsAllOutput: verb === "list",
+        onOutput,
         explain: () => ({
           code: "build-failed",
           message: `go ${verb} failed in ${show(main)}`,
           fix: "correct what the compiler reports; if the main package is in another folder, name it in build.entry",
         }),
       });
-    await go("build", "-o", join(output, "binary"));
+    await go("build", ["-o", join(output, "binary")]);
     const binary = { ...(listAll(output, context, { temporary: true })[0] as PackageFile), path, executable: true };
     contents = async () => {
       const { contentsOfProgram, LIST_FORMAT } = await import("./contents.ts");
-      return contentsOfProgram(binary, await go("list", "-deps", "-f", LIST_FORMAT));
+      let listed = "";
+      await go("list", ["-deps", "-f", LIST_FORMAT], (text) => {
+        listed = text;
+      });
+      return contentsOfProgram(binary, listed);
     };
     return [binary, ...others];
   };

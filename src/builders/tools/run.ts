@@ -20,7 +20,8 @@ export interface ToolRun {
   secretNames?: readonly string[];
   /** `build.timeout` */
   timeout: number | undefined;
-  keepsAllOutput?: boolean;
+  /** Gets the whole output, if the program succeeds. */
+  onOutput?(output: string): void;
   /** What a failure means, given the output. */
   explain(output: string, status: Ending["status"]): Omit<Problem, "detail">;
 }
@@ -30,17 +31,19 @@ const MAX_LINES_SHOWN = 60;
 
 const cores = new Budget(availableParallelism());
 
-/** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only on failure. */
-export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<string> {
+/** Runs an installer, a compiler or the user's command, when a core is free. Its output is shown only if it fails. */
+export async function runTool({ command, args, cwd, explain, ...run }: ToolRun): Promise<void> {
   const { runSubprocess } = await import("../../system/subprocess.ts");
   const env = { ...(run.inherited ?? currentEnv()), ...run.env };
   const timeoutSeconds = run.timeout ?? DEFAULT_TIMEOUT_SECONDS;
   const { status, timedOut, output } = await cores
-    .spend(1, () => runSubprocess({ command, args, cwd, env, timeoutSeconds, keepsAllOutput: run.keepsAllOutput }))
+    .spend(1, () =>
+      runSubprocess({ command, args, cwd, env, timeoutSeconds, keepsAllOutput: run.onOutput !== undefined }),
+    )
     .catch((error: unknown) => {
       throw codeOf(error) === "ENOENT" && args ? toolMissing(command) : error;
     });
-  if (status === 0 && !timedOut) return output;
+  if (status === 0 && !timedOut) return run.onOutput?.(output);
 
   const safe = redactBuildLog(stripVTControlCharacters(output), { ...currentEnv(), ...env }, run.secretNames);
   const detail = lastLines(safe);
