@@ -1,7 +1,8 @@
-import { basename, dirname, join, posix } from "node:path";
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
-import { relativePath } from "../../files/paths.ts";
+import { isWithin, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { OptionsOf } from "../../workspace/build-options.ts";
@@ -41,7 +42,8 @@ export async function prepareGo(
   let contents: PreparedBuild["contents"];
   const run = async (): Promise<PackageFile[]> => {
     context.status("compiling");
-    const inCopy = files.copyTo(context.scratchFolder(), main);
+    const copy = realpathSync.native(context.scratchFolder());
+    const inCopy = files.copyTo(copy, main);
     const output = context.scratchFolder();
     const go = (verb: string, args: string[], onOutput?: (text: string) => void): Promise<void> =>
       runTool({
@@ -65,7 +67,9 @@ export async function prepareGo(
       await go("list", ["-deps", "-f", LIST_FORMAT], (text) => {
         listed = text;
       });
-      return contentsOfProgram(binary, listed);
+      return contentsOfProgram(binary, listed, (folder) =>
+        isWithin(copy, folder) ? resolve(main, relative(inCopy(main), folder)) : folder,
+      );
     };
     return [binary, ...others];
   };

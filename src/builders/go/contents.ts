@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix, resolve } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { isFile } from "../../files/lookup.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
@@ -8,7 +8,7 @@ import { waysThrough } from "../contents/ways.ts";
 
 /** For `go list -deps -f`: a line for each package outside the standard library. */
 export const LIST_FORMAT =
-  '{{if not .Standard}}{{.ImportPath}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}\t{{join .Imports " "}}{{end}}';
+  '{{if not .Standard}}{{.ImportPath}}\t{{with .Module}}{{.Path}}{{end}}\t{{.Dir}}\t{{join .Imports " "}}{{end}}';
 
 // A module does not declare its licence. These are the phrases that tell the usual texts apart.
 const LICENSES: readonly (readonly [string, RegExp])[] = [
@@ -20,8 +20,12 @@ const LICENSES: readonly (readonly [string, RegExp])[] = [
   ["BSD-2-Clause", /Redistributions in binary form(?!.*to endorse or promote)/i],
 ];
 
-/** The modules in a binary, with what only their sources say. `listed` is the output of `go list`. */
-export function contentsOfProgram(binary: PackageFile, listed: string): ContainedPackage[] {
+/** The modules in a binary, with what only their sources say. `listed` is the output of `go list`, which ran in a copy. */
+export function contentsOfProgram(
+  binary: PackageFile,
+  listed: string,
+  originalOf: (folder: string) => string,
+): ContainedPackage[] {
   const packages = listed
     .split(/\r?\n/)
     .map((line) => line.split("\t"))
@@ -35,7 +39,8 @@ export function contentsOfProgram(binary: PackageFile, listed: string): Containe
   return goModulesIn(binary).map((each) => {
     const own = packages.filter(({ module }) => module === each.name);
     const [via = []] = own.map(({ path }) => ways.get(path) ?? []).sort((a, b) => a.length - b.length);
-    return { ...each, via, license: own[0]?.folder ? licenseIn(own[0].folder) : each.license };
+    const root = own[0] && resolve(own[0].folder, posix.relative(`/${own[0].path}`, `/${each.name}`));
+    return { ...each, via, license: root ? licenseIn(originalOf(root)) : each.license };
   });
 }
 
