@@ -18,6 +18,7 @@ export interface Apart {
   loadsByName: boolean;
 }
 
+const NATIVE = "native code";
 const NOT_DATA =
   /\.([cm]?[jt]sx?|map|md|markdown|txt|flow)$|(^|\/)(package\.json|tsconfig[^/]*|licen[cs]e[^/]*|\.[^/]*)$/i;
 
@@ -32,7 +33,7 @@ export async function findApart(outcome: Outcome, externals: readonly Import[], 
     ];
     const lacksFile = findings.missing.some(({ importer }) => locations.includes(importer));
     const reason = reasonFor(installed, found, lacksFile);
-    if (reason !== undefined) reasons.set(installed, reason);
+    if (reason !== undefined) reasons.set(installed, hasPlatformAddon(installed, lookups) ? NATIVE : reason);
     loadsByName ||= found.some(({ uses }) => uses.some(({ kind }) => kind === "computed" || kind === "package"));
   }
   await refuseUnlocked(findings.ownFiles, job);
@@ -70,7 +71,7 @@ function reasonFor(
   found: readonly FileUses[],
   lacksFile: boolean,
 ): string | undefined {
-  if (hasAddon) return "native code";
+  if (hasAddon) return NATIVE;
   if (lacksFile && installScriptOf(packageJson) !== undefined) return "files from its install script";
   const hasData = (): boolean => files.some(({ path }) => !NOT_DATA.test(path));
   const uses = found.flatMap(({ uses, asksFirst }) =>
@@ -79,6 +80,14 @@ function reasonFor(
   if (uses.some((use) => use.kind === "path" && use.as !== "code")) return "files beside its code";
   if (uses.some(({ kind }) => kind === "path")) return "code that it loads by path";
   return uses.length > 0 ? "imports computed at run time" : undefined;
+}
+
+/** Native code often comes as an optional dependency for each platform. */
+function hasPlatformAddon({ packageJson, place }: InstalledPackage, { packages }: Outcome["lookups"]): boolean {
+  return Object.keys(packageJson.optionalDependencies ?? {}).some((name) => {
+    const found = findPackage({ name, from: place }, packages.installs);
+    return found !== undefined && packages.packageAt(found.location)?.hasAddon;
+  });
 }
 
 /** Only what a lockfile installs can be shipped for Lambda's platform. */
