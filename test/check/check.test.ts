@@ -7,7 +7,8 @@ import { change, planJson } from "./plans.ts";
 
 const ADDRESS = 'module.legacy["a.b"].aws_lambda_function.f[0]';
 const PLAN = planJson([change(ADDRESS, "create", { filename: "läte\u001b[2J.zip" })]);
-const read = (content) => readPlanFile(new Project({ plan: content }).path("plan"), { dir: "/" }, {});
+const SETTINGS = { dir: () => "/", binary: () => undefined, varFiles: () => [], workspace: () => undefined };
+const read = (content) => readPlanFile(new Project({ plan: content }).path("plan"), SETTINGS, {});
 
 test.each([
   ["UTF-8 with a BOM", Buffer.from(`\ufeff${PLAN}`)],
@@ -35,8 +36,8 @@ test.each([
 test("a plan that is missing, or over the limit, is refused", async () => {
   const project = new Project({ plan: "" });
   truncateSync(project.path("plan"), 256_000_001);
-  await expect(readPlanFile(project.path("plan"), { dir: "/" }, {})).rejects.toMatchObject({ code: "plan-too-large" });
-  await expect(readPlanFile(project.dir, { dir: "/" }, {})).rejects.toMatchObject({ code: "plan-missing" });
+  await expect(readPlanFile(project.path("plan"), SETTINGS, {})).rejects.toMatchObject({ code: "plan-too-large" });
+  await expect(readPlanFile(project.dir, SETTINGS, {})).rejects.toMatchObject({ code: "plan-missing" });
 });
 
 test.each([

@@ -93,7 +93,7 @@ describe("against a config", () => {
     ignores = "",
   }) {
     const artifacts = new Map([["api", given]]);
-    const facts = {
+    const expected = {
       stack: null,
       packages: new Map(
         names.map((name) => [name, { name, kind: "source", target: { architecture: "x86_64", ...target } }]),
@@ -115,7 +115,7 @@ describe("against a config", () => {
     const values = { ...toEntry(given, "."), runtime: "python3.12", handler: "app.handler", ...after };
     const main = `resource "aws_lambda_function" "f" {\n lifecycle { ignore_changes = [${ignores}] }\n}`;
     const { findings } = await review([change(F, "create", values)], {
-      facts,
+      expected,
       artifacts,
       files: { "main.tf": main },
     });

@@ -21,10 +21,10 @@ export function planJson(resource_changes, more = {}) {
 }
 
 /** What the rules make of a plan, beside these files. */
-export async function review(changes, { files = {}, facts = undefined, artifacts = undefined, ...more } = {}) {
+export async function review(changes, { files = {}, expected = undefined, artifacts = undefined, ...more } = {}) {
   const { dir } = new Project(files);
   const plan = parsePlan(planJson(changes, more), "the plan");
   const evaluator = await PlanEvaluator.load(plan, dir);
-  const findings = applyRules({ plan, evaluator, dir, artifacts, facts });
+  const findings = applyRules({ plan, evaluator, dir, artifacts, expected });
   return { findings, dropped: findDroppedBlocks(plan, evaluator) };
 }

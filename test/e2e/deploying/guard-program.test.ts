@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { open } from "../../src/index.ts";
-import { GUARD } from "../../src/migrate/write/guard.ts";
-import { baseEnv, cliPath } from "../rig/environment.ts";
-import { succeed } from "../rig/process.ts";
-import { Project, temporaryFolder } from "../rig/project.ts";
-import { TFVARS } from "../rig/shop.ts";
+import { GUARD } from "../../../src/migrate/write/guard.ts";
+import { baseEnv, cliPath } from "../../rig/environment.ts";
+import { succeed } from "../../rig/process.ts";
+import { open } from "../../rig/library.ts";
+import { Project, temporaryFolder } from "../../rig/project.ts";
+import { TFVARS } from "../../rig/shop.ts";
 
 const GUARD_FILE = "lambda-ship.guard.auto.tfvars.json";
 const PACKAGES = { api: { source: "api" }, worker: { source: "worker" } };
