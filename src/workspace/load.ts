@@ -7,6 +7,7 @@ import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
 import { matchPackages, readPackages } from "./packages.ts";
+import { expandPatterns } from "./patterns.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
 import { unlessUnset } from "./variables.ts";
@@ -34,7 +35,7 @@ export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): W
   const folder = outsideTerragruntCache(workingFolder());
   const source = config ?? findConfigFile(folder);
   if (source === undefined) return undefined;
-  const file = typeof source === "string" ? readConfigFile(source) : inlineConfig(source);
+  const file = expandPatterns(typeof source === "string" ? readConfigFile(source) : inlineConfig(source));
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
   return chooseStack(file, packages, stack ?? stackOfFolder(file, folder), host);

@@ -27,19 +27,25 @@ export function readPackages(file: ConfigFile): Package[] {
     .map(([name, config]) => readPackage(name, config, file));
 }
 
-/** The packages whose names match one of `patterns`, in which `*` is a wildcard. Each pattern must match some. */
+/**
+ * The packages that `patterns` choose: `*` is a wildcard, and `!name` leaves out what the others chose, or what is
+ * there if there are no others. Each pattern must match some package.
+ */
 export function matchPackages(
   packages: readonly Package[],
   patterns: readonly string[],
   unmatched: (pattern: string, fix: string) => ShipError,
 ): Package[] {
   const names = packages.map(({ name }) => name);
-  const matchers = patterns.map((pattern) => {
-    const matches = wildcardMatcher([pattern]);
-    if (!names.some(matches)) throw unmatched(pattern, suggest(pattern, names));
-    return matches;
-  });
-  return packages.filter(({ name }) => matchers.some((matches) => matches(name)));
+  for (const pattern of patterns) {
+    const wanted = pattern.replace(/^!/, "");
+    if (!names.some(wildcardMatcher([wanted]))) throw unmatched(pattern, suggest(wanted, names));
+  }
+  const included = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const excluded = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  const isIncluded = wildcardMatcher(included.length === 0 && excluded.length > 0 ? ["*"] : included);
+  const isExcluded = wildcardMatcher(excluded);
+  return packages.filter(({ name }) => isIncluded(name) && !isExcluded(name));
 }
 
 /** The packages that `--only` names, or all of them. */

@@ -7,6 +7,7 @@ import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;
 
 const name = z.string().check(z.regex(NAME_PATTERN));
+const nameOrPattern = z.string().check(z.regex(/^([A-Za-z0-9]|\{[A-Za-z]\w*\})([\w-]|\{[A-Za-z]\w*\}){0,127}$/));
 
 const store = mapping({
   bucket: optional("A versioned S3 bucket, in the functions' region.", text),
@@ -73,7 +74,7 @@ const stack = mapping({
   store: optional("Merged over the top-level store.", store),
   terraform: optional("Merged over the top-level terraform.", terraform),
   output,
-  packages: optional("The packages of this stack; * is a wildcard. Default: all.", textList),
+  packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });
 
 const ignoredRule = mapping({
@@ -91,7 +92,10 @@ export const configSchema = mapping({
   guard: optional("Whether a plan fails after a forgotten build. Default: true.", z.boolean()),
   check: optional("How plans are checked.", check),
   defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),
-  packages: doc("What to build, by the name it has in var.lambda_artifacts.", z.record(name, packageSchema)),
+  packages: doc(
+    "What to build, by the name it has in var.lambda_artifacts. A name with {placeholders} gives a package for each match of its source.",
+    z.record(nameOrPattern, packageSchema),
+  ),
   stacks: optional(
     "Accounts, regions or root modules to deploy to, chosen with --stack.",
     z.record(name, z.nullable(stack)),

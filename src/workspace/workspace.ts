@@ -13,7 +13,7 @@ export interface Workspace {
   root: string;
   /** Undefined for a config that was passed as an object. */
   configFile: string | undefined;
-  /** As it was written: no variable in it is expanded. */
+  /** As it was written, with each pattern replaced by its packages. No variable in it is expanded. */
   config: Config;
   /** `.lambda-ship/` */
   stateDir: string;

@@ -28,6 +28,7 @@ const MAX_ALIASES = 10_000;
 
 const SYNTAX_FIXES: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "indent with spaces",
+  NON_STRING_KEY: 'put a name with placeholders in quotes, as in "{name}":',
   TAG_RESOLVE_FAILED: 'put a pattern that starts with "!" in quotes',
 };
 const GENERAL_FIX =

@@ -14,6 +14,7 @@ import {
   parseConfig,
   readConfigFile,
 } from "../../workspace/config-file.ts";
+import { expandPatterns } from "../../workspace/patterns.ts";
 import { expandVariables } from "../../workspace/variables.ts";
 import { addKey, EXAMPLE_PACKAGE, STARTER_CONFIG } from "./config-text.ts";
 import type { FileChange } from "./file-changes.ts";
@@ -40,7 +41,7 @@ export class ConfigDraft {
 
   /** Validated, like any config that a command reads. */
   parse(): ConfigFile {
-    return parseConfig(this.path, this.#text);
+    return expandPatterns(parseConfig(this.path, this.#text));
   }
 
   add(path: readonly string[], value: unknown): void {
