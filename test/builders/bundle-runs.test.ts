@@ -83,6 +83,27 @@ exports.handler = async () => [
     await expectResult(files, [["one"], ["x"], "child", "alert( 1 )"]);
   });
 
+  test("are found from the working folder, which is the root of the zip", async () => {
+    const files = {
+      "api/src/index.ts": `import fs from "node:fs";
+import path from "node:path";
+const root = process.env.LAMBDA_TASK_ROOT ?? process.cwd();
+const read = (name: string) => fs.readFileSync(name, "utf8");
+export const handler = async () => [
+  fs.readFileSync("./a.txt", "utf8"),
+  read(path.join(root, "data", "b.txt")),
+  ["c"].map((name) => read(\`\${process.cwd()}/mails/\${name}.txt\`)),
+  fs.existsSync(path.join(root, process.title)),
+];`,
+      "api/a.txt": "a",
+      "api/data/b.txt": "b",
+      "api/data/unused.txt": "",
+      "api/mails/c.txt": "c",
+    };
+    const project = await expectResult(files, ["a", "b", ["c"], false]);
+    expect(await namesIn(project.zip("cjs"))).toEqual(["a.txt", "data/b.txt", "index.js", "mails/c.txt"]);
+  });
+
   test("ship no secret, nothing excluded and nothing from outside the repository", async () => {
     const files = {
       "api/index.js": `for (const name of [__dirname + "/.env", __dirname + "/../../outside.txt", __dirname + "/data"]) use(name);`,

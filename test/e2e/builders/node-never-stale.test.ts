@@ -38,6 +38,7 @@ function editsFor(manager) {
     "a match of a computed import": (project, random) => project.write({ [`api/text/${random.below(9)}.json`]: "2" }),
     "edit a file that is read": (project, random) => project.write({ "api/page.html": code(random) }),
     "add to a folder that is read": (project, random) => project.write({ [`api/views/${random.below(9)}.txt`]: "" }),
+    "a file that may be read from the working folder": toggle("api/motd.txt"),
     "a file that may be read": toggle("api/banner.txt"),
     "edit what a worker imports": (project, random) => project.write({ "api/job.js": code(random) }),
     "add or drop a package that is loaded by name": depend("api/package.json", "dependencies", (_, { devtool }) => ({
@@ -116,7 +117,7 @@ test.each((process.env.LAMBDA_SHIP_MANAGERS ?? "pnpm12,bun").split(","))(
       "api/package.json": json({ name: "api", version: "1.0.0", dependencies }),
       "api/index.ts": `console.log(STAGE, ${imports.map((name) => `require("${name}")`)}, require(\`./text/\${name}.json\`));
 try { require("./optional") } catch {}
-read(__dirname + "/page.html", __dirname + "/views", __dirname + "/banner.txt", require(plugin), "devtool");
+read(__dirname + "/page.html", __dirname + "/views", __dirname + "/banner.txt", process.cwd() + "/motd.txt", require(plugin), "devtool");
 new Worker(__dirname + "/worker.js");`,
       "api/page.html": "",
       "api/views/a.txt": "",

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, join, posix } from "node:path";
+import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { isWithin, relativePath } from "../../../files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
-import { mayHaveUses } from "../code/hints.ts";
+import { mayHaveUses, mayHaveWorkingPaths } from "../code/hints.ts";
 import type { Use } from "../code/uses.ts";
 import type { BundleJob, Import } from "./job.ts";
 import type { Lookups } from "./lookups.ts";
@@ -41,6 +41,7 @@ export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<Ow
     const { experimentalDecorators, emitDecoratorMetadata } = lookups.tsconfigFor(dirname(location)).compilerOptions;
     if (experimentalDecorators && emitDecoratorMetadata && /tsx?$/.test(location) && DECORATOR.test(text))
       needs.rewrites[location] = { hasDecoratorMetadata: true };
+    if (mayHaveWorkingPaths(text)) await addWorkingPaths(needs, location, outcome, job);
     if (!mayHaveUses(text)) continue;
     const uses = await lookups.checkout.onDisk(["uses", location], async (): Promise<Use[]> => {
       const [{ readCode }, { usesIn }] = await Promise.all([import("./own-code.ts"), import("../code/uses.ts")]);
@@ -54,6 +55,26 @@ export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<Ow
 
 export function ownTextOf(location: string, { checkout }: Lookups): string {
   return checkout.onDisk(["text", location], () => readFileSync(location, "utf8"));
+}
+
+/** The working folder is taken to be the package's source, whose files keep their paths in the zip. */
+async function addWorkingPaths(needs: OwnNeeds, importer: string, outcome: Outcome, job: BundleJob): Promise<void> {
+  const { lookups } = outcome;
+  const paths = await lookups.checkout.onDisk(["working paths", importer], async (): Promise<string[]> => {
+    const [{ readCode }, { workingPathsIn }] = await Promise.all([
+      import("./own-code.ts"),
+      import("../code/working-paths.ts"),
+    ]);
+    const { program } = await readCode(importer, lookups, ownTextOf(importer, lookups));
+    return program ? workingPathsIn(program) : [];
+  });
+  const { findTargets } = await import("./targets.ts");
+  // Install scripts may have run in a copy of the source.
+  const root = join(outcome.entry, relative(lookups.packages.placeOf(outcome.entry), job.request.source));
+  for (const path of paths) {
+    const targets = findTargets({ kind: "path", path, as: "data" }, join(root, "index.js"), needs.reads, outcome, job);
+    needs.files.push(...targets.map(({ file, wanted }) => ({ ...file, path: relativePath(root, wanted) })));
+  }
 }
 
 async function addUses(

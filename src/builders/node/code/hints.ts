@@ -8,3 +8,8 @@ const HINT = new RegExp(
 export function mayHaveUses(text: string): boolean {
   return HINT.test(text);
 }
+
+/** Likewise for `workingPathsIn`. */
+export function mayHaveWorkingPaths(text: string): boolean {
+  return /process\.cwd\(|LAMBDA_TASK_ROOT|\/var\/task|\b(readFile|readdir|createReadStream)/.test(text);
+}
