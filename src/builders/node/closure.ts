@@ -19,6 +19,8 @@ export interface Need {
   name: string;
   from: string;
   isOptional: boolean;
+  /** Whether only bundled packages import it, each of which is meant to work without it. */
+  isDispensable?: boolean;
   /** The name of its folder, where another version has its own. */
   alias?: string | undefined;
 }
@@ -123,7 +125,7 @@ export function collectModules(
       packageJson,
       files,
       isInstalled: install.packages.has(location),
-      isOptional: (need.isOptional && by !== undefined) || by?.isOptional === true,
+      isOptional: by ? need.isOptional || by.isOptional : need.isDispensable === true,
       via: by ? [...by.via, by.name] : [],
       absent: [],
       generated: installScriptOf(packageJson) ? generatedFor(files, owner, install) : [],

@@ -47,6 +47,16 @@ const PACKAGES = [
       "lazy.js": 'require("absent")',
     },
   ),
+  published(
+    "speedup",
+    `module.exports = require("./build/a.node")`,
+    { scripts: { install: "node-gyp rebuild" } },
+    { "binding.gyp": "{}" },
+  ),
+  published("hasty", 'try { require("speedup") } catch { module.exports = "slow" }', {
+    optionalDependencies: { speedup: "1.0.0" },
+  }),
+  published("torn", `require("./lost.js"); module.exports = ${READ}`, {}, { "data.txt": "" }),
   published("broken", 'require("absent")'),
   published(
     "modern",
@@ -156,6 +166,14 @@ test("a dependency that cannot load without an absent package stops the build", 
   });
 });
 
+test("a dependency that is kept apart, and lacks a file of its own, stops the build", async () => {
+  const project = await projectWith(needs("torn"), { "api/index.js": 'require("torn"); exports.handler = 1' });
+  expect(await project.failure()).toMatchObject({
+    code: "import-missing",
+    message: expect.stringContaining("lost.js"),
+  });
+});
+
 test("an ES module that is shipped beside the bundle is never required", async () => {
   const project = await projectWith(needs("modern"), {
     "api/index.js": 'import word from "modern"; export const handler = () => word',
@@ -204,6 +222,12 @@ describe.each([{}, { bundle: false }])("with %j", (build) => {
       fix: expect.stringMatching(/build\.scripts.*before/),
     });
     expect(await resultOf(project.use({ ...build, scripts: true }))).toBe(result);
+  });
+
+  test("an optional addon that is not compiled blocks nothing", async () => {
+    const project = await projectWith(needs("hasty"), returning('require("hasty")'));
+    await project.use(build).build();
+    expect(await callHandler(project.zip("api"))).toBe("slow");
   });
 
   test("an install script that only prints blocks nothing", async () => {

@@ -18,14 +18,17 @@ export const VERSIONS = {
   fastify: "4.29.1",
   "geoip-country": "4.2.262",
   handlebars: "4.7.10",
+  esbuild: "0.28.2",
   jimp: "0.22.12",
   jsdom: "24.1.3",
   knex: "3.3.0",
-  "libsodium-wrappers": "0.7.16",
+  "libsodium-wrappers": "0.7.15",
+  lightningcss: "1.33.0",
   mongodb: "6.22.0",
   mysql2: "3.27.0",
   nunjucks: "3.2.4",
   "pdf-lib": "1.17.1",
+  "pdf-parse": "1.1.1",
   pdfkit: "0.15.2",
   pg: "8.23.1",
   pino: "9.14.0",
@@ -39,6 +42,8 @@ export const VERSIONS = {
   sequelize: "6.37.8",
   sharp: "0.33.5",
   "sql.js": "1.17.0",
+  ssh2: "2.0.0",
+  svgo: "3.3.5",
   tiktoken: "1.0.22",
   typeorm: "0.3.31",
   winston: "3.19.0",
@@ -142,7 +147,7 @@ export const CORPUS = {
     42,
   ],
   grpc: [
-    { grpc: "@grpc/grpc-js", "{ loadSync }": "@grpc/proto-loader" },
+    { "* as grpc": "@grpc/grpc-js", "{ loadSync }": "@grpc/proto-loader" },
     `const { Echo } = grpc.loadPackageDefinition(loadSync(__dirname + "/echo.proto"));
     const server = new grpc.Server();
     server.addService(Echo.service, { say: (call, reply) => reply(null, call.request) });
@@ -209,6 +214,32 @@ export const CORPUS = {
   ],
   geoip: [{ geoip: "geoip-country" }, `return geoip.lookup("8.8.8.8").country;`, "US"],
   re2: [{ "{ RE2 }": "re2-wasm" }, `return new RE2("a+", "u").test("aa");`, true],
+  "pdf-parse": [
+    { parse: "pdf-parse", Pdf: "pdfkit", "{ buffer }": "node:stream/consumers" },
+    `const doc = new Pdf(); doc.text("hello"); doc.end();
+    return (await parse(new Uint8Array(await buffer(doc)))).text.trim();`,
+    "hello",
+  ],
+  svgo: [
+    { "{ optimize }": "svgo" },
+    `return optimize('<svg><style>path{fill:#ff0000}</style><path d="M0 0h1v1z"/></svg>').data.includes("red");`,
+    true,
+  ],
+  lightningcss: [
+    { "{ transform }": "lightningcss" },
+    `return String(transform({ filename: "a.css", code: Buffer.from("a { color: #ff0000 }"), minify: true }).code);`,
+    "a{color:red}",
+  ],
+  ssh2: [
+    { ssh: "ssh2" },
+    `return ssh.utils.parseKey(ssh.utils.generateKeyPairSync("ecdsa", { bits: 256 }).private).type;`,
+    "ecdsa-sha2-nistp256",
+  ],
+  esbuild: [
+    { "{ transform }": "esbuild" },
+    `return (await transform("let a: number = 1", { loader: "ts" })).code.trim();`,
+    "let a = 1;",
+  ],
   ajv: [{ Ajv: "ajv" }, `return new Ajv().compile({ enum: [{ a: 1 }] })({ a: 1 });`, true],
 };
 

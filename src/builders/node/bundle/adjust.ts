@@ -1,11 +1,11 @@
 import { bytesOf } from "../../inputs/package-files.ts";
 import type { NodeRead } from "../checkout.ts";
-import { isListed, packageNameOf } from "../package-json.ts";
+import { isListed, isPath, packageNameOf } from "../package-json.ts";
 import { findApart } from "./apart.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import { formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";
-import { mayStayMissing, refuseCertainFailures } from "./missing.ts";
+import { mayStayMissing, refuseBrokenPackages, refuseCertainFailures } from "./missing.ts";
 import type { Rewrite } from "./own-code.ts";
 import { findOwnNeeds, type OwnNeeds, ownTextOf } from "./own-files.ts";
 import { unresolvedIn } from "./pass.ts";
@@ -25,8 +25,12 @@ export interface Learned {
   /** Packages to ship although the bundle does not import them. */
   imports: Import[];
   loadsByName: boolean;
+  /** The packages that import a file of their own which they lack. */
+  incomplete: string[];
   reads: NodeRead[];
 }
+
+const CANNOT_BUNDLE = "code that esbuild cannot bundle";
 
 export const NO_ADJUSTMENTS: Adjustments = { apart: {}, rewrites: {}, commonJs: [], missing: [], typesOnly: [] };
 
@@ -47,7 +51,7 @@ export function setAsideFailures(current: Adjustments, { pass, lookups }: Outcom
   const names = pass.errors.flatMap(
     ({ location }) => (location && lookups.packages.packageWith(pass.locate(location.file))?.name) ?? [],
   );
-  const reasons = Object.fromEntries(names.map((name) => [name, "code that esbuild cannot bundle"]));
+  const reasons = Object.fromEntries(names.map((name) => [name, CANNOT_BUNDLE]));
   return { ...current, apart: merged(current.apart, reasons) };
 }
 
@@ -66,6 +70,12 @@ export async function adjust(
   const apart = await findApart(outcome, [...findings.externals, ...unseen], job);
   if (mayLoadByName || Object.keys(apart.reasons).length > 0) learned.reads.push(["declared", job.request.source]);
   await refuseCertainFailures(outcome, job, (name) => Boolean(apart.reasons[name]));
+  for (const { importer, specifier } of findings.missing) {
+    const name = lookups.packages.packageWith(importer)?.name;
+    if (name !== undefined && isPath(specifier)) learned.incomplete.push(name);
+  }
+  const refused = Object.keys(current.apart).filter((name) => current.apart[name] === CANNOT_BUNDLE);
+  await refuseBrokenPackages(new Set([...learned.incomplete, ...refused]), outcome, job);
   learned.loadsByName ||= apart.loadsByName;
   learned.imports.push(...apart.imports, ...unseen);
   learned.reads.push(...findings.reads, ...own.reads);

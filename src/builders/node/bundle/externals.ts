@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { compareText } from "../../../system/text.ts";
 import { findPackage, type Need } from "../closure.ts";
 import { isListed, packageJsonIn, packageNameOf } from "../package-json.ts";
@@ -53,10 +53,13 @@ export function externalsOf(
       name,
       from,
       isOptional,
+      isDispensable: true,
       alias: isFirst ? undefined : alias,
       importers: [],
     };
     external.importers.push(folder);
+    external.isDispensable &&=
+      name in (packages.packageWith(join(folder, "index.js"))?.packageJson.optionalDependencies ?? {});
     byVersion.set(alias, external);
   }
   return [...byVersion.values()].sort((a, b) => compareText(a.alias ?? a.name, b.alias ?? b.name));

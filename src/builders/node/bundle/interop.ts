@@ -6,12 +6,21 @@ import type { Import } from "./job.ts";
 import type { PackageMap } from "./package-map.ts";
 import { formatOf } from "./settings.ts";
 
+type Condition = "import" | "require";
+
+/** Of the file that `fileOfExternal` finds. */
+export function formatOfExternal(each: Import, condition: Condition, packages: PackageMap): "cjs" | "esm" | undefined {
+  const found = fileOfExternal(each, condition, packages);
+  if (found === undefined) return undefined;
+  return /\.(json|node)$/.test(found.path) ? "cjs" : formatOf(join(found.folder, found.path));
+}
+
 /** What Node finds for an import of a shipped package. Undefined if the package does not export it that way. */
-export function formatOfExternal(
+export function fileOfExternal(
   { importer, specifier }: Import,
-  condition: "import" | "require",
+  condition: Condition,
   packages: PackageMap,
-): "cjs" | "esm" | undefined {
+): { folder: string; path: string } | undefined {
   const name = packageNameOf(specifier);
   const place = findPackage({ name, from: packages.placeOf(dirname(importer)) }, packages.installs)?.location;
   if (place === undefined) return undefined;
@@ -24,6 +33,5 @@ export function formatOfExternal(
   } catch {
     return undefined;
   }
-  if (path === undefined) return undefined;
-  return /\.(json|node)$/.test(path) ? "cjs" : formatOf(join(folder, path));
+  return path === undefined ? undefined : { folder, path };
 }

@@ -1,10 +1,13 @@
+import { join, posix } from "node:path";
 import { ShipError } from "../../../system/errors.ts";
 import { quote } from "../../../system/text.ts";
 import type { Load } from "../code/loads.ts";
+import { installScriptOf } from "../install/scripts.ts";
 import { reportAbsent } from "../layers.ts";
 import { isListed, isPath, packageNameOf } from "../package-json.ts";
 import { runtimeHas, sdkPattern } from "../sdk.ts";
 import { namesPackage } from "./failure.ts";
+import { fileOfExternal, formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";
 import { labelOf } from "./labels.ts";
 import type { Lookups } from "./lookups.ts";
@@ -64,6 +67,43 @@ export async function refuseCertainFailures(
       code,
       message: `${quote(label)} imports ${quote(specifier)} as it loads, and that is not installed`,
       fix: `add ${quote(name)} to package.json and the lockfile; if a layer has it, list it in build.provided; if an install script makes it, set build.scripts to true`,
+    });
+  }
+}
+
+/** For packages that are kept apart, and in which esbuild met a fault: Node may meet the same one. */
+export async function refuseBrokenPackages(
+  names: ReadonlySet<string>,
+  outcome: Outcome,
+  job: BundleJob,
+): Promise<void> {
+  const code = "import-missing";
+  const { packages } = outcome.lookups;
+  for (const each of job.context.allows(code) ? [] : outcome.findings.externals) {
+    if (!names.has(packageNameOf(each.specifier)) || !(await isAlwaysReached(each, outcome))) continue;
+    const isImported = job.settings.format === "esm" && formatOfExternal(each, "import", packages) === "esm";
+    const found = fileOfExternal(each, isImported ? "import" : "require", packages);
+    const installed = found && packages.packageWith(join(found.folder, found.path));
+    // What an install script would make has an error of its own.
+    if (
+      !found ||
+      !installed ||
+      installScriptOf(installed.packageJson) ||
+      installed.files.some(({ path }) => path === "binding.gyp")
+    )
+      continue;
+    const tree = new (await import("../code/file-tree.ts")).FileTree(installed.files);
+    const lacking = tree
+      .follow([tree.find(found.path) ?? []].flat())
+      .outward.find(
+        ({ importer, specifier, when }) =>
+          when === "always" && isPath(specifier) && !posix.join(importer, "..", specifier).startsWith("."),
+      );
+    if (lacking === undefined) continue;
+    throw new ShipError({
+      code,
+      message: `${quote(`${installed.name}/${lacking.importer}`)} imports ${quote(lacking.specifier)} as it loads, and the package has no such file`,
+      fix: `use another version of ${quote(installed.name)}: this one cannot be ${isImported ? "imported" : "required"} by Node either`,
     });
   }
 }

@@ -60,7 +60,7 @@ export async function runEsbuild(job: BundleJob): Promise<Settled> {
     selfImporting: [],
   };
   let adjustments = NO_ADJUSTMENTS;
-  const learned: Learned = { own: noNeeds(), imports: [], loadsByName: false, reads: [] };
+  const learned: Learned = { own: noNeeds(), imports: [], loadsByName: false, incomplete: [], reads: [] };
   let isAlone = false;
   let startedMs: number | undefined;
   for (;;) {
