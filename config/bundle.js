@@ -65,6 +65,8 @@ copyFileSync(compiler, "dist/typescript.cjs");
 for (const client of readdirSync("src/run/clients"))
   copyFileSync(join("src/run/clients", client), join("dist", client));
 
+copyFileSync("src/starts/python/outline.py", "dist/outline.py");
+
 const packageFolders = new Set(
   [...modules, ...assets, compiler].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );

@@ -1,5 +1,6 @@
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
+import { hasScriptHandler } from "../lambda/handlers.ts";
 import { UNZIPPED_LIMIT } from "../lambda/limits.ts";
 import type { BuildOptions } from "../workspace/build-options.ts";
 import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
@@ -14,7 +15,7 @@ export async function prepareBuild(pkg: ZipPackage, context: BuildContext): Prom
       ? (await import("./archive/build.ts")).prepareArchive(pkg, context)
       : await prepareSource(pkg, context);
   const run = async (): Promise<PackageFile[]> => {
-    const files = markExecutables(await plan.run(), pkg.executable);
+    const files = markExecutables(await plan.run(), pkg);
     // A package that is too large is about to be refused, and need not be read first.
     const size = files.reduce((total, file) => total + sizeOf(file), 0);
     return size > UNZIPPED_LIMIT ? files : withoutSecrets(files, pkg, context);
@@ -33,10 +34,11 @@ async function prepareSource(pkg: SourcePackage, context: BuildContext): Promise
   return prepare(pkg, context, pkg.build);
 }
 
-function markExecutables(files: readonly PackageFile[], patterns: readonly string[]): PackageFile[] {
-  const isNamed = compilePatterns(patterns);
+function markExecutables(files: readonly PackageFile[], pkg: ZipPackage): PackageFile[] {
+  const isNamed = compilePatterns(pkg.executable);
+  const started = ["bootstrap", ...(hasScriptHandler(pkg.target) ? [pkg.target.handler] : [])];
   return files.map((file) => {
-    const executable = file.path === "bootstrap" || (isNamed(file.path) ?? file.executable);
+    const executable = started.includes(file.path) || (isNamed(file.path) ?? file.executable);
     return file.kind === "link" || executable === file.executable ? file : { ...file, executable };
   });
 }

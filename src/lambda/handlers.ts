@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { familyOf, type RuntimeFamily } from "./runtimes.ts";
+import { familyOf, type RuntimeFamily, type Target } from "./runtimes.ts";
 
 const CANDIDATES: Partial<Record<RuntimeFamily, (handler: string) => string[]>> = {
   node: (handler) => {
@@ -8,14 +8,24 @@ const CANDIDATES: Partial<Record<RuntimeFamily, (handler: string) => string[]>> 
     return [...files, `node_modules/${module}/package.json`, `node_modules/${module}.js`];
   },
   python: (handler) => {
-    const module = posix.normalize(withoutLastPart(handler).replace(/^\.\//, "").replaceAll(".", "/"));
+    const module = pythonModuleOf(handler).replaceAll(".", "/");
     return [".py", "/__init__.py", ".pyc", ".so"].map((ending) => module + ending);
   },
   ruby: (handler) => [`${posix.normalize(handler).split(".")[0]}.rb`],
 };
 
-function withoutLastPart(handler: string): string {
-  return handler.includes(".") ? handler.slice(0, handler.lastIndexOf(".")) : handler;
+/** "shop.api" of "shop/api.handler". */
+export function pythonModuleOf(handler: string): string {
+  return handler
+    .replace(/\.[^.]*$/, "")
+    .split(/[./]/)
+    .filter(Boolean)
+    .join(".");
+}
+
+/** Whether the handler names a script for a layer to start, as it does with the Lambda Web Adapter. */
+export function hasScriptHandler({ handler, runtime }: Pick<Target, "handler" | "runtime">): boolean {
+  return familyOf(runtime) !== "provided" && (handler === "bootstrap" || (handler?.endsWith(".sh") ?? false));
 }
 
 /** The files that Lambda would load `handler` from, likeliest first. Empty where a handler names no file. */
@@ -38,6 +48,7 @@ export function holdsHandler(
   const wanted = handlerFiles(handler, runtime);
   const matches = ({ path, kind }: (typeof entries)[number]): boolean =>
     wanted.includes(path) ||
+    path === handler ||
     (kind === "link" && wanted.some((file) => file.startsWith(`${path}/`))) ||
     (path.endsWith(".so") && wanted.includes(path.replace(/\.(cpython-[^/]+|abi3)\.so$/, ".so")));
   return wanted.length === 0 || entries.some(matches);

@@ -8,6 +8,8 @@ export interface SniffedFile {
 
 const PLATFORM_WORDS =
   /(?<![a-z0-9])(x86[_-]64|x64|amd64|aarch_?64|arm64|armv?\d*l?|armhf|ia32|i[36]86|x86|ppc64(le)?|s390x?|riscv64|loong(arch)?64|mips\w*|universal2?|linux(musl)?|darwin|mac(os)?x?|osx|win(32|64|dows)?|android|freebsd|openbsd|sunos|musl|glibc|gnu(eabihf)?|msvc)(?![a-z0-9])/gi;
+const SYSTEM_WORDS =
+  /(?<![a-z])((linux)?musl(?!linux)|alpine|debian|ubuntu|rhel|centos|android|(free|open|net)bsd|sunos)(?![a-z])/i;
 const LOADED_BY_RUNTIME = /\.(node|pyd|dylib|so(\.\d+)*)$|^bootstrap$/;
 // An optional dependency that npm installs on macOS only, and that nothing loads elsewhere.
 const HARMLESS = /(^|\/)fsevents\.node$/;
@@ -20,7 +22,7 @@ export function findForeignBinaries<File extends SniffedFile>(files: readonly Fi
   const ownOwners = new Set(own.map(({ path }) => ownerOf(path)));
 
   return binaries.filter(({ path, format }) => {
-    if (format === `linux-${cpu}` || HARMLESS.test(path) || ownStems.has(stemOf(path))) return false;
+    if (format === `linux-${cpu}` || HARMLESS.test(path) || isFixture(path) || ownStems.has(stemOf(path))) return false;
     const isLoaded = LOADED_BY_RUNTIME.test(path);
     // .NET assemblies and pip's launchers are Windows files that belong in working packages.
     if (format === "windows" && !isLoaded) return false;
@@ -28,6 +30,25 @@ export function findForeignBinaries<File extends SniffedFile>(files: readonly Fi
     const namesPlatform = path.search(PLATFORM_WORDS) !== -1;
     return !(namesPlatform && (!isLoaded || ownOwners.has(ownerOf(path))));
   });
+}
+
+/** Those of `binaries` that are faulty, less the ones that the code passes over for a sound build of the same thing. */
+export function withoutAlternatives<File extends { path: string }>(
+  binaries: readonly File[],
+  isFaulty: (file: File) => boolean,
+): File[] {
+  const sound = binaries.filter((file) => !isFaulty(file));
+  const stems = new Set(sound.map(({ path }) => stemOf(path)));
+  const owners = new Set(sound.map(({ path }) => ownerOf(path)));
+  return binaries.filter(isFaulty).filter(({ path }) => {
+    const namesSystem = SYSTEM_WORDS.test(path);
+    return !stems.has(stemOf(path)) && !(namesSystem && (owners.has(ownerOf(path)) || !LOADED_BY_RUNTIME.test(path)));
+  });
+}
+
+/** Whether `path` is there for somebody's tests or examples. */
+export function isFixture(path: string): boolean {
+  return /(^|\/)(tests?|__tests__|(__)?fixtures?(__)?|test_?data|examples?)\//.test(path);
 }
 
 function withoutPlatform(path: string): string {

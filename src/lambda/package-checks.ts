@@ -5,10 +5,13 @@ import { compilePatterns } from "../archive/patterns.ts";
 import { MAX_FILES, tooManyFiles } from "../archive/scan/walk.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, listSome, quote } from "../system/text.ts";
-import { handlerFiles, holdsHandler } from "./handlers.ts";
+import { handlerFiles, hasScriptHandler, holdsHandler } from "./handlers.ts";
 import { UNZIPPED_LIMIT } from "./limits.ts";
 import { findForeignBinaries } from "./native-binaries.ts";
-import type { Target } from "./runtimes.ts";
+import { familyOf, KNOWN_RUNTIMES, type Target } from "./runtimes.ts";
+
+const LAID_OUT = /^(python|nodejs|java|ruby|extensions)\/|^bootstrap$/;
+const LIBRARY_CODE = { python: /^(?!bin\/)([^/]+\/)?[^/]+\.py$/, node: /^node_modules\//, java: /^[^/]+\.jar$/ };
 
 /** The checks that need no file to be read. */
 export function checkSize(files: readonly PackageFile[]): void {
@@ -37,17 +40,20 @@ export function checkRunnable(
   target: Target,
   foreignBinaries: readonly string[],
 ): void {
-  if (files.some(({ path, format }) => format === CRLF_SCRIPT && path === "bootstrap")) {
+  const script = files.find(
+    ({ path, format }) => format === CRLF_SCRIPT && (path === "bootstrap" || path === target.handler),
+  )?.path;
+  if (script !== undefined) {
     throw new ShipError({
       code: "bootstrap-crlf",
-      message: "bootstrap is a script with CRLF line ends, so Lambda cannot start it",
-      fix: 'convert it to LF, and add "bootstrap text eol=lf" to .gitattributes',
+      message: `${script} is a script with CRLF line ends, so Lambda cannot start it`,
+      fix: `convert it to LF, and add "${script} text eol=lf" to .gitattributes`,
     });
   }
 
   const { handler, runtime, architecture } = target;
   if (handler !== undefined && !holdsHandler(files, handler, runtime)) {
-    const [expected = ""] = handlerFiles(handler, runtime);
+    const [expected = ""] = hasScriptHandler(target) ? [handler] : handlerFiles(handler, runtime);
     const deeper = files.find(({ path }) => path.endsWith(`/${expected}`));
     throw new ShipError({
       code: "handler-missing",
@@ -69,6 +75,20 @@ export function checkRunnable(
         foreign.map(({ path, format }) => `${quote(path)} (${format})`),
       )}`,
       fix: "set the function's architecture, or install for Lambda with a builder; list files that are never loaded under exclude or foreignBinaries",
+    });
+  }
+}
+
+/** Without a runtime a layer's files stay where they are, and no interpreter looks at the root of a layer. */
+export function checkLayerLayout(files: readonly PackageFile[], { layer, runtime }: Target): void {
+  if (!layer || familyOf(runtime) !== undefined || files.some(({ path }) => LAID_OUT.test(path))) return;
+  for (const [family, pattern] of Object.entries(LIBRARY_CODE)) {
+    const file = files.find(({ path }) => pattern.test(path));
+    if (file === undefined) continue;
+    throw new ShipError({
+      code: "runtime-needed",
+      message: `the layer has ${quote(file.path)} where no runtime looks, and lambda-ship needs its runtime to put it right`,
+      fix: `set its runtime, such as runtime: ${KNOWN_RUNTIMES.findLast((known) => familyOf(known) === family)}; if it is loaded by its path in /opt, add allow: [runtime-needed]`,
     });
   }
 }

@@ -15,6 +15,12 @@ export interface Target {
   layer: boolean;
 }
 
+/** The runtime that `typed` means, where only its case or punctuation is wrong: "Python 3.13", "node22". */
+export function respelled(typed: string): string | undefined {
+  const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]|js|x$/g, "");
+  return KNOWN_RUNTIMES.includes(typed) ? undefined : KNOWN_RUNTIMES.find((known) => plain(known) === plain(typed));
+}
+
 /** Also right for versions newer than the table. */
 export function familyOf(runtime: string | undefined): RuntimeFamily | undefined {
   return (Object.keys(table) as RuntimeFamily[]).find((family) => runtime?.startsWith(family));

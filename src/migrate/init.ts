@@ -10,6 +10,7 @@ import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Migration, planMigration } from "./migration.ts";
 import type { Note } from "./notes.ts";
+import { withCompile } from "./write/compile.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
 import { guardFile, ignoreGuardFile } from "./write/guard.ts";
@@ -51,7 +52,8 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const roots = settleRootModules(draft, options.terraform ?? []);
   const migration = await planMigration(roots, draft.parse());
   const packages = migration.packages.toSorted((a, b) => compareText(a.name, b.name));
-  for (const { name, entry } of packages) if (entry) draft.add(["packages", name], entry);
+  for (const { name, entry } of packages)
+    if (entry) draft.add(["packages", name], draft.isNew ? await withCompile(entry) : entry);
   const stack = options.stack ?? null;
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);

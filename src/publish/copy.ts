@@ -24,7 +24,7 @@ export async function copyArtifact(
       const existing = await readFingerprint(to, name, fingerprint);
       done =
         existing?.value?.digest === copy.digest ||
-        (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value.warnings));
+        (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value));
     }
   }
   await addReadLists(to, name, await readReadLists(from, name));

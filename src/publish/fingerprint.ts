@@ -1,5 +1,5 @@
 import type { StoredArtifact } from "../store/artifact.ts";
-import { type BuildWarning, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
+import { type BuildWarning, type Need, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
 import { addReadLists, type ReadList } from "../store/records/reads.ts";
 import { warnIfReadOnly } from "../store/records/record.ts";
 import type { Store } from "../store/store.ts";
@@ -14,6 +14,7 @@ export interface Lookup {
   /** The recorded zip, if it still exists. */
   artifact: StoredArtifact | undefined;
   warnings: readonly BuildWarning[];
+  needs: readonly Need[];
   /** Of the record, for replacing it. */
   tag: string | undefined;
 }
@@ -24,6 +25,7 @@ export interface PendingRecord {
   /** The tag of the record that this build supersedes. */
   replacing: string | undefined;
   warnings: readonly BuildWarning[];
+  needs: readonly Need[];
   /** What a traced builder read. */
   reads: ReadList | undefined;
 }
@@ -40,19 +42,20 @@ export function fingerprintOf(pkg: ZipPackage, inputs: unknown, trace?: string):
 export async function lookUpFingerprint(store: Store, name: string, fingerprint: string): Promise<Lookup> {
   const record = await readFingerprint(store, name, fingerprint);
   const artifact = record?.value && (await store.findArtifact(name, record.value.digest, record.value));
-  return { fingerprint, artifact, warnings: record?.value?.warnings ?? [], tag: record?.tag };
+  const { warnings = [], needs = [] } = record?.value ?? {};
+  return { fingerprint, artifact, warnings, needs, tag: record?.tag };
 }
 
 /** Records `artifact` under its fingerprint. If another runner was first, its artifact is the one to use. */
 export async function recordFingerprint(
   { store, host }: Pipeline,
   name: string,
-  { fingerprint, replacing, warnings, reads }: PendingRecord,
+  { fingerprint, replacing, warnings, needs, reads }: PendingRecord,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
   const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {
     if (reads) await addReadLists(store, name, [reads]);
-    return writeFingerprint(store, name, fingerprint, artifact, replacing, warnings);
+    return writeFingerprint(store, name, fingerprint, artifact, replacing, { warnings, needs });
   });
   if (won !== false) return artifact;
   return (await lookUpFingerprint(store, name, fingerprint)).artifact ?? artifact;

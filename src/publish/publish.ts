@@ -57,7 +57,7 @@ export async function publishPackages<T>(
     schedule.done(pkg, resolution.artifact ? "" : "stored");
   };
   const start = async (pkg: Package): Promise<void> => {
-    const resolution = await withRetryOnEdit(pkg, pipeline, () => resolvePackage(pkg, pipeline));
+    const resolution = await withRetryOnEdit(pkg, pipeline, () => schedule.resolve(pkg));
     waiting.set(pkg, resolution);
     if (resolution.state === "built" && !resolution.artifact) {
       waitingBytes += memoryOf(resolution.manifest);

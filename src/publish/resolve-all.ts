@@ -1,7 +1,7 @@
 import { step } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { type Resolution, resolvePackage } from "./resolve.ts";
+import type { Resolution } from "./resolve.ts";
 import { withRetryOnEdit } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 
@@ -15,10 +15,7 @@ export async function resolvePackages<T>(
   const schedule = new Schedule(packages, pipeline);
   const kept = new Map<string, T>();
   const resolveOne = async (pkg: Package): Promise<void> => {
-    kept.set(
-      pkg.name,
-      await withRetryOnEdit(pkg, pipeline, async () => keep(pkg, await resolvePackage(pkg, pipeline))),
-    );
+    kept.set(pkg.name, await withRetryOnEdit(pkg, pipeline, async () => keep(pkg, await schedule.resolve(pkg))));
     schedule.done(pkg, "");
   };
   const names = packages.map(({ name }) => name);

@@ -4,10 +4,11 @@ import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
 import { dependenciesIn } from "../builders/contents/find.ts";
 import { prepareBuild, resolveImage } from "../builders/prepare.ts";
-import { checkRunnable, checkSize } from "../lambda/package-checks.ts";
+import { checkLayerLayout, checkRunnable, checkSize } from "../lambda/package-checks.ts";
+import { examine, recallNeeds } from "../starts/examine.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
 import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
-import type { BuildWarning } from "../store/records/fingerprints.ts";
+import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
@@ -18,13 +19,14 @@ import { requireWithinBudget, storedUnzippedSize } from "./sizes.ts";
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
   /** An image, or a stored zip that was known by its builder's inputs or its files' stats: no manifest was made. */
-  | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact }
+  | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact; needs: readonly Need[] }
   | {
       state: "built";
       digest: string;
       artifact: StoredArtifact | undefined;
       manifest: Manifest<InspectedFile>;
       dependencies(): Promise<ContainedPackage[]>;
+      needs: readonly Need[];
       layerImports: LayerImport[];
       pending: PendingRecord | undefined;
     };
@@ -33,7 +35,7 @@ export type Resolution =
 export async function resolvePackage(pkg: Package, pipeline: Pipeline): Promise<Resolution> {
   if (pkg.kind !== "image") return withinBudget(pkg, await resolveZip(pkg, pipeline), pipeline);
   const artifact = imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
-  return { state: "known", digest: artifact.digest, artifact };
+  return { state: "known", digest: artifact.digest, artifact, needs: [] };
 }
 
 /** After the records have been asked, so that a new budget applies to a zip that is stored already. */
@@ -68,7 +70,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   if (built?.artifact) {
     for (const { code, message } of built.warnings) shared.warn(code as WarningCode, message);
     pipeline.watcher?.hasTraced(pkg, records.traced);
-    return { state: "known", digest: built.artifact.digest, artifact: built.artifact };
+    return { state: "known", digest: built.artifact.digest, artifact: built.artifact, needs: built.needs };
   }
 
   // Planning happens in every build, so only what the builder says from here on is worth a record.
@@ -80,15 +82,18 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   const memo = plan.inputs === undefined ? new DigestMemo(context.cacheDir, pkg.name, files, checked) : undefined;
   const remembered = memo?.recall();
   const unchanged = remembered && (await store.findArtifact(pkg.name, remembered));
-  if (unchanged) return { state: "known", digest: unchanged.digest, artifact: unchanged };
+  const recalled = unchanged && recallNeeds(pkg, unchanged.digest, context);
+  if (recalled) return { state: "known", digest: unchanged.digest, artifact: unchanged, needs: recalled };
 
   const manifest = await inspector.manifestOf(files);
   checkRunnable(manifest.entries, pkg.target, pkg.foreignBinaries);
+  if (!context.allows("runtime-needed")) checkLayerLayout(files, pkg.target);
   const warned = warnings.length;
   await plan.check?.(files);
   const { digest } = manifest;
   // A warning has to be given again, and a layer can change while these files stay the same.
   const isFinal = warnings.length === warned && !(plan.check && pkg.layers?.packages.length);
+  const needs = await examine(pkg, manifest, context);
   if (!context.writesNothing && isFinal) memo?.save(digest);
 
   const traced = plan.trace?.result();
@@ -97,11 +102,12 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
   const isKnown = plan.trace ? traced !== undefined : await inputsStillHold(pkg, plan, pipeline);
   const recorded = isKnown ? await records.lookUp(traced?.digest) : undefined;
   const first = pipeline.refresh ? undefined : recorded?.artifact;
-  if (first && first.digest !== digest) return { state: "known", digest: first.digest, artifact: first };
+  if (first && first.digest !== digest) return { state: "known", digest: first.digest, artifact: first, needs };
   const pending = recorded && {
     fingerprint: recorded.fingerprint,
     replacing: first ? undefined : recorded.tag,
     warnings,
+    needs,
     reads: traced?.reads,
   };
   return {
@@ -110,6 +116,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
     artifact: first ?? (await store.findArtifact(pkg.name, digest)),
     manifest,
     dependencies: plan.contents ?? (() => dependenciesIn(files)),
+    needs,
     layerImports: [...layerImports.values()],
     pending,
   };

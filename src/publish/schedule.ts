@@ -2,7 +2,9 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { report } from "../system/progress.ts";
 import type { Package, SourcePackage } from "../workspace/workspace.ts";
 import { BuildError } from "./failures.ts";
+import { LayerNeeds } from "./layer-needs.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { type Resolution, resolvePackage } from "./resolve.ts";
 import { withRetryOnEdit } from "./retry.ts";
 
 // The Node builder makes one esbuild pass of the bundles that are asked for at the same time.
@@ -16,10 +18,12 @@ export class Schedule {
   readonly #pipeline: Pipeline;
   readonly #errors = new Map<string, unknown>();
   readonly #unfinished: Set<string>;
+  readonly #needs: LayerNeeds;
 
   constructor(packages: readonly Package[], pipeline: Pipeline) {
     this.#packages = packages;
     this.#pipeline = pipeline;
+    this.#needs = new LayerNeeds(pipeline);
     this.#unfinished = new Set(packages.map(({ name }) => name));
   }
 
@@ -40,7 +44,17 @@ export class Schedule {
         this.#each(others, this.#pipeline.store.concurrency, read),
       ]);
     }
-    this.#stopIfFailed();
+    await this.store(
+      this.#packages.filter((pkg) => this.#needs.concerns(pkg)),
+      (pkg) => withRetryOnEdit(pkg, this.#pipeline, () => this.#needs.check(pkg)),
+    );
+  }
+
+  /** For the `work` of `read`, which ends by holding each package against its layers. */
+  async resolve(pkg: Package): Promise<Resolution> {
+    const resolution = await resolvePackage(pkg, this.#pipeline);
+    this.#needs.add(pkg, resolution);
+    return resolution;
   }
 
   /** Runs `work` on each of `packages`, in any order. */

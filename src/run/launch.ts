@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { distFile } from "../files/paths.ts";
+import { hasScriptHandler } from "../lambda/handlers.ts";
 import { findNode, findPython, type Interpreter, versionOf } from "../lambda/interpreters.ts";
 import { ADDED_BY_LAMBDA } from "../lambda/python/runtime-modules.ts";
 import { familyOf } from "../lambda/runtimes.ts";
@@ -52,7 +53,7 @@ export function requireRunnable({ runtime, handler }: LocalFunction): void {
   if (family !== "node" && family !== "python")
     throw cannotRun(`${runtime} does not run locally`, "deploy it, and invoke the function");
   if (handler === undefined) throw cannotRun("the config gives no handler", "set the package's handler");
-  if (handler.endsWith(".sh"))
+  if (hasScriptHandler({ handler, runtime }))
     throw cannotRun("its handler is a script, which a layer starts", "deploy it, and invoke the function");
 }
 

@@ -1,6 +1,6 @@
 import { dirname, posix } from "node:path";
 import type { Source } from "../archive/scan/scanner.ts";
-import type { Target } from "../lambda/runtimes.ts";
+import { respelled, type Target } from "../lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
 import { compareText, quote, suggest } from "../system/text.ts";
 import { wildcardMatcher } from "../system/wildcard.ts";
@@ -71,6 +71,15 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     handler: layer ? undefined : (config.handler ?? (inheritsFunctionSettings ? defaults.handler : undefined)),
     layer,
   };
+  const meant = target.runtime && respelled(target.runtime);
+  if (meant) {
+    const at = config.runtime ? [...path, "runtime"] : ["defaults", "runtime"];
+    throw file.errorAt({
+      path: at,
+      message: `Lambda has no runtime ${quote(target.runtime as string)}`,
+      fix: `write ${meant}`,
+    });
+  }
   const base = {
     name,
     target,

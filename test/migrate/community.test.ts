@@ -61,7 +61,6 @@ test.each([
   ['{ path = "api", commands = ["make", ":zip"] }', "it runs commands"],
   ['{ path = "api", patterns = ["!.*", "app\\\\.py"] }', "has no equivalent in exclude"],
   ['[{ path = "api", patterns = ["!.*\\\\.md"] }, "lib"]', 'would disagree about "a.md"'],
-  ['{ path = "api", poetry_install = true }', "no equivalent for this poetry_install"],
   ['{ path = "api", pip_requirements = true, prefix_in_zip = "vendor" }', 'installed under "vendor/"'],
   ['["api", "api"]', 'two of its sources provide "app.py"'],
 ])("source_path = %s stays", async (source_path, reason) => {
@@ -78,9 +77,22 @@ test.each([
   ],
 ])("what the module installs for source_path = %s, a builder does", async (source_path, expected) => {
   const files = { ...API, "api/requirements.txt": "six", "deps.txt": "six", "lib/app.py": CODE };
-  const { packages } = await migrate({ ...files, "main.tf": call({ source_path }) });
-  expect(packages.api).toEqual({ source: "api", runtime: "python3.12", handler: "app.handler", ...expected });
+  // No machine has this Python, which would add compile.
+  const { packages } = await migrate({ ...files, "main.tf": call({ source_path, runtime: '"python3.99"' }) });
+  expect(packages.api).toEqual({ source: "api", runtime: "python3.99", handler: "app.handler", ...expected });
 });
+
+test.each(['"api"', '{ path = "api", poetry_install = true }'])(
+  "the Poetry project %s gets the python builder",
+  async (source_path) => {
+    const files = {
+      "api/pyproject.toml": '[build-system]\nbuild-backend = "poetry.core.masonry.api"',
+      "api/poetry.lock": "",
+    };
+    const { packages } = await migrate({ ...API, ...files, "main.tf": call({ source_path, runtime: '"python3.99"' }) });
+    expect(packages.api.build).toBe("python");
+  },
+);
 
 test("a layer of dependencies is laid out by its builder", async () => {
   const source_path = '[{ path = "deps", npm_requirements = true, prefix_in_zip = "nodejs" }]';

@@ -7,7 +7,7 @@ import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 
 // Below this, making the manifest again is as quick.
-const MIN_FILES = 500;
+export const MIN_FILES = 500;
 
 /** A list is asked about twice: for its secrets, and for its digest. */
 const signatures = new WeakMap<readonly PackageFile[], string | undefined>();

@@ -6,6 +6,7 @@ import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf, pruned } from "../inputs/package-files.ts";
 import { moveUnder } from "../layer.ts";
 import { installOnce } from "../tools/dependency-cache.ts";
+import { consoleScriptsFor } from "./console-scripts.ts";
 import type { Dependencies, PythonOptions, Request } from "./dependencies.ts";
 import { distributionsIn } from "./distributions.ts";
 import { findDependencies } from "./find.ts";
@@ -18,7 +19,7 @@ import { readPipSettings } from "./settings/pip.ts";
 import { addSettingsTo, noSettings } from "./settings/settings.ts";
 import { readUvSettings } from "./settings/uv.ts";
 
-const RECIPE = "python 2";
+const RECIPE = "python 3";
 
 export async function preparePython(
   pkg: SourcePackage,
@@ -33,7 +34,15 @@ export async function preparePython(
   const request = await readRequest();
   const own = scanOwnFiles(pkg, source, request, context);
   if (request === undefined) await warnOfDependenciesAbove(source.folder, own, context);
-  if (request === undefined || request.dependencies.isEmpty) return { run: async () => own };
+  const compiled = async (files: PackageFile[]): Promise<PackageFile[]> =>
+    options.compile
+      ? (await import("./bytecode.ts")).withBytecode(files, new Set(own), { pkg, options, context })
+      : files;
+  if (request === undefined || request.dependencies.isEmpty) {
+    // With a record, only the first machine needs the interpreter.
+    const inputs = options.compile ? { recipe: RECIPE, compile: true, files: await digestOf(own, context) } : undefined;
+    return { inputs, run: () => compiled(own) };
+  }
 
   const { dependencies, inputs } = request;
   const platform = platformOf(pkg.target);
@@ -54,12 +63,14 @@ export async function preparePython(
   const run = async (): Promise<PackageFile[]> => {
     const { folder, files } = await installOnce(wanted, installing, installAsPlanned);
     dependencies.check?.(distributionsIn(folder));
-    return overlay(own, moveUnder(pkg.target.layer ? "python/" : "", pruned(files, options.prune)), context);
+    const installed = pruned([...files, ...consoleScriptsFor(pkg.target, own, files)], options.prune);
+    return compiled(await overlay(own, moveUnder(pkg.target.layer ? "python/" : "", installed), context));
   };
   if (!inputs.isKnown) return { run };
   // A package that stops allowing one of these has to be checked again.
   const allowed = (["lockfile-stale", "dependency-replaced"] as const).filter(context.allows);
-  return { inputs: { ...wanted, allowed, prune: options.prune, files: await digestOf(own, context) }, run };
+  const compile = options.compile || undefined;
+  return { inputs: { ...wanted, allowed, compile, prune: options.prune, files: await digestOf(own, context) }, run };
 }
 
 /** Both installers' settings count, since a fingerprint must not depend on which of them is on PATH. */

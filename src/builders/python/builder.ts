@@ -15,6 +15,7 @@ const options = mapping({
     "Default: the one whose settings name an index, else uv if it is on PATH.",
     z.enum(["uv", "pip"]),
   ),
+  compile: optional("Ship bytecode, for a quicker cold start. Needs the runtime's version of Python.", z.boolean()),
   prune,
   timeout,
 });

@@ -1,3 +1,4 @@
+import { glibcOf } from "../../lambda/operating-system.ts";
 import type { Target } from "../../lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
@@ -14,7 +15,6 @@ export interface Platform {
 /** manylinux2014, which nearly every project publishes for. */
 export const COMMON_GLIBC = 17;
 export const AMAZON_LINUX_2_GLIBC = 26;
-const AMAZON_LINUX_2023_GLIBC = 34;
 
 /** The names that manylinux tags had before they were numbered by glibc. */
 export const MANYLINUX_NAMES: Record<number, string> = { 17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1" };
@@ -28,7 +28,7 @@ export function platformOf({ runtime, architecture }: Target): Platform {
       fix: "set runtime on the package or in defaults, such as runtime: python3.13",
     });
   }
-  const glibc = Number(minor) >= 12 ? AMAZON_LINUX_2023_GLIBC : AMAZON_LINUX_2_GLIBC;
+  const glibc = glibcOf(runtime);
   return { version: `3.${minor}`, machine: architecture === "arm64" ? "aarch64" : "x86_64", glibc };
 }
 

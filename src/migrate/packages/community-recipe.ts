@@ -27,6 +27,7 @@ interface SourceEntry {
 const INSTALLERS: ReadonlyMap<string, Builder> = new Map<string, Builder>([
   ["pip_requirements", "python"],
   ["uv_install", "python"],
+  ["poetry_install", "python"],
   ["npm_requirements", NPM_INSTALL],
   ["npm_package_json", NPM_INSTALL],
 ]);
@@ -86,10 +87,7 @@ function readEntry(call: Instance, item: Value): SourceEntry {
     const file = entry.build && asText(value) !== "true" ? locate(value) : undefined;
     if (key === "pip_requirements" && file) entry.requirements = file;
     else if (!entry.build || from === undefined || (file && file !== join(from, "package.json"))) {
-      throw refuse(call, `init has no equivalent for this ${key}`, {
-        ...draft,
-        build: key === "poetry_install" ? "python" : entry.build,
-      });
+      throw refuse(call, `init has no equivalent for this ${key}`, { ...draft, build: entry.build });
     }
   }
   return entry;
@@ -109,6 +107,7 @@ function impliedBuilder(call: Instance, folder: string): Builder | undefined {
   if (family !== "python") return undefined;
   if (has("uv.lock")) return "python";
   const project = has("pyproject.toml") ? readFileSync(join(folder, "pyproject.toml"), "utf8") : "";
+  if (has("poetry.lock") && /^build-backend.*poetry/m.test(project)) return "python";
   if (/^build-backend.*(poetry|uv)|^\[tool\.uv\]/m.test(project)) {
     throw refuse(call, "the module installs from pyproject.toml", {
       sources: [{ from: folder, to: "" }],

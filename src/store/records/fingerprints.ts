@@ -6,10 +6,24 @@ import { type Found, readRecord, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
 
 const warningSchema = z.object({ code: z.string(), message: z.string() });
-const schema = z.extend(zipReferenceSchema, { warnings: z.optional(z.array(warningSchema)) });
+const needSchema = z.object({
+  kind: z.enum(["module", "library", "class"]),
+  name: z.string(),
+  /** The file or setting that asks for it. */
+  by: z.string(),
+  /** Whether the function cannot start without it. */
+  isCertain: z.boolean(),
+  fix: z.string(),
+});
+const schema = z.extend(zipReferenceSchema, {
+  warnings: z.optional(z.array(warningSchema)),
+  needs: z.optional(z.array(needSchema)),
+});
 
 /** What a builder said while it ran. A build that finds the record says it again. */
 export type BuildWarning = z.infer<typeof warningSchema>;
+/** What a zip needs, and only a layer could have. */
+export type Need = z.infer<typeof needSchema>;
 export type FingerprintRecord = z.infer<typeof schema>;
 
 export function fingerprintPath(name: string, fingerprint: string): string {
@@ -31,9 +45,13 @@ export function writeFingerprint(
   fingerprint: string,
   artifact: ZipArtifact,
   replacing?: string,
-  warnings: readonly BuildWarning[] = [],
+  { warnings = [], needs = [] }: { warnings?: readonly BuildWarning[]; needs?: readonly Need[] } = {},
 ): Promise<boolean> {
-  const record = { ...referenceTo(artifact), ...(warnings.length > 0 && { warnings }) };
+  const record = {
+    ...referenceTo(artifact),
+    ...(warnings.length > 0 && { warnings }),
+    ...(needs.length > 0 && { needs }),
+  };
   return writeRecord(store, fingerprintPath(name, fingerprint), record, replacing);
 }
 

@@ -113,7 +113,7 @@ async function serve(answer, authorization) {
 export function startIndex(files) {
   const answer = (path) => {
     const name = /^\/simple\/([^/]+)\/$/.exec(path)?.[1];
-    if (name === undefined) return ["application/zip", files[path.slice("/files/".length)]];
+    if (name === undefined) return ["application/octet-stream", files[path.slice("/files/".length)]];
     const links = Object.entries(files)
       .filter(([file]) => file.startsWith(`${name.replaceAll("-", "_")}-`))
       .map(

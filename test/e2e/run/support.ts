@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { afterAll } from "vitest";
 import { open } from "../../../src/index.ts";
 import { baseEnv, rigDir } from "../../rig/environment.ts";
 import { Project } from "../../rig/project.ts";
@@ -8,6 +9,9 @@ export const runEnv = { ...baseEnv, PATH: `${join(rigDir, "tools/node22/env/bin"
 
 export const NODE = { runtime: "nodejs22.x", handler: "index.handler" };
 export const PYTHON = { runtime: "python3.13", handler: "app.handler" };
+
+const engines = [];
+afterAll(() => Promise.all(engines.map((ship) => ship.close())));
 
 /** A project with a package for each of `{ name: { files, ...config } }`, and an engine in it. */
 export async function shipOf(packages, { env = {}, files = {} } = {}) {
@@ -20,6 +24,7 @@ export async function shipOf(packages, { env = {}, files = {} } = {}) {
   const warnings = [];
   const onEvent = (event) => event.type === "warning" && warnings.push(event);
   const ship = await open({ cwd: project.dir, env: { ...runEnv, ...env }, onEvent });
+  engines.push(ship);
   const call = async (name, event, options) =>
     JSON.parse((await ship.invoke({ name, local: true, event, ...options })).payload);
   return { project, ship, warnings, call };

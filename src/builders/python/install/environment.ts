@@ -13,6 +13,9 @@ type Settings = Request["settings"];
 /** They would point uv at another project, or change what an export holds. */
 const UNSET_FOR_UV = ["PROJECT", "WORKING_DIR", "WORKING_DIRECTORY", "LOCKED", "DEV", "NO_DEV", "NO_GROUP"];
 
+/** For building an sdist: native code fails at once, and optional native code is left out on every machine alike. */
+export const NO_COMPILERS = { CC: "false", CXX: "false", CARGO: "false", RUSTC: "false" };
+
 export function uvVariables(folder: string): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(UNSET_FOR_UV.map((name) => [`UV_${name}`, undefined])),

@@ -10,7 +10,8 @@ const NO_WHEEL = [
   /Failed to (?:download and )?build `([\w.-]+).*Building source distributions/,
   /([\w.]+)-[^\s/]+\.whl(?:\S* is not a supported wheel|\S* (?:dependency )?is incompatible)/,
 ];
-const PIP_FOUND_NOTHING = /No matching distribution found for ([\w.-]+)/;
+const PIP_FOUND_NOTHING =
+  /(?:No matching distribution found for|no matching distributions available for your environment:) ([\w.-]+)/;
 const NO_WHEEL_FIX =
   "choose a version that has one; or build the wheel yourself, and add it by path or with --find-links";
 

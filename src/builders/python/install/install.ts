@@ -8,8 +8,7 @@ import { buildWheels } from "./build-wheel.ts";
 import { withConfiguredLogin } from "./environment.ts";
 import { chooseInstaller, type Job } from "./installer.ts";
 import { normalize } from "./normalize.ts";
-import { installWithPip } from "./pip.ts";
-import { installWithUv } from "./uv.ts";
+import { installWithSources } from "./sdists.ts";
 
 /** Installs into a scratch folder, and returns it. */
 export async function install(job: Job): Promise<string> {
@@ -20,11 +19,9 @@ export async function install(job: Job): Promise<string> {
     const lines = await buildWheels(batch.lines, installer, job);
     builtHere.push(...lines.flatMap((line) => (line.kind === "project" ? nameOf(formatRequirement(line)) : [])));
     const indexes = batch.wheels ? [indexOf(batch.wheels, job)] : batch.indexes;
-    folders.push(
-      await (installer[0] === "uv"
-        ? installWithUv(lines, indexes, job)
-        : installWithPip(installer, lines, indexes, job)),
-    );
+    const { folder, built } = await installWithSources(installer, lines, indexes, job);
+    folders.push(folder);
+    builtHere.push(...built);
   }
   // pip skips a folder that its target has already, so namespace packages need a target for each batch.
   const [target = job.context.scratchFolder(), ...others] = folders;

@@ -5,14 +5,20 @@ import { AMAZON_LINUX_2_GLIBC, COMMON_GLIBC, fullVersion } from "../platform.ts"
 import { formatRequirement, type Index, type Installable, isPackage } from "../requirements/requirement.ts";
 import { nameOf } from "../requirements/specifier.ts";
 import { installArguments } from "./arguments.ts";
+import { NO_COMPILERS } from "./environment.ts";
 import { explainFailure, noWheel } from "./failure.ts";
 import { type Job, runInstaller } from "./installer.ts";
 
 /** uv has no target between manylinux2014 and this. */
 const NEXT_UV_GLIBC = 28;
 
-/** Returns the scratch folder that it filled. */
-export async function installWithUv(lines: Installable[], indexes: Index[], job: Job): Promise<string> {
+/** Returns the scratch folder that it filled. The packages in `fromSource` are built from their sdists. */
+export async function installWithUv(
+  lines: Installable[],
+  indexes: Index[],
+  job: Job,
+  fromSource: readonly string[] = [],
+): Promise<string> {
   const { platform, context, dependencies, inputs, settings } = job;
   const isLocked = dependencies.origin !== "requirements";
   // uv would serve a wheel that was rebuilt under the same version from its cache.
@@ -26,12 +32,16 @@ export async function installWithUv(lines: Installable[], indexes: Index[], job:
         ...[`--python-version=${fullVersion(platform)}`, `--python-platform=${platform.machine}-manylinux_2_${glibc}`],
         // Hard links would let a change to uv's cache reach ours.
         ...["--link-mode=copy", ...refresh, ...more],
+        // What is built without a compiler must not stay in the user's cache.
+        ...fromSource.map((name) => `--no-binary=${name}`),
+        ...(fromSource.length > 0 ? ["--no-cache"] : []),
         ...(isLocked ? ["--index-strategy=unsafe-first-match"] : []),
         // Another manager's lockfile was not made under uv's cutoff.
         ...(dependencies.origin === "lockfile" && hasCutoff ? ["--exclude-newer=false"] : []),
       ],
       lines,
       indexes,
+      env: fromSource.length > 0 ? NO_COMPILERS : {},
       explain: (output) => explainFailure(output, "uv", platform),
     });
 

@@ -23,6 +23,7 @@ interface Package {
   version?: string;
   marker?: string;
   "requires-python"?: string;
+  sdist?: Place;
   wheels?: Place[];
   archive?: Place;
   directory?: Place;
@@ -58,7 +59,8 @@ export function readPylock(file: string, { options, target }: Consumer): Lockfil
     if (directory) return fromPlace(name, posix.join(placeOf(directory), directory.subdirectory ?? ""), file);
     if (archive) return fromPlace(name, placeOf(archive), file, hashesOf(archive));
     if (vcs?.type === "git") return fromGit(name, urlOf(placeOf(vcs), folder), vcs["commit-id"], vcs.subdirectory);
-    const urls = wheels.map((wheel) => urlOf(placeOf(wheel), folder));
+    const archives = wheels.length > 0 || !entry.sdist ? wheels : [entry.sdist];
+    const urls = archives.map((each) => urlOf(placeOf(each), folder));
     if (urls[0] === undefined) throw noWheel(name, platform);
     const missing = urls
       .filter((url) => url.startsWith("file:"))
@@ -66,7 +68,7 @@ export function readPylock(file: string, { options, target }: Consumer): Lockfil
       .find((each) => !isFile(each));
     if (missing) throw inputMissing(missing, show(file));
     const pinned = version ?? decodeURIComponent(posix.basename(urls[0])).split("-")[1] ?? "";
-    return { ...fromIndex(name, pinned, wheels.flatMap(hashesOf), []), wheels: urls };
+    return { ...fromIndex(name, pinned, archives.flatMap(hashesOf), []), wheels: urls };
   };
   const packages = (lock.packages ?? [])
     .filter(({ marker }) => holds(marker, platform, { extras, groups }))

@@ -1,0 +1,100 @@
+# Describes Python source without running it. Reads a line of "<the runtime's minor version> <source as hex>", and
+# answers with a line of JSON: an `Outline`, as outline.ts has it. An empty line asks for this Python's minor version.
+
+import ast
+import sys
+from _json import encode_basestring_ascii as json_string
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# Code that uses one of these may make names or modules that its text does not show.
+MAKES_NAMES = (b"globals(", b"locals(", b"vars(", b"exec(", b"sys.modules", b"global_enum", b"__path__", b"meta_path")
+CHANGES_PATH = (b"sys.path", b"addsitedir", b"from sys import path")
+
+
+def always_run(statements):
+    """The statements that run whenever `statements` do, and whose failure is not caught."""
+    for node in statements:
+        yield node
+        if isinstance(node, ast.ClassDef):
+            yield from always_run(node.body)
+        elif isinstance(node, ast.Try) and all(isinstance(each.body[-1], ast.Raise) for each in node.handlers):
+            yield from always_run(node.body)
+
+
+def imports_in(statements, function=None):
+    for node in always_run(statements):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield dict(module=alias.name, level=0, names=[], line=node.lineno, function=function)
+        elif isinstance(node, ast.ImportFrom):
+            names = [alias.name for alias in node.names]
+            yield dict(module=node.module or "", level=node.level, names=names, line=node.lineno, function=function)
+        elif isinstance(node, FUNCTIONS) and function is None:
+            yield from imports_in(node.body, node.name)
+
+
+def names_in(node):
+    """What may be bound at the top of the module. "*" stands for a star import."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.alias):
+            yield child.asname or child.name.partition(".")[0]
+        elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+            yield child.id
+        elif isinstance(getattr(child, "name", None), str):
+            yield child.name
+        if not isinstance(child, (*FUNCTIONS, ast.ClassDef)):
+            yield from names_in(child)
+
+
+def refuse_nested_quotes(source):
+    """`feature_version` lets the f-strings of Python 3.12 through."""
+    import io
+    import tokenize
+
+    quotes = []
+    for token in tokenize.tokenize(io.BytesIO(source).readline):
+        is_string = token.type in (tokenize.STRING, tokenize.FSTRING_START)
+        if is_string and quotes and ("\\" in token.string or any(quote in token.string for quote in quotes)):
+            message = "before Python 3.12, an f-string's expression cannot hold its quote or a backslash"
+            raise SyntaxError(message, ("", token.start[0], 0, ""))
+        if token.type == tokenize.FSTRING_START:
+            quotes.append(token.string.lstrip("fFrR"))
+        elif token.type == tokenize.FSTRING_END:
+            quotes.pop()
+
+
+def outline(minor, source):
+    own = sys.version_info[1]
+    try:
+        tree = ast.parse(source, feature_version=(3, minor) if minor < own else None)
+        compile(tree, "", "exec", dont_inherit=True)
+        if minor < 12 <= own:
+            refuse_nested_quotes(source)
+    except (SyntaxError, ValueError) as error:
+        return dict(error=dict(line=getattr(error, "lineno", None) or 1, message=getattr(error, "msg", str(error))))
+    names = set(names_in(tree))
+    if b"global " in source:
+        names.update(name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names)
+    return dict(
+        imports=list(imports_in(tree.body)),
+        names=sorted(names),
+        isDynamic="__getattr__" in names or any(text in source for text in MAKES_NAMES),
+        changesPath=any(text in source for text in CHANGES_PATH),
+    )
+
+
+# Importing json would take as long as starting Python does.
+def to_json(value):
+    if isinstance(value, dict):
+        return "{%s}" % ",".join(f'"{key}":{to_json(item)}' for key, item in value.items() if item is not None)
+    if isinstance(value, list):
+        return "[%s]" % ",".join(map(to_json, value))
+    return json_string(value) if isinstance(value, str) else str(value).lower()
+
+
+for line in sys.stdin:
+    minor, _, source = line.strip().partition(" ")
+    try:
+        print(to_json(outline(int(minor), bytes.fromhex(source)) if minor else sys.version_info[1]), flush=True)
+    except (RecursionError, MemoryError):
+        print(to_json(dict(imports=[], names=[], isDynamic=True, changesPath=False)), flush=True)
