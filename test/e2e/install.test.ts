@@ -1,10 +1,12 @@
 import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { checkout, npmEnv } from "../rig/environment.ts";
 import { succeed } from "../rig/process.ts";
 import { Project } from "../rig/project.ts";
-import { Terraform } from "../rig/terraform.ts";
+import { startMoto } from "../rig/servers.ts";
+import { code } from "../rig/shop.ts";
+import { expectLive, functionPerPackage, Terraform } from "../rig/terraform.ts";
 
 // A copy, since packing rebuilds dist/ under the other tests' feet.
 let source;
@@ -19,7 +21,7 @@ beforeAll(async () => {
 });
 
 async function installAndBuild(specifier) {
-  const user = new Project({ "package.json": "{}" }, { env: npmEnv });
+  const user = new Project({ "package.json": "{}" }, { env: { ...npmEnv } });
   cpSync(source.path("examples/hello"), user.dir, { recursive: true });
   // Enough files to need the worker threads.
   user.write(Object.fromEntries(Array.from({ length: 3_000 }, (_, index) => [`hello/lib/${index}.py`, `# ${index}`])));
@@ -28,13 +30,26 @@ async function installAndBuild(specifier) {
   return user;
 }
 
-test("installed from npm pack, it builds the example, which Terraform accepts", async () => {
+test("installed from npm pack, it builds the example, and a typed script deploys two stacks through it", async () => {
   symlinkSync(join(checkout, "node_modules"), source.path("node_modules"));
   await source.exec("npm", ["pack"]);
   const user = await installAndBuild(source.path(readdirSync(source.dir).find((name) => name.endsWith(".tgz"))));
-  const terraform = new Terraform(user, { dir: "infra" });
-  await terraform.init();
-  await terraform.exec("validate");
+  const moto = await startMoto();
+  onTestFinished(() => moto.stop());
+  Object.assign(user.env, moto.env);
+  const stacks = {};
+  for (const name of ["staging", "prod"])
+    stacks[name] = { store: { bucket: await moto.createBucket(), prefix: "shop" }, terraform: { workspace: name } };
+  user.write({ "main.tf": functionPerPackage("${terraform.workspace}"), "api/app.py": code(1) });
+  user.configure({ packages: { api: { source: "api" } }, stacks });
+  await new Terraform(user).init();
+
+  cpSync(source.path("examples/deploy-script/deploy.mts"), user.path("deploy.mts"));
+  const types = ["--typeRoots", join(checkout, "node_modules/@types"), "--types", "node"];
+  const compiler = join(checkout, "node_modules/typescript/bin/tsc");
+  await user.exec("node", [compiler, "--strict", "--module", "nodenext", ...types, "deploy.mts"]);
+  expect(await user.exec("node", ["deploy.mjs"])).toMatch(/^api: created\nstaging runs (\w+)\nprod runs \1\n$/);
+  await expectLive(moto, "prod-api", user.tfvars("lambda-ship.prod.tfvars.json").api);
 });
 
 test("installed from a git URL, it builds", async () => {
