@@ -42,6 +42,13 @@ function isTransient(error: unknown): boolean {
   return (status >= 500 && status !== 501) || status === 429 || TRANSIENT_NAMES.test(nameOf(error));
 }
 
+/** Whether an explained failure can end without an edit: the network comes back, or the user logs in again. */
+export function mayPassByItself(error: unknown): boolean {
+  if (!(error instanceof ShipError)) return false;
+  if (error.code === "aws-request-failed") return isTransient(error.cause);
+  return ["bad-credentials", "no-credentials", "endpoint-unreachable", "update-in-progress"].includes(error.code);
+}
+
 /** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
 export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MAX_ATTEMPTS;
@@ -68,6 +75,7 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
       message: "the AWS credentials were rejected: they have expired or are wrong",
       detail,
       fix: "renew them (aws sso login, or new keys) and run the command again",
+      cause: error,
     });
   }
   if (isAccessDenied(error)) {
@@ -88,6 +96,7 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
       fix: CERTIFICATE_CODES.test(codeOf(error) ?? "")
         ? "point AWS_CA_BUNDLE at the certificate of the authority that signed the endpoint's"
         : "check the network, the region, store.endpoint, AWS_ENDPOINT_URL and HTTPS_PROXY",
+      cause: error,
     });
   }
   return new ShipError({
@@ -95,6 +104,7 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
     message: `${action} on ${resource} failed with HTTP ${statusOf(error)}`,
     detail,
     fix: isTransient(error) ? "the service kept failing: run the command again" : "correct what the reply names",
+    cause: error,
   });
 }
 

@@ -1,3 +1,4 @@
+import type { PipelineOptions } from "../publish/pipeline.ts";
 import { requireRoomForLayers } from "../publish/sizes.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
@@ -23,7 +24,13 @@ export interface BuildOptions {
   refresh?: boolean | undefined;
 }
 
-export async function build(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {
+/** `dev` is given by that command, whose releases are marked as its own. */
+export async function build(
+  workspace: Workspace,
+  options: BuildOptions,
+  host: Host,
+  dev?: Pick<PipelineOptions, "pathsOf">,
+): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
   const store = await openStore(workspace.storeSettings(), host);
@@ -39,7 +46,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   const watcher = isGuarded(workspace)
     ? new (await import("../guard/recorder.ts")).InputRecorder(workspace)
     : undefined;
-  const pipeline = { workspace, store, host, refresh: options.refresh, watcher };
+  const pipeline = { workspace, store, host, refresh: options.refresh, watcher, ...dev };
   const built = await publishAndCompare(packages, pipeline, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await requireRoomForLayers(artifacts, { workspace, store });
@@ -49,7 +56,8 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
     digest,
     hasChanged: status !== "unchanged",
   }));
-  await Promise.all([noteBuild(workspace, store, artifacts, host), warnOfOldCode({ artifacts, built: fresh })]);
+  const record = (all: Artifacts): Promise<string> => noteBuild(workspace, store, all, host, dev !== undefined);
+  await Promise.all([record(artifacts), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
   await watcher?.save(new Map([...artifacts].filter(([name]) => built.has(name))));
 
@@ -60,7 +68,7 @@ export async function build(workspace: Workspace, options: BuildOptions, host: H
   return {
     baseline,
     packages: withRemoved(reports, baseline),
-    release: mergedOthers ? await noteBuild(workspace, store, tfvars.artifacts, host) : releaseIdOf(artifacts),
+    release: mergedOthers ? await record(tfvars.artifacts) : releaseIdOf(artifacts),
     tfvars: written ? "written" : "current",
   };
 }
@@ -78,5 +86,9 @@ function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: 
 function warnOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
   const unasked = packages.filter((pkg) => !selected.includes(pkg)).map(({ name }) => quote(name));
   if (unasked.length === 0) return;
-  warn(host, "also-building", `also building ${listSome(unasked)}: tfvars has no entry to keep that is in the store`);
+  warn(
+    host,
+    "also-building",
+    `also building ${listSome(unasked)}: tfvars has no usable artifact for ${unasked.length === 1 ? "it" : "them"} yet`,
+  );
 }

@@ -1,9 +1,9 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
-import type { Scanner } from "../archive/scan/scanner.ts";
 import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { ErrorCode, WarningCode } from "../system/codes.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
+import type { InputPaths, PackageScanner } from "./input-paths.ts";
 import type { Trace } from "./trace.ts";
 
 /** What a builder may use while it works on one package. */
@@ -15,7 +15,9 @@ export interface BuildContext {
   refresh: boolean;
   /** `build --check`: add nothing to the cache. */
   writesNothing: boolean;
-  scanner: Scanner;
+  scanner: PackageScanner;
+  /** Present under `dev`, which watches these paths. What `scanner` is asked for is added; the builder adds the rest. */
+  paths?: InputPaths | undefined;
   inspector: Inspector;
   /** A new empty folder outside the workspace, removed when the command ends. */
   scratchFolder(): string;

@@ -17,12 +17,17 @@ export function printFailure(thrown: unknown, shell: Shell): void {
     shell.print(JSON.stringify({ error: { ...problem, ...several } }, null, 2));
   }
   if (build?.stopped.length) shell.printError(paintError.dim(`stopped: ${listSome(build.stopped, 8)}`));
-  for (const { code, message, detail, fix } of [problem, ...(build?.failures.slice(1) ?? [])]) {
+  printProblems(error, shell);
+  shell.exitCode = EXIT.error;
+}
+
+export function printProblems(error: ShipError, shell: Shell): void {
+  const others = error instanceof BuildError ? error.failures.slice(1) : [];
+  for (const { code, message, detail, fix } of [{ ...problemOf(error), ...stackOf(error) }, ...others]) {
     shell.printError(`${paintError.red("error:")} ${printableLines(message)}  ${paintError.dim(`[${code}]`)}`);
     if (detail) shell.printError(indent(printableLines(detail)));
     shell.printError(indent(`fix: ${printableLines(fix)}`));
   }
-  shell.exitCode = EXIT.error;
 }
 
 function problemOf({ code, message, fix, detail }: Problem): Problem {

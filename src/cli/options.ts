@@ -47,6 +47,10 @@ export function anyRepositoryOption(): Option {
   return new Option("--any-repository", "go on although another repository has used the store's prefix");
 }
 
+export function functionOption(): Option {
+  return new Option("--function <name>", "where several functions use the package: one's name, address or ARN");
+}
+
 export function withLambdaAccess(command: Command): Command {
   return command
     .option("--profile <name>", "the AWS profile for Lambda's API (default: the store's, then the environment's)")

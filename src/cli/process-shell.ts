@@ -17,8 +17,8 @@ export class ProcessShell implements Shell {
     printProgress(text);
   }
 
-  async readInput(): Promise<string> {
-    return process.stdin.isTTY ? "" : (await import("node:stream/consumers")).text(process.stdin);
+  async readInput(): Promise<Buffer> {
+    return process.stdin.isTTY ? Buffer.alloc(0) : (await import("node:stream/consumers")).buffer(process.stdin);
   }
 
   async connect(): ReturnType<Shell["connect"]> {

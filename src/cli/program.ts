@@ -2,10 +2,12 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
+import { addDev } from "./commands/dev.ts";
 import { addGc } from "./commands/gc.ts";
 import { addInit } from "./commands/init.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addInvoke } from "./commands/invoke.ts";
+import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
 import { addTest } from "./commands/test.ts";
@@ -18,7 +20,9 @@ const COMMANDS = [
   addPreview,
   addInspect,
   addTest,
+  addDev,
   addInvoke,
+  addLogs,
   addCheck,
   addUp,
   addVerify,

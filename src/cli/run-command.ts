@@ -25,6 +25,10 @@ export function shellOf(command: Command): Shell {
   return command.optsWithGlobals<GlobalOptions>().shell;
 }
 
+export function wantsJson(command: Command): boolean {
+  return command.optsWithGlobals<GlobalOptions>().json === true;
+}
+
 /** Runs a command's work with progress on stderr, then prints its result or its failure and sets the exit code. */
 export async function runCommand(command: Command, work: (ship: Engine) => Promise<Output>): Promise<void> {
   const { json = false, config, stack, shell } = command.optsWithGlobals<GlobalOptions>();

@@ -7,7 +7,7 @@ export interface Shell {
   print(text: string): void;
   printError(text: string): void;
   /** All of stdin, or nothing if that is a terminal. */
-  readInput(): Promise<string>;
+  readInput(): Promise<Buffer>;
   /** How the engine reaches the user. `flush` resolves when all progress so far is on the screen. */
   connect(): Promise<Omit<OpenOptions, "config" | "stack"> & { flush?(): Promise<void> }>;
   exitCode: number;

@@ -67,9 +67,7 @@ export async function repair(store: Store, repairs: readonly Repair[], lambda: L
       const settle = (): Promise<unknown> => lambda.readFunction(arn, () => {});
       await settle();
       const version = await lambda.updateCode(arn, {
-        ...(await sourceOf(store, one)),
-        Architectures: listOf(resource, "architectures") as CodeUpdate["Architectures"],
-        SourceKMSKeyArn: textOf(resource, "source_kms_key_arn"),
+        ...(await codeUpdateFor(store, one.use, one.readsFromBucket)),
         Publish: one.publishes,
       });
       await settle();
@@ -80,8 +78,17 @@ export async function repair(store: Store, repairs: readonly Repair[], lambda: L
   );
 }
 
+/** The request that gives a function its package's artifact, and leaves the rest as Terraform set it. */
+export async function codeUpdateFor(store: Store, use: PackageUse, readsFromBucket: boolean): Promise<CodeUpdate> {
+  return {
+    ...(await sourceOf(store, use, readsFromBucket)),
+    Architectures: listOf(use.resource, "architectures") as CodeUpdate["Architectures"],
+    SourceKMSKeyArn: textOf(use.resource, "source_kms_key_arn"),
+  };
+}
+
 /** From where Terraform took the code, which may be a replica of the store or of the repository. */
-async function sourceOf(store: Store, { use, readsFromBucket }: Repair): Promise<CodeUpdate> {
+async function sourceOf(store: Store, use: PackageUse, readsFromBucket: boolean): Promise<CodeUpdate> {
   const { resource, artifact, digest } = use;
   // The state may name an older artifact, in the same place.
   const updated = (text: string | undefined): string | undefined => text?.replace(digest, artifact.digest);

@@ -13,7 +13,14 @@ import { type HistoryResult, historyResult } from "./results/history.ts";
 import type { InitResult } from "./results/init.ts";
 import type { InspectResult } from "./results/inspect.ts";
 import { type PreviewResult, previewResult } from "./results/preview.ts";
-import { type InvokeResult, invokeResult, type TestResult } from "./results/run.ts";
+import {
+  type DevResult,
+  type InvokeResult,
+  invokeResult,
+  type LogsResult,
+  remoteInvokeResult,
+  type TestResult,
+} from "./results/run.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
 import { type VerifyResult, verifyResult } from "./results/verify.ts";
 import { requireValid } from "./validate.ts";
@@ -81,8 +88,28 @@ export class Engine {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       requireValid.invoke(options);
       const event = (await import("../run/event.ts")).readEvent(options);
+      if (!options.local) {
+        const { invoke } = await import("../remote/invoke.ts");
+        return remoteInvokeResult(await invoke(workspace, { ...options, event }, host));
+      }
       const { invokeLocally } = await import("../run/invoke-locally.ts");
       return invokeResult(await invokeLocally(workspace, { ...options, event }, host));
+    });
+  }
+
+  /** Reads the log of a package's function. */
+  logs(options: Options.LogsOptions): Promise<LogsResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      requireValid.logs(options);
+      return (await import("../remote/logs.ts")).logs(workspace, options, host);
+    });
+  }
+
+  /** Builds, gives the functions the new code, and does so again after each edit. Only on a stack with `dev: true`. */
+  dev(options: Options.DevOptions = {}): Promise<DevResult> {
+    return this.#lifetime.run(options, async (choice, host) => {
+      const { dev } = await import("../dev/dev.ts");
+      return { functions: await dev((quiet) => loadWorkspace(choice, quiet), options, host) };
     });
   }
 

@@ -1,6 +1,9 @@
 // What each method of the engine takes. The names are those of the CLI's flags, which docs/commands.md explains.
 
 import type { Shard } from "../build/shard.ts";
+import type { DevUpdate } from "../dev/reports.ts";
+import type { LogEvent } from "../remote/log-event.ts";
+import type { ShipError } from "../system/errors.ts";
 import type { IgnoredRule } from "../workspace/ignored-rules.ts";
 
 export interface Question {
@@ -91,9 +94,34 @@ export interface TestOptions extends CallOptions, Selection {
   timeoutMs?: number | undefined;
 }
 
-export interface InvokeOptions extends CallOptions {
+interface FunctionChoice extends LambdaIdentity {
   /** The package. */
   name: string;
+  /** Where several functions use the package: one's name, ARN or Terraform address. */
+  function?: string | undefined;
+}
+
+export interface DevOptions extends CallOptions, Selection, LambdaIdentity {
+  /** Update the functions and resolve. Without it, the call runs until it is aborted. */
+  once?: boolean | undefined;
+  onUpdate?: ((update: DevUpdate) => void) | undefined;
+  /** A build or an update has failed. The old code keeps running, and the watch goes on. */
+  onFailure?: ((error: ShipError) => void) | undefined;
+  /** Without it, no log is read. */
+  onLog?: ((event: LogEvent) => void) | undefined;
+}
+
+export interface LogsOptions extends CallOptions, FunctionChoice {
+  /** How far back to start. Default: 10 minutes. */
+  sinceMs?: number | undefined;
+  /** Pass new events to `onLog` until the call is aborted. */
+  follow?: boolean | undefined;
+  onLog?: ((event: LogEvent) => void) | undefined;
+}
+
+export interface InvokeOptions extends CallOptions, FunctionChoice {
+  /** A version or an alias of the deployed function. */
+  qualifier?: string | undefined;
   /** Run the built zip on this machine. */
   local?: boolean | undefined;
   /** A value to send as JSON, or the bytes of JSON. Default: {}. */

@@ -1,7 +1,15 @@
 // Types cannot rule these out, and a script in JavaScript has no types.
 
 import { ShipError } from "../system/errors.ts";
-import type { BuildOptions, CheckOptions, GcOptions, InvokeOptions, PreviewOptions, TestOptions } from "./options.ts";
+import type {
+  BuildOptions,
+  CheckOptions,
+  GcOptions,
+  InvokeOptions,
+  LogsOptions,
+  PreviewOptions,
+  TestOptions,
+} from "./options.ts";
 
 export const requireValid = {
   build({ shard, check }: BuildOptions): void {
@@ -20,12 +28,28 @@ export const requireValid = {
     requireTimeout(timeoutMs);
   },
 
-  invoke({ name, local, event, eventFile, timeoutMs }: InvokeOptions): void {
+  invoke(options: InvokeOptions): void {
+    const { name, local, event, eventFile, timeoutMs, qualifier } = options;
     if (typeof name !== "string") throw usage("invoke needs a package", "give its name");
-    if (!local) throw usage("invoke runs only on this machine", "add --local");
+    if (!local && (options.env ?? timeoutMs) !== undefined)
+      throw usage(
+        "a deployed function has its own variables and timeout",
+        "add --local, or leave out --env and --timeout",
+      );
+    if (local && (options.function ?? qualifier ?? options.profile ?? options.roleArn) !== undefined)
+      throw usage("--function, --qualifier, --profile and --role-arn are for a deployed function", "leave out --local");
+    if (qualifier !== undefined && !/^[\w$.-]+$/.test(qualifier))
+      throw usage(`${JSON.stringify(qualifier)} is no version or alias`, "give a number, an alias's name, or $LATEST");
     if (event !== undefined && eventFile !== undefined)
       throw usage("there are two events", "leave out event, or eventFile");
     requireTimeout(timeoutMs);
+  },
+
+  logs({ name, sinceMs, follow, onLog }: LogsOptions): void {
+    if (typeof name !== "string") throw usage("logs needs a package", "give its name");
+    if (sinceMs !== undefined && !(sinceMs >= 0))
+      throw usage("sinceMs is no duration", "give a number that is 0 or more");
+    if (follow && !onLog) throw usage("follow passes the events to onLog", "give onLog");
   },
 
   check({ plan, out, terraform, planArguments = [] }: CheckOptions): void {

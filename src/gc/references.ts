@@ -66,7 +66,10 @@ export function namedZips(
       log !== "deployed" && time > (deployments.find((one) => one.destination === destination)?.time ?? ""),
   );
   const deployed = new Set([...deployments, ...unsettled].map(({ folder, aim }) => `${folder}/${aim}`));
-  const kept = releases.filter(({ folder, id, time }) => isKept(folder, time, keep) || deployed.has(`${folder}/${id}`));
+  const kept = releases.filter(
+    ({ folder, id, time, dev }) =>
+      (dev ? isKept("", time, 0) : isKept(folder, time, keep)) || deployed.has(`${folder}/${id}`),
+  );
 
   const known = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
   const lost = deployments.find(({ folder, release }) => !known.has(`${folder}/${release}`));

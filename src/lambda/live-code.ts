@@ -11,10 +11,10 @@ import {
   type UpdateFunctionCodeRequest,
 } from "@aws-sdk/client-lambda";
 import type { AwsAccess } from "../aws/access.ts";
-import { type AwsConnection, connectToAws } from "../aws/client-config.ts";
-import { callAws } from "../aws/failures.ts";
+import { AwsClients, regionOf } from "../aws/clients.ts";
+import { callAws, nameOf } from "../aws/failures.ts";
 import { sleep } from "../system/abort.ts";
-import { codeOf, ShipError } from "../system/errors.ts";
+import { ShipError } from "../system/errors.ts";
 import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
 
 /** What Lambda has at an ARN. */
@@ -30,22 +30,43 @@ export interface LiveCode {
   published?: LiveCode | undefined;
 }
 
+export interface FunctionSettings {
+  /** As it was asked for. */
+  arn: string;
+  reportedArn: string | undefined;
+  timeoutSeconds: number;
+  logGroup: string;
+  /** The credentials that reached it. */
+  access: AwsAccess;
+}
+
 export type CodeUpdate = Omit<UpdateFunctionCodeRequest, "FunctionName">;
 
 const CANNOT_RUN = ["Failed", "Deactivating", "Deactivated", "Deleting"];
-const POLL_EVERY_MS = 1_000;
+const FIRST_POLL_MS = 100;
+const LONGEST_POLL_MS = 1_000;
+const MAX_CONFLICTS = 10;
 const LONGEST_UPDATE_MINUTES = 10;
 
 /** Lambda's API in every region. Calls go by ARN, so the wrong account is an error and never a namesake. */
 export class LiveLambda {
-  readonly #accesses: readonly AwsAccess[];
-  readonly #connections = new Map<AwsAccess, Promise<AwsConnection>>();
-  readonly #clients = new Map<string, LambdaClient>();
+  readonly #clients: AwsClients<LambdaClient>;
   readonly #pacer = new Pacer();
 
   /** Each of `accesses` is tried when the one before it is denied. */
   constructor(accesses: readonly AwsAccess[]) {
-    this.#accesses = accesses;
+    this.#clients = new AwsClients(accesses, (config) => new LambdaClient(config));
+  }
+
+  /** Undefined if there is no such function, version or alias. */
+  readSettings(arn: string): Promise<FunctionSettings | undefined> {
+    return this.#call("lambda:GetFunction", arn, async (client, access) => {
+      const reply = await client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing);
+      if (reply === undefined) return undefined;
+      const { FunctionArn: reportedArn, Timeout: timeoutSeconds = 900, LoggingConfig } = reply.Configuration ?? {};
+      const logGroup = LoggingConfig?.LogGroup ?? `/aws/lambda/${arn.split(":")[6]}`;
+      return { arn, reportedArn, timeoutSeconds, logGroup, access };
+    });
   }
 
   /** Waits for an update that is in progress. Undefined if there is no such function or alias. */
@@ -67,14 +88,14 @@ export class LiveLambda {
 
   async #readSettled(arn: string, onWait: () => void): Promise<GetFunctionResponse | undefined> {
     const deadline = Date.now() + LONGEST_UPDATE_MINUTES * 60_000;
-    for (let isFirst = true; Date.now() < deadline; isFirst = false) {
+    for (let wait = FIRST_POLL_MS; Date.now() < deadline; wait = Math.min(wait * 1.5, LONGEST_POLL_MS)) {
       const reply = await this.#call("lambda:GetFunction", arn, (client) =>
         client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing),
       );
       const { State, LastUpdateStatus } = reply?.Configuration ?? {};
       if (State !== "Pending" && LastUpdateStatus !== "InProgress") return reply;
-      if (isFirst) onWait();
-      await sleep(POLL_EVERY_MS);
+      if (wait === FIRST_POLL_MS) onWait();
+      await sleep(wait);
     }
     throw new ShipError({
       code: "update-in-progress",
@@ -93,12 +114,19 @@ export class LiveLambda {
     return reply && { hash: reply.Content?.CodeSha256 ?? "", layers: [], failure: undefined, readsFromBucket: false };
   }
 
-  /** Resolves to the version that has the code. */
+  /** Waits out an update that someone else has just begun. Resolves to the version that has the code. */
   async updateCode(arn: string, update: CodeUpdate): Promise<string> {
-    const reply = await this.#call("lambda:UpdateFunctionCode", arn, (client) =>
-      client.send(new UpdateFunctionCodeCommand({ FunctionName: arn, ...update })),
-    );
-    return reply.Version ?? "$LATEST";
+    const command = new UpdateFunctionCodeCommand({ FunctionName: arn, ...update });
+    for (let tries = 1; ; tries++) {
+      try {
+        return (
+          (await this.#call("lambda:UpdateFunctionCode", arn, (client) => client.send(command))).Version ?? "$LATEST"
+        );
+      } catch (error) {
+        if (tries >= MAX_CONFLICTS || nameOf((error as Error).cause) !== "ResourceConflictException") throw error;
+        await this.#readSettled(arn, () => {});
+      }
+    }
   }
 
   /** Gives `$LATEST.PUBLISHED` the code of `$LATEST`. */
@@ -113,29 +141,15 @@ export class LiveLambda {
     await this.#call("lambda:UpdateAlias", arn, (client) => client.send(new UpdateAliasCommand(update)));
   }
 
-  async #call<T>(action: PacedAction, arn: string, send: (client: LambdaClient) => Promise<T>): Promise<T> {
-    const region = arn.split(":")[3] ?? "";
-    let denial: unknown;
-    for (const access of this.#accesses) {
-      try {
-        const client = await this.#client(access, region);
-        return await callAws(action, arn, () => this.#pacer.wait(action, region).then(() => send(client)));
-      } catch (error) {
-        if (codeOf(error) !== "access-denied" && codeOf(error) !== "no-credentials") throw error;
-        denial ??= error;
-      }
-    }
-    throw denial;
-  }
-
-  async #client(access: AwsAccess, region: string): Promise<LambdaClient> {
-    const connection = this.#connections.get(access) ?? connectToAws({ region, ...access });
-    this.#connections.set(access, connection);
-    const { config } = await connection;
-    const key = `${this.#accesses.indexOf(access)} ${region}`;
-    const client = this.#clients.get(key) ?? new LambdaClient({ ...config, region });
-    this.#clients.set(key, client);
-    return client;
+  #call<T>(
+    action: PacedAction,
+    arn: string,
+    send: (client: LambdaClient, access: AwsAccess) => Promise<T>,
+  ): Promise<T> {
+    const region = regionOf(arn);
+    return this.#clients.use(region, (client, access) =>
+      callAws(action, arn, () => this.#pacer.wait(action, region).then(() => send(client, access))),
+    );
   }
 }
 

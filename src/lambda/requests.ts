@@ -9,6 +9,8 @@ const REQUESTS_PER_SECOND = {
   "lambda:UpdateFunctionCode": 5,
   "lambda:PublishVersion": 5,
   "lambda:UpdateAlias": 5,
+  // Half of the 10 that CloudWatch Logs allows an account in most regions.
+  "logs:FilterLogEvents": 5,
 };
 
 export type PacedAction = keyof typeof REQUESTS_PER_SECOND;

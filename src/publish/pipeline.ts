@@ -4,6 +4,7 @@ import { Scanner } from "../archive/scan/scanner.ts";
 import { WorkerPool } from "../archive/workers/pool.ts";
 import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
+import type { InputPaths } from "../builders/input-paths.ts";
 import type { Traced } from "../builders/trace.ts";
 import { withScratch } from "../files/scratch.ts";
 import type { Store } from "../store/store.ts";
@@ -29,6 +30,8 @@ export interface PipelineOptions {
   /** Leave the cache as it is. */
   writesNothing?: boolean | undefined;
   watcher?: InputWatcher | undefined;
+  /** Collects the paths that each package reads. */
+  pathsOf?: ((name: string) => InputPaths) | undefined;
   /** Go on with a package that is over its `maxSize` or Lambda's limit. */
   acceptsAnySize?: boolean | undefined;
 }
@@ -80,7 +83,8 @@ async function runPipeline<T>(
     workspace,
     cacheDir,
     refresh,
-    scanner,
+    scanner: options.pathsOf?.(name).trackScans(scanner) ?? scanner,
+    paths: options.pathsOf?.(name),
     inspector,
     writesNothing,
     scratchFolder,

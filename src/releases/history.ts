@@ -31,6 +31,8 @@ export interface HistoryEntry {
   time: string;
   /** Null where that was not recorded. */
   dirty: boolean | null;
+  /** Whether only `dev` has built it. Such a release is listed only while it runs. */
+  dev: boolean;
   promoted: { from: string | null; time: string } | null;
   /** Whether it runs. Where that cannot be learned, whether it was the last to be deployed. */
   deployed: boolean;
@@ -80,7 +82,8 @@ export async function history(workspace: Workspace, options: HistoryOptions, hos
   const [last] = timeline.deployments;
   const whatRuns = summarize(running, evidence);
   const current = running.status === "release" ? running.release.id : whatRuns.status === "unknown" && last?.release;
-  const releases = [...evidence.releases.values()];
+  // `dev` makes a release of every save.
+  const releases = [...evidence.releases.values()].filter(({ id, dev }) => !dev || whatRuns.releases.includes(id));
   const entries = releases.map((release, index) =>
     toEntry(release, releases[index + 1], release.id === current, evidence),
   );
@@ -114,13 +117,14 @@ function toEntry(
   deployed: boolean,
   { timeline }: Evidence,
 ): HistoryEntry {
-  const { id, commit, dirty = null, promoted, packages } = release;
+  const { id, commit, dirty = null, dev = false, promoted, packages } = release;
   const failure = timeline.failureOf(id);
   return {
     id,
     time: builtAt(release),
     commit,
     dirty,
+    dev,
     promoted: promoted ? { from: promoted.from, time: release.time } : null,
     packages,
     deployed,

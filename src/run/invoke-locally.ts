@@ -1,11 +1,10 @@
 import { parseKnownFiles } from "@smithy/core/config";
 import { currentEnv, homeFolder, type Variables } from "../system/context.ts";
-import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
-import { listSome, quote } from "../system/text.ts";
-import { selectPackages } from "../workspace/packages.ts";
-import type { Package, Workspace } from "../workspace/workspace.ts";
+import { quote } from "../system/text.ts";
+import { selectPackage } from "../workspace/packages.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { functionOf, otherInterpreter, withZips } from "./local-packages.ts";
 import { type RunOutcome, runZip } from "./run-zip.ts";
 
@@ -23,7 +22,7 @@ const PASSED_ON = /^AWS_(?!LAMBDA_|EXECUTION_ENV)|^(https?|no)_proxy$|^(NODE_EXT
 
 /** Builds a package, and calls its handler on this machine with the user's AWS credentials. */
 export async function invokeLocally(workspace: Workspace, call: LocalInvocation, host: Host): Promise<RunOutcome> {
-  const pkg = onePackage(workspace, call.name);
+  const pkg = selectPackage(workspace, call.name);
   const { runtime } = functionOf(pkg, workspace);
   const env = { ...(await awsVariables(workspace)), ...pkg.testEnv(), ...call.env };
   const timeoutSeconds = (call.timeoutMs ?? DEFAULT_TIMEOUT_MS) / 1000;
@@ -34,13 +33,6 @@ export async function invokeLocally(workspace: Workspace, call: LocalInvocation,
   if (other && !pkg.allow.includes("other-interpreter"))
     warn(host, "other-interpreter", `package ${quote(pkg.name)} ${other}`);
   return { ...outcome, log: redact(outcome.log, env) };
-}
-
-function onePackage(workspace: Workspace, name: string): Package {
-  const packages = selectPackages(workspace, [name]);
-  if (packages.length === 1) return packages[0] as Package;
-  const message = `${quote(name)} matches ${listSome(packages.map((pkg) => quote(pkg.name)))}`;
-  throw new ShipError({ code: "usage", message, fix: "name one package" });
 }
 
 async function awsVariables(workspace: Workspace): Promise<Variables> {

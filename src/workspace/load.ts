@@ -72,6 +72,7 @@ export function chooseStack(
     stateDir,
     stack,
     stackNames,
+    allowsDev: (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true,
     packages: packagesOfStack(file, packages, stack),
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],

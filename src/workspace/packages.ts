@@ -2,7 +2,7 @@ import { dirname, posix } from "node:path";
 import type { Source } from "../archive/scan/scanner.ts";
 import { respelled, type Target } from "../lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
-import { compareText, quote, suggest } from "../system/text.ts";
+import { compareText, listSome, quote, suggest } from "../system/text.ts";
 import { wildcardMatcher } from "../system/wildcard.ts";
 import { toBuildOptions } from "./build-options.ts";
 import type { ConfigFile } from "./config-file.ts";
@@ -56,6 +56,14 @@ export function selectPackages({ packages }: Workspace, only: readonly string[] 
     only,
     (pattern, fix) => new ShipError({ code: "package-unknown", message: `there is no package ${quote(pattern)}`, fix }),
   );
+}
+
+/** For a command that takes one package. */
+export function selectPackage(workspace: Workspace, name: string): Package {
+  const packages = selectPackages(workspace, [name]);
+  if (packages.length === 1) return packages[0] as Package;
+  const message = `${quote(name)} matches ${listSome(packages.map((pkg) => quote(pkg.name)))}`;
+  throw new ShipError({ code: "usage", message, fix: "name one package" });
 }
 
 function readPackage(name: string, config: PackageConfig, file: ConfigFile): Package {

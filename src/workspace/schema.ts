@@ -30,6 +30,8 @@ const terraform = mapping({
 
 const output = optional("The tfvars file. Default: lambda-ship.auto.tfvars.json in the root module.", text);
 
+const dev = optional("Whether the dev command may change these functions. A stack does not inherit it.", z.boolean());
+
 const sourceItem = z.union([
   text,
   mapping({ from: doc("A file or folder.", text), to: optional("Its path in the zip.", text) }),
@@ -74,6 +76,7 @@ const stack = mapping({
   store: optional("Merged over the top-level store.", store),
   terraform: optional("Merged over the top-level terraform.", terraform),
   output,
+  dev,
   packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });
 
@@ -89,6 +92,7 @@ export const configSchema = mapping({
   store: optional("Where artifacts are kept. Omit it for the local store in .lambda-ship/.", store),
   terraform: optional("How to find and run Terraform.", terraform),
   output,
+  dev,
   guard: optional("Whether a plan fails after a forgotten build. Default: true.", z.boolean()),
   check: optional("How plans are checked.", check),
   defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),

@@ -18,6 +18,8 @@ export interface Workspace {
   /** `.lambda-ship/` */
   stateDir: string;
   stack: string | null;
+  /** Whether `dev` may change the stack's functions. */
+  allowsDev: boolean;
   storeSettings(): StoreSettings;
   terraform: TerraformSettings;
   ignoredRules: readonly IgnoredRule[];

@@ -18,6 +18,11 @@ test("pull requests get no Lambda action, since GetFunction shows environment va
   ]);
 });
 
+test("dev adds to publish only what it, invoke and logs call", () => {
+  const added = ["lambda:UpdateFunctionCode", "lambda:InvokeFunction", "logs:FilterLogEvents"];
+  expect(actionsOf("dev")).toEqual([...actionsOf("publish"), ...added]);
+});
+
 test.each(["read-only", "verify", "publish", "gc"])(
   "%s allows what a HEAD with a checksum needs of a KMS key",
   (name) => {

@@ -38,6 +38,13 @@ export class Cloud {
    */
   fault;
   deniesLambda = false;
+  /** `[status, error type]` for each of the next requests to update code. */
+  updateFaults = [];
+  /** The ARN of each function whose code was set through the API. */
+  updates = [];
+  /** Attributes to add to a package's function in the state, and further resources. */
+  attributes = {};
+  otherResources = [];
   /** Whether the functions are in another account than the one that is listed. */
   isElsewhere = false;
   hasState = true;
@@ -88,7 +95,12 @@ export class Cloud {
     const describe = (arn) => ({ FunctionName: arn, FunctionArn: arn, CodeSha256: this.functions.get(arn) });
     if (!name) return [200, { Functions: this.isElsewhere ? [] : [...this.functions.keys()].map(describe) }];
     if (!this.functions.has(name)) return [404, {}, "ResourceNotFoundException"];
-    if (method === "PUT") this.functions.set(name, base64Sha256(Buffer.from(JSON.parse(body).ZipFile, "base64")));
+    if (method === "PUT") {
+      const [status, type] = this.updateFaults.shift() ?? [];
+      if (status) return [status, {}, type];
+      this.updates.push(name);
+      this.functions.set(name, base64Sha256(Buffer.from(JSON.parse(body).ZipFile, "base64")));
+    }
     return [200, { Configuration: describe(name) }];
   }
 
@@ -97,14 +109,15 @@ export class Cloud {
     if (!this.hasState) return [500, "Error: the backend cannot be reached"];
     const flag = (name) => args.findLast((arg) => arg.startsWith(`-${name}=`))?.slice(name.length + 2);
     const state = this.states.get(workspace) ?? new Map();
-    const valuesOf = (name, entry) => entry && { ...entry, arn: functionArn(workspace, name) };
+    const valuesOf = (name, entry) =>
+      entry && { ...entry, arn: functionArn(workspace, name), ...this.attributes[name] };
     const resource = (name) => ({ mode: "managed", type: "aws_lambda_function", name });
     if (args[0] === "state") {
       const resources = [...state].map(([name, entry]) => ({
         ...resource(name),
         instances: [{ attributes: valuesOf(name, entry) }],
       }));
-      return [200, { version: 4, resources }];
+      return [200, { version: 4, resources: [...resources, ...this.otherResources] }];
     }
     if (args[0] === "plan") {
       const value = JSON.parse(

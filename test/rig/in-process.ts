@@ -13,7 +13,7 @@ export async function runInProcess(args, { cwd, env = {}, input = "", signal = u
     exitCode: 0,
     print: printTo("stdout"),
     printError: printTo("stderr"),
-    readInput: async () => input,
+    readInput: async () => Buffer.from(input),
     connect: async () => ({
       cwd,
       env: { ...baseEnv, ...env },

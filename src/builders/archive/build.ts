@@ -16,6 +16,7 @@ import type { Extracted } from "./extract.ts";
 export function prepareArchive(pkg: ArchivePackage, context: BuildContext): PreparedBuild {
   return {
     run: async () => {
+      context.paths?.addFile(pkg.archive);
       if (isFile(pkg.archive)) return openArchive(pkg.archive, pkg, context);
       throw new ShipError({
         code: "archive-missing",

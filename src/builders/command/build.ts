@@ -11,6 +11,7 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
+import { LOCAL_STATE } from "../inputs/input-files.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { placeInLayer } from "../layer.ts";
@@ -69,7 +70,11 @@ async function readCommand(
   // Without inputs there is no record to keep true, so one plain file may stay. A zip would keep its old entries.
   const isInput = (location: string): boolean => location === output.location && !ARCHIVE.test(location);
   const command = { pkg, options, folder, output, isInput, key: undefined };
-  if (options.inputs === undefined) return { command, inputs: undefined };
+  if (!output.holdsSource) context.paths?.addOutput(output.location);
+  if (options.inputs === undefined) {
+    context.paths?.addTree(folder, LOCAL_STATE);
+    return { command, inputs: undefined };
+  }
 
   await whenIdle([output.location]);
   const files = findInputs(
@@ -123,7 +128,7 @@ async function collect(output: string, pkg: SourcePackage, context: BuildContext
   return snapshot(placeInLayer(withoutWorkspaceFiles(files, exclude, context), pkg.target), context.scratchFolder());
 }
 
-/** Files are zipped after the command's turn has ended, when another command may overwrite them. */
+/** Files are zipped after the command's lock is released, when another command may overwrite them. */
 function snapshot(files: readonly PackageFile[], folder: string): PackageFile[] {
   return files.map((file, number) => {
     if (file.content instanceof Uint8Array) return file;

@@ -1,5 +1,5 @@
 import { type Dirent, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import picomatch from "picomatch";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, isExcludedByDefault, type Matcher } from "../../archive/patterns.ts";
@@ -8,6 +8,7 @@ import { relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
+import { LOCAL_STATE } from "../inputs/input-files.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 
 /** Go never embeds the first four. No program depends on the others, which differ between checkouts. */
@@ -30,6 +31,8 @@ export class GoFiles {
   add(location: string): boolean {
     if (this.#files.has(location)) return true;
     if (!isFile(location)) return false;
+    // A new file beside it belongs to the same Go package.
+    if (location.endsWith(".go")) this.#context.paths?.addTree(dirname(location), LOCAL_STATE);
     const { files } = this.#context.scanner.scan([{ from: location, to: "" }], { noDefaults: true });
     for (const file of files) this.#files.set(location, { ...file, executable: false });
     return true;

@@ -12,6 +12,7 @@ import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/loc
 import { lookUp, signatureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 import { requireCurrentOutput, scanLoaded, siblingFiles } from "./siblings.ts";
+import { addPathsOfRead } from "./watched.ts";
 
 /**
  * What a Node build can depend on. The second item is always a location, which records hold as a path from the
@@ -115,11 +116,9 @@ export class Checkout {
   async digestOf(reads: readonly Read[], request: InstallRequest, context: BuildContext): Promise<string | undefined> {
     const answers: unknown[] = [];
     for (const [kind, path = "", ...rest] of reads) {
-      const answer = await this.#answer(
-        [kind, resolve(this.root, path), ...rest] as unknown as NodeRead,
-        request,
-        context,
-      );
+      const read = [kind, resolve(this.root, path), ...rest] as unknown as NodeRead;
+      if (context.paths) addPathsOfRead(context.paths, read, this.repository);
+      const answer = await this.#answer(read, request, context);
       if (answer === undefined) return undefined;
       answers.push(answer);
     }

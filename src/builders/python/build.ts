@@ -32,6 +32,7 @@ export async function preparePython(
     return dependencies && requestFor(dependencies, options, context);
   };
   const request = await readRequest();
+  for (const file of request?.dependencies.files ?? []) context.paths?.addFile(file);
   const own = scanOwnFiles(pkg, source, request, context);
   if (request === undefined) await warnOfDependenciesAbove(source.folder, own, context);
   const compiled = async (files: PackageFile[]): Promise<PackageFile[]> =>

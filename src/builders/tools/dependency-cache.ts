@@ -3,13 +3,13 @@ import { renameSync, rmSync, utimesSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import type { Scanner } from "../../archive/scan/scanner.ts";
 import { readChecksummed, writeChecksummed } from "../../files/checksummed.ts";
 import { isWithin } from "../../files/paths.ts";
 import { codeOf } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
 import { findExecutables } from "../executables.ts";
+import type { PackageScanner } from "../input-paths.ts";
 import { digestOf, listAll } from "../inputs/package-files.ts";
 
 /** A checked folder of the cache. Nothing may write to it. */
@@ -36,7 +36,7 @@ interface Installs {
 }
 
 /** A command has one scanner. */
-const installsByCommand = new WeakMap<Scanner, Installs>();
+const installsByCommand = new WeakMap<PackageScanner, Installs>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {

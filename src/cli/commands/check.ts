@@ -43,7 +43,7 @@ async function runCheck(ship: Engine, command: Command, flags: Flags): Promise<O
 }
 
 async function runGuard(ship: Engine, command: Command): Promise<Output> {
-  const json = await ship.guard({ query: await shellOf(command).readInput() });
+  const json = await ship.guard({ query: String(await shellOf(command).readInput()) });
   // The data source wants a JSON object.
   return { json, text: JSON.stringify(json) };
 }

@@ -52,8 +52,8 @@ function nextStep({ details: { next } }: HistoryResult): string {
   return next === undefined ? "" : ` Next: ${next}`;
 }
 
-function formatState({ deployed, deployedAt, rolledBack, failure }: HistoryEntry, time = deployedAt[0]): string {
-  return [time && formatTime(time), failure, deployed && "current", rolledBack && "rolled back"]
+function formatState({ deployed, deployedAt, rolledBack, failure, dev }: HistoryEntry, time = deployedAt[0]): string {
+  return [time && formatTime(time), failure, deployed && "current", dev && "by dev", rolledBack && "rolled back"]
     .filter(Boolean)
     .join(" ");
 }

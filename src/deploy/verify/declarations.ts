@@ -61,6 +61,12 @@ export class Declarations {
     return items.some((item) => typeof item !== "object" || isAwaited(dependenceOf(item))) || "unknown";
   }
 
+  /** Whether the files give this argument a value, and do not ignore changes to it. */
+  sets(resource: Resource, argument: string): boolean {
+    const value = this.#read(resource, argument) ?? null;
+    return value !== null && !Array.isArray(value);
+  }
+
   /** An empty list if it is not set. Undefined if it is ignored, or if the resource's HCL is not at hand. */
   #read({ address }: Resource, argument: string): Value | undefined {
     const resource = this.#state.at(address);

@@ -4,7 +4,7 @@ import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
 import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
 import { readSignedHash } from "../../releases/running/signed-code.ts";
 import { openStore } from "../../store/open.ts";
-import { releaseIdOf } from "../../store/records/releases.ts";
+import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
@@ -84,7 +84,11 @@ export async function recordIfLive(
   const functions = verdicts
     .filter(({ kind }) => kind !== "alias")
     .map(({ arn, use, expected }) => ({ arn, package: use.name, ...(use.isSigned && { signedHash: expected }) }));
-  if (release !== undefined) await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
+  if (release === undefined) return;
+  // Code that `dev` put there is live, but nobody has deployed it.
+  const isApplied = isDeliberate || verdicts.every(({ use }) => use.digest === use.artifact.digest);
+  if (!isApplied && (await readRelease(store, workspace.stack, release))?.dev) return;
+  await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
 }
 
 /** The stack's tfvars, which must be fit to apply. */

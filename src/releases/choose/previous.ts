@@ -82,7 +82,7 @@ function sightingsOf({ releases, timeline }: Evidence): Sighting[] {
     if (event.kind === "deployment") return { id: event.release, event };
     if (event.kind === "rollback" || Object.keys(event.before).length === 0) return [];
     // The state says nothing of packages that no function uses, so several releases may fit.
-    const matches = releasesWith(event.before, releases.values(), timeline);
+    const matches = releasesWith(event.before, releases.values(), timeline).filter(({ dev }) => !dev);
     const last = timeline.deployments.find(({ number }) => number === event.after);
     const isUnchanged = last?.functions?.every((one) => Object.hasOwn(event.before, one.package)) ?? true;
     const [smallest] = matches.toSorted((a, b) => packageCount(a) - packageCount(b));
@@ -133,6 +133,7 @@ function unseenSince(
     (other) =>
       other.id !== id &&
       other !== current &&
+      !other.dev &&
       (goneBackTo.includes(other.id) || (other.time > event.time && (until === undefined || other.time < until))) &&
       !sightings.some((one) => one.id === other.id) &&
       !timeline.isRolledBack(other.id) &&

@@ -19,11 +19,19 @@ import { describeActor, describeCheckout, readHead } from "./checkout.ts";
 import { readTimeline, withdraws } from "./timeline.ts";
 
 /** Puts these artifacts on record as a release that this checkout built. Returns its id. */
-export function noteBuild(workspace: Workspace, store: Store, artifacts: Artifacts, host: Host): Promise<string> {
-  return noteRelease(workspace, store, artifacts, host, async () => {
-    const [origin] = await Promise.all([describeCheckout(workspace), warnOfSharedPrefix(workspace, store, host)]);
-    return origin;
-  });
+export async function noteBuild(
+  workspace: Workspace,
+  store: Store,
+  artifacts: Artifacts,
+  host: Host,
+  isDev = false,
+): Promise<string> {
+  const origin = async (): Promise<Origin> =>
+    (await Promise.all([describeCheckout(workspace), isDev || warnOfSharedPrefix(workspace, store, host)]))[0];
+  await warnIfReadOnly(host, "record the release", () =>
+    recordRelease(store, workspace.stack, artifacts, origin, isDev),
+  );
+  return releaseIdOf(artifacts);
 }
 
 /** Puts these artifacts on record as a release. By default it has no commit, as when it mixes two others. */

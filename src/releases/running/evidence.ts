@@ -35,7 +35,9 @@ export function describeRelease(release: Release): string {
 
 /** A line for each release that a person could choose, with what is known of it. */
 export function listCandidates(candidates: Iterable<Release>, timeline: Timeline): string {
-  const lines = [...new Set(candidates)].map((release) => `${describeRelease(release)}: ${pastOf(release, timeline)}`);
+  const lines = [...new Set(candidates)]
+    .filter(({ dev }) => !dev)
+    .map((release) => `${describeRelease(release)}: ${pastOf(release, timeline)}`);
   const more = lines.length - CANDIDATES_LISTED;
   return [...lines.slice(0, CANDIDATES_LISTED), ...(more > 0 ? [`and ${more} more`] : [])].join("\n");
 }

@@ -18,6 +18,8 @@ export const releaseSchema = z.object({
   commit: z.nullable(z.string()),
   /** Whether it was built with uncommitted changes. */
   dirty: z.nullish(z.boolean()),
+  /** Whether only `dev` has built it. It is then no release to go back to, or to keep. */
+  dev: z.optional(z.boolean()),
   lineage: z.optional(lineageSchema),
   repository: z.optional(repositorySchema),
   promoted: z.optional(z.object({ from: z.nullable(z.string()), builtAt: z.string() })),
@@ -47,19 +49,21 @@ function releasePath(stack: string | null, id: string): string {
   return `releases/${stackFolder(stack)}/${id}.json`;
 }
 
-/** Records the release unless the stack has it already. Its origin is asked for only then. */
+/** Records the release, unless the stack has it already from something other than `dev`. Its origin is asked for only then. */
 export async function recordRelease(
   store: Store,
   stack: string | null,
   artifacts: Artifacts,
   origin: () => Promise<Origin>,
+  isDev = false,
 ): Promise<void> {
   const id = releaseIdOf(artifacts);
   const existing = await readRecord(store, releasePath(stack, id), releaseSchema);
-  if (existing?.value) return;
+  if (existing?.value && (isDev || !existing.value.dev)) return;
   const release: Release = {
     id,
     ...(await origin()),
+    dev: isDev || undefined,
     time: new Date().toISOString(),
     packages: releasedPackages(artifacts),
   };
