@@ -52,15 +52,29 @@ export async function shipExternals(parts: readonly Part[], job: BundleJob): Pro
   return {
     files,
     reads: [...reads, ...placed, ["declared", request.source]],
-    contents: contentsOf(packages, files).map((each) => ({
-      ...each,
-      via: [...wayTo(each.via[0] ?? each.name, parts), ...each.via],
-    })),
+    contents: withWays(contentsOf(packages, files), parts),
     summary: summaryOf(
       parts,
       externals.map(({ name }) => name),
     ),
   };
+}
+
+/** Starts each package's `via` from the function's own code. */
+function withWays(packages: readonly ContainedPackage[], parts: readonly Part[]): ContainedPackage[] {
+  const direct = packages.map((each) => ({ ...each, via: [...wayTo(each.via[0] ?? each.name, parts), ...each.via] }));
+  // A shipped package may import another without depending on it.
+  const importerOf = (name: string): string | undefined =>
+    parts.flatMap(({ outcome: { imports, lookups } }) =>
+      imports.flatMap(
+        ({ importer, specifier }) => (specifier === name && lookups.packages.packageWith(importer)?.name) || [],
+      ),
+    )[0];
+  return direct.map((each) => {
+    const name = importerOf(each.via[0] ?? each.name);
+    const importer = name === undefined ? undefined : direct.find((other) => other.name === name);
+    return importer ? { ...each, via: [...importer.via, importer.name, ...each.via] } : each;
+  });
 }
 
 function wayTo(name: string, parts: readonly Part[]): string[] {
