@@ -41,7 +41,7 @@ function pythonProject(more = {}) {
         "cloud/core.py": bytes(9_000),
       },
     ),
-    ...wheel("api", "six", "1.17", "License: MIT", { "six.py": bytes(5_000) }),
+    ...wheel("api", "six", "1.17", "License: Dual License\nClassifier: License :: MIT", { "six.py": bytes(5_000) }),
     ...wheel("deps", "cloud_core", "1.9", "", { "cloud/core.py": "" }),
   };
   return new Project(files).configure({
@@ -56,7 +56,7 @@ test("wheels are told apart, with what brought them in and what has them already
   const result = await inspect(project);
   expect(result.parts).toMatchObject([
     { name: "cloud-core", version: "2.0", license: "BSD License", inLayers: [{ name: "deps", version: "1.9" }] },
-    { name: "six", ecosystem: "pypi", via: ["app.py", "cloud-store", "cloud-core"], inRuntime: true },
+    { name: "six", ecosystem: "pypi", license: "MIT", via: ["app.py", "cloud-store", "cloud-core"], inRuntime: true },
     { name: "templates/", size: 3_000, ecosystem: null },
     { name: "cloud-store", license: "MIT", via: ["app.py"], inRuntime: false, inLayers: [] },
     { name: "app.py" },

@@ -51,13 +51,14 @@ function describe(metadata: PackageFile): Wheel {
   const headers = (name: string): string[] =>
     [...head.matchAll(new RegExp(`^${name}: *(.+)`, "gm"))].map(([, value = ""]) => value.trim());
   const classified = headers("Classifier").flatMap((each) => /^License :: (?:.* :: )?(.+)/.exec(each)?.[1] ?? []);
-  // The old field often holds the licence's whole text.
+  // The old field often holds the licence's whole text, or words such as "Dual License".
   const named = /^License:.*\r?\n[ \t]/m.test(head) ? [] : headers("License").filter((text) => text !== "UNKNOWN");
+  const exact = named.find((text) => /^\S+$|\d/.test(text));
   return {
     ecosystem: "pypi",
     name: normalized(headers("Name")[0] ?? posix.basename(posix.dirname(metadata.path)).replace(/-.*/, "")),
     version: headers("Version")[0] ?? null,
-    license: headers("License-Expression")[0] ?? named[0] ?? (classified.join(", ") || null),
+    license: headers("License-Expression")[0] ?? exact ?? (classified.join(", ") || named[0] || null),
     size: 0,
     paths: [],
     isEmbedded: false,
