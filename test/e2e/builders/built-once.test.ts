@@ -69,7 +69,7 @@ test("a second machine runs no builder, downloads no zip and writes nothing, unt
   });
   await project.exec("npm", ["install", "--package-lock-only"], { cwd: "js" });
   await project.build();
-  expect(first.calls().sort()).toEqual(["go build", "npm ci", "npm install", "uv pip"]);
+  expect(first.calls().sort()).toEqual(["go build", "go list", "npm ci", "npm install", "uv pip"]);
 
   const second = machine({ ...env, RUNS, UNDECLARED: "1" });
   const runner = checkoutOn(second, project).write({ "README.md": "", "main.tf": "" });
