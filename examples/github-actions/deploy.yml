@@ -43,6 +43,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
+      - run: lambda-ship test
       - run: terraform -chdir=infra init -input=false
       - run: terraform -chdir=infra plan -input=false -lock=false -var-file=plan.tfvars.json
 
@@ -77,6 +78,7 @@ jobs:
         with: { role-to-assume: "${{ vars.PUBLISH_ROLE }}", aws-region: "${{ env.AWS_REGION }}" }
       # The shards have stored every package, so this only writes the tfvars file.
       - run: lambda-ship build
+      - run: lambda-ship test
       - run: terraform -chdir=infra init -input=false
       - run: terraform -chdir=infra plan -input=false -lock=false -out=tfplan
       - run: lambda-ship check infra/tfplan

@@ -23,6 +23,7 @@ preview:
     AWS_ROLE_ARN: $READ_ONLY_ROLE
   script:
     - lambda-ship preview --var-file infra/plan.tfvars.json
+    - lambda-ship test
     - terraform -chdir=infra init -input=false
     - terraform -chdir=infra plan -input=false -lock=false -var-file=plan.tfvars.json
 
@@ -34,6 +35,7 @@ plan:
     AWS_ROLE_ARN: $PUBLISH_ROLE
   script:
     - lambda-ship build
+    - lambda-ship test
     - terraform -chdir=infra init -input=false
     - terraform -chdir=infra plan -input=false -lock=false -out=tfplan
     - lambda-ship check infra/tfplan

@@ -6,6 +6,7 @@ TERRAFORM ?= terraform -chdir=infra
 
 plan:
 	lambda-ship build
+	lambda-ship test
 	$(TERRAFORM) init -input=false
 	$(TERRAFORM) plan -input=false -out=tfplan
 	lambda-ship check infra/tfplan

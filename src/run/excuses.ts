@@ -1,6 +1,7 @@
 // Tells a handler that would fail on Lambda from one that fails only because this is not Lambda.
 
 import { versionOf } from "../lambda/interpreters.ts";
+import { hasLibrary } from "../lambda/operating-system.ts";
 import { isRuntimeModule } from "../lambda/python/runtime-modules.ts";
 import { familyOf } from "../lambda/runtimes.ts";
 import type { Variables } from "../system/context.ts";
@@ -57,6 +58,16 @@ export function describeFailure({ error }: RunOutcome): string {
   return `${error?.errorType}: ${error?.errorMessage}`;
 }
 
+/** On one line. Of a long message, such as NumPy's advice, the ends say the most. */
+export function summarizeFailure(outcome: RunOutcome): string {
+  const [first, ...rest] = describeFailure(outcome)
+    .split("\nRequire stack:", 1)
+    .join("")
+    .trim()
+    .split(/\s*\n\s*/);
+  return [first, ...(rest.length > 1 ? ["…"] : []), ...rest.slice(-1)].join(" ");
+}
+
 function lacksWhatLambdaHas({ target: { runtime = "" }, layers }: Package, failure: string): string | undefined {
   const name = MISSING_MODULE.exec(failure)?.[1];
   const isInRuntime =
@@ -65,6 +76,9 @@ function lacksWhatLambdaHas({ target: { runtime = "" }, layers }: Package, failu
       : (runtime === "nodejs16.x" ? /^aws-sdk(\/|$)/ : NODE_SDK).test(name ?? "");
   if (name && isInRuntime) return `it imports ${quote(name)}, which the runtime has and this machine lacks`;
   if (/version `GLIBC_[\d.]+' not found/.test(failure)) return "this machine's glibc is too old for its native code";
+  const library = /(\S+): cannot open shared object file/.exec(failure)?.[1];
+  if (library && hasLibrary(runtime, library))
+    return `it needs ${library}, which the runtime has and this machine lacks`;
   const isOwnFile = /^(\.|\/var\/task\/)/.test(name ?? "");
   if (layers?.hasExternal && (MISSING_FROM_ZIP.test(failure) || failure.includes("'/opt/")) && !isOwnFile)
     return `it needs ${name ? quote(name) : "a file"}, which may be in an external layer`;
@@ -80,7 +94,7 @@ function needsRuntimeVersion({ target: { runtime = "" } }: Package, outcome: Run
   const isLaterNode = family === "node" && Number(outcome.interpreterVersion) > Number(versionOf(runtime));
   const isAbsent = failure.includes("No module named") && !outcome.hasNativeCode;
   const pattern = isLaterNode ? /NODE_MODULE_VERSION|undefined symbol/ : DEPENDS_ON_VERSION[family];
-  return pattern.test(failure) && !isAbsent ? `it ${other}: ${failure.split("\n", 1)[0]}` : undefined;
+  return pattern.test(failure) && !isAbsent ? `it ${other}: ${summarizeFailure(outcome)}` : undefined;
 }
 
 async function needsVariables(

@@ -5,7 +5,7 @@ import { type Host, report, step } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
-import { describeFailure, findExcuse } from "./excuses.ts";
+import { findExcuse, summarizeFailure } from "./excuses.ts";
 import { otherInterpreter, withZips } from "./local-packages.ts";
 import { withUnzipped, type ZipRun } from "./run-zip.ts";
 
@@ -59,7 +59,7 @@ function load(pkg: Package, run: ZipRun): Promise<HandlerTest> {
     const hide = (text: string): string => redact(text, run.env);
     const excuse = await findExcuse(pkg, outcome, start);
     if (excuse) return skipped(hide(excuse));
-    const reason = `${describeFailure(outcome).split("\n", 1)[0]}${other ? ` (${other})` : ""}`;
+    const reason = `${summarizeFailure(outcome)}${other ? ` (${other})` : ""}`;
     return { status: "failed", reason: hide(reason), initMs: null, log: hide(outcome.log) };
   });
 }

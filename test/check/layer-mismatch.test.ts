@@ -9,9 +9,9 @@ const MAIN = `resource "aws_lambda_layer_version" "deps" {}
 resource "aws_lambda_function" "api" { layers = [aws_lambda_layer_version.deps.arn] }`;
 
 /** Builds, and resolves to a function that checks a plan with these values. Without any, the layer is new. */
-async function built(project) {
+async function built(project, defaults = { runtime: "nodejs22.x" }) {
   const packages = { api: { source: "api" }, deps: { source: "deps", layer: true } };
-  project.write({ "main.tf": MAIN }).configure({ defaults: { runtime: "nodejs22.x" }, packages });
+  project.write({ "main.tf": MAIN }).configure({ defaults, packages });
   const use = async (work) => {
     const ship = await open({ cwd: project.dir });
     return work(ship).finally(() => ship.close());
@@ -43,6 +43,14 @@ test("an import must be in one of the plan's layers, if all of them are known", 
 
   await built(project.remove("deps/common").write({ "deps/other/index.js": "" }));
   expect(await check()).toEqual([expect.stringContaining("none of its layers has it")]);
+});
+
+test("so must a Python import", async () => {
+  const code = "import boto3, common.db\ndef handler(event, context): pass";
+  const project = new Project({ "api/app.py": code, "deps/common/db.py": "" });
+  const check = await built(project, { runtime: "python3.13", handler: "app.handler" });
+  expect(await check()).toEqual([]);
+  expect(await check({ layers: [] })).toEqual([expect.stringMatching(/"app.py" imports "common", .* no layers/)]);
 });
 
 test("code and the plan's layers together must be within Lambda's limit", async () => {

@@ -1,7 +1,8 @@
 # Describes Python source without running it. Reads a line of "<the runtime's minor version> <source as hex>", and
 # answers with a line of JSON: an `Outline`, as outline.ts has it. An empty line asks for this Python's minor version.
 
-import ast
+# Importing ast and json would take three times as long as starting Python does.
+import _ast as ast
 import sys
 from _json import encode_basestring_ascii as json_string
 
@@ -9,6 +10,20 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # Code that uses one of these may make names or modules that its text does not show.
 MAKES_NAMES = (b"globals(", b"locals(", b"vars(", b"exec(", b"sys.modules", b"global_enum", b"__path__", b"meta_path")
 CHANGES_PATH = (b"sys.path", b"addsitedir", b"from sys import path")
+
+
+def children_of(node):
+    for field in node._fields:
+        value = getattr(node, field, None)
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST):
+                yield child
+
+
+def globals_in(node):
+    yield from node.names if isinstance(node, ast.Global) else []
+    for child in children_of(node):
+        yield from globals_in(child)
 
 
 def always_run(statements):
@@ -35,7 +50,7 @@ def imports_in(statements, function=None):
 
 def names_in(node):
     """What may be bound at the top of the module. "*" stands for a star import."""
-    for child in ast.iter_child_nodes(node):
+    for child in children_of(node):
         if isinstance(child, ast.alias):
             yield child.asname or child.name.partition(".")[0]
         elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
@@ -66,7 +81,11 @@ def refuse_nested_quotes(source):
 def outline(minor, source):
     own = sys.version_info[1]
     try:
-        tree = ast.parse(source, feature_version=(3, minor) if minor < own else None)
+        if minor < own:
+            from ast import parse
+
+            parse(source, feature_version=(3, minor))
+        tree = compile(source, "", "exec", ast.PyCF_ONLY_AST)
         compile(tree, "", "exec", dont_inherit=True)
         if minor < 12 <= own:
             refuse_nested_quotes(source)
@@ -74,7 +93,7 @@ def outline(minor, source):
         return dict(error=dict(line=getattr(error, "lineno", None) or 1, message=getattr(error, "msg", str(error))))
     names = set(names_in(tree))
     if b"global " in source:
-        names.update(name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names)
+        names.update(globals_in(tree))
     return dict(
         imports=list(imports_in(tree.body)),
         names=sorted(names),
@@ -83,7 +102,6 @@ def outline(minor, source):
     )
 
 
-# Importing json would take as long as starting Python does.
 def to_json(value):
     if isinstance(value, dict):
         return "{%s}" % ",".join(f'"{key}":{to_json(item)}' for key, item in value.items() if item is not None)

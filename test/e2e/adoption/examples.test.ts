@@ -57,7 +57,7 @@ async function communityModule(functionName) {
 
 test("the Makefile deploys the community module's example", async () => {
   const project = (await communityModule("make")).write({ Makefile: read("makefile/Makefile") });
-  expect(await project.exec("make", ["deploy"])).toMatch(/Apply complete!.*lambda-ship verify\n/s);
+  expect(await project.exec("make", ["deploy"])).toMatch(/\n1 ok\.\n.*Apply complete!.*lambda-ship verify\n/s);
   await expectLive(moto, "make", project.tfvars(TFVARS).api);
 });
 

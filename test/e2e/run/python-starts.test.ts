@@ -38,6 +38,7 @@ def main(): import uvicorn`,
       },
     },
     assigned: only("class App:\n  def __call__(self, event, context): return 1\nif True:\n  handler = App()\n"),
+    declared: only("def start():\n  global handler\n  handler = lambda event, context: 1\nstart()\n"),
     windows: only(`\ufeff# Zoë\r\n${HANDLER.replace("\n", "\r\n")}`),
     latin: only(Buffer.from(`# coding: latin-1\nname = "Zoë"\n${HANDLER}`, "latin1")),
     vendored: fn(
