@@ -13,7 +13,7 @@ export function summaryOf(content: Uint8Array): FileSummary {
   return { sha256: sha256(content), format: sniffFormat(content) };
 }
 
-/** A torn read gives a digest that no store has, and `readExactly` then refuses to zip other bytes under it. */
+/** If the file changes during the read, no store has the digest, and `readExactly` later refuses to zip the file. */
 export function summarizeFile(location: string, size: number): FileSummary {
   return withFile(location, size, (read) => {
     if (size <= CHUNK) return summaryOf(read(0, size));

@@ -1,10 +1,8 @@
-import { type PipelineOptions, withPipeline } from "../publish/pipeline.ts";
+import { type Pipeline, type PipelineOptions, withPipeline } from "../publish/pipeline.ts";
 import { type Published, publishPackages } from "../publish/publish.ts";
 import type { Baseline } from "../releases/compare/baseline.ts";
 import { compareWithStored, type PackageReport, reportPackage } from "../releases/compare/package-report.ts";
 import type { Artifact } from "../store/artifact.ts";
-import { warn } from "../system/progress.ts";
-import { quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
 
 export type Built = PackageReport & { artifact: Artifact };
@@ -16,7 +14,7 @@ export function publishAndCompare(
   baseline: Baseline | undefined,
 ): Promise<Map<string, Built>> {
   return withPipeline(options, (pipeline) =>
-    publishPackages(packages, pipeline, ({ name }, published) => compare(name, published, baseline, options)),
+    publishPackages(packages, pipeline, ({ name }, published) => compare(name, published, baseline, pipeline)),
   );
 }
 
@@ -24,7 +22,7 @@ async function compare(
   name: string,
   { artifact, manifest }: Published,
   baseline: Baseline | undefined,
-  { store, host }: PipelineOptions,
+  { store, contextFor }: Pipeline,
 ): Promise<Built> {
   const report = { ...reportPackage(name, artifact.digest, artifact, baseline), artifact };
   const before = baseline?.packages.get(name);
@@ -35,10 +33,9 @@ async function compare(
   }
   const old = before.artifact;
   if (old?.kind === "s3" && artifact.kind === "s3" && old.bucket === artifact.bucket && old.key === artifact.key) {
-    warn(
-      host,
+    contextFor(name).warn(
       "artifact-uploaded-again",
-      `package ${quote(name)}: its object version was deleted and the zip uploaded again, so Terraform will update the function with the same code`,
+      "its object version was deleted and the zip uploaded again, so Terraform will update the function with the same code",
     );
   }
   return report;

@@ -26,13 +26,13 @@ export function allowOldCodeOption(): Option {
 }
 
 /** What follows `--`, and the operands before it. */
-export function splitOperands(command: Command, most: number): { operands: string[]; planArguments: string[] } {
+export function splitOperands(command: Command, max: number): { operands: string[]; planArguments: string[] } {
   const { args } = command;
   const typed = shellOf(command).args;
   const dashes = typed.indexOf("--");
   const planArguments = dashes === -1 ? [] : typed.slice(dashes + 1);
   const operands = args.slice(0, args.length - planArguments.length);
-  if (operands.length <= most) return { operands, planArguments };
+  if (operands.length <= max) return { operands, planArguments };
   throw new ShipError({ code: "usage", message: "too many arguments", fix: "put Terraform's arguments after --" });
 }
 

@@ -59,7 +59,7 @@ export class CodeOnlyFilter implements ChangeFilter {
     const restoredUses = uses.filter(({ name }) => isRestored(name));
     const restored = restoredUses.map(({ resource }) => resource);
     const signingJobs = restoredUses.flatMap(({ signingJob }) => signingJob ?? []);
-    // A function of another package follows a layer that is published anew.
+    // When a layer gets a new version, functions of other packages must be updated to use it.
     const oldLayers = restored.flatMap(({ type, action, before }) =>
       type === LAYER && action !== "no-op" ? String(before.arn) : [],
     );
@@ -100,7 +100,9 @@ function changesOf({ changes }: Plan): [string, Action][] {
     .map(({ address, change }) => [address, actionOf(change.actions)]);
 }
 
-/** Lambda's API can replace a function's code and move an alias. Anything new would be unknown to the state. */
+/**
+ * Without Terraform we only replace code and move aliases. A resource that we created would be missing from the state.
+ */
 function cannotBypass(plan: Plan, address: string): boolean {
   const resource = plan.at(address);
   return resource?.type === LAYER || resource?.type === SIGNING_JOB || resource?.action === "create";

@@ -28,7 +28,7 @@ export interface Deployment {
   planArguments: readonly string[];
   approve: Approve;
   filter?: ChangeFilter | undefined;
-  /** Called once it is settled that the deployment goes ahead: before its first change, or when it needs none. */
+  /** Called once the deployment is approved: before its first change, or at the end if nothing had to change. */
   onBegin?: () => Promise<void>;
   host: Host;
 }

@@ -9,13 +9,13 @@ import { makePlan, type SavedPlan } from "../terraform/plan/plan-files.ts";
 
 const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
 
-/** Makes the plans of one `up`. Each takes the place of the one before, in `file`. */
+/** Makes the plans of one `up`. Each plan overwrites the last one in `file`. */
 export class PlanMaker {
   readonly #terraform: TerraformBinary;
   readonly #file: string;
   readonly #host: Host;
   #args: readonly string[];
-  /** What stages have applied, so that none is tried twice. */
+  /** The resources that earlier stages applied, so that none is applied twice. */
   readonly #staged = new Set<string>();
   /** The blocks that `confirm` has looked for. */
   readonly #probed = new Set<string>();
@@ -31,13 +31,13 @@ export class PlanMaker {
     return this.#plan(title, this.#args);
   }
 
-  /** What a stage could still apply to give these blocks their values. */
+  /** The resources that these blocks need values from, and that no stage has applied yet. */
   targetsFor(dropped: readonly DroppedBlock[]): string[] {
     const awaited = dropped.flatMap(({ waitsFor, neverKnown }) => (neverKnown === undefined ? waitsFor : []));
     return [...new Set(awaited)].filter((address) => !this.#staged.has(address));
   }
 
-  /** A plan of only what these blocks wait for, or of what must come before that. */
+  /** A targeted plan of the resources that these blocks need, or of those that must be applied even earlier. */
   async stage(whole: Plan, dropped: readonly DroppedBlock[]): Promise<SavedPlan> {
     let targets = this.targetsFor(dropped);
     for (;;) {

@@ -6,7 +6,7 @@ import type { PackageUse } from "../terraform/package-use.ts";
 import { listOf, textOf } from "../terraform/resource.ts";
 import type { Verdict } from "./verify/verdict.ts";
 
-/** A function whose code Terraform will not send: it believes it to be there, or may not be used. */
+/** A function whose code we set ourselves, because Terraform sees no difference, or would change too much else. */
 export interface Repair {
   use: PackageUse;
   /** An alias serves a published version, which only a new one can replace. */

@@ -49,7 +49,7 @@ export interface RolloutOptions {
 
 type Blocks = readonly DroppedBlock[];
 
-/** `leftOut` are the blocks that the last apply may have left out, and `dropped` those that this plan may. */
+/** `leftOut` are the blocks that the last apply may have missed. `dropped` are those that this plan may miss. */
 type ActiveState =
   | { name: "plan"; leftOut: Blocks }
   | { name: "check"; saved: SavedPlan; leftOut: Blocks }
@@ -77,7 +77,7 @@ export class Rollout {
     this.#plans = new PlanMaker(this.#terraform, planFile, planArguments, host);
   }
 
-  /** All that the plans showed, except for the blocks that stages dealt with. */
+  /** The findings of every plan, except those about blocks that a stage has since fixed. */
   get findings(): Finding[] {
     return [...this.#findings.values()];
   }

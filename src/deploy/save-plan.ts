@@ -34,7 +34,7 @@ export function savePlan(workspace: Workspace, options: SavePlanOptions, host: H
       reviewForStages(whole.plan, plans, { workspace, rules: options, trustsTfvars: false }, host),
     );
     if (review.findings.some((finding) => isBlocking(finding, options))) {
-      // A plan of an earlier run must not be applied in this one's place.
+      // Delete the plan of an earlier run, so that a pipeline cannot apply it if this run saves none.
       rmSync(options.out, { force: true });
       return { ...review, saved: undefined };
     }

@@ -12,7 +12,10 @@ export interface Garbage {
   mark: Found<Mark> | undefined;
 }
 
-/** `mark`: first seen. `wait`: marked, within its grace. `delete`: marked for longer. `keep`: a build has just adopted it. */
+/**
+ * `mark`: first seen. `wait`: marked, within its grace. `delete`: marked for longer. `keep`: a build has just adopted
+ * it.
+ */
 export type Action = "mark" | "wait" | "delete" | "keep";
 
 export function actionFor({ versions, mark: found }: Garbage, graceMs: number): Action {
@@ -31,7 +34,7 @@ export interface Planned {
   action: Action;
 }
 
-// A build waits only so long for a zip that is being deleted, so few are in that state at a time.
+// Delete in small batches: a build that needs a zip which is being deleted waits only for a short time.
 const BATCH = 50;
 
 /** Carries out the actions. Each result says what happened instead, if the mark changed in the meantime. */
@@ -45,7 +48,7 @@ export async function collectGarbage(
     const marked = await mapConcurrently(planned.slice(start, start + BATCH), store.concurrency, (one) =>
       mark(store, one),
     );
-    // Records go while the zip is still there. Afterwards a build may upload it again, and those would be its records.
+    // Delete the records before the zip. Once the zip is gone, a build may upload it again and write new records.
     await records.drop(marked.filter(({ action }) => action === "delete").map(({ garbage }) => garbage.id));
     done.push(...(await mapConcurrently(marked, store.concurrency, (one) => remove(store, one))));
   }

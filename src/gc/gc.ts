@@ -55,7 +55,7 @@ export async function gc(workspace: Workspace, options: GcOptions, host: Host): 
   let planned = plan(findings);
   const applied = options.yes ?? (await isApproved(planned, host));
   if (applied && options.yes === undefined) {
-    // The answer may have taken minutes, in which a build or a rollback can take an artifact back.
+    // The user may have taken minutes to answer, and a build or a rollback may have started to use an artifact.
     const approved = new Set(planned.map(describe));
     findings = await find();
     planned = plan(findings).map((one) => (approved.has(describe(one)) ? one : { ...one, action: "wait" }));
@@ -87,7 +87,7 @@ async function findGarbage(
   sinceMs: number,
   host: Host,
 ): Promise<Findings> {
-  // Marks first: one that a build cancels from here on no longer has the tag that deleting needs.
+  // Read the marks first. If a build cancels one after this, its ETag changes, and our delete is refused.
   const marks = new Map(
     await mapConcurrently(
       [...(await listMarks(store))],

@@ -15,7 +15,7 @@ import { placeOf, unreadable } from "./references.ts";
 
 /** What Lambda has, as far as the stacks' credentials and records reach. */
 export class LiveCode {
-  /** The zips of the releases that run. Without one of them, a release's record would go too. */
+  /** The zips of the releases that run. Deleting any of them would delete the release's record too. */
   readonly running = new Set<ZipId>();
   /** By the folder of a stack whose functions were not seen: the zips that may run there nonetheless. */
   readonly #unseen = new Map<string, Set<ZipId>>();

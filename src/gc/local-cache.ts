@@ -7,15 +7,15 @@ export interface CacheTrim {
   dropped: number;
 }
 
-/** Drops cache entries from before `sinceMs`, then the oldest ones until the rest fit in `mostBytes`. */
-export function trimCache(cacheDir: string, sinceMs: number, mostBytes: number, deletes: boolean): CacheTrim {
+/** Drops cache entries from before `sinceMs`, then the oldest ones until the rest fit in `maxBytes`. */
+export function trimCache(cacheDir: string, sinceMs: number, maxBytes: number, deletes: boolean): CacheTrim {
   const entries = childrenOf(cacheDir)
     .flatMap(childrenOf)
     .map((path) => ({ path, size: sizeOf(path), modifiedMs: lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((a, b) => b.modifiedMs - a.modifiedMs);
   const trim = { kept: 0, dropped: 0 };
   for (const { path, size, modifiedMs } of entries) {
-    if (modifiedMs > sinceMs && trim.kept + size <= mostBytes) {
+    if (modifiedMs > sinceMs && trim.kept + size <= maxBytes) {
       trim.kept += size;
       continue;
     }

@@ -25,7 +25,8 @@ export function stacksSharingStore(workspace: Workspace, records: StoreRecords, 
       try {
         return placeOf(other.storeSettings()) === placeOf(workspace.storeSettings());
       } catch (error) {
-        // A stack whose store is incomplete here matters only if it has ever built into this one.
+        // Another stack's store settings may need variables that are unset. That matters only if it has used this
+        // store.
         if (onRecord.has(stackFolder(other.stack)) || !/^(variable-unset|config-invalid)$/.test(codeOf(error) ?? ""))
           throw error;
         return false;
@@ -49,9 +50,9 @@ export function namedZips(
   { keep, sinceMs }: Retention,
 ): Set<ZipId> {
   const counts = new Map<string, number>();
-  const isKept = (group: string, time: string, most: number): boolean => {
+  const isKept = (group: string, time: string, max: number): boolean => {
     counts.set(group, (counts.get(group) ?? 0) + 1);
-    return (counts.get(group) as number) <= most || !(Date.parse(time) <= sinceMs);
+    return (counts.get(group) as number) <= max || !(Date.parse(time) <= sinceMs);
   };
   // What is deployed now stays, whatever --keep says.
   const all = logs.filter(({ log }) => log === "deployed");

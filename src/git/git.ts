@@ -25,7 +25,7 @@ export async function currentCommit(cwd: string): Promise<string | null> {
 
 /** What git's index knows about files that the file system cannot express. */
 export interface IndexModes {
-  /** Git's word on a tracked file's executable bit, where the disk's is not to be trusted. */
+  /** The executable bits in git's index, for a file system that has none. */
   executable: ReadonlyMap<string, boolean>;
   /** Whether the executable bit of an untracked file means anything. */
   trustsDisk: boolean;

@@ -33,7 +33,7 @@ export interface PendingRecord {
 /** The builder's inputs, and the settings that shape or check the zip after it. `trace` is the digest of a trace. */
 export function fingerprintOf(pkg: ZipPackage, inputs: unknown, trace?: string): string {
   const { target, exclude, executable, keepLinks, foreignBinaries } = pkg;
-  // A zip that was built only because a finding was allowed is no answer to a build that does not allow it.
+  // A zip that was built only because a finding was allowed must not be reused by a build that does not allow it.
   const allow = pkg.allow.length > 0 ? [...pkg.allow].sort() : undefined;
   const data = { format: 1, inputs, trace, target, exclude, executable, keepLinks, foreignBinaries, allow };
   return sha256(JSON.stringify(data, (_key, value) => withSortedKeys(value)));

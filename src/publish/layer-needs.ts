@@ -15,7 +15,10 @@ interface Resolved {
   entries: readonly ManifestEntry[] | undefined;
 }
 
-/** Holds what each package needs against its layers. No record can, since a layer changes without its functions. */
+/**
+ * Checks each package against its layers. The result is not recorded, since a layer can change while its functions do
+ * not.
+ */
 export class LayerNeeds {
   readonly #pipeline: Pipeline;
   readonly #resolved = new Map<string, Resolved>();

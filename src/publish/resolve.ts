@@ -73,11 +73,11 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
     return { state: "known", digest: built.artifact.digest, artifact: built.artifact, needs: built.needs };
   }
 
-  // Planning happens in every build, so only what the builder says from here on is worth a record.
+  // The warnings so far are given in every build. Only those from running the builder need recording.
   warnings.length = 0;
   const files = await plan.run();
   if (!pipeline.acceptsAnySize) checkSize(files);
-  // The digest is remembered only after the checks have passed, so their settings are part of the question.
+  // The digest is remembered only after the checks have passed, so their settings are part of the key.
   const checked = [pkg.target, pkg.foreignBinaries, pkg.layers, pkg.allow];
   const memo = plan.inputs === undefined ? new DigestMemo(context.cacheDir, pkg.name, files, checked) : undefined;
   const remembered = memo?.recall();

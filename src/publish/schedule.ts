@@ -50,7 +50,7 @@ export class Schedule {
     );
   }
 
-  /** For the `work` of `read`, which ends by holding each package against its layers. */
+  /** For the `work` of `read`, which ends by checking each package against its layers. */
   async resolve(pkg: Package): Promise<Resolution> {
     const resolution = await resolvePackage(pkg, this.#pipeline);
     this.#needs.add(pkg, resolution);

@@ -41,7 +41,7 @@ export function requireWithinBudget({ name, maxSize }: ZipPackage, size: number)
   });
 }
 
-/** Holds each function, with the layers that the config gives it, against Lambda's limit. */
+/** Checks that each function, with the layers that the config gives it, is within Lambda's size limit. */
 export async function requireRoomForLayers(artifacts: Artifacts, sources: Sources): Promise<void> {
   const functions = sources.workspace.packages.flatMap(({ name, layers }) =>
     layers?.packages.length ? [[name, ...layers.packages]] : [],

@@ -10,7 +10,10 @@ import { quote } from "../system/text.ts";
 // gc deletes a zip right after it marks it as being deleted. A mark this old was left by a gc that was killed.
 const ABANDONED_AFTER_MS = 5 * 60_000;
 
-/** The zips that gc has marked. List them before looking for artifacts, or one could go, mark and all, in between. */
+/**
+ * The zips that gc has marked. List them first: otherwise gc could delete a zip and its mark just after we found the
+ * zip.
+ */
 export async function listMarked(store: Store, host: Host): Promise<Set<ZipId>> {
   return (await unlessUnreadable(host, "look for gc's marks", () => listMarks(store))) ?? new Set();
 }

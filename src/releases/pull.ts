@@ -13,7 +13,7 @@ import type { TfvarsOutcome } from "./compare/outcome.ts";
 export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
   const store = await openStore(workspace.storeSettings(), host);
-  // `pull && verify` is how drift is looked for, so drift must not stop it.
+  // People run `pull && verify` to find drift, so `pull` must not fail because of drift.
   const chooser = { retry: retryOf("pull", workspace), refusesForeignCode: false };
   const release = await chooseRelease(workspace, store, options, chooser, host);
   const chosen = await confirmArtifacts(workspace, store, release, host);

@@ -16,9 +16,9 @@ export function plural(count: number, noun: string): string {
 }
 
 /** "a, b, c and 4 more" */
-export function listSome(items: readonly string[], most = 3): string {
-  const shown = items.slice(0, most).join(", ");
-  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+export function listSome(items: readonly string[], max = 3): string {
+  const shown = items.slice(0, max).join(", ");
+  return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
 
 export function formatBytes(bytes: number): string {

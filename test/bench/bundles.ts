@@ -22,7 +22,7 @@ const handler = (name) => `import { order, query } from "@shop/lib";
 export const handler = async (event: { body: string }) => query("select ${name}($1)", [order.parse(JSON.parse(event.body))]);
 `;
 
-async function createWorkspace() {
+export async function createWorkspace() {
   const dependencies = { "@shop/lib": "*" };
   const project = new Project(
     {

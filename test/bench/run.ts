@@ -1,9 +1,10 @@
-// npm run bench [-- --rounds N] [--table local|bundles|s3|runner] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev] [WORKLOAD...]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isolation } from "../rig/environment.ts";
 import { removeTemporaryFolders } from "../rig/project.ts";
 import { benchBundles } from "./bundles.ts";
+import { benchDev } from "./dev.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
 import { benchLocal } from "./local.ts";
 import { table } from "./measure.ts";
@@ -43,3 +44,6 @@ for (const name of chosen("s3", ["SMALL", "NODE", "PY"])) (await bench(benchS3, 
 
 const runnerRow = table("Fresh runner, nothing changed, S3 store");
 for (const name of chosen("runner", ["NPM"])) runnerRow(await bench(benchFreshRunner, name));
+
+const devRow = table("From a save to updated code, on moto");
+for (const name of chosen("dev", ["TS", "BOTO"])) devRow(await bench(benchDev, name));

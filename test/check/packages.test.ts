@@ -96,7 +96,7 @@ describe("against a config", () => {
     const expected = {
       stack: null,
       packages: new Map(
-        names.map((name) => [name, { name, kind: "source", target: { architecture: "x86_64", ...target } }]),
+        names.map((name) => [name, { name, kind: "source", allow: [], target: { architecture: "x86_64", ...target } }]),
       ),
       tfvars: { stack: null, artifacts, pinned: [], ...tfvars },
       bucket: { name: "b", prefix: "shop", region: "us-east-1" },
@@ -106,7 +106,7 @@ describe("against a config", () => {
           {
             digest: zip("1").digest,
             artifact: stored ?? undefined,
-            files: files.map((path) => ({ path, kind: "file" })),
+            files: files.map((path) => ({ path, kind: "file", size: 1 })),
           },
         ],
       ]),

@@ -9,7 +9,7 @@ import { isSettled } from "./stat-cache.ts";
 // Below this, making the manifest again is as quick.
 export const MIN_FILES = 500;
 
-/** A list is asked about twice: for its secrets, and for its digest. */
+/** Each list's signature is needed twice: by the search for secrets, and for its digest. */
 const signatures = new WeakMap<readonly PackageFile[], string | undefined>();
 
 /** Remembers the digest of a whole file list, so that an unchanged package needs no manifest at all. */

@@ -50,7 +50,7 @@ export class CommandOutput {
     return isWithin(this.location, this.#folder);
   }
 
-  /** Sorts the files that are there now. Git's word that a file is tracked outweighs ours that the command made it. */
+  /** Sorts the files that are there now. A file that git tracks is a source, even if the command once made it. */
   classify(): { made: string[]; sources: string[]; leftovers: string[] } {
     const kinds = { made: [] as string[], sources: [] as string[], leftovers: [] as string[] };
     const { files } = this.list();

@@ -2,7 +2,7 @@ import { hclLiteral } from "../../hcl/syntax/nodes.ts";
 import { isInside, referenceTo } from "../../terraform/plan/address.ts";
 import type { ConfigModule } from "../../terraform/plan/schema.ts";
 
-/** Stands for an expression of which only the references are known. Like any function, it needs all of them. */
+/** A made-up function for an expression of which we know only the references. It is unknown if any of them is. */
 const SOME_FUNCTION = "some_function";
 
 /**

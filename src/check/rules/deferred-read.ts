@@ -49,7 +49,7 @@ function byReference(source: PlannedResource, updated: PlannedResource[], evalua
     (one) => one.module === source.module && references.some((reference) => isInside(referenceTo(one), reference)),
   );
   if (lambda === undefined) return [];
-  // Every function that it names, since the next plan may update another.
+  // List every function that it names, since the next plan may update a different one.
   const locals = references.map((reference) => ({
     reference,
     name: reference

@@ -22,7 +22,7 @@ const MODULE_IN_LAYER = [
   /^python\/(?:lib\/python[\d.]+\/site-packages\/)?([^/.]+)/,
 ];
 
-/** Holds each function against the layers that the plan gives it. */
+/** Checks each function against the layers that the plan gives it. */
 export function layerMismatch({ plan, evaluator, artifacts, expected }: RuleContext): Fault[] {
   const uses = findPackageUses(plan.resources, artifacts ?? expected?.tfvars?.artifacts ?? new Map());
   const deployed = uses.flatMap(({ resource, name, digest }): Deployed[] => {

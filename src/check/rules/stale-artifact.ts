@@ -34,7 +34,7 @@ export function staleArtifact({ plan, evaluator, artifacts, expected }: RuleCont
         fix: "remove the code's arguments from ignore_changes",
       });
     } else if (artifacts === undefined) add(resource.address, otherArtifact(name));
-    // Otherwise it does not take its code from the variable, which is a choice.
+    // Otherwise it does not take its code from the variable, and that is allowed.
   }
   if (artifacts) add(VARIABLE, findWrongFile(expected, artifacts));
   return [...faults.values()];

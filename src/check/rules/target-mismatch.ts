@@ -33,7 +33,7 @@ export function targetMismatch({ plan, artifacts, expected }: RuleContext): Faul
   )) {
     const pkg = expected?.packages.get(name);
     const wanted = expected?.wanted.get(name);
-    // Of any other artifact we know nothing, and stale-artifact reports it.
+    // We do not know the files of any other artifact. The rule stale-artifact reports those.
     if (pkg === undefined || wanted?.digest !== digest) continue;
     const pairing = { plan, resource, pkg, files: wanted.files };
     // The config describes today's sources, which a release that was chosen on purpose may predate.
@@ -75,7 +75,7 @@ function wrongArchitecture({ plan, resource, pkg, files }: Pairing): Mismatch {
   const isDefault = resource.type !== LAYER && plan.configOf(resource)?.expressions?.[attribute] === undefined;
   const cpu = ARCHITECTURES.find((one) => one === cpus[0]) ?? (isDefault ? "x86_64" : undefined);
   if (cpu === undefined || cpu === built || cpus.includes(built)) return undefined;
-  // x86_64 is also what a config says by saying nothing, so it counts only where the content depends on it.
+  // x86_64 is also the default, so it is a mismatch only if the package has native code.
   if (built === "x86_64" && !needsOtherCpu(files ?? [], cpu)) return undefined;
   return {
     message: `it runs on ${plan.show(resource, attribute, cpu)}, but the package ${quote(pkg.name)} is built for ${built}`,
@@ -125,7 +125,9 @@ function wrongRegion(plan: Plan, resource: PlannedResource, expected: Expectatio
   };
 }
 
-/** AWS provider 6 plans a `region`; before it, only an existing resource or a constant tells. */
+/**
+ * AWS provider 6 puts `region` in the plan. With older ones, it is known only from an existing resource or a constant.
+ */
 function regionOf(plan: Plan, resource: PlannedResource): string | undefined {
   const provider = plan.json.configuration?.provider_config?.[plan.configOf(resource)?.provider_config_key ?? ""];
   const constant = (provider?.expressions?.region as { constant_value?: unknown } | undefined)?.constant_value;

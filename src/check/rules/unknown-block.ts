@@ -17,7 +17,7 @@ export function unknownBlock({ plan, evaluator, expected }: RuleContext): Fault[
   });
 }
 
-/** For a block that applying something else first does not help. */
+/** The finding for a block that no stage can fix. */
 export function describeNeverKnown(dropped: DroppedBlock): Fault {
   const { neverKnown, waitsFor } = dropped;
   const source = neverKnown ?? (listSome(waitsFor) || "a value");

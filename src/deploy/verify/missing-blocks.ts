@@ -36,7 +36,7 @@ export async function findMissingBlocks(
   return [...absent.filter(({ isDeclared }) => isDeclared === true), ...planned];
 }
 
-/** The values that a block waited for exist by now, so a new plan has the block. */
+/** The apply has created the values that the block needed, so a new plan shows the block. */
 async function keepPlanned(workspace: Workspace, blocks: readonly MissingBlock[], host: Host): Promise<MissingBlock[]> {
   const terraform = new TerraformBinary(workspace.terraform, host);
   const args = [...tfvarsArguments(workspace), "-refresh=false", "-lock=false"];

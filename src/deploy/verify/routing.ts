@@ -8,7 +8,7 @@ export interface Routing {
   isDeclared: boolean;
 }
 
-/** `live` is the alias's own version, which gets whatever the weights leave. */
+/** `live` is the alias's main version, which serves the requests that no weight sends elsewhere. */
 export async function readRouting(
   lambda: LiveLambda,
   { arn, weights: declared }: Subject,

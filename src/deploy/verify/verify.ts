@@ -57,9 +57,9 @@ export async function compareWithLambda(
   const subjects = await withoutForeignImages(findSubjects(state, artifacts, declarations), store, workspace.stack);
   if (subjects.length === 0) throw nothingMatches(workspace, state);
 
-  // With entries that were kept, tfvars may mix two releases. The fixes below need that mix on record.
+  // After a partial rollback, tfvars mixes two releases. Record the mix, so that the suggested command can name it.
   const id = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
-  // A plain `up` would build the sources over a release that was chosen on purpose.
+  // A plain `up` would build, and so replace the release that pull, rollback or promote chose.
   const up = commandLine(pinned.length > 0 ? `up --release ${id}` : "up", workspace);
   const functions = subjects.flatMap(({ kind, use }) => (kind === "function" ? use.resource : []));
   const missing = options.checksBlocks ? await findMissingBlocks(workspace, functions, declarations, host) : [];

@@ -17,7 +17,7 @@ export interface ChoiceOptions extends LambdaAccess, RepositoryOptions {
 
 export interface Chooser {
   retry: Retry;
-  /** Whether a function with code from elsewhere stops the choice, rather than being reported. */
+  /** Whether it is an error, rather than a warning, when a function's code was replaced by hand. */
   refusesForeignCode: boolean;
 }
 

@@ -11,7 +11,7 @@ import { reportPackage, withRemoved } from "../compare/package-report.ts";
 export interface Choice {
   /** Taken from a release on purpose, whatever the sources would build. */
   chosen: Artifacts;
-  /** Entries of tfvars that stay. They were not chosen now, so `check` still compares them with the sources. */
+  /** Entries of tfvars that stay as they are. They are not pinned, so `check` still compares them with the sources. */
   kept: Artifacts;
 }
 

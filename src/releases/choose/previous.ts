@@ -51,7 +51,7 @@ export function previousRelease(store: Store, evidence: Evidence, running: Known
     if (release === undefined) throw releaseMissing(store, id);
     const changes = changesOf(release);
     const isElsewhere = only ? changes.length > 0 : id !== current?.id;
-    // A failed deployment may not have reached the functions. The way back then ends at what still runs.
+    // A failed deployment may not have changed any function. Then the release to go back to is the one that still runs.
     const undoesFailure = failed !== undefined && (only === undefined || differIn(failed, release, isWanted));
     if ((!isElsewhere && !undoesFailure) || changes.some((code) => isWithdrawn(code, evidence))) continue;
 
@@ -76,7 +76,7 @@ export function previousRelease(store: Store, evidence: Evidence, running: Known
   });
 }
 
-/** Newest first. An attempt saw what it was about to replace, which covers applies that nobody verified. */
+/** Newest first. An attempt records what ran before it, which reveals applies that nobody verified. */
 function sightingsOf({ releases, timeline }: Evidence): Sighting[] {
   return timeline.events.flatMap((event) => {
     if (event.kind === "deployment") return { id: event.release, event };
@@ -91,7 +91,7 @@ function sightingsOf({ releases, timeline }: Evidence): Sighting[] {
   });
 }
 
-/** When a rollback led to what runs, another one goes further back, and not to a release that the first passed over. */
+/** A second rollback in a row goes further back. It skips the releases that the first one skipped. */
 function notNewerThanLastRollback(
   sightings: readonly Sighting[],
   current: Release | undefined,
@@ -122,7 +122,7 @@ function unseenSince(
   current: Release | undefined,
   { releases, timeline }: Evidence,
 ): Release[] {
-  // An attempt saw this release at the very moment that it began to replace it.
+  // The attempt that deployed the current release found this one running, so nothing ran in between.
   if (event.kind === "attempt" && event.release === current?.id) return [];
 
   const later = timeline.since(event);

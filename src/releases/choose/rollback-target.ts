@@ -24,7 +24,7 @@ import { requireOwnReleases } from "./repository.ts";
 
 export interface RollbackOptions extends ChoiceOptions {
   only?: readonly string[] | undefined;
-  /** Whether the result is applied at once. Then nothing that is only in tfvars may go along. */
+  /** Whether the result is applied at once. Then code that was built but never deployed must stay out of it. */
   apply?: boolean | undefined;
 }
 
@@ -87,7 +87,7 @@ async function findTarget(workspace: Workspace, store: Store, options: RollbackO
   if (id !== undefined) {
     const target = await findRelease(workspace, store, id);
     await requireOwnReleases(workspace, store, [target], options);
-    // Only the record of what is withdrawn depends on this, so nothing here may stand in the way.
+    // This only decides which code is recorded as rolled back, so a failure here must not stop the rollback.
     const learned = await unlessUnreadable(host, "find what runs", () =>
       learnWhatRuns(workspace, store, { ...options, mayInit: apply }, host),
     );

@@ -14,7 +14,7 @@ import { noteRelease } from "./record.ts";
 
 export type Outcome = NonNullable<Attempt["outcome"]>;
 
-/** Records how the attempt ended. Never fails: that would hide why the attempt did. */
+/** Records how the attempt ended. It never throws, which would hide the deployment's own error. */
 export type EndAttempt = (outcome: Outcome) => Promise<void>;
 
 /** Records that these artifacts are about to replace what `state` has, so that even a kill leaves a trace. */

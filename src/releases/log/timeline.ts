@@ -40,7 +40,7 @@ export class Timeline {
 
   constructor(events: readonly TimelineEvent[]) {
     this.deployments = events.filter((event) => event.kind === "deployment").sort((a, b) => b.number - a.number);
-    // Machines' clocks differ, so they order only what lies between the same two deployments.
+    // Clocks differ between machines, so sort by deployment number first, and by time only between two deployments.
     const placeOf = (event: TimelineEvent): number =>
       event.kind === "deployment"
         ? event.number

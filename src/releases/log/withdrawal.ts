@@ -19,7 +19,7 @@ export interface RollbackChoice {
   /** What tfvars gets. */
   artifacts: Artifacts;
   only: readonly string[] | undefined;
-  /** What tfvars had: the last resort for what is being left. */
+  /** What tfvars had. It stands for the release that is rolled back, if nothing better is known. */
   replaced: Packages | undefined;
 }
 
@@ -53,7 +53,7 @@ function findWithdrawal({
   replaced,
 }: RollbackChoice): Withdrawal | undefined {
   const { releases, timeline } = evidence;
-  // Going forward again says nothing against the release that stood in meanwhile.
+  // When a rollback is undone, the release that ran in between is not marked as bad.
   if (timeline.rollbacks[0]?.from === target.id && timeline.isRolledBack(target.id))
     return { from: target.id, withdrawn: {} };
 

@@ -73,7 +73,7 @@ async function isBehind(workspace: Workspace, store: Store, head: Head, running:
     if (await isAncestor(head.commit, running.commit)) return true;
     if (!shallow || (await isAncestor(running.commit, head.commit))) return false;
   }
-  // A pipeline's clone has one commit, and none that came later. Then the commits' times and the log must tell.
+  // A pipeline's shallow clone lacks the later commits, so go by the commit times and the deployment log.
   const [ours, theirs] = [head.lineage.committedAt, running.lineage?.committedAt];
   if (head.lineage.parents.includes(running.commit) || theirs === undefined || ours > theirs) return false;
   if (shallow && ours < theirs) return true;

@@ -76,7 +76,7 @@ export async function askState(
   requireRootModule(workspace);
   const state = await readState(new TerraformBinary(workspace.terraform, host, { mayInit }));
   const found = new Map<string, StateFunction>();
-  // A zip's key names its package whichever release is compared, but an image is recognised only by its own.
+  // A zip's key names its package, so any release finds it. An image is found only by a release that has that image.
   let unmatched = state;
   for (const { packages } of releases) {
     const artifacts = Object.entries(packages).map(([name, released]): [string, Artifact] => [

@@ -42,7 +42,7 @@ export interface RunningOptions extends LambdaAccess {
   mayInit: boolean;
 }
 
-/** Asks Lambda about the functions on record, and turns to Terraform's state only if that leaves the answer open. */
+/** Asks Lambda about the recorded functions, and reads Terraform's state only if that is not enough. */
 export async function learnWhatRuns(
   workspace: Workspace,
   store: Store,
@@ -84,7 +84,7 @@ async function look(
   const lambdaFailed = reasons.length > 0;
   const inState = await orReason(askState(workspace, store, [...evidence.releases.values()], options, host));
   if (inState === undefined || (inState.length === 0 && evidence.timeline.events.length > 0)) {
-    // An empty state beside deployments on record is as likely to be the wrong state as a destroyed stack.
+    // If deployments are recorded but the state is empty, the stack may be destroyed, or this may be the wrong state.
     const isOpen = onRecord?.status === "release" && rivalsOf(onRecord, evidence).some((one) => isNew(one, evidence));
     return onRecord && !isOpen ? onRecord : { status: "unknown", reasons };
   }
@@ -135,7 +135,10 @@ function identify(seen: Seen, { releases, timeline }: Evidence, applied: readonl
   return release ? { status: "release", release, ...seen } : { status: "mixed", ...seen };
 }
 
-/** The releases that would look the same from the functions that were asked. One may have added a function. */
+/**
+ * Other releases with the same code in these functions. One of them may be running, with a function that we did not
+ * ask.
+ */
 function rivalsOf({ release, code }: Seen & { release: Release }, { releases, timeline }: Evidence): Release[] {
   return releasesWith(digestsOf(code) ?? {}, releases.values(), timeline).filter(({ id }) => id !== release.id);
 }

@@ -5,7 +5,9 @@ import { readRecord, requireIntact, writeRecord } from "./record.ts";
 
 const NUMBER_WIDTH = 10;
 
-/** A list of records that only grows. Numbers order it, not clocks, and a conditional write hands them out. */
+/**
+ * A list of records that only grows. It is ordered by number, not by time. A conditional write takes the next number.
+ */
 export class Log<Entry extends object> {
   readonly #store: Store;
   readonly #folder: string;
@@ -18,8 +20,8 @@ export class Log<Entry extends object> {
   }
 
   /** Newest first. */
-  async latest(most = Number.POSITIVE_INFINITY): Promise<(Entry & { number: number })[]> {
-    const numbers = (await this.#numbers()).reverse().slice(0, most);
+  async latest(max = Number.POSITIVE_INFINITY): Promise<(Entry & { number: number })[]> {
+    const numbers = (await this.#numbers()).reverse().slice(0, max);
     const entries = await mapConcurrently(numbers, this.#store.concurrency, async (number) => {
       const entry = await this.#read(number);
       return entry ? [{ ...entry, number }] : [];

@@ -49,7 +49,10 @@ function releasePath(stack: string | null, id: string): string {
   return `releases/${stackFolder(stack)}/${id}.json`;
 }
 
-/** Records the release, unless the stack has it already from something other than `dev`. Its origin is asked for only then. */
+/**
+ * Records the release, unless the stack has it already from something other than `dev`. Its origin is asked for only
+ * then.
+ */
 export async function recordRelease(
   store: Store,
   stack: string | null,
@@ -70,7 +73,7 @@ export async function recordRelease(
   await writeRecord(store, releasePath(stack, id), release, existing?.tag);
 }
 
-/** Credits a release that was first built from uncommitted changes to a commit that builds it too. */
+/** If a release was first built from uncommitted changes, records the clean commit that builds the same code. */
 export async function replaceDirtyOrigin(
   store: Store,
   stack: string | null,
@@ -106,19 +109,19 @@ export async function listReleaseIds(
   );
 }
 
-/** The stack's newest `most` releases, newest first. */
+/** The stack's newest `max` releases, newest first. */
 export async function listReleases(
   store: Store,
   stack: string | null,
-  most = Number.POSITIVE_INFINITY,
+  max = Number.POSITIVE_INFINITY,
 ): Promise<Release[]> {
   const listed = (await listReleaseIds(store, stack)).sort((a, b) => b.modifiedMs - a.modifiedMs);
-  // S3's times are in whole seconds; the records' own settle a tie.
-  const cutOff = listed[most - 1]?.modifiedMs ?? 0;
+  // S3's times are in whole seconds, so ties are broken by the time inside the records.
+  const cutOff = listed[max - 1]?.modifiedMs ?? 0;
   const candidates = listed.filter(({ modifiedMs }) => modifiedMs >= cutOff);
   const releases = await mapConcurrently(candidates, store.concurrency, ({ id }) => readRelease(store, stack, id));
   return releases
     .filter((release) => release !== undefined)
     .sort((a, b) => compareText(b.time, a.time))
-    .slice(0, most);
+    .slice(0, max);
 }

@@ -136,7 +136,8 @@ class S3Store implements Store {
       if (uploaded && replacing === undefined) {
         return { ...this.#artifact(key, digest, uploaded.version, hash), size: body.length };
       }
-      // A foreign object on our key may have our ETag, so writing over one can succeed twice: the oldest wins.
+      // Someone else's object at our key may have our ETag, so two writers can both replace it. The oldest version
+      // wins.
       const { artifact, currentEtag } = await this.#findOriginal(key, digest);
       if (artifact) return artifact;
       replacing = currentEtag;

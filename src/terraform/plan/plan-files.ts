@@ -20,7 +20,7 @@ export interface SavedPlan {
   text: string;
 }
 
-/** A plan holds secrets in clear, so `work` gets a path in a folder that only this user can read, and that goes. */
+/** A plan holds secrets in clear, so `work` gets a path in a private folder that is deleted afterwards. */
 export function withPlanFile<T>(work: (file: string) => Promise<T>): Promise<T> {
   return withScratch((newFolder) => work(join(newFolder(), "plan")));
 }

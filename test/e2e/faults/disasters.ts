@@ -1,4 +1,6 @@
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
+import { tmpdir } from "node:os";
 import { cliPath } from "../../rig/environment.ts";
 import { run } from "../../rig/process.ts";
 import { startRelay } from "../../rig/relay.ts";
@@ -17,6 +19,18 @@ async function throughRelay({ project }, relay, meanwhile = (_build) => {}) {
 function inShell({ project }, script, wrapper = []) {
   const [command, ...args] = [...wrapper, "sh", "-c", `${script} && exec node "$0" build --json`, cliPath];
   return run(command, args, project.options());
+}
+
+async function cutShort(world, blocks, count) {
+  const ending = await inShell(world, `ulimit -f ${blocks}`);
+  if (ending.signal === "SIGXFSZ" || /EFBIG/.test(ending.stderr)) count();
+  return ending;
+}
+
+/** Whether this user may mount a small file system of its own. Many containers forbid it. */
+function canMount() {
+  const [command, ...args] = MOUNT_NAMESPACE;
+  return spawnSync(command, [...args, "mount", "-t", "tmpfs", "tmpfs", tmpdir()]).status === 0;
 }
 
 function killedAtAMoment({ project, random, buildMs }, count) {
@@ -54,10 +68,7 @@ const ON_THE_MACHINE = {
   },
   "writes cut short": {
     mayStop: true,
-    strike(world, count) {
-      count();
-      return inShell(world, `ulimit -f ${world.random.pick([0, 1, 20, 200])}`);
-    },
+    strike: (world, count) => cutShort(world, world.random.pick([0, 1, 20, 200]), count),
   },
   "write of tfvars cut short": {
     mayStop: true,
@@ -66,20 +77,17 @@ const ON_THE_MACHINE = {
       const before = world.project.read(TFVARS);
       await world.project.build();
       world.project.write({ [TFVARS]: before });
-      count();
-      return inShell(world, "ulimit -f 1");
+      return cutShort(world, 1, count);
     },
   },
   "disk full": {
     mayStop: true,
-    async strike(world, count) {
-      const mount = `mount -t tmpfs -o size=${4 + world.random.below(400)}k tmpfs .lambda-ship/cache`;
-      const [command, ...args] = MOUNT_NAMESPACE;
-      const probe = await run(command, [...args, "sh", "-c", mount], world.project.options()).catch(() => undefined);
-      // Where user namespaces are forbidden, the counts show that this fault never struck.
-      if (probe?.code !== 0) return world.project.ship(BUILD);
+    isPossible: canMount(),
+    strike(world, count) {
       count();
-      return inShell(world, mount, MOUNT_NAMESPACE);
+      // Smaller than the zip that a build keeps there.
+      const size = 4 + world.random.below(60);
+      return inShell(world, `mount -t tmpfs -o size=${size}k tmpfs .lambda-ship/cache`, MOUNT_NAMESPACE);
     },
   },
   "cache corrupted": {
@@ -92,9 +100,12 @@ const ON_THE_MACHINE = {
     mayStop: true,
     changesSources: true,
     strike({ project, random }, count) {
-      const edit = () => project.write({ "api/0.bin": random.bytes(100_000) });
+      let edits = 0;
+      const edit = () => {
+        project.write({ "api/0.bin": random.bytes(100_000) });
+        if (++edits === 2) count();
+      };
       const editor = setInterval(edit, random.pick([2, 10, 40]));
-      count();
       return project.ship(BUILD).finally(() => clearInterval(editor));
     },
   },

@@ -7,6 +7,7 @@ import { seeded } from "./random.ts";
 import { auditTfvars, createWorld, editSources, sourceDigests } from "./world.ts";
 
 const seeds = Array.from({ length: Number(process.env.FAULT_SCHEDULES ?? 1) }, (_, index) => index + 1);
+const MAX_TRIES = 8;
 const counts = {};
 let minio;
 beforeAll(async () => {
@@ -52,7 +53,15 @@ test.each(seeds.flatMap((seed) => Object.keys(DISASTERS).map((store) => [seed, s
     const world = await createWorld(minio, store, seeded(seed));
     await buildInPeace(world);
     for (const [name, disaster] of world.random.shuffle(Object.entries(DISASTERS[store]))) {
-      await survive(world, name, disaster);
+      if (disaster.isPossible === false) continue;
+      // A build can end before the fault's moment has come.
+      const before = counts[name]?.faults ?? 0;
+      for (let tries = 0; tries < MAX_TRIES && (counts[name]?.faults ?? 0) === before; tries++)
+        await survive(world, name, disaster);
+      expect(counts[name].faults, `"${name}" never struck`).toBeGreaterThan(before);
     }
   },
 );
+
+for (const [name, { isPossible }] of Object.entries(DISASTERS.local))
+  if (isPossible === false) test.skip(`${name}: this machine does not let the test cause it`);
