@@ -6,6 +6,7 @@ import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
+import { readRegistry } from "./images.ts";
 import { matchPackages, readPackages } from "./packages.ts";
 import { expandPatterns } from "./patterns.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
@@ -77,6 +78,7 @@ export function chooseStack(
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
     storeSettings: () => settings.store(stateDir),
+    registry: () => readRegistry(file, stack),
     tfvarsPath: () => settings.output(),
     ownFiles: () => [
       file.path,

@@ -6,6 +6,7 @@ import { compareText, listSome, quote, suggest } from "../system/text.ts";
 import { wildcardMatcher } from "../system/wildcard.ts";
 import { toBuildOptions } from "./build-options.ts";
 import type { ConfigFile } from "./config-file.ts";
+import { readImage } from "./images.ts";
 import { readLayers } from "./layers.ts";
 import { readMaxSize } from "./max-size.ts";
 import { resolveTyped } from "./paths.ts";
@@ -96,10 +97,8 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     layers: readLayers(name, config, file),
     testEnv: () => ({ ...readTestEnv(defaults, ["defaults"], file), ...readTestEnv(config, path, file) }),
   };
-  const { image } = config;
-  if (image !== undefined) {
-    return { kind: "image", ...base, image: () => expandVariables(image, file, [...path, "image"]) };
-  }
+  if (config.image !== undefined)
+    return { kind: "image", ...base, ...readImage(config.image, file, [...path, "image"]) };
 
   const list = (key: "exclude" | "executable" | "keepLinks" | "foreignBinaries"): string[] =>
     [...(defaults[key] ?? []), ...(config[key] ?? [])].map(anchorPattern);

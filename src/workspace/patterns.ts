@@ -86,7 +86,7 @@ function matchPattern(key: string, config: PackageConfig, file: ConfigFile): (Ma
 }
 
 function pathsOf({ source = [], archive, image }: PackageConfig): string[] {
-  const context = typeof image === "object" ? (image as { context?: string }).context : undefined;
+  const context = typeof image === "object" ? image.context : undefined;
   const sources = [source].flat().map((item) => (typeof item === "string" ? item : "from" in item ? item.from : ""));
   return [...sources, archive ?? "", context ?? ""];
 }

@@ -57,13 +57,21 @@ const inheritable = {
   foreignBinaries: optional("Binaries for other platforms to accept, in gitignore syntax.", textList),
 };
 
+const imageBuild = mapping({
+  repository: doc("The ECR repository to push to: its URL, or its name in the stack's account.", text),
+  context: doc("The folder to build.", text),
+  dockerfile: optional("Its path from this file's folder. Default: Dockerfile in the context.", text),
+  args: optional("Build arguments.", z.record(text, z.union([z.string(), z.number(), z.boolean()]))),
+  target: optional("The stage to build. Default: the last.", text),
+});
+
 const packageSchema = mapping({
   source: optional(
     "A file, a folder, or a list of them and of { from, to } or { content, to }.",
     z.union([...sourceItem.def.options, z.array(sourceItem).check(z.minLength(1))]),
   ),
   archive: optional("A zip or jar that was built elsewhere.", text),
-  image: optional("An ECR image, by tag or digest.", text),
+  image: optional("An ECR image, by tag or digest, or how to build one.", z.union([text, imageBuild])),
   layer: optional("Put the files where the runtime looks for a layer's.", z.boolean()),
   ...inheritable,
   build: optional(
@@ -77,6 +85,7 @@ const stack = mapping({
   terraform: optional("Merged over the top-level terraform.", terraform),
   output,
   dev,
+  registry: optional("The ECR registry that this stack's images are pushed and promoted to.", text),
   packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });
 

@@ -21,6 +21,8 @@ export interface Workspace {
   /** Whether `dev` may change the stack's functions. */
   allowsDev: boolean;
   storeSettings(): StoreSettings;
+  /** The host of the stack's ECR registry, if the config names one. */
+  registry(): string | undefined;
   terraform: TerraformSettings;
   ignoredRules: readonly IgnoredRule[];
   tfvarsPath(): string;
@@ -109,5 +111,17 @@ export interface ArchivePackage extends ZipPackageBase {
 
 export interface ImagePackage extends PackageBase {
   kind: "image";
+  /** The image to pin; or, with a recipe, the repository to push to. */
   image(): string;
+  /** Undefined for an image that is built elsewhere. */
+  recipe: ImageRecipe | undefined;
+}
+
+export interface ImageRecipe {
+  context: string;
+  /** Undefined for the usual file in the context. */
+  dockerfile: string | undefined;
+  args(): Record<string, string>;
+  /** The stage to build. */
+  stage: string | undefined;
 }
