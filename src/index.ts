@@ -10,7 +10,7 @@ export type { CheckResult, Finding } from "./engine/results/check.ts";
 export type { RollbackApplyResult, UpResult } from "./engine/results/deployment.ts";
 export type { GcResult } from "./engine/results/gc.ts";
 export type { HistoryResult } from "./engine/results/history.ts";
-export type { InitFile, InitNote, InitResult } from "./engine/results/init.ts";
+export type { InitFile, InitFunction, InitNote, InitResult } from "./engine/results/init.ts";
 export type { InspectedPart, InspectResult } from "./engine/results/inspect.ts";
 export type { FileChanges, PackageDetails, PackageResult, PackageStatus } from "./engine/results/packages.ts";
 export type { PreviewPackage, PreviewResult } from "./engine/results/preview.ts";

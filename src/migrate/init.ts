@@ -8,13 +8,16 @@ import { chooseStack } from "../workspace/load.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { FunctionReport } from "./functions.ts";
 import { type Migration, planMigration } from "./migration.ts";
 import type { Note } from "./notes.ts";
+import type { Entry } from "./packages/entry.ts";
 import { withCompile } from "./write/compile.ts";
+import { condense } from "./write/condense.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
 import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
 import { guardFile, ignoreGuardFile } from "./write/guard.ts";
-import { foldersWith, settleRootModules } from "./write/root-modules.ts";
+import { foldersWith, settleRootModules, unitsWithoutBucket } from "./write/root-modules.ts";
 import { gitignore, variableFile } from "./write/starter-files.ts";
 
 export interface InitOptions {
@@ -39,6 +42,7 @@ export interface InitOutcome {
   written: FileChange[];
   /** What `--write` would do. */
   proposed: FileChange[];
+  functions: FunctionReport[];
   remaining: Note[];
   notes: Note[];
   bucket: CreatedBucket | undefined;
@@ -52,8 +56,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const roots = settleRootModules(draft, options.terraform ?? []);
   const migration = await planMigration(roots, draft.parse());
   const packages = migration.packages.toSorted((a, b) => compareText(a.name, b.name));
-  for (const { name, entry } of packages)
-    if (entry) draft.add(["packages", name], draft.isNew ? await withCompile(entry) : entry);
+  await addPackages(draft, packages);
   const stack = options.stack ?? null;
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
@@ -86,10 +89,21 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
     workspace: hasPackages ? chooseStack(config, configured, nextStack, host) : undefined,
     written,
     proposed: changes.filter((change) => !written.includes(change)),
+    functions: migration.functions.toSorted(
+      (a, b) => compareText(a.path, b.path) || a.line - b.line || compareText(a.address, b.address),
+    ),
     remaining: migration.remaining,
-    notes: migration.notes,
+    notes: [...migration.notes, ...unitsWithoutBucket(roots, config)],
     bucket,
   };
+}
+
+async function addPackages(draft: ConfigDraft, packages: Migration["packages"]): Promise<void> {
+  const entries = new Map<string, Entry>();
+  for (const { name, entry } of packages) if (entry) entries.set(name, draft.isNew ? await withCompile(entry) : entry);
+  const condensed = condense(entries, draft.parse());
+  if (Object.keys(condensed.defaults).length > 0) draft.add(["defaults"], condensed.defaults);
+  for (const [name, entry] of condensed.packages) draft.add(["packages", name], entry);
 }
 
 function warnOfWrongRoot(
@@ -112,7 +126,7 @@ function warnOfWrongRoot(
   warn(
     host,
     "archives-unreached",
-    `this root module does not reach the archives in ${listSome(folders)}; name their root with --terraform`,
+    `this root module does not reach the archives in ${listSome(folders)}; name their root module with --terraform`,
   );
 }
 

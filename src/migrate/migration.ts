@@ -1,37 +1,38 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import type { HclFile } from "../hcl/syntax/parse.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
-import { distinctNotes, type Note, noteAt } from "./notes.ts";
+import { type FunctionReport, reportFunctions, reportUnreadFiles } from "./functions.ts";
+import { distinctNotes, type Note, noteAt, type Verdict } from "./notes.ts";
 import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
-import { findGenerators } from "./packages/generators.ts";
-import type { ModuleInstance } from "./read/instance.ts";
-import { isArchive } from "./read/kinds.ts";
+import { addLayers } from "./packages/layers.ts";
+import { findGenerators } from "./read/generators.ts";
+import type { Instance, ModuleInstance } from "./read/instance.ts";
+import { isArchive, isConsumer } from "./read/kinds.ts";
 import type { Module } from "./read/modules.ts";
-import {
-  canTakeGuard,
-  lacksVariable,
-  openRoot,
-  type RootModule,
-  refuseCalledRoot,
-  regionOf,
-  signsOfReuse,
-} from "./read/roots.ts";
-import { rewriteConsumers } from "./rewrite/consumers.ts";
+import { canTakeGuard, lacksVariable, openRoots, type RootModule, regionOf, signsOfReuse } from "./read/roots.ts";
+import { type NamedUse, rewriteConsumers } from "./rewrite/consumers.ts";
+import { avoidDeferredReads } from "./rewrite/deferred-reads.ts";
 import { addCodeHashes, blocksForCodeHash, locksNewProvider } from "./rewrite/drift.ts";
 import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
+import { refuseBrokenReferences } from "./rewrite/references.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
-import { Wiring } from "./rewrite/wiring.ts";
-import { idlePackagers, takeInventory, unreadArchives } from "./trace/inventory.ts";
+import { addValidations } from "./rewrite/validations.ts";
+import { VARIABLE, Wiring } from "./rewrite/wiring.ts";
+import { idlePackagers, takeInventory } from "./trace/inventory.ts";
+import { verdictOnRemoteCall } from "./trace/remote-modules.ts";
+import { findDependences } from "./trace/variables.ts";
 
 /** Everything that adopting lambda-ship would change. Nothing has been written. */
 export interface Migration {
   packages: ImportedPackage[];
+  functions: FunctionReport[];
   /** The new text of each Terraform file that changes. */
   edited: Map<HclFile, string>;
-  /** The modules that lack `variable "lambda_artifacts"`. */
+  /** The modules that need `variable "lambda_artifacts"`, and lack it. */
   undeclared: { dir: string; isRoot: boolean }[];
-  /** The root modules that lack the guard. */
+  /** The root modules that have or get that variable, and lack the guard. */
   unguarded: string[];
   /** What could not be migrated. */
   remaining: Note[];
@@ -43,61 +44,201 @@ export interface Migration {
   region: string | undefined;
 }
 
+/** The Terraform code of all root modules, as it is. */
+interface Code {
+  roots: { settings: RootModule; root: ModuleInstance; instances: Instance[] }[];
+  /** Callees before their callers. */
+  modules: Module[];
+  instances: Instance[];
+  locks: Locks;
+}
+
 export async function planMigration(rootModules: readonly RootModule[], config: ConfigFile): Promise<Migration> {
+  const code = await readCode(rootModules, config);
+  const { roots, modules, locks } = code;
+  const found = await findPackages(code, config);
+  const { edited, needsVariable, ...rewritten } = await rewrite(code, found, config);
+
+  const migrated = [
+    ...found.wired,
+    ...rewritten.moved.map(({ consumer, name }): [Instance, string[]] => [consumer, [name]]),
+  ];
+  const verdicts = [...found.verdicts, ...rewritten.verdicts];
+  const notesOf = (wanted: Verdict["status"]): Note[] =>
+    verdicts.filter(({ status }) => status === wanted).map(({ note }) => note);
+  const unread = modules.map(reportUnreadFiles);
+  // A community module that only packages gets a verdict, but is no function.
+  const ofFunctions = verdicts.filter(({ consumer }) => isConsumer(consumer) || found.remoteCalls.includes(consumer));
+  const functions = [...reportFunctions(migrated, ofFunctions), ...unread.flatMap((one) => one.functions)];
+
+  const rootOnes = [...new Set(roots.map(({ root }) => root.module))];
+  const reusable = roots.flatMap(({ settings, root: { module } }) =>
+    isTerragruntUnit(settings.unit ?? settings.dir)
+      ? []
+      : signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason })),
+  );
+  // A new project gets the variable for the functions that it is about to have.
+  const isNew = (module: Module): boolean => functions.length === 0 && !reusable.some(({ dir }) => dir === module.dir);
+  const readsVariable = ({ files, unread }: Module): boolean =>
+    [...files, ...unread].some(({ text }) => text.includes(`var.${VARIABLE}`));
+  const adopting = rootOnes.filter(
+    (module) => needsVariable.includes(module) || readsVariable(module) || isNew(module) || !lacksVariable(module),
+  );
+  return {
+    packages: found.packages,
+    functions,
+    edited,
+    undeclared: [...new Set([...adopting, ...needsVariable])]
+      .filter(lacksVariable)
+      .map((one) => ({ dir: one.dir, isRoot: rootOnes.includes(one) })),
+    unguarded: adopting.filter(canTakeGuard).map(({ dir }) => dir),
+    remaining: distinctNotes([
+      ...notesOf("remaining"),
+      ...[found, rewritten, ...unread].flatMap((one) => one.remaining),
+    ]),
+    notes: distinctNotes([...notesOf("external"), ...found.notes, ...rewritten.notes]),
+    reusable,
+    region: regionOf(roots.map(({ root }) => root)),
+  };
+}
+
+async function readCode(rootModules: readonly RootModule[], config: ConfigFile): Promise<Code> {
   const loaded = new Map<string, Module>();
-  const roots: ModuleInstance[] = [];
-  for (const root of rootModules) roots.push(await openRoot(root, loaded, Object.keys(config.config.packages)));
-  const rootOnes = roots.map(({ module }) => module);
-  for (const module of rootOnes) refuseCalledRoot(module);
-  const modules = [...loaded.values()];
-  const locks = new Locks(dirname(config.path), loaded, rootOnes);
+  const opened = await openRoots(rootModules, loaded, Object.keys(config.config.packages));
+  const roots = opened.map((one) => ({ ...one, instances: one.root.allInstances() }));
+  const units = rootModules.map(({ dir, unit }) => join(unit ?? dir, "terragrunt.hcl"));
+  const locks = new Locks(
+    dirname(config.path),
+    loaded,
+    roots.map(({ root }) => root.module),
+    units,
+  );
+  return { roots, modules: [...loaded.values()], instances: roots.flatMap(({ instances }) => instances), locks };
+}
 
-  const byRoot = roots.map((root) => root.allInstances());
-  const instances = byRoot.flat();
-  const inventories = byRoot.map(takeInventory);
-  const uses = inventories.flatMap((found) => found.uses);
-  const suspects = inventories.flatMap((found) => found.suspects);
-  const idle = idlePackagers(instances, uses).filter(({ block }) => !isHeldBack(block));
-  const { packages, ...imported } = assignPackages(
-    [...uses, ...idle.map((packager) => ({ consumer: packager, producer: packager }))],
-    findGenerators(instances),
+interface Findings {
+  packages: ImportedPackage[];
+  named: NamedUse[];
+  wired: [Instance, string[]][];
+  remoteCalls: Instance[];
+  /** Each producer that some function uses or needs. */
+  involved: Instance[];
+  /** Those of them that a function without a package needs. */
+  needed: Instance[];
+  verdicts: Verdict[];
+  remaining: Note[];
+  notes: Note[];
+}
+
+/** Follows each function to its code, and gives that code a package. */
+async function findPackages({ roots, instances }: Code, config: ConfigFile): Promise<Findings> {
+  const inventories = await Promise.all(roots.map((one) => takeInventory(one.instances)));
+  const all = <Key extends keyof (typeof inventories)[number]>(key: Key): (typeof inventories)[number][Key] =>
+    inventories.flatMap((one) => one[key] as never[]);
+  const dependences = new Map(
+    roots.flatMap(({ root }, index) => [...findDependences(root, inventories[index]?.uses ?? [])]),
+  );
+  const uses = [
+    ...all("uses"),
+    ...idlePackagers(instances, all("uses")).filter(({ producer }) => !isHeldBack(producer.block)),
+  ];
+  const wiredNames = all("wired").flatMap(([, names]) => names);
+  const { packages, ...assigned } = assignPackages({
+    uses,
+    generators: findGenerators(instances),
+    dependences,
     config,
-    inventories.flatMap(({ wired }) => wired),
+    wired: wiredNames,
+  });
+
+  const named = packages.flatMap(({ name, uses, replaces }) =>
+    uses.map((use) => ({ inputs: [], mayGainKeys: false, ...dependences.get(use), ...use, name, replaces })),
+  );
+  const single = all("wired").flatMap(([consumer, [name, other]]) =>
+    name && !other ? [[consumer, name] as const] : [],
+  );
+  addLayers(
+    packages,
+    new Map([...single, ...named.map(({ consumer, name }) => [consumer, name] as const)]),
+    config.config,
   );
 
-  const edits = new Edits();
-  const wiring = new Wiring(edits, [...Object.keys(config.config.packages), ...packages.map(({ name }) => name)]);
-  const named = packages.flatMap(({ name, uses }) => uses.map((use) => ({ ...use, name })));
-  const onOldProvider = rootModules.flatMap(({ dir, unit }, index) =>
-    locksNewProvider(unit ?? dir) ? [] : (byRoot[index] ?? []),
-  );
-  const withCodeHash = blocksForCodeHash(instances, onOldProvider);
-  const rewritten = rewriteConsumers(named, instances, locks, wiring, edits, withCodeHash);
-  addCodeHashes(withCodeHash, instances, locks, edits);
-  const { moved, replaced } = rewritten;
-  const stuck = uses.filter(({ consumer }) => !moved.some((use) => use.consumer.block === consumer.block));
-  const busy = new Set([...suspects, ...stuck.flatMap(({ producer, upload }) => [producer, upload ?? producer])]);
-  const retired = retire({ modules, instances, moved, busy, replaced, locks, wiring, edits });
-  const needy = new Set([...rootOnes, ...wiring.passDown(modules, instances)]);
-
-  const involved = new Set([...uses.map(({ producer }) => producer), ...suspects].map(({ block }) => block));
-  const bystanders = modules.flatMap(({ blocks }) => blocks).filter((one) => isArchive(one) && !involved.has(one));
-  const reports = [...inventories, imported, rewritten, retired];
+  // A module that only makes a zip for a function is no function itself.
+  const helpers = [...assigned.needed, ...packages.flatMap(({ replaces }) => replaces)];
+  const remote = all("remoteCalls").filter(({ call }) => !helpers.includes(call));
+  const taken = [...wiredNames, ...packages.map(({ name }) => name)];
+  const left = uses.filter((use) => !packages.some((one) => one.uses.includes(use)));
+  const needed = [
+    ...all("needed"),
+    ...assigned.needed,
+    ...left.flatMap(({ producer, between }) => [producer, ...between]),
+  ];
   return {
     packages,
-    edited: await edits.results(),
-    undeclared: [...needy].filter(lacksVariable).map((one) => ({ dir: one.dir, isRoot: rootOnes.includes(one) })),
-    unguarded: [...new Set(rootOnes)].filter(canTakeGuard).map(({ dir }) => dir),
-    remaining: distinctNotes([...reports.flatMap((one) => one.remaining), ...modules.flatMap(unreadArchives)]),
-    notes: distinctNotes([
-      ...reports.flatMap((one) => one.notes),
-      ...bystanders.flatMap((one) =>
-        isHeldBack(one) ? [] : noteAt(one, undefined, "it feeds no Lambda, and is left alone"),
-      ),
-    ]),
-    reusable: rootOnes
-      .filter((_, index) => rootModules[index]?.unit === undefined)
-      .flatMap((module) => signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason }))),
-    region: regionOf(roots),
+    named,
+    wired: all("wired"),
+    remoteCalls: remote.map(({ call }) => call),
+    involved: [...uses.map(({ producer }) => producer), ...needed],
+    needed,
+    verdicts: [
+      ...all("verdicts"),
+      ...assigned.verdicts,
+      ...remote.map(({ call, fetched }) => verdictOnRemoteCall(call, fetched, config, taken)),
+    ],
+    remaining: all("remaining"),
+    notes: [...all("notes"), ...assigned.notes],
   };
+}
+
+interface Rewritten extends Pick<Migration, "edited" | "remaining" | "notes"> {
+  moved: NamedUse[];
+  needsVariable: Module[];
+  verdicts: Verdict[];
+}
+
+/** Points each function that has a package at its artifact, and removes what made its code before. */
+async function rewrite(
+  { roots, modules, instances, locks }: Code,
+  found: Findings,
+  config: ConfigFile,
+): Promise<Rewritten> {
+  const edits = new Edits();
+  const wiring = new Wiring(edits, [...Object.keys(config.config.packages), ...found.packages.map(({ name }) => name)]);
+  const onOldProvider = roots.filter(({ settings }) => !locksNewProvider(settings.unit ?? settings.dir));
+  const withCodeHash = blocksForCodeHash(
+    instances,
+    onOldProvider.flatMap((one) => one.instances),
+  );
+  const { moved, verdicts, notes, ...replacement } = rewriteConsumers(found.named, {
+    instances,
+    locks,
+    wiring,
+    edits,
+    withCodeHash,
+  });
+  addCodeHashes(withCodeHash, instances, locks, edits);
+  const inputs = moved.flatMap(({ inputs, name }) => inputs.map((input) => ({ ...input, name })));
+  notes.push(...addValidations(inputs, edits));
+
+  const stuck = found.named.filter((use) => !moved.includes(use));
+  const busy = new Set([
+    ...found.needed,
+    ...stuck.flatMap(({ producer, between, replaces }) => [producer, ...between, ...replaces]),
+  ]);
+  const { isGone, ...retired } = retire({ modules, instances, moved, busy, ...replacement, locks, wiring, edits });
+  const functions = [...found.wired.map(([consumer]) => consumer), ...moved.map(({ consumer }) => consumer)];
+  notes.push(
+    ...retired.notes,
+    ...avoidDeferredReads(new Set(functions.map(({ block }) => block)), isGone, locks, edits),
+  );
+
+  const involved = new Set(found.involved.map(({ block }) => block));
+  for (const block of modules.flatMap(({ blocks }) => blocks)) {
+    const isBystander = isArchive(block) && !involved.has(block) && !isHeldBack(block) && !isGone(block);
+    if (isBystander) notes.push(noteAt(block, undefined, "it feeds no Lambda, and is left alone"));
+  }
+  const needsVariable = wiring.passDown(modules, instances);
+  const edited = await edits.results();
+  await refuseBrokenReferences(modules, edited);
+  return { edited, moved, needsVariable, verdicts, remaining: retired.remaining, notes };
 }

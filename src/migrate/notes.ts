@@ -1,8 +1,10 @@
 import { type HclNode, lineOf } from "../hcl/syntax/parse.ts";
 import { compareText } from "../system/text.ts";
+import type { Instance } from "./read/instance.ts";
 import type { Block } from "./read/modules.ts";
 
-export const BY_HAND = "migrate it by hand, as docs/migration.md shows";
+export const BY_HAND =
+  "add a package, take the code from var.lambda_artifacts as docs/migration.md shows, and run init again";
 
 /** Something that the user must know about one place in the Terraform files. */
 export interface Note {
@@ -11,6 +13,13 @@ export interface Note {
   address: string;
   reason: string;
   fix?: string | undefined;
+}
+
+/** Why a function or layer is not migrated. */
+export interface Verdict {
+  consumer: Instance;
+  status: "external" | "remaining";
+  note: Note;
 }
 
 /** `at` is an argument's name, or a node; without it, the note points at the block. */

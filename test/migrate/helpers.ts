@@ -72,3 +72,8 @@ export function snapshot({ dir }) {
     paths.filter((path) => !path.includes("/.git/")).map((path) => [relative(dir, path), readFileSync(path, "utf8")]),
   );
 }
+
+export function provisioner(name, command, settings = {}) {
+  const step = block('provisioner "local-exec"', { command: JSON.stringify(command), ...settings });
+  return block(`resource "null_resource" "${name}"`, {}, step);
+}

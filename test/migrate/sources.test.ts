@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { archive, block, CODE, lambda, migrate, variables } from "./helpers.ts";
+import { archive, block, CODE, lambda, migrate, provisioner, variables } from "./helpers.ts";
 
 const PYTHON = { runtime: "python3.12", handler: "app.handler" };
 const API = { "api/app.py": CODE };
@@ -93,7 +93,7 @@ describe("resolving", () => {
     const files = { ...API, "v2/app.py": CODE, "main.tf": withDefault, "a.auto.tfvars.json": '{"dir": "v2"}' };
     const { packages, notes } = await migrate(files);
     expect(packages.api.source).toBe("v2");
-    expect(notes).toEqual([expect.stringContaining("nothing reads it any more")]);
+    expect(notes).toEqual([expect.stringContaining('var.dir = "v2", so a new validation')]);
   });
 
   test.each([
@@ -104,7 +104,7 @@ describe("resolving", () => {
       { "main.tf": archive("api", { source_dir: "local.a" }) + lambda("api") + block("locals", { a: "local.a" }) },
       /itself/,
     ],
-    [{ "main.tf": archive("api", { source_dir: '"dist"' }) + lambda("api") }, /^main.tf:3: .*dist" does not exist/],
+    [{ "main.tf": archive("api", { source_dir: '"dist"', count: 0 }) + lambda("api", { count: 0 }, { from: "data.archive_file.api[0]" }) }, /turned off, and .*dist" does not exist/],
     [{ "main.tf": archive("api", { type: '"tar.gz"' }) + lambda("api") }, /^main.tf:2: Lambda takes only a zip/],
   ])("what cannot be resolved stays, with its place and reason: %#", async (files, reason) => {
     const { packages, remaining, main } = await migrate({ ...API, ...files });
@@ -137,25 +137,13 @@ describe("resolving", () => {
 });
 
 describe("what Terraform puts into a source", () => {
-  const withProvisioner = (command, depends_on) =>
-    archive("api", { depends_on }) +
-    lambda("api") +
-    block(
-      'resource "null_resource" "deps"',
-      {},
-      block('provisioner "local-exec"', { command: JSON.stringify(command) }),
-    );
+  const withProvisioner = (command) => archive("api") + lambda("api") + provisioner("deps", command);
 
-  test.each([
-    ["pip3 install -r requirements.txt -t ${path.module}/api/", undefined, "build: python"],
-    ["cd api && npm ci", undefined, "build: { use: node, bundle: false }"],
-    ["GOOS=linux go build -o api/bootstrap", undefined, "build: go"],
-    ["./prepare.sh", "[null_resource.deps]", "build: { use: command"],
-  ])("%s is reported with its builder", async (command, dependsOn, builder) => {
-    const { packages, remaining, fixes } = await migrate({ ...API, "main.tf": withProvisioner(command, dependsOn) });
+  test("a command that names the source, and is neither waited for nor a build, is left to the user", async () => {
+    const { packages, remaining, fixes } = await migrate({ ...API, "main.tf": withProvisioner("./lint.sh api") });
     expect(packages).toEqual({});
-    expect(remaining).toEqual([expect.stringMatching(/null_resource.deps \(.*main.tf:\d+\).*builder replaces that/)]);
-    expect(fixes[0]).toContain(builder);
+    expect(remaining).toEqual([expect.stringMatching(/null_resource.deps \(.*main.tf:\d+\).*may change its code/)]);
+    expect(fixes[0]).toContain("build: { use: command");
   });
 
   test("a stray requirements.txt and a provisioner that works elsewhere bring no builder", async () => {

@@ -50,13 +50,12 @@ test.each(
   expect(main).not.toMatch(/archive_file|aws_s3_object|\.zip|locals|depends_on/);
 });
 
-test("an archive that feeds no Lambda, and a zip that no archive makes, are left alone", async () => {
-  const source = archive("api") + upload() + lambda("old", { ...UNLINKED, filename: '"old.jar"' });
+test("an archive that feeds no Lambda is left alone", async () => {
+  const source = archive("api") + upload();
   const { packages, remaining, notes, main } = await migrate({ ...API, "main.tf": source });
   expect([packages, remaining, main]).toEqual([{}, [], source]);
   expect(notes).toEqual([
     "main.tf:1: it feeds no Lambda, and is left alone",
-    expect.stringContaining("no archive_file makes"),
   ]);
 });
 
@@ -75,10 +74,10 @@ test.each([
     /several archives write/,
   ],
   [
-    lambda("api", {}, { extra: "lifecycle {\n  ignore_changes = [tags, filename]\n}" }),
-    /ignore_changes names filename/,
+    lambda("api", {}, { extra: "lifecycle {\n  ignore_changes = [tags, filename, source_code_hash]\n}" }),
+    /ignore_changes names source_code_hash/,
   ],
-  [block('module "fn"', { source: '"acme/lambda/aws"', zip: ZIP }), /cannot read a module that is not local/],
+  [block('module "fn"', { source: '"acme/lambda/aws"', zip: ZIP }), /cannot edit a module that is not local/],
 ])("nothing is guessed: %#", async (rest, reason) => {
   const source = archive("api") + rest;
   const { packages, remaining, main } = await migrate({ ...API, "main.tf": source });
@@ -86,11 +85,11 @@ test.each([
   expect([packages, main]).toEqual([{}, source]);
 });
 
-test("a choice between sources is reported when it is dropped", async () => {
+test("a choice between sources is kept", async () => {
   const source =
     archive("api") + block("locals", { debug: false }) + lambda("api", { filename: `local.debug ? "d.zip" : ${ZIP}` });
-  const { notes } = await migrate({ ...API, "main.tf": source });
-  expect(notes).toEqual([expect.stringContaining("only today's choice is kept")]);
+  const { main } = await migrate({ ...API, "main.tf": source });
+  expect(main).toContain('= local.debug ? "d.zip" : var.lambda_artifacts["api"].filename\n');
 });
 
 test("an archive in a JSON file is listed", async () => {

@@ -7,7 +7,7 @@ import { runCommand } from "../run-command.ts";
 export function addInit(program: Command): void {
   program
     .command("init")
-    .description("write the config and lambda-ship.tf, and import archive_file blocks; exit 2 if some remain")
+    .description("write the config, and move each function to a package; exit 2 if some remain")
     .option("--terraform <dir>", "the root module (default: .); repeat it for several", addFolder)
     .option("--write", "also edit the Terraform files; without it, show the diff")
     .option("--bucket <name>", "keep artifacts in this S3 bucket", parseBucket)

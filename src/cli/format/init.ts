@@ -3,6 +3,7 @@ import { listSome, plural } from "../../system/text.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
 
 const ACTIONS = ["created", "updated", "removed"] as const;
+const STATUSES = ["migrated", "external", "remaining"] as const;
 
 /** The diff comes first, so that what needs reading is still on the screen at the end. */
 export function formatInit(result: InitResult): string {
@@ -16,19 +17,27 @@ export function formatInit(result: InitResult): string {
         return `  ${heading}   ${paint.dim(printable(listSome(from, 2)))}`;
       })
       .join("\n"),
-    formatRemarks("Notes:", notes),
-    formatRemarks(paint.yellow("Not migrated:"), remaining),
-    [...summaryOf(result), `Next: ${nextStep(result)}`].map(printable).join("\n"),
+    formatNotes("Notes:", notes),
+    formatNotes(paint.yellow("Not migrated:"), remaining),
+    [...countFunctions(result), ...summaryOf(result), `Next: ${nextStep(result)}`].map(printable).join("\n"),
   ];
   return sections.filter(Boolean).join("\n\n");
 }
 
-function formatRemarks(title: string, remarks: readonly InitNote[]): string {
-  const lines = remarks.flatMap(({ file, line, address, reason, fix }) => [
+function formatNotes(title: string, notes: readonly InitNote[]): string {
+  const lines = notes.flatMap(({ file, line, address, reason, fix }) => [
     `  ${printable(`${file}:${line}: ${address}: ${reason}`)}`,
     ...(fix ? [paint.dim(`    fix: ${printable(fix)}`)] : []),
   ]);
   return lines.length > 0 ? [title, ...lines].join("\n") : "";
+}
+
+function countFunctions({ functions }: InitResult): string[] {
+  const counts = STATUSES.map(
+    (wanted) => [functions.filter(({ status }) => status === wanted).length, wanted] as const,
+  );
+  const parts = counts.filter(([count]) => count > 0).map(([count, status]) => `${count} ${status}`);
+  return parts.length > 0 ? [`Functions and layers: ${parts.join(", ")}.`] : [];
 }
 
 function summaryOf({ bucket, details: { files } }: InitResult): string[] {
@@ -41,11 +50,15 @@ function summaryOf({ bucket, details: { files } }: InitResult): string[] {
   return lines.length + files.length > 0 ? lines : ["Nothing to change."];
 }
 
-function nextStep({ details: { config, files, remaining, commands } }: InitResult): string {
+function nextStep({ details: { config, files, functions, remaining, commands } }: InitResult): string {
   const proposed = files.filter(({ written }) => !written);
   if (proposed.length > 0)
     return `review ${config}, then ${commands.init} --write to change ${plural(proposed.length, "file")}`;
-  return commands.plan ?? `add a package to ${config}, then ${remaining.length > 0 ? commands.init : commands.build}`;
+  if (remaining.length > 0) return `commit, follow the fixes above, then ${commands.init} --write`;
+  return (
+    commands.plan ??
+    `add a package to ${config}, then ${functions.length > 0 ? `${commands.init} --write` : commands.build}`
+  );
 }
 
 function colorDiff(diff: string): string {

@@ -23,9 +23,22 @@ export interface InitNote {
   fix: string | null;
 }
 
+/** A function or layer, or a call of a remote module that looks like one. */
+export interface InitFunction {
+  address: string;
+  file: string;
+  line: number;
+  /** `external`: Terraform packages no local code for it. */
+  status: "migrated" | "external" | "remaining";
+  /** Null unless it is migrated and all its instances share one package. */
+  package: string | null;
+  reason: string | null;
+}
+
 interface InitPaths {
   config: string;
   files: InitFile[];
+  functions: InitFunction[];
   /** What could not be migrated. */
   remaining: InitNote[];
   notes: InitNote[];
@@ -75,6 +88,14 @@ function pathsOf(outcome: InitOutcome, pathOf: (path: string) => string): InitPa
       status: change.before === undefined ? "created" : change.after === undefined ? "removed" : "updated",
       written: written.includes(change),
       diff: unifiedDiff(change, pathOf(change.path)),
+    })),
+    functions: outcome.functions.map(({ address, path, line, status, package: name = null, reason = null }) => ({
+      address,
+      file: pathOf(path),
+      line,
+      status,
+      package: name,
+      reason,
     })),
     remaining: remaining.map(noteOf),
     notes: notes.map(noteOf),

@@ -8,7 +8,7 @@ interface Edit {
   text: string;
 }
 
-/** Marks where something was removed, until the blank lines around it are tidied. */
+/** Stands where lines were removed, so that the blank lines around that place can be tidied afterwards. */
 const GAP = "\0";
 
 /** Collects edits to one file. What they do not touch stays as it is, line ends included. */
@@ -83,6 +83,21 @@ export class Editor {
       const nextLine = anchor.node.endIndex + restOfLine.length;
       this.replace(nextLine, nextLine, added);
     }
+  }
+
+  /** Adds top-level blocks below `node`. */
+  addAfter(node: HclNode, text: string): void {
+    const lineEnd = node.endIndex + this.#file.text.slice(node.endIndex).search(/\r?\n|$/);
+    this.replace(lineEnd, lineEnd, `\n\n${text}`);
+  }
+
+  /** Adds nested blocks at the end of a top-level one. Call it once for a block. */
+  addBlock({ node }: HclBlock, text: string): void {
+    const start = (childOf(node, "block_start") as HclNode).endIndex;
+    const body = this.#file.text.slice(start, node.endIndex - 1).trimEnd();
+    const isOneLine = node.startPosition.row === node.endPosition.row;
+    const kept = body === "" ? "\n" : `${isOneLine ? `\n  ${body.trim()}` : body}\n\n`;
+    this.replace(start, node.endIndex, `${kept}${text.replace(/^(?=.)/gm, "  ")}\n}`);
   }
 
   /** The new text. It has been parsed again, so it is valid HCL. */

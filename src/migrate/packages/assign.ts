@@ -1,135 +1,127 @@
+import { dirname } from "node:path";
 import { quote } from "../../system/text.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
-import { readPackages } from "../../workspace/packages.ts";
-import type { Config } from "../../workspace/schema.ts";
-import { BY_HAND, type Note, noteAt } from "../notes.ts";
+import type { Config, PackageConfig } from "../../workspace/schema.ts";
+import { BY_HAND, type Note, noteAt, type Verdict } from "../notes.ts";
+import type { Generator } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
-import type { Use } from "../trace/tracer.ts";
-import { flowYaml, toConfigEntry } from "./entry.ts";
-import type { Generator } from "./generators.ts";
+import { isExternal, isImage, type Use } from "../trace/use.ts";
+import type { Dependences } from "../trace/variables.ts";
+import { type Entry, flowYaml, toConfigEntry } from "./entry.ts";
+import { type Group, groupBySource, recogniseBySource } from "./groups.ts";
 import { decidersOf, freeName, proposeName } from "./naming.ts";
-import { type Reading, readProducer } from "./read-producer.ts";
-import { Obstacle, type Recipe } from "./recipe.ts";
-import { agreeOnSettings, platformOf } from "./settings.ts";
+import { Obstacle } from "./recipe.ts";
+import { agreeOnSettings } from "./settings.ts";
 
 export interface ImportedPackage {
   name: string;
   uses: Use[];
+  /** The blocks whose work it takes over, besides archives and their S3 objects. */
+  replaces: Instance[];
   /** What to add to the config. Undefined when the config has the package already. */
-  entry: object | undefined;
+  entry: Entry | undefined;
+  /** By their path in the zip, before any builder runs, if they are known. */
+  files?: string[] | undefined;
 }
 
 export interface Assignment {
   packages: ImportedPackage[];
-  remaining: Note[];
+  verdicts: Verdict[];
+  /** The blocks that a function without a package still needs. */
+  needed: Instance[];
   notes: Note[];
 }
 
-/** The uses that share one source. */
-interface Group {
-  uses: Use[];
-  reading: Reading | Obstacle;
-  recipe: Partial<Recipe>;
-  name?: string | undefined;
+export interface AssignmentInput {
+  uses: readonly Use[];
+  generators: readonly Generator[];
+  dependences: Dependences;
+  config: ConfigFile;
+  /** The packages that Terraform reads already. */
+  wired: readonly string[];
 }
 
-/** Gives each source a package: one that the config has, or a new one. `wired` are those that Terraform reads already. */
-export function assignPackages(
-  uses: readonly Use[],
-  generators: readonly Generator[],
-  config: ConfigFile,
-  wired: readonly string[],
-): Assignment {
-  const groups = groupBySource(uses, generators);
-  const known = config.config.packages;
+/** Gives each source a package: one that the config has, or a new one. */
+export function assignPackages({ uses, generators, dependences, config, wired }: AssignmentInput): Assignment {
+  const groups = groupBySource(uses, generators, dependences, dirname(config.path));
   const taken = new Set<string>();
   recogniseBySource(groups, config, wired, taken);
 
-  const result: Assignment = { packages: [], remaining: [], notes: [] };
-  for (const { uses, reading, recipe, name: recognised } of groups) {
-    if (reading instanceof Obstacle && !recipe.sources && uses.some(({ producer }) => mayDifferByKey(producer))) {
-      const fix = `list a file that sets its variables under terraform.varFiles, or ${BY_HAND}`;
-      result.remaining.push({ ...reading.note, fix });
+  const result: Assignment = { packages: [], verdicts: [], needed: [], notes: [] };
+  const isExternalGroup = (group: Group): number => Number(group.uses.every(isExternal));
+  for (const group of groups.toSorted((a, b) => isExternalGroup(a) - isExternalGroup(b))) {
+    const { reading, recipe } = group;
+    const first = group.uses[0] as Use;
+    const ownOf = (name: string): PackageConfig | undefined =>
+      Object.hasOwn(config.config.packages, name) ? config.config.packages[name] : undefined;
+    if (reading instanceof Obstacle && !recipe.sources && group.uses.some(({ producer }) => mayDifferByKey(producer))) {
+      leave(result, group, reading, `list a file that sets its variables under terraform.varFiles; or ${BY_HAND}`);
       continue;
     }
     // A package of this name that nothing deploys yet is the user's own version of this source.
-    const name = recognised ?? freeName(proposeName(uses, recipe), (one) => taken.has(one) || wired.includes(one));
+    const isOtherKind = (own: PackageConfig | undefined): boolean =>
+      !!own && (own.image !== undefined) !== isImage(first);
+    const isTaken = (name: string): boolean => taken.has(name) || wired.includes(name) || isOtherKind(ownOf(name));
+    const name = group.name ?? freeName(proposeName(group.uses, recipe), isTaken);
     taken.add(name);
-    if (Object.hasOwn(known, name)) {
-      result.packages.push({ name, uses, entry: undefined });
-      if (!(reading instanceof Obstacle) && recognised) result.notes.push(...reading.notes);
-      else result.notes.push(adoptionNote(uses[0] as Use, name, reading));
-      continue;
+    const own = ownOf(name);
+    if (own) adopt(result, group, name, own, config.config);
+    else if (reading instanceof Obstacle) {
+      const entry = flowYaml(toConfigEntry(recipe, agreeOnSettings(consumersOf(group), undefined, []), config));
+      const start = isExternal(first) ? "to take it over, add" : "add";
+      const fix = `${start} this under packages, complete it, and run init again: ${name}: ${entry}`;
+      leave(result, group, reading, reading.note.fix ?? fix);
+    } else {
+      result.notes.push(...reading.notes, ...inheritanceNotes(first, config.config));
+      const entry = toConfigEntry(recipe, agreeOnSettings(consumersOf(group), reading.files, result.notes), config);
+      result.packages.push({ name, uses: group.uses, replaces: group.replaces, entry, files: reading.files });
     }
-    const consumers = uses.map(({ consumer }) => consumer);
-    if (reading instanceof Obstacle) {
-      const draft = toConfigEntry(recipe, agreeOnSettings(consumers, undefined, []), config);
-      const fix = `add this under packages, complete it, and run init again: ${name}: ${flowYaml(draft)}`;
-      result.remaining.push({ ...reading.note, fix });
-      continue;
-    }
-    result.notes.push(...reading.notes, ...inheritanceNotes(uses[0] as Use, config.config));
-    const entry = toConfigEntry(recipe, agreeOnSettings(consumers, reading.files, result.notes), config);
-    result.packages.push({ name, uses, entry });
   }
   return result;
 }
 
-function groupBySource(uses: readonly Use[], generators: readonly Generator[]): Group[] {
-  const readings = new Map<Instance, Reading | Obstacle>();
-  const groups = new Map<string, Group>();
+function consumersOf({ uses }: Group): Instance[] {
+  return uses.map(({ consumer }) => consumer);
+}
+
+function leave(result: Assignment, { uses, replaces }: Group, { note }: Obstacle, fix: string): void {
+  result.needed.push(...replaces);
   for (const use of uses) {
-    const { producer, consumer } = use;
-    const nearby = generators.filter(({ instance }) => instance.scope.root === producer.scope.root);
-    const reading = readings.get(producer) ?? readProducer(producer, nearby);
-    readings.set(producer, reading);
-    // A block that is switched off often has nothing to point at.
-    if (reading instanceof Obstacle && consumer.isOff && uses.some((other) => isLiveSibling(other, use))) continue;
-    const recipe = reading instanceof Obstacle ? reading.draft : reading.recipe;
-    const failure =
-      reading instanceof Obstacle &&
-      (recipe.sources ? reading.message : [producer.scope.root.module.dir, producer.address]);
-    const key = JSON.stringify([recipe, failure, recipe.build && platformOf(consumer)]);
-    const group = groups.get(key) ?? { uses: [], reading, recipe };
-    groups.set(key, group).get(key)?.uses.push(use);
+    result.verdicts.push({
+      consumer: use.consumer,
+      status: isExternal(use) ? "external" : "remaining",
+      note: { ...note, fix },
+    });
   }
-  return [...groups.values()];
+}
+
+/** The config has the package: from an earlier run, or because the user wrote it. */
+function adopt(result: Assignment, group: Group, name: string, own: PackageConfig, { defaults }: Config): void {
+  const { uses, reading } = group;
+  const { block } = (uses[0] as Use).producer;
+  // A provisioner goes only if the package does some work in its place.
+  const hasWork = [own.build, own.before, own.image, defaults?.build, defaults?.before].some(
+    (one) => one !== undefined && one !== "files",
+  );
+  const isCopy = !(reading instanceof Obstacle) && group.name !== undefined && reading.recipe.build === undefined;
+  const replaces = group.replaces.filter((one) => hasWork || isCopy || one.block.type === "module");
+  result.packages.push({ name, uses, replaces, entry: undefined });
+  if (!(reading instanceof Obstacle) && group.name) result.notes.push(...reading.notes);
+  else {
+    const why = reading instanceof Obstacle ? reading.message : "that package has another source";
+    result.notes.push(noteAt(block, undefined, `the config's package ${quote(name)} takes its place (${why})`));
+  }
+  for (const kept of group.replaces.filter((one) => !replaces.includes(one))) {
+    const reason = `it stays, since the package ${quote(name)} has no builder; but it runs only after lambda-ship build`;
+    result.notes.push(
+      noteAt(kept.block, undefined, reason, "move its command to the package's build or before, and remove it"),
+    );
+  }
 }
 
 /** Its instances are not known, so no one package can be taken to serve them all. */
 function mayDifferByKey(producer: Instance): boolean {
   return decidersOf(producer).some(({ key, block }) => key === undefined && block.attributes.has("for_each"));
-}
-
-function isLiveSibling({ consumer }: Use, { consumer: off }: Use): boolean {
-  return consumer.block === off.block && !consumer.isOff;
-}
-
-/** Finds the packages of an earlier run, also where the user has renamed them or changed their other keys. */
-function recogniseBySource(groups: Group[], config: ConfigFile, wired: readonly string[], taken: Set<string>): void {
-  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-  const packages = readPackages(config).filter((pkg) => pkg.kind === "source");
-  for (const mustBeUnedited of [true, false]) {
-    for (const group of groups.filter(({ name }) => name === undefined)) {
-      const { recipe, reading, uses } = group;
-      const fits = packages.filter(({ name, sources, build, target }) => {
-        if (taken.has(name) || !same(sources, recipe.sources)) return false;
-        if (reading instanceof Obstacle && build.use === "files") return false;
-        if (!mustBeUnedited) return !wired.includes(name);
-        const { exclude = [], executable = [] } = config.config.packages[name] ?? {};
-        const platform = JSON.stringify([[target.runtime], [target.architecture]]);
-        const buildsAlike = recipe.build ? platform === platformOf((uses[0] as Use).consumer) : build.use === "files";
-        return buildsAlike && same([exclude, executable], [recipe.exclude, recipe.executable]);
-      });
-      group.name = (fits.find(({ name }) => name === proposeName(uses, recipe)) ?? fits[0])?.name;
-      if (group.name !== undefined) taken.add(group.name);
-    }
-  }
-}
-
-function adoptionNote({ producer }: Use, name: string, reading: Reading | Obstacle): Note {
-  const why = reading instanceof Obstacle ? reading.message : "that package has another source";
-  return noteAt(producer.block, undefined, `it is taken to be the config's package ${quote(name)} (${why})`);
 }
 
 function inheritanceNotes({ producer }: Use, { defaults = {} }: Config): Note[] {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { relativePath } from "../../files/paths.ts";
 import { asList, asMap, asText } from "../../hcl/evaluate/convert.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
@@ -20,6 +20,8 @@ interface SourceEntry {
   patterns: string[];
   /** What installs its dependencies. */
   build: Builder | undefined;
+  /** For an item with `commands`: the folder that they run in. `from` is then what they make. */
+  workingFolder?: string | undefined;
   /** A requirements file that it names. */
   requirements?: string | undefined;
 }
@@ -45,6 +47,13 @@ export function communityRecipe(call: Instance, notes: Note[]): Recipe {
   const exclude = translatePatterns(entries, (reason) => refuse(call, reason));
   const recipe: Recipe = { sources, exclude, executable: [] };
   if (installer === undefined) return recipe;
+  if (installer.workingFolder !== undefined) {
+    const made = { ...recipe, sources: [{ from: installer.workingFolder, to: "" }], build: installer.build };
+    if (listed.length > 1) throw refuse(call, "one of several items runs commands", made);
+    const fix = "list the files that they read under build.inputs, and they run only when those change";
+    notes.push(noteAt(call.block, "source_path", "the package runs these commands on every build", fix));
+    return made;
+  }
   if (second) throw refuse(call, "dependencies are installed for several items", { ...recipe, build: installer.build });
 
   const needs = installer.build === NPM_INSTALL ? "; it needs a lock file" : "";
@@ -65,8 +74,8 @@ export function communityRecipe(call: Instance, notes: Note[]): Recipe {
   return { ...recipe, sources: sources.map(({ from }) => ({ from, to: "" })), build, layer: true };
 }
 
-function refuse(call: Instance, reason: string, draft?: Partial<Recipe>): Obstacle {
-  return new Obstacle(call, "source_path", `source_path cannot be carried over: ${reason}`, draft);
+function refuse(call: Instance, reason: string, known?: Partial<Recipe>): Obstacle {
+  return new Obstacle(call, "source_path", `source_path cannot be carried over: ${reason}`, known);
 }
 
 function readEntry(call: Instance, item: Value): SourceEntry {
@@ -77,7 +86,7 @@ function readEntry(call: Instance, item: Value): SourceEntry {
   const settings = new Map([...asMap(item)].filter(([, value]) => plain(value) !== null && plain(value) !== false));
   const from = settings.has("path") ? locate(settings.get("path") ?? null) : undefined;
   const draft = from === undefined ? {} : { sources: [{ from, to: "" }] };
-  if (settings.has("commands")) throw refuse(call, "it runs commands", { ...draft, build: SOME_COMMAND });
+  if (settings.has("commands")) return readCommands(call, from ?? locate("."), settings);
 
   const to = posix.join(asText(settings.get("prefix_in_zip") ?? "."), "/").replace(/^\.?\//, "");
   const entry: SourceEntry = { from, to, patterns: linesOf(settings.get("patterns") ?? []), build: undefined };
@@ -91,6 +100,34 @@ function readEntry(call: Instance, item: Value): SourceEntry {
     }
   }
   return entry;
+}
+
+/** `:zip [folder [prefix]]` is the module's own command: it adds a folder to the zip. */
+function readCommands(call: Instance, folder: string, settings: ReadonlyMap<string, Value>): SourceEntry {
+  const given = settings.get("commands") ?? [];
+  const all = Array.isArray(plain(given)) ? asList(given).map(asText) : asText(given).split("\n");
+  const commands = all.map((line) => line.trim()).filter((line) => line !== "");
+  const [word, output = ".", to = ""] = commands.pop()?.split(/\s+/) ?? [];
+  const known = { sources: [{ from: folder, to: "" }], build: SOME_COMMAND };
+  if (word !== ":zip" || commands.some((line) => line.startsWith(":zip"))) {
+    throw refuse(call, "its commands do not end in one :zip", known);
+  }
+  // Versions of the module differ in whether :zip follows a cd.
+  if (commands.some((line) => /(^|[;&]\s*)cd\s/.test(line)))
+    throw refuse(call, "its commands change the folder", known);
+  const entry = { from: resolve(folder, output), patterns: linesOf(settings.get("patterns") ?? []) };
+  const prefix = posix.join(to, "/").replace(/^\.?\//, "");
+  if (commands.length === 0) return { ...entry, to: prefix, build: undefined };
+  if (prefix !== "") throw refuse(call, `its commands' output goes under ${quote(prefix)}`, known);
+  const run = commands.join(commands.some((line) => /[#\n]/.test(line)) ? "\n" : " && ");
+  if (run.includes(call.scope.root.module.dir))
+    throw refuse(call, "its commands hold an absolute path of this machine", known);
+  return {
+    ...entry,
+    to: "",
+    workingFolder: folder,
+    build: { use: "command", run, output: relativePath(folder, entry.from) },
+  };
 }
 
 function linesOf(value: Value): string[] {

@@ -3,25 +3,38 @@ import { stringify } from "yaml";
 import type { Source } from "../../archive/scan/scanner.ts";
 import { relativePath } from "../../files/paths.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
-import type { Recipe } from "./recipe.ts";
+import { type Recipe, SOME_PATH } from "./recipe.ts";
 import type { Settings } from "./settings.ts";
 
-/** A package as the config holds it, with only the keys that its defaults do not already give. */
-export function toConfigEntry(recipe: Partial<Recipe>, settings: Settings, { path, config }: ConfigFile): object {
+/** A package as the config holds it. */
+export type Entry = Record<string, unknown>;
+
+/** With only the keys that its defaults do not already give. */
+export function toConfigEntry(recipe: Partial<Recipe>, settings: Settings, { path, config }: ConfigFile): Entry {
   const { defaults = {} } = config;
-  const { sources = [], exclude = [], executable = [] } = recipe;
+  const { sources = [], exclude = [], executable = [], archive, image } = recipe;
   const items = sources.map((source) => toItem(source, dirname(path)));
   const { runtime, architecture, handler } = settings;
-  const entry = {
-    source: items.length > 1 ? items : (items[0] ?? "<path>"),
+  const ownArchitecture = architecture === (defaults.architecture ?? "x86_64") ? undefined : architecture;
+  const locate = (location = SOME_PATH): string =>
+    location === SOME_PATH ? location : relativePath(dirname(path), location);
+  if (image !== undefined) {
+    const built = { ...image, repository: image.repository ?? "<repository>", context: locate(image.context) };
+    return withoutUndefined({ image: built, architecture: ownArchitecture });
+  }
+  return withoutUndefined({
+    ...(archive ? { archive: locate(archive) } : { source: items.length > 1 ? items : (items[0] ?? SOME_PATH) }),
     runtime: runtime === defaults.runtime ? undefined : runtime,
-    architecture: architecture === (defaults.architecture ?? "x86_64") ? undefined : architecture,
-    handler,
-    build: recipe.build ?? (defaults.build && "files"),
+    architecture: ownArchitecture,
+    handler: handler === defaults.handler ? undefined : handler,
+    build: archive ? undefined : (recipe.build ?? (defaults.build && "files")),
     layer: recipe.layer,
     exclude: exclude.length > 0 ? exclude : undefined,
     executable: executable.length > 0 ? executable : undefined,
-  };
+  });
+}
+
+function withoutUndefined(entry: Entry): Entry {
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined));
 }
 

@@ -2,18 +2,20 @@ import { basename } from "node:path";
 import { referencesIn } from "../../hcl/syntax/nodes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
-import type { Use } from "../trace/tracer.ts";
-import type { Recipe } from "./recipe.ts";
+import type { Use } from "../trace/use.ts";
+import { type Recipe, SOME_PATH } from "./recipe.ts";
 
 const FILLER = "zip|zipped|archive|package|pkg|file|dir|code|source|src|lambda|function|fn";
 const AFFIXES = new RegExp(`^((zip|archive|package)[_-])+|([_-](${FILLER}))+$`, "gi");
 const SAYS_NOTHING = new RegExp(`^(${FILLER}|this|main|default|index|dist|build|aws|the|my|\\d*)$`, "i");
 
-/** Whether an archive has the same source however its module is called and whichever instance it is. */
+const NAMES_CODE = /^(source(?!_code_hash)|excludes|filename|s3_key|image_uri|(local|s3)_existing_package)/;
+
+/** Whether a producer gives the same code however its module is called and whichever instance it is. */
 export function hasFixedSource({ block }: Instance): boolean {
   const parts = [
-    ...[...block.attributes.values()].filter(({ name }) => /^(source|excludes)/.test(name)),
-    ...block.blocks,
+    ...[...block.attributes.values()].filter(({ name }) => NAMES_CODE.test(name)),
+    ...block.blocks.filter(({ type }) => isArchive(block) || type === "provisioner" || type === "build"),
   ];
   return parts.every(({ node }) => referencesIn(node).every(({ names }) => names[0] === "path" || names.length === 1));
 }
@@ -26,9 +28,11 @@ export function decidersOf(producer: Instance): Instance[] {
 }
 
 /** The most telling name that all the uses of one package agree on. */
-export function proposeName(uses: readonly Use[], { sources = [] }: Partial<Recipe>): string {
+export function proposeName(uses: readonly Use[], { sources = [], archive, image }: Partial<Recipe>): string {
   const [first] = sources;
-  const fromSource = first ? basename("from" in first ? first.from : first.to).replace(/\.\w+$/, "") : "";
+  const path = first && ("from" in first ? first.from : first.to);
+  const other = archive?.replace(SOME_PATH, "") ?? (typeof image === "object" ? image.repository : undefined);
+  const fromSource = basename(path ?? other ?? "").replace(/\.\w+$/, "");
   const [own = [], ...others] = uses.map(namesFor);
   const agreed = [...own.filter((name) => others.every((names) => names.includes(name))), fromSource];
   const key = decidersOf((uses[0] as Use).producer).find((one) => typeof one.key === "string")?.key;
@@ -44,14 +48,14 @@ export function freeName(wanted: string, isTaken: (name: string) => boolean): st
   return name;
 }
 
-function namesFor({ producer, consumer }: Use): string[] {
+function namesFor({ kind, producer, consumer }: Use): string[] {
   const deciders = decidersOf(producer);
   const keys = deciders.flatMap(({ key }) => (typeof key === "string" ? key.replace(/\.\w+$/, "") : []));
   // Instances of a counted block differ by their source alone.
   if (deciders.some(({ key, scope, block }) => typeof key === "number" && scope.instancesOf(block).length > 1))
     return keys;
   const calls = deciders.slice(1).map(({ block }) => block.name);
-  const labels = [producer, ...(isArchive(producer.block) ? [consumer] : []), producer.scope.call];
+  const labels = [kind === "zipped" ? producer : undefined, consumer, producer.scope.call];
   return [...keys, ...calls, ...labels.flatMap((one) => one?.block.name ?? [])];
 }
 

@@ -4,6 +4,7 @@ import { holdsHandler } from "../../lambda/handlers.ts";
 import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { type Note, noteAt } from "../notes.ts";
+import { chosenValue } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
 
@@ -23,7 +24,7 @@ const ARGUMENTS = {
 /** What a function or layer says for one setting. A layer may list several. */
 function read(consumer: Instance, setting: keyof Settings): string[] | Unknown {
   if (setting === "handler" && isLayer(consumer)) return [];
-  const value = ARGUMENTS[setting].map((name) => consumer.given(name)).find((one) => one !== undefined);
+  const value = ARGUMENTS[setting].map((name) => chosenValue(consumer, name).value).find((one) => one !== null);
   if (value === undefined) return setting === "architecture" && !isLayer(consumer) ? ["x86_64"] : [];
   return orUnknown(() => (Array.isArray(plain(value)) ? asList(value) : [value]).map(asText).filter(Boolean));
 }
@@ -68,6 +69,8 @@ export function agreeOnSettings(
   const runtime = agree("runtime");
   const architecture = agree("architecture");
   // A custom runtime ignores the handler, or reads it as it likes.
-  const handler = lacking.length > 0 || familyOf(runtime) === "provided" ? undefined : agree("handler");
+  const ignoresHandler = familyOf(runtime) === "provided";
+  const mayBeInLayer = files === undefined && consumers.some(({ block }) => block.attributes.has("layers"));
+  const handler = lacking.length > 0 || ignoresHandler || mayBeInLayer ? undefined : agree("handler");
   return { runtime, architecture: ARCHITECTURES.find((known) => known === architecture), handler };
 }

@@ -1,4 +1,4 @@
-// Modules and blocks after `count` and `for_each` are expanded. Each kind of instance holds the other.
+// Modules and blocks after `count` and `for_each` are expanded. The two classes refer to each other, so they share a file.
 
 import { resolve, sep } from "node:path";
 import { displayPath, relativePath } from "../../files/paths.ts";
@@ -6,6 +6,7 @@ import { asNumber, asText, entriesOf, NotKnown, orUnknown } from "../../hcl/eval
 import { bind, type Environment, evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { Lookup, type Origin, plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import { defaultOf, variableValue } from "../../hcl/evaluate/variables.ts";
+import type { HclNode } from "../../hcl/syntax/parse.ts";
 import { FileText, fileFunctions } from "./file-functions.ts";
 import { type Block, type Module, unreadMention } from "./modules.ts";
 import type { RootVariables } from "./root-variables.ts";
@@ -22,6 +23,7 @@ export class ModuleInstance {
   readonly #variables: RootVariables;
   readonly #values = new Map<string, Value>();
   readonly #instances = new Map<Block, Instance[]>();
+  #change = (_name: string, value: Value): Value => value;
 
   constructor(module: Module, variables: RootVariables, call?: Instance) {
     this.module = module;
@@ -29,6 +31,13 @@ export class ModuleInstance {
     this.root = call?.scope.root ?? this;
     this.prefix = call ? `${call.address}.` : "";
     this.#variables = variables;
+  }
+
+  /** A root module in which each variable has the value that `change` makes of its own. */
+  withVariables(change: (name: string, value: Value) => Value): ModuleInstance {
+    const variant = new ModuleInstance(this.module, this.#variables);
+    variant.#change = change;
+    return variant;
   }
 
   /** The scope inside a call of `module`. */
@@ -56,7 +65,7 @@ export class ModuleInstance {
     return instances;
   }
 
-  /** From a block that is switched off, others that are switched off look as they would if both were on. */
+  /** With `isOff`, a block whose count or for_each is empty can still be indexed, as it could if it were on. */
   environment(isOff = false): Environment {
     const workingDir = this.root.module.dir;
     const blocks = (prefix: string): Lookup => new Lookup((name) => this.#block(`${prefix}.${name}`, isOff));
@@ -105,7 +114,7 @@ export class ModuleInstance {
     if (declaration?.attributes.get("sensitive")?.value.text === "true") return notKnown("is sensitive");
     const given = this.call ? this.call.argument(name) : this.#variables(name, defaultOf(declaration));
     const value = variableValue(declaration, given);
-    return value === undefined ? notKnown("has no default") : value;
+    return value === undefined ? notKnown("has no default") : this.#change(name, value);
   }
 
   #block(address: string, isOff: boolean): Value {
@@ -162,6 +171,7 @@ export class Instance implements Origin {
   /** What a reference to it gives. */
   readonly value: Value = new Lookup((name) => this.#attribute(name));
   readonly #arguments = new Map<string, Value>();
+  readonly #repetition: Record<"each" | "count", Value>;
 
   constructor(scope: ModuleInstance, block: Block, { key, item, standIn, isOff = false }: Repetition) {
     this.scope = scope;
@@ -178,7 +188,13 @@ export class Instance implements Origin {
       ["value", item === undefined ? any("value") : item],
     ]);
     const count = new Map([["index", key ?? any("index")]]);
-    this.environment = bind(scope.environment(isOff), { each, count });
+    this.#repetition = { each, count };
+    this.environment = bind(scope.environment(isOff), this.#repetition);
+  }
+
+  /** For the branch of a condition that is not taken today, and that may name a block which is turned off. */
+  evaluateAsIfOn(node: HclNode): Value {
+    return evaluate(node, bind(this.scope.environment(true), this.#repetition));
   }
 
   /** Undefined if the block does not set it. */
@@ -213,6 +229,7 @@ export class Instance implements Origin {
       const path = plain(this.argument("filename") ?? null);
       if (typeof path === "string") return new FileText(this.scope.pathOf(path));
     }
+    if (kind === "null_data_source" && name === "outputs") return this.argument("inputs") ?? computed;
     return new Traced(this, name, () => (type === "module" ? undefined : this.given(name)) ?? computed);
   }
 }

@@ -17,6 +17,16 @@ export function isCommunityModule(block: Block): boolean {
   return block.type === "module" && COMMUNITY_MODULE.test(sourceOf(block));
 }
 
+export function isDockerBuildModule(block: Block): boolean {
+  return (
+    block.type === "module" && /terraform-aws-modules\/.*lambda.*\/\/modules\/docker-build\b/.test(sourceOf(block))
+  );
+}
+
+export function isRemoteCall({ block, child }: Instance): boolean {
+  return block.type === "module" && child === undefined;
+}
+
 export function isLayer(instance: Instance): boolean {
   return instance.block.kind === "aws_lambda_layer_version" || isSetTo(instance, "create_layer", true);
 }
@@ -27,7 +37,7 @@ export function isProducer(instance: Instance): boolean {
   return instance.given("source_path") !== undefined && !isSetTo(instance, "create_package", false);
 }
 
-/** Whether it deploys a zip: a function or a layer. */
+/** Whether it deploys code: a function or a layer. */
 export function isConsumer(instance: Instance): boolean {
   const { block } = instance;
   if (isCommunityModule(block)) return isLayer(instance) || !isSetTo(instance, "create_function", false);

@@ -32,6 +32,10 @@ export interface Module {
 
 const PREFIXES: Readonly<Record<string, string[]>> = { resource: [], variable: ["var"] };
 
+export function addressOf({ type, labels }: HclBlock): string {
+  return [...(PREFIXES[type] ?? [type]), ...labels].join(".");
+}
+
 /** The `source` of a module call, which Terraform requires to be a plain string. */
 export function sourceOf(block: HclBlock): string {
   return block.attributes.get("source")?.value.text.slice(1, -1).replaceAll("\\\\", "/") ?? "";
@@ -69,7 +73,7 @@ function addFile(module: Module, file: HclFile): void {
   module.files.push(file);
   for (const parsed of file.blocks) {
     const { type, labels } = parsed;
-    const address = [...(PREFIXES[type] ?? [type]), ...labels].join(".");
+    const address = addressOf(parsed);
     const kind = type === "resource" || type === "data" ? (labels[0] ?? "") : "";
     const block: Block = { ...parsed, address, kind, name: labels.at(-1) ?? "", file, module };
     module.blocks.push(block);

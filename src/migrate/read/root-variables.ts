@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { displayPath } from "../../files/paths.ts";
 import { decodeText } from "../../files/read.ts";
-import { CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { fromJson, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { bind, CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
+import { fromJson, Lookup, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { blocksOf } from "../../hcl/syntax/nodes.ts";
 import { parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
 import { compareText } from "../../system/text.ts";
@@ -13,16 +14,20 @@ import { matchFiles } from "./globs.ts";
 export type RootVariables = (name: string, fallback: Value | undefined) => Value | undefined;
 
 /**
- * Reads the files that Terraform loads by itself, then `varFiles`. A variable that some other tfvars file nearby sets
+ * Reads a Terragrunt unit's inputs, the files that Terraform loads by itself, then `varFiles`. A variable that some other tfvars file nearby sets
  * differently is unknown: which file a plan is given cannot be seen from here.
  */
-export async function readRootVariables(dir: string, varFiles: readonly string[]): Promise<RootVariables> {
+export async function readRootVariables(
+  dir: string,
+  varFiles: readonly string[],
+  unit: string,
+): Promise<RootVariables> {
   const automatic = readdirSync(dir).filter((name) => /\.auto\.tfvars(\.json)?$/.test(name));
   const chosen = ["terraform.tfvars", "terraform.tfvars.json", ...automatic.sort(compareText)]
     .map((name) => join(dir, name))
     .concat(varFiles)
     .filter((path) => existsSync(path) && !isOurs(path));
-  const values = new Map<string, Value>();
+  const values = await readInputs(unit);
   for (const path of chosen) for (const [name, value] of await readValues(path)) values.set(name, value);
 
   const others = (varFiles.length > 0 ? [] : matchFiles(dir, "{,*/}*.tfvars{,.json}"))
@@ -39,6 +44,24 @@ export async function readRootVariables(dir: string, varFiles: readonly string[]
     if (rival === undefined) return value;
     return new Unknown(`${displayPath(rival)} sets var.${name}, but is not in terraform.varFiles`, `<var.${name}>`);
   };
+}
+
+/** Only those that the unit spells out itself, perhaps through its locals. */
+async function readInputs(unit: string): Promise<Map<string, Value>> {
+  const path = join(unit, "terragrunt.hcl");
+  // Terragrunt reports its own faults, and may know syntax that Terraform lacks.
+  const file = existsSync(path) ? await parseHcl(path).catch(() => undefined) : undefined;
+  const node = file?.attributes.get("inputs")?.value;
+  if (file === undefined || node === undefined) return new Map();
+  const locals = new Map<string, Value>();
+  const environment = bind(CONSTANTS, {
+    local: new Lookup((name) => locals.get(name) ?? new Unknown(`local.${name} of terragrunt.hcl is not known`)),
+  });
+  for (const { attributes } of blocksOf(file, "locals")) {
+    for (const { name, value } of attributes.values()) locals.set(name, evaluate(value, environment));
+  }
+  const inputs = evaluate(node, environment);
+  return inputs instanceof Map ? inputs : new Map();
 }
 
 function isOurs(path: string): boolean {

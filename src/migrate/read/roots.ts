@@ -6,7 +6,7 @@ import { ShipError } from "../../system/errors.ts";
 import { declaresGuard } from "../../tfvars/guard-file.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
-import { markedArtifacts } from "../trace/inventory.ts";
+import { markedArtifacts } from "../trace/wired.ts";
 import { ModuleInstance } from "./instance.ts";
 import { loadModule, type Module } from "./modules.ts";
 import { readRootVariables } from "./root-variables.ts";
@@ -17,21 +17,35 @@ export interface RootModule {
   varFiles: readonly string[];
   /** The Terragrunt unit that has `dir` as its source. It holds the lock file and the tfvars. */
   unit?: string | undefined;
+  /** Whether this run's `--terraform` names it. */
+  isNamed?: boolean | undefined;
 }
 
-export async function openRoot(
-  { dir, varFiles }: RootModule,
+/** One that another of them calls is read as its child module. That is an error only if `--terraform` names it. */
+export async function openRoots(
+  rootModules: readonly RootModule[],
+  loaded: Map<string, Module>,
+  packages: string[],
+): Promise<{ settings: RootModule; root: ModuleInstance }[]> {
+  const opened = [];
+  for (const settings of rootModules) opened.push({ settings, root: await openRoot(settings, loaded, packages) });
+  for (const { settings, root } of opened) if (settings.isNamed) refuseCalledRoot(root.module);
+  return opened.filter(({ root }) => root.module.calls.length === 0);
+}
+
+async function openRoot(
+  { dir, varFiles, unit }: RootModule,
   loaded: Map<string, Module>,
   known: string[],
 ): Promise<ModuleInstance> {
   const module = await loadModule(dir, loaded);
-  const variables = await readRootVariables(dir, varFiles);
+  const variables = await readRootVariables(dir, varFiles, unit ?? dir);
   return new ModuleInstance(module, (name, fallback) =>
     name === VARIABLE ? markedArtifacts(known) : variables(name, fallback),
   );
 }
 
-export function refuseCalledRoot({ dir, calls: [call] }: Module): void {
+function refuseCalledRoot({ dir, calls: [call] }: Module): void {
   if (call === undefined) return;
   throw new ShipError({
     code: "terraform-not-root",
@@ -56,7 +70,7 @@ export function lacksVariable(module: Module): boolean {
 }
 
 export function signsOfReuse(module: Module, locks: Locks): string[] {
-  const caller = locks.outsideCallerOf(module);
+  const caller = locks.outsideCallersOf(module)[0];
   if (caller !== undefined) return [`${displayPath(caller)} calls it`];
   const isConfigured = module.blocks.some(
     ({ type, blocks }) =>

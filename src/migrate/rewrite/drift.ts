@@ -5,7 +5,8 @@ import { readIfExists } from "../../files/read.ts";
 import { plain } from "../../hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 import type { Block } from "../read/modules.ts";
-import { ignoredCode, isWired } from "../trace/inventory.ts";
+import { ignoredCode } from "../trace/ignored-changes.ts";
+import { isWired } from "../trace/wired.ts";
 import type { Edits } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 
@@ -28,8 +29,9 @@ export function blocksForCodeHash(instances: readonly Instance[], unable: readon
 function canTakeCodeHash(instance: Instance): boolean {
   const { type, kind } = instance.block;
   if (type !== "resource" || kind !== "aws_lambda_function") return false;
-  const isImage = plain(instance.given("package_type") ?? null) === "Image";
-  return !isImage && !instance.block.attributes.has("code_signing_config_arn");
+  const mayBeImage =
+    plain(instance.given("package_type") ?? "Zip") !== "Zip" || instance.block.attributes.has("image_uri");
+  return !mayBeImage && !instance.block.attributes.has("code_signing_config_arn");
 }
 
 /** Adds it to those of `blocks` that took their code from `var.lambda_artifacts` before this run. */

@@ -7,7 +7,9 @@ import { findRepositoryRoot } from "../../git/git.ts";
 import type { HclFile } from "../../hcl/syntax/parse.ts";
 import { shellWord } from "../../system/text.ts";
 import { findTerraformFiles } from "../../terraform/files.ts";
+import { localSourceOf } from "../../terraform/terragrunt.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
+import { VARIABLE } from "./wiring.ts";
 
 /** Why a block must stay as it is. */
 export interface Lock {
@@ -21,21 +23,27 @@ export class Locks {
   readonly #hasRepository: boolean;
   readonly #modules: ReadonlyMap<string, Module>;
   readonly #roots: readonly Module[];
-  /** A module's folder, and a file outside the migration that calls it. */
-  readonly #strangers = new Map<string, string>();
+  /** For a module's folder, the files outside the migration that call it. */
+  readonly #outsideCallers = new Map<string, string[]>();
   readonly #files = new Map<HclFile, Lock | undefined>();
 
-  constructor(workspace: string, modules: ReadonlyMap<string, Module>, roots: readonly Module[]) {
+  /** `units` are the Terragrunt files that are part of the migration. */
+  constructor(
+    workspace: string,
+    modules: ReadonlyMap<string, Module>,
+    roots: readonly Module[],
+    units: readonly string[],
+  ) {
     const repository = findRepositoryRoot(workspace);
     this.#top = repository ?? workspace;
     this.#hasRepository = repository !== undefined;
     this.#modules = modules;
     this.#roots = roots;
-    for (const path of findTerraformFiles(this.#top)) this.#addCalls(path);
+    for (const path of findTerraformFiles(this.#top)) if (!units.includes(path)) this.#addCalls(path);
   }
 
-  outsideCallerOf({ dir }: Module): string | undefined {
-    return this.#strangers.get(dir);
+  outsideCallersOf({ dir }: Module): string[] {
+    return this.#outsideCallers.get(dir) ?? [];
   }
 
   /** A change to a module's variables reaches every call above it, so all of those must be open too. */
@@ -50,25 +58,42 @@ export class Locks {
     const name = displayPath(file.path);
     if (lstatSync(file.path).isSymbolicLink()) return { reason: `${name} is a symlink`, fix: undefined };
     if (!isUtf8(readFileSync(file.path))) return { reason: `${name} is not UTF-8`, fix: "save it as UTF-8" };
-    if (this.#roots.includes(module)) return undefined;
-    if (this.#hasRepository && (!isWithin(this.#top, module.dir) || findRepositoryRoot(module.dir) !== this.#top)) {
+    const isRoot = this.#roots.includes(module);
+    // The callers of a root module that has the variable already pass it.
+    if (isRoot && module.declared.has(`var.${VARIABLE}`)) return undefined;
+    if (
+      !isRoot &&
+      this.#hasRepository &&
+      (!isWithin(this.#top, module.dir) || findRepositoryRoot(module.dir) !== this.#top)
+    ) {
       return { reason: `${displayPath(module.dir)} is not part of this repository`, fix: undefined };
     }
-    const caller = this.outsideCallerOf(module);
+    const [caller] = this.outsideCallersOf(module);
     if (caller === undefined) return undefined;
+    const flags = this.#rootsAbove(module.dir).map((dir) => `--terraform ${shellWord(displayPath(dir))}`);
     return {
-      reason: `${displayPath(caller)} also calls its module, and would break`,
-      fix: `migrate both root modules together: add --terraform ${shellWord(displayPath(dirname(caller)))}`,
+      reason: `${displayPath(caller)} ${isRoot ? "calls this" : "also calls its"} module, and would break`,
+      fix: `migrate its callers too: run init --write ${flags.join(" ")}`,
     };
+  }
+
+  /** The folders outside the migration that reach `dir`, and that nothing calls. */
+  #rootsAbove(dir: string): string[] {
+    const above = new Set([dir]);
+    for (const folder of above) for (const path of this.#outsideCallers.get(folder) ?? []) above.add(dirname(path));
+    return [...above].filter((folder) => !this.#outsideCallers.has(folder));
   }
 
   #addCalls(path: string): void {
     const isRead = this.#modules.get(dirname(path))?.files.some((file) => file.path === path);
     if (isRead) return;
     const calls = /^(?![ \t]*(?:#|\/\/)).*?\bsource"?\s*[=:]\s*"(\.\.?(?:\/[^"]*)?)"/gm;
-    for (const [, source = ""] of readFileSync(path, "utf8").matchAll(calls)) {
-      const target = resolve(dirname(path), source);
-      if (isFolder(target)) this.#strangers.set(realpathSync.native(target), path);
+    const targets = path.endsWith(".hcl")
+      ? [localSourceOf(dirname(path)) ?? []].flat()
+      : [...readFileSync(path, "utf8").matchAll(calls)].map(([, source = ""]) => resolve(dirname(path), source));
+    for (const target of targets.filter(isFolder).map((folder) => realpathSync.native(folder))) {
+      if (target !== dirname(path))
+        this.#outsideCallers.set(target, [...(this.#outsideCallers.get(target) ?? []), path]);
     }
   }
 }

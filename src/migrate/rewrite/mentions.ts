@@ -3,7 +3,7 @@ import { type Environment, evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { symbolOf, Unknown } from "../../hcl/evaluate/values.ts";
 import { type Reference, referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
 import type { HclBody, HclNode } from "../../hcl/syntax/parse.ts";
-import { wordsOf } from "../packages/generators.ts";
+import { wordsOf } from "../read/generators.ts";
 import type { Instance, ModuleInstance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
 import type { Block, Module } from "../read/modules.ts";

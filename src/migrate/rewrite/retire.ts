@@ -2,21 +2,18 @@ import { displayPath } from "../../files/paths.ts";
 import { lineOf } from "../../hcl/syntax/parse.ts";
 import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
-import { isArchive, isConsumer, isUpload } from "../read/kinds.ts";
+import { isArchive, isConsumer, isDockerBuildModule, isUpload } from "../read/kinds.ts";
 import type { Block, Module } from "../read/modules.ts";
-import type { Use } from "../trace/tracer.ts";
-import type { Edits, Place } from "./edits.ts";
+import type { NamedUse } from "./consumers.ts";
+import { contains, type Edits, type Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 import { type Mention, pathMentions, referencesOf } from "./mentions.ts";
+import { keepRepository } from "./repository.ts";
 import { type Removal, removeUnused } from "./unused.ts";
 import type { Want, Wiring } from "./wiring.ts";
 
-/** How a later run knows an archive that had to stay, which by then feeds no function. */
+/** Put above a block that had to stay. It then feeds no function, so a later run could not recognise it otherwise. */
 const MARK = "# lambda-ship: replaced by a package. init --write removes this block once nothing uses it.";
-
-export interface NamedUse extends Use {
-  name: string;
-}
 
 export interface Retirement {
   modules: readonly Module[];
@@ -26,6 +23,8 @@ export interface Retirement {
   /** Producers that some function still takes its code from. */
   busy: ReadonlySet<Instance>;
   replaced: readonly Place[];
+  /** The parts of `replaced` that the new values repeat. */
+  repeated: readonly Place[];
   locks: Locks;
   wiring: Wiring;
   edits: Edits;
@@ -35,19 +34,33 @@ export function isHeldBack({ file, node }: Block): boolean {
   return file.text.slice(0, node.startIndex).trimEnd().endsWith(MARK);
 }
 
-/** Takes out the archives and S3 objects that the moved functions leave behind. */
-export function retire(retirement: Retirement): { remaining: Note[]; notes: Note[] } {
+/** Takes out the archives, S3 objects and provisioners that the moved functions leave behind. */
+export function retire(retirement: Retirement): { remaining: Note[]; notes: Note[]; isGone: Removal["isGone"] } {
   const { modules, instances, moved, replaced, locks, wiring, edits } = retirement;
   const { retired, remaining } = chooseRetired(retirement);
   const archives = instances.filter(({ block }) => retired.has(block) && isArchive(block));
   const mentions = retired.size + replaced.length === 0 ? [] : modules.flatMap(referencesOf);
   mentions.push(...pathMentions(archives, instances));
 
-  const canRedirect = (mention: Mention): boolean => hashWants(mention, moved) !== undefined;
-  const { kept, isGone } = removeUnused({ modules, mentions, retired, replaced, canRedirect, locks }, edits);
+  const repositories = new Map([...retired].filter(isDockerBuildModule).map((call) => [call, keepRepository(call)]));
+  const repeated = [...retirement.repeated, ...[...repositories.values()].flatMap((one) => one?.repeated ?? [])];
+  const canRedirect = (mention: Mention): boolean =>
+    hashWants(mention, moved) !== undefined && !repeated.some((place) => contains(place, mention));
+  const canDrop = (mention: Mention): boolean =>
+    mention.isOrdering ? !waitsForOtherWork(mention, moved, retired) : canRedirect(mention);
+  const { kept, isGone } = removeUnused({ modules, mentions, retired, replaced, repeated, canDrop, locks }, edits);
+  for (const [call, repository] of repositories) {
+    if (repository && isGone(call))
+      edits.in(call.file).replace(call.node.startIndex, call.node.startIndex, `${repository.text}\n\n`);
+  }
   for (const mention of mentions) {
     const block = mention.module.declared.get(mention.target) as Block;
-    const wants = retired.has(block) && !isGone(mention) && !locks.of(mention.from) && hashWants(mention, moved);
+    const wants =
+      retired.has(block) &&
+      !isGone(mention) &&
+      !locks.of(mention.from) &&
+      canRedirect(mention) &&
+      hashWants(mention, moved);
     if (!wants || !mention.reference) continue;
     const hash = `${wiring.artifactFor(mention.from, wants, block.name)}.source_code_hash`;
     edits.in(mention.file).replace(mention.node.startIndex, mention.reference.end, hash);
@@ -74,17 +87,34 @@ export function retire(retirement: Retirement): { remaining: Note[]; notes: Note
     const reason = `it reads the local_filename of ${mention.target}, which is null with an S3 store`;
     remaining.push(noteAt(mention.from, mention.node, reason, "read the module's s3_object instead"));
   }
-  return { remaining, notes: [...notes, ...idleVariables(modules, mentions, isGone)] };
+  return { remaining, notes: [...notes, ...idleVariables(modules, mentions, isGone, moved)], isGone };
+}
+
+/** A block that is no function and waits for a script may need something else that the script makes. */
+function waitsForOtherWork(
+  { from, module, target }: Mention,
+  moved: readonly NamedUse[],
+  retired: ReadonlySet<Block>,
+): boolean {
+  const isScript = /^(null_resource|terraform_data|external)$/.test(module.declared.get(target)?.kind ?? "");
+  const isAbove = (instance: Instance | undefined): boolean =>
+    !!instance && (instance.block === from || isAbove(instance.scope.call));
+  return isScript && !retired.has(from) && !moved.some(({ consumer }) => isAbove(consumer));
 }
 
 function chooseRetired({ instances, moved, busy, locks }: Retirement): { retired: Set<Block>; remaining: Note[] } {
-  const left = new Set(moved.flatMap(({ producer, upload }) => (upload ? [producer, upload] : [producer])));
+  const left = new Set(
+    moved.flatMap(({ producer, between, replaces, kind }) => [
+      ...(kind === "built-image" ? [] : [producer, ...between]),
+      ...replaces,
+    ]),
+  );
   const marked = instances.filter(({ block }) => isHeldBack(block));
   const retired = new Set<Block>();
   const remaining: Note[] = [];
   for (const block of new Set([...left, ...marked].map((instance) => instance.block))) {
     const siblings = instances.filter((instance) => instance.block === block);
-    // A community module that makes a function has been rewritten, and a busy archive has a note already.
+    // A function is rewritten and not removed, and what is busy has been reported with the function that needs it.
     if (siblings.some((one) => isConsumer(one) || busy.has(one))) continue;
     const stray = isHeldBack(block) ? undefined : siblings.find((one) => !one.isOff && !left.has(one));
     const reason = stray ? `${stray.address} feeds no function` : locks.of(block)?.reason;
@@ -106,13 +136,19 @@ function hashWants({ reference, module, target }: Mention, moved: readonly Named
 }
 
 /** A root module's variables stay, since a tfvars file or a pipeline may set them. */
-function idleVariables(modules: readonly Module[], mentions: readonly Mention[], isGone: Removal["isGone"]): Note[] {
+function idleVariables(
+  modules: readonly Module[],
+  mentions: readonly Mention[],
+  isGone: Removal["isGone"],
+  moved: readonly NamedUse[],
+): Note[] {
+  const validated = new Set(moved.flatMap(({ inputs }) => inputs.map(({ variable }) => variable)));
   return modules
     .filter(({ calls }) => calls.length === 0)
-    .flatMap(({ blocks }) => blocks.filter(({ type }) => type === "variable"))
+    .flatMap(({ blocks }) => blocks.filter((block) => block.type === "variable" && !validated.has(block)))
     .filter((block) => {
       const own = mentions.filter((one) => one.module === block.module && one.target === block.address);
       return own.length > 0 && own.every((one) => one.from === block || isGone(one)) && own.some(isGone);
     })
-    .map((block) => noteAt(block, undefined, "nothing reads it any more; the config holds what it resolved to"));
+    .map((block) => noteAt(block, undefined, "nothing reads it any more, so its value no longer decides the code"));
 }

@@ -1,4 +1,5 @@
 import { itemsOf } from "../../hcl/syntax/nodes.ts";
+import { isUpload } from "../read/kinds.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 import { contains, type Edits, type Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
@@ -18,12 +19,14 @@ export interface RemovalInput {
   /** Callees before their callers. */
   modules: readonly Module[];
   mentions: readonly Mention[];
-  /** Archives and S3 objects whose functions have all moved to artifacts. */
+  /** Archives, S3 objects and provisioners whose functions have all moved to artifacts. */
   retired: ReadonlySet<Block>;
   /** What the rewrite has replaced. */
   replaced: readonly Place[];
-  /** Whether a mention of a retired block can be pointed at an artifact instead. */
-  canRedirect(mention: Mention): boolean;
+  /** The parts of what is replaced or removed that new text repeats. */
+  repeated: readonly Place[];
+  /** Whether a mention of a retired block can be left out, or pointed at an artifact instead. */
+  canDrop(mention: Mention): boolean;
   locks: Locks;
 }
 
@@ -35,14 +38,15 @@ export interface Removal {
 
 /** Removes the retired blocks that nothing needs any more, and with them whatever only served them. */
 export function removeUnused(input: RemovalInput, edits: Edits): Removal {
-  const { modules, mentions, replaced, canRedirect, locks } = input;
+  const { modules, mentions, replaced, repeated, canDrop, locks } = input;
   const all = modules.flatMap((module) => candidatesIn(module, input));
   let doomed = all;
   let gone: Place[] = [];
-  const isGone = (place: Place): boolean => gone.some((outer) => contains(outer, place));
+  const isGone = (place: Place): boolean =>
+    gone.some((outer) => contains(outer, place)) && !repeated.some((outer) => contains(outer, place));
   const needs = ({ block, mentions }: Candidate): Mention[] =>
     mentions.filter((one) => {
-      const canLetGo = block && (one.isOrdering || canRedirect(one)) && !locks.of(one.from);
+      const canLetGo = block && canDrop(one) && !locks.of(one.from);
       return !canLetGo && !isGone(one);
     });
   // Start from "everything goes", and keep what is needed until nothing more is.
@@ -84,17 +88,24 @@ function candidatesIn(module: Module, { mentions, retired, locks }: RemovalInput
   const add = (target: string, owner: Block, places: Place[]): void => {
     const own = here.filter((one) => one.target === target && !places.some((place) => contains(place, one)));
     const block = retired.has(owner) ? owner : undefined;
-    // What was unused before is not ours to remove, unless it would hold an archive back.
+    // What was unused before stays, unless it refers to a retired block and would keep that from going.
     const isInvolved = own.length > 0 || ofRetired.some((one) => contains(places[0] as Place, one));
     const isFree = !locks.of(owner) && !unreadMention(module, target.slice(target.lastIndexOf(".") + 1));
     if (isFree && (block || isInvolved)) candidates.push({ module, target, places, mentions: own, block });
   };
 
+  // Such as an archive that is made only for its hash, to trigger a provisioner.
+  const onlyServes = ({ type, kind, address }: Block): boolean =>
+    type === "data" &&
+    /^(archive_file|null_data_source)$/.test(kind) &&
+    here.some(({ target, from }) => target === address && retired.has(from) && !isUpload(from));
+
   for (const [name, { attribute, block }] of module.locals) {
     add(`local.${name}`, block, [{ file: block.file, node: attribute.node }]);
   }
   for (const block of module.declared.values()) {
-    if (retired.has(block) || (isChild && block.type === "output")) add(block.address, block, [block]);
+    if (retired.has(block) || (isChild && block.type === "output") || onlyServes(block))
+      add(block.address, block, [block]);
     if (!isChild || block.type !== "variable") continue;
     const passed = module.calls.flatMap(({ file, attributes }) => {
       const node = attributes.get(block.name)?.node;

@@ -14,6 +14,8 @@ export interface Want {
   key: string | number | undefined;
   name: string;
   producer: Instance;
+  /** Whether a root variable can add instances beside it. */
+  mayGainKeys?: boolean;
 }
 
 /** What a child module reads from its own `var.lambda_artifacts`. */
@@ -41,20 +43,23 @@ export class Wiring {
     const needs = this.#needsOf(consumer.module);
     const key = consumer.attributes.has("count") ? "count.index" : "each.key";
     const [first] = wants as [Want];
-    // With one key, a constant would be right today, and deploy the wrong code to the second.
+    // A constant would be right for today's keys, but would give the same code to a key that is added later.
     const followsKey = ({ producer, key }: Want): boolean =>
       typeof key === "string" && decidersOf(producer).some((one) => one.key === key);
     const varies = wants.some((want) =>
       wants.some(({ scope, name }) => name !== want.name && isBeside(scope, want.scope)),
     );
-    const isKeyed = varies || (wants.every((want) => want.key === first.key) && followsKey(first));
+    const isKeyed = varies || (wants.every((want) => want.key === first.key || want.mayGainKeys) && followsKey(first));
 
     if (wants.every((want) => want.name === want.key) && (isKeyed || wants.every(followsKey))) {
       needs.byName = true;
       return `${ARTIFACTS}[each.key]`;
     }
     const isOwn = ({ producer, scope }: Want): boolean => hasFixedSource(producer) && producer.scope.isWithin(scope);
-    if (consumer.module.calls.length === 0 || (wants.every(isOwn) && !isKeyed)) {
+    if (
+      consumer.module.calls.length === 0 ||
+      (wants.every(isOwn) && !isKeyed && wants.every(({ name }) => name === first.name))
+    ) {
       needs.byName = true;
       return `${ARTIFACTS}[${isKeyed ? `${this.#table(consumer, wants, label)}[${key}]` : hclLiteral(first.name)}]`;
     }
@@ -86,7 +91,7 @@ export class Wiring {
   #pass(call: Block, instances: readonly Instance[], { byName, slots }: Needs): void {
     const entries = [...slots].flatMap(([slot, wants]) => {
       const own = instances.map(({ child }) => wants.find(({ scope }) => scope === child));
-      // An instance that lacks a slot of its siblings never reads it, so any artifact will do.
+      // An instance that lacks a slot of its siblings never reads it, so it is given a sibling's artifact.
       const filler = own.find(Boolean);
       if (filler === undefined) return [];
       const callWants = instances.map(({ scope, key }, index) => ({ ...(own[index] ?? filler), scope, key }));
@@ -113,8 +118,7 @@ export class Wiring {
     this.#tables.set(module, names.add(name));
     const width = Math.max(...wants.map(({ key }) => hclKey(`${key}`).length));
     const rows = new Set(wants.map(({ key, name }) => `    ${hclKey(`${key}`).padEnd(width)} = ${hclLiteral(name)}\n`));
-    const lineEnd = node.endIndex + file.text.slice(node.endIndex).search(/\r?\n|$/);
-    this.#edits.in(file).replace(lineEnd, lineEnd, `\n\nlocals {\n  ${name} = {\n${[...rows].join("")}  }\n}`);
+    this.#edits.in(file).addAfter(node, `locals {\n  ${name} = {\n${[...rows].join("")}  }\n}`);
     return `local.${name}`;
   }
 

@@ -1,66 +1,124 @@
 import { select } from "../../hcl/evaluate/members.ts";
 import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
 import { plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { type ChosenValue, chosenValue, packageTypeCondition } from "../read/conditions.ts";
 import { Instance } from "../read/instance.ts";
 import { isArchive, isCommunityModule, isProducer, isUpload } from "../read/kinds.ts";
+import { ImageTracer } from "./images.ts";
+import type { Untraced, Use, Wired } from "./use.ts";
+import { namesVariable, packagesIn } from "./wired.ts";
 
-/** A function or layer, and what makes its zip. A community module may be both. */
-export interface Use {
-  consumer: Instance;
-  producer: Instance;
-  /** The S3 object between the two. */
-  upload?: Instance | undefined;
-}
+type Found = Use | Untraced;
 
-/** A function that has to do with some producers, but not in a way that can be followed. */
-export interface Tangle {
-  reason: string;
-  suspects: Instance[];
-}
-
-export const ARTIFACT_FIELDS = ["filename", "s3_bucket", "s3_key", "s3_object_version", "source_code_hash"] as const;
-
-/** Follows the code of each function in one root module back to what zips it. */
+/** Follows the code of each function in one root module back to what makes it. */
 export class Tracer {
   readonly #archives: Instance[];
   readonly #uploads: Instance[];
+  readonly #images: ImageTracer;
 
   constructor(instances: readonly Instance[]) {
     this.#archives = instances.filter(({ block }) => isArchive(block));
     this.#uploads = instances.filter(({ block }) => isUpload(block));
+    this.#images = new ImageTracer(instances);
   }
 
-  /** Undefined when the code comes from somewhere else, such as an image or a zip that was built before. */
-  trace(consumer: Instance): Use | Tangle | undefined {
-    if (isProducer(consumer)) return { consumer, producer: consumer };
-    const { file, bucket, key, hash } = codeSourceOf(consumer);
-    const packager = ownerOf(key, (owner, attribute) => isProducer(owner) && attribute === "s3_object.key");
-    if (packager) return { consumer, producer: packager };
+  /** Its zip, its image, or both where a condition chooses between them. None if it names no code. */
+  trace(consumer: Instance): (Found | Wired)[] {
+    const image = chosenValue(consumer, "image_uri");
+    const isZip = plain(consumer.given("package_type") ?? "Zip") === "Zip";
+    const ofImage =
+      wiredThrough(consumer, ["image_uri"]) ??
+      (image.value !== null && image.isOn && !isZip && this.#images.trace(consumer, image));
+    const all = [this.#traceZip(consumer), ofImage].filter((one) => !!one);
+    // The other side of a condition is not on offer as a package of its own.
+    const local = all.filter(({ kind }) => !kind.startsWith("external"));
+    return local.length > 0 ? local : all;
+  }
 
-    const namesakes = key === null ? [] : this.#uploads.filter((other) => says(other, "key", key));
+  #traceZip(consumer: Instance): Found | Wired | undefined {
+    const otherwise = packageTypeCondition(consumer, "zip");
+    if (isProducer(consumer)) {
+      const { condition = otherwise } = chosenValue(consumer, "source_path");
+      return { kind: "zipped", consumer, producer: consumer, between: [], argument: "source_path", condition };
+    }
+    const [fileArgument, keyArgument] = isCommunityModule(consumer.block)
+      ? ["local_existing_package", "s3_existing_package"]
+      : ["filename", "s3_key"];
+    const [file, key] = [chosenValue(consumer, fileArgument), chosenValue(consumer, keyArgument)];
+    // A signed zip has its own key, so only the hash shows where it came from.
+    const wired = wiredThrough(consumer, [
+      fileArgument,
+      keyArgument,
+      ...(file.value === null && key.value !== null ? ["source_code_hash"] : []),
+    ]);
+    if (wired) return wired;
+
+    const base = (argument: string, { condition = otherwise }: ChosenValue): Base => ({
+      consumer,
+      argument,
+      condition,
+    });
+    const byFile = file.value === null ? undefined : this.#follow(base(fileArgument, file), file.value);
+    const byKey = key.value === null ? undefined : this.#traceObject(base(keyArgument, key), key.value);
+    // A choice between two ways to deliver one zip has no meaning once the store makes it.
+    if (byFile?.kind === "zipped" && byKey?.kind === "zipped" && byFile.producer === byKey.producer) {
+      return { ...byKey, condition: otherwise };
+    }
+    const on = [file.isOn && byFile, key.isOn && byKey].filter((one) => !!one);
+    const isReady = (one: Found | undefined): boolean => one?.kind === "zipped" && hasKnownSource(one.producer);
+    return on.find(({ kind }) => kind !== "external-zip") ?? [byFile, byKey].find(isReady) ?? on[0];
+  }
+
+  #traceObject(base: Base, given: Value): Found {
+    const { consumer, argument } = base;
+    const [bucket, key] = isCommunityModule(consumer.block)
+      ? [select(given, "bucket"), select(given, "key")]
+      : [chosenValue(consumer, "s3_bucket").value, given];
+    const packager = ownerOf(key, (owner, attribute) => isProducer(owner) && attribute === "s3_object.key");
+    if (packager) return { kind: "zipped", ...base, producer: packager, between: [] };
+
+    const withSameKey = this.#uploads.filter((other) => hasArgument(other, "key", key));
     const upload =
       ownerOf(key, ({ block }, attribute) => isUpload(block) && (attribute === "key" || attribute === "id")) ??
-      namesakes.find((other) => says(other, "bucket", bucket));
-    const path = upload ? (upload.given("source") ?? null) : file;
-    const matches = this.#producersOf(path, consumer, hash);
-    if (matches.length === 1) return { consumer, producer: matches[0] as Instance, upload };
-    if (matches.length > 1) return { reason: "several archives write the file that it names", suspects: matches };
-
-    const inputs = [path, key, hash, ...namesakes.map((other) => other.given("source") ?? null)];
-    const suspects = producersIn(inputs);
-    if (suspects.length === 0) return undefined;
-    const cause = [path, key].map(plain).find((value) => value instanceof Unknown);
-    return { reason: cause?.reason ?? "it does not name the file or object that the archive makes", suspects };
+      withSameKey.find((other) => hasArgument(other, "bucket", bucket));
+    const path = upload ? chosenValue(upload, "source").value : null;
+    if (path !== null) return this.#follow(base, path, upload);
+    const sources = withSameKey.map((other) => other.given("source") ?? null);
+    const archives = producersIn([key, hashOf(consumer), ...sources]);
+    if (archives.length > 0) return untraced(argument, key, archives);
+    if (upload) return { kind: "untraced", argument, reason: `${upload.block.address} has no source file`, archives };
+    return { kind: "external-zip", ...base, producer: consumer, between: [] };
   }
 
-  #producersOf(path: Value, { scope, key }: Instance, hash: Value): Instance[] {
-    if (path === null) return [];
+  #follow(base: Base, path: Value, upload?: Instance): Found {
+    const { consumer, argument } = base;
+    const between = upload ? [upload] : [];
+    const [producer, second, ...more] = this.#producersOf(path, consumer);
+    if (producer && second) {
+      const reason = "several archives write the file that it names";
+      return { kind: "untraced", argument, reason, archives: [producer, second, ...more] };
+    }
+    if (producer) return { kind: "zipped", ...base, producer, between };
+    const archives = producersIn([path, base.condition ? null : hashOf(consumer)]);
+    if (archives.length > 0) return untraced(argument, path, archives);
+    return {
+      kind: "prebuilt",
+      ...base,
+      argument: upload ? "source" : argument,
+      producer: upload ?? consumer,
+      between,
+      path,
+    };
+  }
+
+  #producersOf(path: Value, consumer: Instance): Instance[] {
+    const { scope, key } = consumer;
     const direct = ownerOf(path, (owner, name) => isProducer(owner) && /^(output_path|local_filename)$/.test(name));
     if (direct) return [direct];
     let matches = this.#archives.filter((one) => scope.pathOf(one.given("output_path") ?? "") === scope.pathOf(path));
     const clues: ((archive: Instance) => boolean)[] = [
       (archive) => !archive.isOff,
-      (archive) => producersIn([hash]).includes(archive),
+      (archive) => producersIn([hashOf(consumer)]).includes(archive),
       (archive) => archive.scope === scope,
       (archive) => key !== undefined && archive.key === key,
     ];
@@ -69,14 +127,27 @@ export class Tracer {
   }
 }
 
-export function codeSourceOf(consumer: Instance): Record<"file" | "bucket" | "key" | "hash", Value> {
-  const read = (name: string): Value => consumer.given(name) ?? null;
-  if (!isCommunityModule(consumer.block)) {
-    return { file: read("filename"), bucket: read("s3_bucket"), key: read("s3_key"), hash: read("source_code_hash") };
-  }
-  const object = read("s3_existing_package");
-  const member = (name: string): Value => object && select(object, name);
-  return { file: read("local_existing_package"), bucket: member("bucket"), key: member("key"), hash: null };
+type Base = Pick<Use, "consumer" | "argument" | "condition">;
+
+function wiredThrough(consumer: Instance, names: readonly string[]): Wired | undefined {
+  const chosen = names.map((name) => ({ name, ...chosenValue(consumer, name) }));
+  const packages = packagesIn(chosen.map(({ value }) => value));
+  const isWired = packages.length > 0 || chosen.some(({ name, isOn }) => isOn && namesVariable(consumer, name));
+  return isWired ? { kind: "wired", packages } : undefined;
+}
+
+function untraced(argument: string, value: Value, archives: Instance[]): Untraced {
+  const cause = plain(value);
+  const reason = cause instanceof Unknown ? cause.reason : "it does not name the file or object that the archive makes";
+  return { kind: "untraced", argument, reason, archives };
+}
+
+function hashOf(consumer: Instance): Value {
+  return consumer.given("source_code_hash") ?? null;
+}
+
+function hasKnownSource(archive: Instance): boolean {
+  return ["source_dir", "source_file"].some((name) => typeof plain(chosenValue(archive, name).value) === "string");
 }
 
 export function producersIn(values: Value[]): Instance[] {
@@ -85,7 +156,7 @@ export function producersIn(values: Value[]): Instance[] {
   ) as Instance[];
 }
 
-function says(instance: Instance, argument: string, value: Value): boolean {
+function hasArgument(instance: Instance, argument: string, value: Value): boolean {
   return symbolOf(instance.given(argument) ?? null) === symbolOf(value);
 }
 

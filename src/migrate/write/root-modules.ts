@@ -1,11 +1,14 @@
-import { readFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
+import { isTerragruntUnit } from "../../files/terragrunt-unit.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, shellWord } from "../../system/text.ts";
 import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
 import { localSourceOf } from "../../terraform/terragrunt.ts";
+import type { ConfigFile } from "../../workspace/config-file.ts";
 import { StackSettings } from "../../workspace/stack-settings.ts";
+import type { Note } from "../notes.ts";
 import { freeName } from "../packages/naming.ts";
 import type { RootModule } from "../read/roots.ts";
 import { type ConfigDraft, realFolder } from "./config-draft.ts";
@@ -14,7 +17,7 @@ import { VARIABLE_FILE } from "./starter-files.ts";
 /** Adds the folders that `--terraform` names to the config, and returns every root module that the config then has. */
 export function settleRootModules(draft: ConfigDraft, typed: readonly string[]): RootModule[] {
   const named = new Set(typed.map((path) => realFolder(fromWorkingFolder(path.replaceAll("\\", "/")), "--terraform")));
-  const known = rootModulesOf(draft);
+  const known = rootModulesOf(draft, named.size > 0);
   const fresh = [...named].filter((dir) => !known.some((root) => root.dir === dir));
   for (const dir of fresh) {
     const path = relativePath(draft.root, dir);
@@ -29,10 +32,22 @@ export function settleRootModules(draft: ConfigDraft, typed: readonly string[]):
         .replace(/^[_-]+/, "") || "stack";
     draft.add(["stacks", freeName(wanted, (name) => Object.hasOwn(stacks, name))], { terraform: { dir: path } });
   }
-  const roots = rootModulesOf(draft);
-  if (roots.length > 0) return roots.map(throughTerragrunt);
-  if (named.size === 0 && draft.isNew) refuseWrongFolder(draft.root);
-  return [throughTerragrunt({ dir: draft.root, varFiles: [] })];
+  const roots = rootModulesOf(draft, false);
+  if (roots.length === 0 && named.size === 0 && draft.isNew) refuseWrongFolder(draft.root);
+  const all = roots.length > 0 ? roots : [{ dir: draft.root, varFiles: [] }];
+  if (draft.isNew && all.every(({ dir }) => isTerragruntUnit(dir))) draft.add(["terraform", "binary"], "terragrunt");
+  return all.map((root) => throughTerragrunt({ ...root, isNamed: named.has(root.dir) }));
+}
+
+/** Terragrunt runs Terraform in a copy, so the local store's files can be named only by their absolute paths. */
+export function unitsWithoutBucket(roots: readonly RootModule[], { config }: ConfigFile): Note[] {
+  if (config.store || Object.values(config.stacks ?? {}).some((stack) => stack?.store)) return [];
+  const reason =
+    "a Terragrunt unit needs a bucket: with the local store, each checkout has other paths, and plans an update of every function";
+  return roots
+    .map(({ dir, unit }) => join(unit ?? dir, "terragrunt.hcl"))
+    .filter((path) => existsSync(path))
+    .map((path) => ({ path, line: 1, address: "terragrunt", reason, fix: "run init --bucket NAME --create-bucket" }));
 }
 
 /** What Terraform runs for a Terragrunt unit is the unit's source. */
@@ -41,17 +56,19 @@ function throughTerragrunt(root: RootModule): RootModule {
   return source === undefined ? root : { ...root, dir: source, unit: root.dir };
 }
 
-function rootModulesOf(draft: ConfigDraft): RootModule[] {
+/** With `areOthersNamed`, the workspace itself counts only if lambda-ship already serves it. */
+function rootModulesOf(draft: ConfigDraft, areOthersNamed: boolean): RootModule[] {
   const file = draft.parse();
   const read = (stack: string | null): RootModule => {
     const terraform = new StackSettings(file, stack).terraform();
     return { dir: realFolder(terraform.dir(), "terraform.dir"), varFiles: terraform.varFiles() };
   };
   const ofStacks = Object.keys(file.config.stacks ?? {}).map(read);
-  // The workspace is the root module by default, but that says little unless it is in use as one.
+  // By default the workspace is the root module, but it may hold no Terraform, or only a module for others to call.
   const names = draft.isNew ? [] : terraformFilesIn(draft.root);
-  const isInUse =
-    names.some((name) => name !== VARIABLE_FILE) && (ofStacks.length === 0 || names.includes(VARIABLE_FILE));
+  const hasVariable = names.some((name) => readFileSync(join(draft.root, name), "utf8").includes('"lambda_artifacts"'));
+  const isOnlyChoice = ofStacks.length === 0 && (hasVariable || !areOthersNamed);
+  const isInUse = names.some((name) => name !== VARIABLE_FILE) && (isOnlyChoice || names.includes(VARIABLE_FILE));
   if (file.config.terraform?.dir === undefined && !isInUse) return ofStacks;
   const own = read(null);
   return ofStacks.some(({ dir }) => dir === own.dir) ? ofStacks : [own, ...ofStacks];
@@ -64,8 +81,11 @@ export function foldersWith(pattern: RegExp, workspace: string): string[] {
 }
 
 function refuseWrongFolder(workspace: string): void {
-  if (terraformFilesIn(workspace).length > 0) return;
-  const folders = foldersWith(/^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"archive_file")/m, workspace);
+  if (terraformFilesIn(workspace).length > 0 || isTerragruntUnit(workspace)) return;
+  const folders = foldersWith(
+    /^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"(archive_file|aws_lambda_function)")/m,
+    workspace,
+  );
   if (folders[0] === undefined) return;
   throw new ShipError({
     code: "root-module-missing",

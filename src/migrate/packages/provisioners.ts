@@ -1,0 +1,173 @@
+// `build` runs before Terraform, so what a provisioner puts into a zip must become the package's own work.
+
+import { basename } from "node:path";
+import { isWithin, relativePath } from "../../files/paths.ts";
+import { Unknown } from "../../hcl/evaluate/values.ts";
+import { shellWord } from "../../system/text.ts";
+import { noteAt } from "../notes.ts";
+import { describe, type Generator, onlyRunsScripts, type Script, scriptsOf } from "../read/generators.ts";
+import type { Instance } from "../read/instance.ts";
+import { isArchive, isLayer } from "../read/kinds.ts";
+import { inheritedPrerequisitesOf, prerequisitesOf } from "../read/prerequisites.ts";
+import type { Use } from "../trace/use.ts";
+import { type Builder, type Draft, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";
+import { effectsOf } from "./script-effects.ts";
+import { recipeForEffects } from "./script-recipe.ts";
+import { stepsOf } from "./shell.ts";
+
+const BUILDS =
+  /\b(esbuild|tsc|webpack|yarn|mvn|gradlew?|cargo|dotnet)\b|\b(npm|pnpm)\b[^&;\n]*\s(ci|install|i|build)\b|\b(pip[\d.]*|poetry|pipenv|uv|bundle)\b[^&;\n]*\s(install|export|sync)\b|\bgo\b[^&;\n]*\sbuild\b/;
+const MAY_MAKE_ZIP = /\b(make|zip)\b|build|packag|bundle|layer/i;
+const REACHES_OUT = /(^|[\s;&|(])(aws|terraform|kubectl|gcloud|az|ssh|scp) |docker push/;
+
+/** Gives `draft` the builder that replaces the provisioners which fill its source or make its zip. */
+export function takeOverProvisioners(use: Use, draft: Draft, generators: readonly Generator[]): Draft {
+  const { producer } = use;
+  const { recipe } = draft;
+  const { makers, unclear } = recipe.archive
+    ? makersOfZip(use, recipe.archive, generators)
+    : makersOfSource(producer, recipe, generators);
+  const fallback = recipe.archive ? { build: SOME_COMMAND } : { ...recipe, build: SOME_COMMAND };
+  if (unclear && !unclear.script) {
+    const fix = "have the function read those values from its environment, remove that block, and run init again";
+    throw new Obstacle(producer, undefined, `${describe(unclear.instance)} writes a file into its source`, recipe, {
+      fix,
+    });
+  }
+  if (unclear) {
+    const reason = `${describe(unclear.instance)} runs a command that may change its code, which init cannot tell`;
+    throw new Obstacle(producer, "depends_on", reason, fallback);
+  }
+  const replaces = inRunOrder(makers);
+  const [first] = replaces;
+  if (first === undefined) return draft;
+
+  const refuse = (why: string, removable = replaces): Obstacle =>
+    new Obstacle(producer, "depends_on", `${describe(first)} builds its code, but ${why}`, fallback, {
+      replaces: removable,
+    });
+  const scripts = replaces.flatMap(scriptsOf);
+  if (!replaces.every(onlyRunsScripts) || scripts.some(({ text }) => REACHES_OUT.test(text))) {
+    throw refuse("does other work too: keep only that work in it", []);
+  }
+  const [source, another] = recipe.sources;
+  const target =
+    recipe.archive ?? (source && "from" in source && source.to === "" && !another ? source.from : undefined);
+  if (target === undefined || recipe.build) throw refuse("the zip has other sources too");
+
+  const hasEnv = scripts.some(
+    ({ invocation }) => !(invocation instanceof Unknown) && Object.keys(invocation.env).length > 0,
+  );
+  const effects = effectsOf(scripts.flatMap(stepsOf));
+  const made =
+    effects && (!hasEnv || scripts.every(setsOnlyGoTarget)) && recipeForEffects(effects, target, isLayer(use.consumer));
+  const base = { exclude: recipe.exclude, executable: recipe.executable };
+  const names = replaces.map(({ block }) => block.address).join(" and ");
+  if (made) {
+    const note = noteAt(
+      first.block,
+      undefined,
+      `the package does the work of ${names}, so the next apply destroys that`,
+    );
+    return { recipe: { ...base, ...made }, replaces, notes: [...draft.notes, note] };
+  }
+  const { folder } = scripts[0] as Script;
+  const build = commandFor(scripts, target, producer, refuse);
+  const reason = `the package runs the command of ${names} on every build`;
+  const note = noteAt(
+    first.block,
+    undefined,
+    reason,
+    "list the files that it reads under build.inputs, and it runs only when they change",
+  );
+  return { recipe: { ...base, sources: [{ from: folder, to: "" }], build }, replaces, notes: [...draft.notes, note] };
+}
+
+interface Makers {
+  makers: Instance[];
+  /** One that may have to do with the zip. */
+  unclear: Generator | undefined;
+}
+
+function makersOfSource(producer: Instance, recipe: Recipe, generators: readonly Generator[]): Makers {
+  const sources = recipe.sources.flatMap((source) => ("from" in source ? source.from : []));
+  const awaited = withEarlierScripts(prerequisitesOf(producer, /^source/));
+  const inherited = inheritedPrerequisitesOf(producer);
+  // Every word of every command would be a path inside a source that holds the root module.
+  const holdsRoot = sources.some((source) => isWithin(source, producer.scope.root.module.dir));
+  const makers: Instance[] = [];
+  let unclear: Generator | undefined;
+  for (const generator of sources.length > 0 ? generators : []) {
+    const { instance, script, paths } = generator;
+    const namesSource = paths.some((path) => sources.some((source) => isWithin(source, path)));
+    const isAwaited = awaited.includes(instance) || inherited.includes(instance);
+    // Another archive's zip may lie in the source by accident.
+    if (!script) unclear ??= namesSource && (isAwaited || !isArchive(instance.block)) ? generator : undefined;
+    else if (awaited.includes(instance) || (namesSource && BUILDS.test(script.text) && (isAwaited || !holdsRoot)))
+      makers.push(instance);
+    else if (isAwaited || (namesSource && (!holdsRoot || BUILDS.test(script.text)))) unclear ??= generator;
+  }
+  return { makers, unclear };
+}
+
+function makersOfZip({ consumer, producer }: Use, zip: string, generators: readonly Generator[]): Makers {
+  const awaited = withEarlierScripts([consumer, producer].flatMap((one) => prerequisitesOf(one, /^(source|filename)/)));
+  const inherited = inheritedPrerequisitesOf(producer);
+  const names = ({ paths }: Generator): boolean => paths.some((path) => basename(path) === basename(zip));
+  const scripted = generators.filter(
+    ({ script }) => script && (!REACHES_OUT.test(script.text) || BUILDS.test(script.text)),
+  );
+  const makers = scripted.filter((generator) => {
+    const text = generator.script?.text ?? "";
+    if (awaited.includes(generator.instance)) return names(generator) || BUILDS.test(text) || MAY_MAKE_ZIP.test(text);
+    return generator.paths.includes(zip) || (names(generator) && inherited.includes(generator.instance));
+  });
+  const others = scripted.filter(({ instance }) => awaited.includes(instance) || inherited.includes(instance));
+  return { makers: makers.map(({ instance }) => instance), unclear: makers.length > 0 ? undefined : others[0] };
+}
+
+/** A script may wait for another, as a build waits for an install. */
+function withEarlierScripts(instances: readonly Instance[]): Instance[] {
+  const found = new Set(instances);
+  for (const instance of found) {
+    if (!onlyRunsScripts(instance) && instance.block.kind !== "null_data_source") continue;
+    for (const earlier of prerequisitesOf(instance, /^inputs$/)) found.add(earlier);
+  }
+  return [...found];
+}
+
+function inRunOrder(makers: readonly Instance[]): Instance[] {
+  const depthOf = (instance: Instance): number => withEarlierScripts([instance]).length;
+  // One that its count turns off builds nothing today.
+  return [...new Set(makers)].filter(({ isOff }) => !isOff).sort((a, b) => depthOf(a) - depthOf(b));
+}
+
+function setsOnlyGoTarget({ invocation }: Script): boolean {
+  const entries = invocation instanceof Unknown ? [] : Object.entries(invocation.env);
+  return entries.every(([name, value]) => /^(GOOS=linux|GOARCH=\w+|CGO_ENABLED=0)$/.test(`${name}=${value}`));
+}
+
+function commandFor(
+  scripts: readonly Script[],
+  target: string,
+  producer: Instance,
+  refuse: (why: string) => Obstacle,
+): Builder {
+  const { folder: start } = scripts[0] as Script;
+  const env: Record<string, string> = {};
+  const lines = scripts.map(({ invocation, folder }) => {
+    if (invocation instanceof Unknown) throw refuse(`its command cannot be resolved: ${invocation.reason}`);
+    Object.assign(env, invocation.env);
+    if (scripts.length === 1) return invocation.run;
+    // Terraform gives each its own shell, and stops at the first that fails.
+    const move = folder === start ? "" : `cd ${shellWord(relativePath(start, folder))} || exit\n`;
+    return move === "" && !invocation.run.includes("\n") && !invocation.run.includes("#")
+      ? `(${invocation.run})`
+      : `(\n${move}${invocation.run}\n)`;
+  });
+  const run = lines.join(" && ");
+  if ([run, ...Object.values(env)].some((text) => text.includes(producer.scope.root.module.dir))) {
+    throw refuse("its command holds an absolute path of this machine");
+  }
+  return { use: "command", run, output: relativePath(start, target), ...(Object.keys(env).length > 0 && { env }) };
+}
