@@ -70,6 +70,8 @@ test.each([
   ['try(format("%v", [1]), "fallback")', "does not evaluate this %v"],
   ['upper(file("fn/a.py"))', "computed from the text of a file"],
   ['jsondecode(file("missing.json"))', "jsondecode() fails"],
+  ['replace("api.v1", "/[[:punct:]]/", "_")', "this regular expression"],
+  ['tolist(["a"]) == ["a"]', "have one type"],
   ["constructor()", "does not evaluate constructor()"],
 ])("%s is not guessed", async (text, reason) => {
   const value = await valueFor(text);

@@ -77,5 +77,10 @@ export const EXPRESSIONS = [
   ['try([{}.missing], "fallback")', "fallback"],
   ['try(element([], 0), lookup({}, "a"), coalesce(null, ""), one([1, 2]), "fallback")', "fallback"],
   ['try(length(null), tolist("a"), upper([]), "fallback")', "fallback"],
+  ['replace("api", "/api/", "$0-x")', "api-x"],
+  ['yamldecode("enabled: no").enabled', false],
+  ['try(tonumber(""), 5)', 5],
+  ['try(slice(["a"], 0, 2), ["d"])', ["d"]],
+  ['true ? 1 : "a"', "1"],
   ['try(tolist(["a"]), "fallback")', ["a"]],
 ];

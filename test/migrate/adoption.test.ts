@@ -19,6 +19,10 @@ const zipping = (source, more = {}) => archive("job", { source_dir: `"${source}"
 
 async function init(project, code = 0, ...args) {
   await project.commit();
+  return initAgain(project, code, ...args);
+}
+
+async function initAgain(project, code, ...args) {
   const result = await project.json(["init", "--write", ...args], { code });
   const { packages, defaults } = parse(project.read("lambda-ship.yaml"));
   const statuses = Object.fromEntries(result.functions.map(({ address, status }) => [address, status]));
@@ -35,7 +39,7 @@ async function init(project, code = 0, ...args) {
 /** Also requires that a second run finds the same functions, and nothing to change. */
 async function adopt(files, code = 0, ...args) {
   const first = await init(new Project(files), code, ...args);
-  const second = await init(first.project, code, ...args);
+  const second = await initAgain(first.project, code, ...args);
   expect([second.files, second.statuses]).toEqual([[], first.statuses]);
   return first;
 }
@@ -458,7 +462,7 @@ describe("images that Terraform builds", () => {
     const image = {
       repository: "team/job",
       context: "app",
-      dockerfile: "docker/Lambda",
+      dockerfile: "app/docker/Lambda",
       args: { A: "1" },
       target: "run",
     };

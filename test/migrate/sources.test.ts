@@ -104,7 +104,14 @@ describe("resolving", () => {
       { "main.tf": archive("api", { source_dir: "local.a" }) + lambda("api") + block("locals", { a: "local.a" }) },
       /itself/,
     ],
-    [{ "main.tf": archive("api", { source_dir: '"dist"', count: 0 }) + lambda("api", { count: 0 }, { from: "data.archive_file.api[0]" }) }, /turned off, and .*dist" does not exist/],
+    [
+      {
+        "main.tf":
+          archive("api", { source_dir: '"dist"', count: 0 }) +
+          lambda("api", { count: 0 }, { from: "data.archive_file.api[0]" }),
+      },
+      /turned off, and .*dist" does not exist/,
+    ],
     [{ "main.tf": archive("api", { type: '"tar.gz"' }) + lambda("api") }, /^main.tf:2: Lambda takes only a zip/],
   ])("what cannot be resolved stays, with its place and reason: %#", async (files, reason) => {
     const { packages, remaining, main } = await migrate({ ...API, ...files });

@@ -54,9 +54,7 @@ test("an archive that feeds no Lambda is left alone", async () => {
   const source = archive("api") + upload();
   const { packages, remaining, notes, main } = await migrate({ ...API, "main.tf": source });
   expect([packages, remaining, main]).toEqual([{}, [], source]);
-  expect(notes).toEqual([
-    "main.tf:1: it feeds no Lambda, and is left alone",
-  ]);
+  expect(notes).toEqual(["main.tf:1: it feeds no Lambda, and is left alone"]);
 });
 
 test.each([

@@ -21,7 +21,17 @@ export function orUnknown<T>(compute: () => T): T | Unknown {
   }
 }
 
-/** The cause keeps the origin of a traced value. */
+/** For what Terraform refuses too. */
+export function invalid(reason: string): NotKnown {
+  return new NotKnown(new Invalid(reason));
+}
+
+/** For what Terraform may well have a value for. */
+export function notEvaluated(what: string): NotKnown {
+  return new NotKnown(new Unknown(`lambda-ship does not evaluate ${what}`));
+}
+
+/** If `given` is an attribute of a resource, the unknown result still names that resource as its origin. */
 function refuse(given: Value, wanted: string): never {
   const value = plain(given);
   const reason = `a value is not ${wanted}`;
@@ -36,18 +46,32 @@ export function asText(given: Value): string {
 }
 
 export function asNumber(value: Value): number {
-  const number = Number(asText(value));
-  return Number.isNaN(number) ? refuse(value, "a number") : number;
+  const text = asText(value);
+  if (/^[-+]?(?=.{1,15}$)(\d+\.?\d*|\.\d+)$/.test(text)) return Number(text) || 0;
+  if (/^[-+]?([\d.]+([ep][-+]?\d+)?|inf)$/i.test(text)) throw notEvaluated(`the number ${text}`);
+  return refuse(value, "a number");
+}
+
+export function asInteger(value: Value): number {
+  const number = asNumber(value);
+  return Number.isInteger(number) ? number : refuse(value, "a whole number");
 }
 
 export function asBoolean(value: Value): boolean {
   const text = asText(value);
-  return text === "true" || text === "false" ? text === "true" : refuse(value, "true or false");
+  const isBoolean = /^(true|false|1|0)$/.test(text) && typeof plain(value) !== "number";
+  return isBoolean ? text === "true" || text === "1" : refuse(value, "true or false");
 }
 
 export function asList(given: Value): Value[] {
   const value = plain(given);
   return Array.isArray(value) ? value : refuse(given, "a list");
+}
+
+/** A list whose items have positions, which those of a set lack. */
+export function asSequence(given: Value): Value[] {
+  const list = asList(given);
+  return isSet(list) ? refuse(given, "a list") : list;
 }
 
 export function asMap(given: Value): Map<string, Value> {

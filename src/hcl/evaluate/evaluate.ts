@@ -1,10 +1,11 @@
 import { type BinaryOperator, type Expression, type For, readExpression } from "../syntax/expression.ts";
 import type { HclNode } from "../syntax/parse.ts";
-import { asBoolean, asList, asNumber, asText, identityOf, orUnknown } from "./convert.ts";
+import { asBoolean, asList, asNumber, asText, identityOf, notEvaluated, orUnknown } from "./convert.ts";
 import { callFunction, type Functions } from "./functions.ts";
 import { iterate, select, splat } from "./members.ts";
+import { unify } from "./unify.ts";
 import { derivedFrom, oneOf } from "./unknowns.ts";
-import { Invalid, plain, symbolOf, Unknown, type Value } from "./values.ts";
+import { Invalid, membersOf, plain, symbolOf, Unknown, type Value } from "./values.ts";
 
 /** What init, which has only the files, and check, which has a plan, each give the evaluator. */
 export interface Environment {
@@ -44,12 +45,23 @@ export function evaluateExpression(expression: Expression, environment: Environm
       return splat(read(expression.collection), expression.keys.map(read));
     case "operation": {
       const [a, b] = [read(expression.left), read(expression.right)];
-      return compute(expression.operator, [a, b], () => OPERATORS[expression.operator](a, b));
+      const areWrittenOut = [expression.left, expression.right].every(isWrittenOut);
+      const { operator } = expression;
+      const compare = (): boolean => areEqual(a, b, areWrittenOut) === (operator === "==");
+      return compute(
+        operator,
+        [a, b],
+        operator === "==" || operator === "!=" ? compare : () => OPERATORS[operator](a, b),
+      );
     }
     case "conditional": {
       const test = decide(read(expression.test));
       if (test instanceof Unknown) return oneOf(test, [read(expression.yes), read(expression.no)]);
-      return read(test ? expression.yes : expression.no);
+      const [taken, other] = test ? [expression.yes, expression.no] : [expression.no, expression.yes];
+      const value = read(taken);
+      // Only a number, a boolean or a collection can be converted to the other side's type.
+      if (typeof value === "string" || (typeof value === "object" && membersOf(value).length === 0)) return value;
+      return compute("condition", [value], () => unify([value, read(other)])[0] ?? null);
     }
     case "call": {
       const { name, spreadsLast } = expression;
@@ -74,27 +86,43 @@ function decide(condition: Value): boolean | Unknown {
   return orUnknown(() => asBoolean(condition));
 }
 
-const OPERATORS: Readonly<Record<BinaryOperator, (a: Value, b: Value) => Value>> = {
+const OPERATORS: Readonly<Record<Exclude<BinaryOperator, "==" | "!=">, (a: Value, b: Value) => Value>> = {
   "&&": (a, b) => decide(b) !== false && asBoolean(a) && asBoolean(b),
   "||": (a, b) => decide(b) === true || asBoolean(a) || asBoolean(b),
-  "==": areEqual,
-  "!=": (a, b) => !areEqual(a, b),
   "<": (a, b) => asNumber(a) < asNumber(b),
   "<=": (a, b) => asNumber(a) <= asNumber(b),
   ">": (a, b) => asNumber(a) > asNumber(b),
   ">=": (a, b) => asNumber(a) >= asNumber(b),
-  "+": (a, b) => asNumber(a) + asNumber(b),
-  "-": (a, b) => asNumber(a) - asNumber(b),
-  "*": (a, b) => asNumber(a) * asNumber(b),
-  "/": (a, b) => asNumber(a) / asNumber(b),
-  "%": (a, b) => asNumber(a) % asNumber(b),
+  "+": exactly((a, b) => a + b),
+  "-": exactly((a, b) => a - b),
+  "*": exactly((a, b) => a * b),
+  "/": exactly((a, b) => a / b),
+  "%": exactly((a, b) => a % b),
 };
 
-function areEqual(a: Value, b: Value): boolean {
+/** Terraform's numbers have 512 bits, so a result that ours would have to round is not known. */
+function exactly(work: (a: number, b: number) => number): (a: Value, b: Value) => number {
+  return (a, b) => {
+    const numbers = [asNumber(a), asNumber(b)] as const;
+    const result = work(...numbers);
+    if ([...numbers, result].every((number) => Number.isSafeInteger(number * 1024))) return result || 0;
+    throw notEvaluated("arithmetic that needs rounding");
+  };
+}
+
+function isWrittenOut(expression: Expression): boolean {
+  return expression.kind === "literal" || (expression.kind === "tuple" && expression.items.every(isWrittenOut));
+}
+
+function areEqual(a: Value, b: Value, areWrittenOut: boolean): boolean {
   const operands = [plain(a), plain(b)];
   // A list of unknown values is known not to be null.
   if (operands.includes(null) && !operands.some((one) => one instanceof Unknown)) return operands[0] === operands[1];
-  return identityOf(a) === identityOf(b);
+  const areAlike = identityOf(a) === identityOf(b);
+  // A list never equals a tuple, nor a map an object, and we do not keep them apart.
+  if (areAlike && typeof operands[0] === "object" && !areWrittenOut)
+    throw notEvaluated("whether two collections have one type");
+  return areAlike;
 }
 
 function concatenate(parts: Value[]): Value {

@@ -1,6 +1,6 @@
 import { asText, entriesOf, orUnknown } from "./convert.ts";
 import { derivedFrom, oneOf } from "./unknowns.ts";
-import { Invalid, Lookup, membersOf, plain, symbolOf, Traced, Unknown, type Value } from "./values.ts";
+import { Invalid, isSet, Lookup, membersOf, plain, symbolOf, Traced, Unknown, type Value } from "./values.ts";
 
 /** `collection[key]` */
 export function select(collection: Value, key: Value): Value {
@@ -15,9 +15,13 @@ export function select(collection: Value, key: Value): Value {
   }
   if (name instanceof Unknown) return oneOf(name, whole instanceof Lookup ? [whole] : membersOf(whole), symbol());
   if (whole instanceof Lookup) return whole.select(name);
-  const found = whole instanceof Map ? whole.get(name) : Array.isArray(whole) ? whole[Number(name)] : undefined;
+  const found = whole instanceof Map ? whole.get(name) : itemAt(whole, name);
   if (found !== undefined) return found;
   return derivedFrom([collection], new Invalid(`there is no element ${JSON.stringify(name)}`), symbol());
+}
+
+function itemAt(list: Value, index: string): Value | undefined {
+  return Array.isArray(list) && !isSet(list) && /^[-+]?[\d.]+$/.test(index) ? list[Number(index)] : undefined;
 }
 
 /** `collection[*].a.b` */

@@ -19,7 +19,7 @@ export function isInvalid(value: Value): boolean {
   return plain(value) instanceof Invalid;
 }
 
-/** Of something that needs all of `value`. */
+/** What something depends on that needs all of `value`. */
 export function dependenceOf(value: Value): Dependence {
   const parts = dependentParts(value);
   return {
@@ -33,12 +33,12 @@ export function isAwaited({ origins, isSure }: Dependence): boolean {
   return isSure && origins.length > 0;
 }
 
-/** One for each unknown or traced value inside. */
+/** The dependence of each unknown or traced value inside `value`. */
 export function dependentParts(value: Value): Dependence[] {
   if (value instanceof Unknown) return [value];
   if (value instanceof Traced) return [{ origins: [value.origin], isSure: false }, ...dependentParts(value.resolve())];
   if (value instanceof Lazy) return dependentParts(value.resolve());
-  // Of a whole resource, one attribute stands for all.
+  // A whole resource depends on what its id depends on.
   return value instanceof Lookup ? dependentParts(value.select("id")) : membersOf(value).flatMap(dependentParts);
 }
 

@@ -11,8 +11,8 @@ export interface Origin {
 export interface Dependence {
   origins: readonly Origin[];
   /**
-   * Whether Terraform surely waits for some of `origins`, or, if there are none, surely has the value already. Only a
-   * plan can tell.
+   * True if the value surely needs one of `origins`, so that Terraform has it only after apply; or, without origins,
+   * if Terraform surely has it during the plan. False if that depends on something that we cannot see.
    */
   isSure: boolean;
 }
@@ -45,7 +45,7 @@ export class Lazy {
   }
 }
 
-/** An attribute of a resource or module, which remembers whose it is for as long as it is only passed along. */
+/** An attribute of a resource or module. Through locals, variables and outputs it keeps its origin. */
 export class Traced extends Lazy {
   readonly origin: Origin;
   readonly attribute: string;
@@ -97,7 +97,11 @@ const sets = new WeakSet<Value[]>();
 
 export function toSet(items: readonly Value[]): Value[] {
   const set = [...new Map(items.map((item) => [symbolOf(item), item]))]
-    .sort(([a, x], [b, y]) => (typeof x === "number" && typeof y === "number" ? x - y : compareText(a, b)))
+    .sort(([a, x], [b, y]) =>
+      typeof x === "number" && typeof y === "number"
+        ? x - y
+        : Number(x === null) - Number(y === null) || compareText(a, b),
+    )
     .map(([, item]) => item);
   sets.add(set);
   return set;
@@ -107,7 +111,21 @@ export function isSet(list: Value[]): boolean {
   return sets.has(list);
 }
 
+const maps = new WeakSet<Map<string, Value>>();
+
+/** Marks it as a map, whose members have one type, and not an object. */
+export function toTypedMap(entries: Iterable<[string, Value]>): Map<string, Value> {
+  const map = new Map(entries);
+  maps.add(map);
+  return map;
+}
+
+export function isTypedMap(map: Map<string, Value>): boolean {
+  return maps.has(map);
+}
+
 export function fromJson(data: unknown): Value {
+  if (data instanceof Unknown) return data;
   if (Array.isArray(data)) return data.map(fromJson);
   if (typeof data !== "object" || data === null) return (data ?? null) as Value;
   return new Map(Object.entries(data).map(([key, item]) => [key, fromJson(item)]));

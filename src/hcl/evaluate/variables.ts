@@ -2,7 +2,7 @@ import { attributeTypes, type Expression, readExpression } from "../syntax/expre
 import type { HclBody } from "../syntax/parse.ts";
 import { asBoolean, asNumber, asText, orUnknown } from "./convert.ts";
 import { CONSTANTS, evaluate, evaluateExpression } from "./evaluate.ts";
-import { plain, toSet, type Value } from "./values.ts";
+import { plain, toSet, toTypedMap, type Value } from "./values.ts";
 
 const SCALARS: ReadonlyMap<string, (value: Value) => Value> = new Map(
   Object.entries({ string: asText, number: asNumber, bool: asBoolean }),
@@ -35,7 +35,7 @@ function applyType(given: Value, type: Expression | undefined): Value {
   if (name === "optional") return convert(value === null && fallback ? evaluateExpression(fallback, CONSTANTS) : given);
   if (name === "list" && Array.isArray(value)) return value.map(convert);
   if (name === "set" && Array.isArray(value)) return toSet(value.map(convert));
-  if (name === "map" && value instanceof Map) return new Map([...value].map(([key, item]) => [key, convert(item)]));
+  if (name === "map" && value instanceof Map) return toTypedMap([...value].map(([key, item]) => [key, convert(item)]));
   if (name !== "object" || !(value instanceof Map)) return given;
   return new Map([...attributeTypes(inner)].map(([key, own]) => [key, applyType(value.get(key) ?? null, own)]));
 }

@@ -19,7 +19,13 @@ export function toConfigEntry(recipe: Partial<Recipe>, settings: Settings, { pat
   const locate = (location = SOME_PATH): string =>
     location === SOME_PATH ? location : relativePath(dirname(path), location);
   if (image !== undefined) {
-    const built = { ...image, repository: image.repository ?? "<repository>", context: locate(image.context) };
+    const { repository = "<repository>", context, dockerfile, ...rest } = image;
+    const built = {
+      repository,
+      context: locate(context),
+      ...(dockerfile && { dockerfile: locate(dockerfile) }),
+      ...rest,
+    };
     return withoutUndefined({ image: built, architecture: ownArchitecture });
   }
   return withoutUndefined({

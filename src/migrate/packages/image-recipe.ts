@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { relativePath } from "../../files/paths.ts";
 import { asText, entriesOf } from "../../hcl/evaluate/convert.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { plain, type Value } from "../../hcl/evaluate/values.ts";
@@ -98,10 +97,9 @@ function fromScripts(builder: Instance, refuse: Refuse): Inputs {
 }
 
 function withoutDefaults(context: string, dockerfile: string, args: string[][], target: string | undefined): Inputs {
-  const file = relativePath(context, dockerfile);
   return {
     context,
-    ...(file !== "Dockerfile" && { dockerfile: file }),
+    ...(dockerfile !== resolve(context, "Dockerfile") && { dockerfile }),
     ...(args.length > 0 && { args: Object.fromEntries(args) }),
     ...(target && { target }),
   };

@@ -30,7 +30,6 @@ export interface Recipe {
 export interface ImageBuild {
   repository: string | undefined;
   context: string;
-  /** From the context. */
   dockerfile?: string;
   args?: Record<string, string>;
   target?: string;
