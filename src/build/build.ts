@@ -33,7 +33,7 @@ export async function build(
 ): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const warnOfOldCode = watchForOldCode(workspace, store, host);
   const found = readTfvars(workspace);
   const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);

@@ -23,7 +23,7 @@ export async function buildShard(
   const packages = selectPackages(workspace, options.only).filter(
     (_, index) => index % shard.count === shard.index - 1,
   );
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const baseline = await findBaseline(workspace, store, host);
   const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
   return {

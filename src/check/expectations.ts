@@ -40,7 +40,7 @@ export async function readExpectations(
     stack: workspace.stack,
     packages: new Map(workspace.packages.map((pkg) => [pkg.name, pkg])),
     tfvars: readTfvars(workspace),
-    bucket: store && (await bucketOf(workspace)),
+    buckets: store ? await bucketsOf(workspace) : [],
     wanted,
     command: (name) => commandLine(name, workspace),
     applyCommand: applyCommand(workspace),
@@ -77,13 +77,10 @@ async function fromStore(store: Store, name: string, artifact: Artifact): Promis
 }
 
 /** The store has opened, so the region that it was reached in is the bucket's. */
-async function bucketOf(workspace: Workspace): Promise<Expectations["bucket"]> {
+async function bucketsOf(workspace: Workspace): Promise<Expectations["buckets"]> {
   const store = workspace.storeSettings();
-  if (store.kind === "local") return undefined;
+  if (store.kind === "local") return [];
   const { connectToAws } = await import("../aws/client-config.ts");
-  return {
-    name: store.bucket,
-    prefix: store.prefix,
-    region: store.region ?? (await connectToAws(store)).config.region,
-  };
+  const home = { ...store, region: store.region ?? (await connectToAws(store)).config.region };
+  return [home, ...(store.regions ?? [])].map(({ bucket: name, prefix, region }) => ({ name, prefix, region }));
 }

@@ -29,7 +29,7 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("rollback --apply", options.yes === true, host);
   requireRootModule(workspace);
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const chosen = await chooseRollback(workspace, store, { ...options, apply: true }, host);
   showRollback(chosen, host);
 

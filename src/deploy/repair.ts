@@ -1,4 +1,5 @@
 import type { CodeUpdate, LiveLambda } from "../lambda/live-code.ts";
+import { copyIn } from "../store/artifact.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, report, step } from "../system/progress.ts";
@@ -89,7 +90,8 @@ export async function codeUpdateFor(store: Store, use: PackageUse, readsFromBuck
 
 /** From where Terraform took the code, which may be a replica of the store or of the repository. */
 async function sourceOf(store: Store, use: PackageUse, readsFromBucket: boolean): Promise<CodeUpdate> {
-  const { resource, artifact, digest } = use;
+  const { resource, digest } = use;
+  const artifact = copyIn(use.artifact, textOf(resource, "s3_bucket"));
   // The state may name an older artifact, in the same place.
   const updated = (text: string | undefined): string | undefined => text?.replace(digest, artifact.digest);
   if (artifact.kind === "image") return { ImageUri: updated(textOf(resource, "image_uri")) };

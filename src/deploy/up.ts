@@ -22,7 +22,7 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
   const approve = createApprover("up", options.yes === true, host);
   const built = await (options.release === undefined
     ? build(workspace, {}, host)
-    : pull(workspace, { ...options, id: options.release }, host));
-  const store = await openStore(workspace.storeSettings(), host);
+    : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   return { built, ...(await deploy({ workspace, store, flags: options, planArguments, approve, host })) };
 }

@@ -35,7 +35,7 @@ export interface Planned {
 }
 
 // Delete in small batches: a build that needs a zip which is being deleted waits only for a short time.
-const BATCH = 50;
+const BATCH = 100;
 
 /** Carries out the actions. Each result says what happened instead, if the mark changed in the meantime. */
 export async function collectGarbage(
@@ -50,7 +50,11 @@ export async function collectGarbage(
     );
     // Delete the records before the zip. Once the zip is gone, a build may upload it again and write new records.
     await records.drop(marked.filter(({ action }) => action === "delete").map(({ garbage }) => garbage.id));
-    done.push(...(await mapConcurrently(marked, store.concurrency, (one) => remove(store, one))));
+    const final = await mapConcurrently(marked, store.concurrency, (one) => unlessCancelled(store, one));
+    const doomed = final.filter(({ action }) => action === "delete").map(({ garbage }) => garbage);
+    await store.deleteZips(doomed.flatMap(({ versions }) => versions));
+    await store.deleteRecords(doomed.map(({ id }) => markPath(id)));
+    done.push(...final);
   }
   return done;
 }
@@ -65,10 +69,8 @@ async function mark(store: Store, { garbage, action }: Planned): Promise<Planned
   };
 }
 
-async function remove(store: Store, { garbage, action }: Planned): Promise<Planned> {
-  if (action !== "delete") return { garbage, action };
-  if ((await readMark(store, garbage.id))?.value?.state === "cancelled") return { garbage, action: "keep" };
-  for (const zip of garbage.versions) await store.deleteZip(zip);
-  await store.deleteRecord(markPath(garbage.id));
-  return { garbage, action };
+/** A build cancels a `deleting` mark that is so old that it takes this gc for dead. */
+async function unlessCancelled(store: Store, { garbage, action }: Planned): Promise<Planned> {
+  const isCancelled = action === "delete" && (await readMark(store, garbage.id))?.value?.state === "cancelled";
+  return { garbage, action: isCancelled ? "keep" : action };
 }

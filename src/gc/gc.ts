@@ -2,15 +2,17 @@ import { cacheDirOf } from "../publish/pipeline.ts";
 import { type RepositoryOptions, requireOwnReleases } from "../releases/choose/repository.ts";
 import { openStore } from "../store/open.ts";
 import { listMarks, type Mark, markPath, readMark, type ZipId, zipId } from "../store/records/marks.ts";
+import { readListsPath } from "../store/records/reads.ts";
 import { type Found, newerFormat } from "../store/records/record.ts";
 import type { ListedZip, Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, step } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { storeToCollect } from "./buckets.ts";
 import { type Action, actionFor, collectGarbage, type Garbage, type Planned } from "./collect.ts";
 import { LiveCode } from "./live.ts";
 import { type CacheTrim, trimCache } from "./local-cache.ts";
-import { RecordDropper, readAllRecords, type StoreRecords } from "./records.ts";
+import { hashesByVersion, RecordDropper, readAllRecords, type StoreRecords } from "./records.ts";
 import { namedZips, stacksSharingStore } from "./references.ts";
 
 export interface GcOptions extends RepositoryOptions {
@@ -45,7 +47,7 @@ const DAY_MS = 86_400_000;
 export async function gc(workspace: Workspace, options: GcOptions, host: Host): Promise<GcOutcome> {
   const { olderThanMs = 30 * DAY_MS, graceMs = DAY_MS, cacheBytes = 2e9 } = options;
   const sinceMs = Date.now() - olderThanMs;
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(storeToCollect(workspace), host);
   const find = (): Promise<Findings> =>
     step(host, "Read references", [], () => findGarbage(workspace, store, options, sinceMs, host));
   const plan = ({ garbage }: Findings): Planned[] =>
@@ -60,7 +62,9 @@ export async function gc(workspace: Workspace, options: GcOptions, host: Host): 
     findings = await find();
     planned = plan(findings).map((one) => (approved.has(describe(one)) ? one : { ...one, action: "wait" }));
   }
-  const done = applied ? await step(host, "Mark and delete", [], () => collect(store, findings, planned)) : planned;
+  const done = applied
+    ? await step(host, "Mark and delete", [], () => collect(store, findings, planned, graceMs))
+    : planned;
 
   const unreferenced = done.map(({ garbage: { versions }, action }) => {
     const { name, digest } = versions[0] as ListedZip;
@@ -110,6 +114,7 @@ async function findGarbage(
   const named = namedZips(stacks, records, { keep: options.keep ?? 10, sinceMs });
   const live = options.liveCheck !== false ? await LiveCode.read(stacks, records) : undefined;
 
+  const hashes = hashesByVersion(records);
   const garbage = await mapConcurrently([...zips], store.concurrency, async ([id, listed]): Promise<Garbage[]> => {
     const mark = marks.get(id);
     const adoptedMs = mark?.value?.state === "cancelled" ? Date.parse(mark.value.time) : 0;
@@ -117,8 +122,8 @@ async function findGarbage(
     if (adoptedMs > sinceMs || listed.some(({ modifiedMs }) => modifiedMs > sinceMs)) return [];
     const versions: ListedZip[] = [];
     for (const zip of listed) {
-      const hash = await store.hashIfOurs(zip);
-      if (live?.has(workspace, zip, hash)) return [];
+      const hash = hashes.get(`${zip.digest} ${zip.version}`) ?? (await store.hashIfOurs(zip));
+      if (live?.has(zip, hash)) return [];
       if (hash !== undefined) versions.push(zip);
     }
     return versions.length > 0 ? [{ id, versions, mark }] : [];
@@ -130,18 +135,29 @@ async function collect(
   store: Store,
   { records, zips, marks }: Findings,
   planned: readonly Planned[],
+  graceMs: number,
 ): Promise<Planned[]> {
   const dropper = new RecordDropper(store, records);
   const unreferenced = new Set(planned.map(({ garbage }) => garbage.id));
+  const outdated: string[] = [];
   for (const [id, mark] of marks) {
     if (!zips.has(id)) {
       // Left by a run that was interrupted, or the zip was deleted by hand. A build may have brought it back by now.
       const [name, digest] = id.split("/") as [string, string];
-      if ((await store.findArtifact(name, digest)) === undefined) await dropper.drop([id]);
+      if ((await store.zipSize(name, digest)) === undefined) await dropper.drop([id]);
     }
     // A cancelled mark stays: its time is when the zip was last adopted.
     else if (unreferenced.has(id) || mark?.value?.state === "cancelled") continue;
-    await store.deleteRecord(markPath(id));
+    outdated.push(markPath(id));
   }
-  return collectGarbage(store, planned, dropper);
+  await store.deleteRecords(outdated);
+  const done = await collectGarbage(store, planned, dropper);
+  const deleted = new Set(done.flatMap(({ garbage, action }) => (action === "delete" ? garbage.id : [])));
+  const nameOf = (id: ZipId): string => id.slice(0, id.indexOf("/"));
+  const left = new Set([...zips.keys()].filter((id) => !deleted.has(id)).map(nameOf));
+  await store.deleteRecords(
+    [...new Set([...deleted].map(nameOf))].filter((name) => !left.has(name)).map(readListsPath),
+  );
+  await store.tidy(Date.now() - graceMs);
+  return done;
 }

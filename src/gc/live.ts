@@ -1,3 +1,4 @@
+import type { AwsAccess } from "../aws/access.ts";
 import type { LiveReferences } from "../lambda/live-references.ts";
 import { liveHashOf } from "../releases/running/match.ts";
 import { askLambda, connectToLambda, isLayer } from "../releases/running/observe.ts";
@@ -5,13 +6,14 @@ import { zipPath } from "../store/artifact.ts";
 import type { ZipId } from "../store/records/marks.ts";
 import { stackFolder } from "../store/records/record.ts";
 import type { Release } from "../store/records/releases.ts";
+import type { ListedZip } from "../store/store.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type StoreRecords, zipsOf } from "./records.ts";
-import { placeOf, unreadable } from "./references.ts";
+import { unreadable } from "./references.ts";
 
 /** What Lambda has, as far as the stacks' credentials and records reach. */
 export class LiveCode {
@@ -25,17 +27,17 @@ export class LiveCode {
   static async read(stacks: readonly Workspace[], records: StoreRecords): Promise<LiveCode> {
     const live = new LiveCode();
     const listings = await listByStack(stacks);
-    live.#references.push(...new Set(listings.values()));
+    live.#references.push(...new Set([...listings.values()].flat()));
     for (const folder of new Set(records.releases.map((release) => release.folder))) {
       const stack = stacks.find((one) => stackFolder(one.stack) === folder);
-      const listed = stack ? [listings.get(stack) as LiveReferences] : [...listings.values()];
+      const listed = stack ? (listings.get(stack) ?? []) : [...listings.values()].flat();
       await live.#lookAtStack(folder, stack ?? (stacks[0] as Workspace), listed, records);
     }
     return live;
   }
 
-  has(workspace: Workspace, { name, digest }: { name: string; digest: string }, hash: string | undefined): boolean {
-    const object = `${placeOf(workspace.storeSettings())}/${zipPath(name, digest)}`;
+  has({ location, name, digest }: ListedZip, hash: string | undefined): boolean {
+    const object = `${location.replace("s3://", "")}/${zipPath(name, digest)}`;
     return this.#references.some(({ hashes, objects }) => hashes.has(hash ?? "") || objects.has(object));
   }
 
@@ -93,16 +95,26 @@ export class LiveCode {
   }
 }
 
-/** What Lambda lists in the account and region of each stack. */
-async function listByStack(stacks: readonly Workspace[]): Promise<Map<Workspace, LiveReferences>> {
+/** What Lambda lists in the account and the regions of each stack. */
+async function listByStack(stacks: readonly Workspace[]): Promise<Map<Workspace, LiveReferences[]>> {
   const { readLiveReferences } = await import("../lambda/live-references.ts");
   const byAccess = new Map<string, Promise<LiveReferences>>();
   const listings = stacks.map(async (stack) => {
     const store = stack.storeSettings();
-    const access = store.kind === "s3" ? { region: store.region, profile: store.profile, roleArn: store.roleArn } : {};
-    const listing = byAccess.get(JSON.stringify(access)) ?? readLiveReferences(access);
-    byAccess.set(JSON.stringify(access), listing);
-    return [stack, await listing] as const;
+    const places: AwsAccess[] = store.kind === "s3" ? [store, ...(store.regions ?? [])] : [{}];
+    if (store.kind === "local")
+      places.push(
+        ...Object.values(store.packageRegions ?? {})
+          .flat()
+          .map((region) => ({ region })),
+      );
+    const own = places.map(({ region, profile, roleArn }) => {
+      const access = { region, profile, roleArn };
+      const listing = byAccess.get(JSON.stringify(access)) ?? readLiveReferences(access);
+      byAccess.set(JSON.stringify(access), listing);
+      return listing;
+    });
+    return [stack, await Promise.all(own)] as const;
   });
   try {
     return new Map(await Promise.all(listings));

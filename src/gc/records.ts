@@ -69,6 +69,14 @@ export function zipsOf({ packages }: Release): ZipId[] {
   return Object.entries(packages).map(([name, { digest }]) => zipId(name, digest));
 }
 
+/** The hash of each object version that a release names. We wrote those, so S3 need not be asked. */
+export function hashesByVersion({ releases }: StoreRecords): Map<string, string> {
+  const zips = releases.flatMap(({ packages }) => Object.values(packages));
+  return new Map(
+    zips.flatMap((zip) => ("hash" in zip && zip.version ? [[`${zip.digest} ${zip.version}`, zip.hash]] : [])),
+  );
+}
+
 /** Finds and removes the records that point at zips. */
 export class RecordDropper {
   readonly #store: Store;
@@ -91,7 +99,7 @@ export class RecordDropper {
     for (const paths of [logs.map(({ path }) => path), [...releases.map(({ path }) => path), ...ofZips.flat()]]) {
       const left = paths.filter((path) => !this.#dropped.has(path));
       for (const path of left) this.#dropped.add(path);
-      await mapConcurrently(left, store.concurrency, (path) => store.deleteRecord(path));
+      await store.deleteRecords(left);
     }
   }
 

@@ -93,7 +93,7 @@ function zipsInTfvars(workspace: Workspace): ZipId[] {
   return [...(tfvars?.artifacts ?? [])].map(([name, { digest }]) => zipId(name, digest));
 }
 
-export function placeOf(store: StoreSettings): string {
+function placeOf(store: StoreSettings): string {
   return store.kind === "s3" ? `${store.bucket}/${store.prefix}` : store.folder;
 }
 

@@ -1,34 +1,68 @@
 import type { StoredArtifact, ZipArtifact } from "../store/artifact.ts";
 import { readContents, writeContents } from "../store/records/contents.ts";
-import { listFingerprints, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
+import {
+  fingerprintsOf,
+  type ListedFingerprint,
+  readFingerprint,
+  writeFingerprint,
+} from "../store/records/fingerprints.ts";
 import { readManifest, writeManifest } from "../store/records/manifests.ts";
 import { addReadLists, readReadLists } from "../store/records/reads.ts";
-import type { Store } from "../store/store.ts";
+import type { KnownVersion, Store } from "../store/store.ts";
+import { Budget } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { quote } from "../system/text.ts";
+import { reportUpload } from "./upload-progress.ts";
 
-/** Gives the store `to` the same bytes, with their manifest and fingerprints. */
-export async function copyArtifact(
-  name: string,
-  artifact: ZipArtifact,
-  from: Store,
-  to: Store,
-): Promise<StoredArtifact> {
-  const copy = (await to.findArtifact(name, artifact.digest)) ?? (await copyZip(name, artifact, from, to));
-  requireHash(name, copy, artifact.hash, to);
+export interface Copy {
+  name: string;
+  artifact: StoredArtifact;
+  /** What the target's newest release says of this package. */
+  known: KnownVersion | undefined;
+  status(detail: string): void;
+}
 
-  // They supersede the target's own, so that a later build there keeps the bytes that were tested.
-  for (const { fingerprint, value } of await listFingerprints(from, name)) {
-    if (value?.digest !== artifact.digest) continue;
-    for (let done = false; !done; ) {
-      const existing = await readFingerprint(to, name, fingerprint);
-      done =
-        existing?.value?.digest === copy.digest ||
-        (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value));
-    }
+/** Each copy holds a whole zip in memory. */
+const BYTES_IN_FLIGHT = 64e6;
+
+/** Copies zips from one store to another, byte for byte, with their records. */
+export class Copier {
+  readonly #from: Store;
+  readonly #to: Store;
+  readonly #memory = new Budget(BYTES_IN_FLIGHT);
+
+  constructor(from: Store, to: Store) {
+    this.#from = from;
+    this.#to = to;
   }
-  await addReadLists(to, name, await readReadLists(from, name));
-  return copy;
+
+  async copy(request: Copy): Promise<StoredArtifact> {
+    const { name, artifact, known } = request;
+    const [from, to] = [this.#from, this.#to];
+    const [found, fingerprints] = await Promise.all([
+      to.findArtifact(name, artifact.digest, known),
+      fingerprintsOf(from, name, artifact),
+    ]);
+    const copy = found ?? (await this.#memory.spend(artifact.size, () => copyZip(request, from, to)));
+    requireHash(name, copy, artifact.hash, to);
+    const written = await Promise.all(fingerprints.map((one) => copyFingerprint(name, one, copy, to)));
+    if (written.includes(true)) await addReadLists(to, name, await readReadLists(from, name));
+    return copy;
+  }
+}
+
+/** It supersedes the target's own, so that a later build there keeps the bytes that were tested. False if it was there. */
+async function copyFingerprint(
+  name: string,
+  { fingerprint, value }: ListedFingerprint,
+  copy: ZipArtifact,
+  to: Store,
+): Promise<boolean> {
+  for (;;) {
+    const existing = await readFingerprint(to, name, fingerprint);
+    if (existing?.value?.digest === copy.digest) return false;
+    if (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value)) return true;
+  }
 }
 
 export function requireHash(name: string, artifact: ZipArtifact, hash: string, store: Store): void {
@@ -41,11 +75,14 @@ export function requireHash(name: string, artifact: ZipArtifact, hash: string, s
   });
 }
 
-async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Store): Promise<StoredArtifact> {
-  const bytes = await from.readArtifact(artifact);
-  const manifest =
-    (await readManifest(from, name, artifact.digest)) ??
-    (await (await import("./recover-manifest.ts")).recoverManifest(bytes, artifact.digest));
+async function copyZip({ name, artifact, status }: Copy, from: Store, to: Store): Promise<StoredArtifact> {
+  const { digest, hash, size } = artifact;
+  const [bytes, stored, contents] = await Promise.all([
+    from.readArtifact(artifact),
+    readManifest(from, name, digest),
+    readContents(from, name, digest),
+  ]);
+  const manifest = stored ?? (await (await import("./recover-manifest.ts")).recoverManifest(bytes, digest));
   if (manifest === undefined) {
     throw new ShipError({
       code: "record-damaged",
@@ -53,9 +90,6 @@ async function copyZip(name: string, artifact: ZipArtifact, from: Store, to: Sto
       fix: `restore the previous version of _meta/v1/manifests/${name}/${artifact.digest}.json`,
     });
   }
-  await Promise.all([
-    writeManifest(to, name, manifest),
-    readContents(from, name, artifact.digest).then((found) => found && writeContents(to, name, artifact.digest, found)),
-  ]);
-  return to.putArtifact(name, manifest, { bytes, size: bytes.length, hash: artifact.hash });
+  await Promise.all([writeManifest(to, name, manifest), contents && writeContents(to, name, digest, contents)]);
+  return to.putArtifact(name, manifest, { bytes, size, hash }, reportUpload(size, status));
 }

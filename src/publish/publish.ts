@@ -5,7 +5,6 @@ import { DIRECT_UPLOAD_LIMIT } from "../lambda/limits.ts";
 import type { ImageArtifact, StoredArtifact } from "../store/artifact.ts";
 import { writeContents } from "../store/records/contents.ts";
 import { writeManifest } from "../store/records/manifests.ts";
-import { Budget } from "../system/concurrency.ts";
 import { step } from "../system/progress.ts";
 import { formatBytes, plural } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
@@ -14,6 +13,7 @@ import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
 import { withRetryOnEdit } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
+import { reportUpload } from "./upload-progress.ts";
 
 export interface Published {
   artifact: StoredArtifact | ImageArtifact;
@@ -33,11 +33,10 @@ export async function publishPackages<T>(
   pipeline: Pipeline,
   keep: (pkg: Package, published: Published) => T | Promise<T>,
 ): Promise<Map<string, T>> {
-  const { host, store } = pipeline;
+  const { host } = pipeline;
   const schedule = new Schedule(packages, pipeline);
   const results = new Map<string, T>();
   const waiting = new Map<Package, Resolution>();
-  const uploads = new Budget(store.concurrency);
   let waitingBytes = 0;
 
   const finish = async (pkg: Package): Promise<void> => {
@@ -56,15 +55,15 @@ export async function publishPackages<T>(
     results.set(pkg.name, await keep(pkg, published));
     schedule.done(pkg, resolution.artifact ? "" : "stored");
   };
-  const start = async (pkg: Package): Promise<void> => {
-    const resolution = await withRetryOnEdit(pkg, pipeline, () => schedule.resolve(pkg));
+  const start = async (pkg: Package, resolve: () => Promise<Resolution>): Promise<void> => {
+    const resolution = await withRetryOnEdit(pkg, pipeline, resolve);
     waiting.set(pkg, resolution);
     if (resolution.state === "built" && !resolution.artifact) {
       waitingBytes += memoryOf(resolution.manifest);
       pipeline.zipper.prepare(pkg.name, resolution.manifest);
     }
     if (resolution.artifact) await finish(pkg);
-    else if (waitingBytes > MAX_WAITING_BYTES) await uploads.spend(1, () => finish(pkg));
+    else if (waitingBytes > MAX_WAITING_BYTES) await finish(pkg);
   };
 
   await step(
@@ -109,7 +108,7 @@ async function upload(
     writeManifest(store, name, manifest),
     writeContents(store, name, manifest.digest, { packages, layerImports }),
   ]);
-  return store.putArtifact(name, manifest, zip);
+  return store.putArtifact(name, manifest, zip, reportUpload(zip.size, status));
 }
 
 function memoryOf({ entries }: Manifest<InspectedFile>): number {

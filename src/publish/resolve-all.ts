@@ -14,8 +14,8 @@ export async function resolvePackages<T>(
   const { host } = pipeline;
   const schedule = new Schedule(packages, pipeline);
   const kept = new Map<string, T>();
-  const resolveOne = async (pkg: Package): Promise<void> => {
-    kept.set(pkg.name, await withRetryOnEdit(pkg, pipeline, async () => keep(pkg, await schedule.resolve(pkg))));
+  const resolveOne = async (pkg: Package, resolve: () => Promise<Resolution>): Promise<void> => {
+    kept.set(pkg.name, await withRetryOnEdit(pkg, pipeline, async () => keep(pkg, await resolve())));
     schedule.done(pkg, "");
   };
   const names = packages.map(({ name }) => name);

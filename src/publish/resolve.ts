@@ -15,6 +15,7 @@ import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { PackageRecords } from "./records.ts";
 import { requireWithinBudget, storedUnzippedSize } from "./sizes.ts";
+import { type Ticket, UNTHROTTLED } from "./throttle.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
@@ -32,8 +33,8 @@ export type Resolution =
     };
 
 /** Writes nothing to the store. */
-export async function resolvePackage(pkg: Package, pipeline: Pipeline): Promise<Resolution> {
-  if (pkg.kind !== "image") return withinBudget(pkg, await resolveZip(pkg, pipeline), pipeline);
+export async function resolvePackage(pkg: Package, pipeline: Pipeline, ticket = UNTHROTTLED): Promise<Resolution> {
+  if (pkg.kind !== "image") return withinBudget(pkg, await resolveZip(pkg, pipeline, ticket), pipeline);
   const artifact = imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
   return { state: "known", digest: artifact.digest, artifact, needs: [] };
 }
@@ -50,7 +51,7 @@ async function withinBudget(pkg: ZipPackage, resolution: Resolution, pipeline: P
   return resolution;
 }
 
-async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resolution> {
+async function resolveZip(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): Promise<Resolution> {
   const { store, inspector } = pipeline;
   const shared = pipeline.contextFor(pkg.name);
   const warnings: BuildWarning[] = [];
@@ -63,8 +64,10 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
       shared.warn(code, message);
     },
   };
-  await pipeline.watcher?.willBuild(pkg, shared);
-  const plan = await prepareBuild(pkg, context);
+  const plan = await ticket.run(async () => {
+    await pipeline.watcher?.willBuild(pkg, shared);
+    return prepareBuild(pkg, context);
+  });
   const records = new PackageRecords(pkg, plan, store, context);
   const built = pipeline.refresh ? undefined : await records.findBuilt();
   if (built?.artifact) {
@@ -75,7 +78,11 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline): Promise<Resoluti
 
   // The warnings so far are given in every build. Only those from running the builder need recording.
   warnings.length = 0;
-  const files = await plan.run();
+  const files = await ticket.run(async () => {
+    const made = await plan.run();
+    await ticket.holdFiles(made.length);
+    return made;
+  });
   if (!pipeline.acceptsAnySize) checkSize(files);
   // The digest is remembered only after the checks have passed, so their settings are part of the key.
   const checked = [pkg.target, pkg.foreignBinaries, pkg.layers, pkg.allow];

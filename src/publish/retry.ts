@@ -5,6 +5,7 @@ import { report } from "../system/progress.ts";
 import type { Package } from "../workspace/workspace.ts";
 import { PackageError } from "./failures.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { Stopped } from "./throttle.ts";
 
 const MAX_ATTEMPTS = 3;
 
@@ -25,6 +26,7 @@ export async function withRetryOnEdit<T>(
         continue;
       }
       throwIfAborted();
+      if (error instanceof Stopped) throw error;
       const problem = ShipError.from(error);
       report(pipeline.host, name, "failed", problem.code);
       throw new PackageError(name, problem);

@@ -6,9 +6,10 @@ import { LayerNeeds } from "./layer-needs.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Resolution, resolvePackage } from "./resolve.ts";
 import { withRetryOnEdit } from "./retry.ts";
+import { Stopped, Throttle, type Ticket } from "./throttle.ts";
 
-// The Node builder makes one esbuild pass of the bundles that are asked for at the same time.
-const NODE_PACKAGES_AT_ONCE = 32;
+// The Node builder makes one esbuild pass of the bundles that are under way at the same time.
+const MIN_NODE_PACKAGES_AT_ONCE = 32;
 
 type Work = (pkg: Package) => Promise<void>;
 
@@ -19,6 +20,7 @@ export class Schedule {
   readonly #errors = new Map<string, unknown>();
   readonly #unfinished: Set<string>;
   readonly #needs: LayerNeeds;
+  readonly #throttle = new Throttle(() => this.#errors.size > 0);
 
   constructor(packages: readonly Package[], pipeline: Pipeline) {
     this.#packages = packages;
@@ -28,20 +30,22 @@ export class Schedule {
   }
 
   /** Runs `work` on each package, once its `before` has run and the outputs that it takes are up to date. */
-  async read(work: Work): Promise<void> {
+  async read(work: (pkg: Package, resolve: () => Promise<Resolution>) => Promise<void>): Promise<void> {
     const { groups, producers } = await this.#order();
     await this.#runBeforeLines(groups.flat());
     const wanted = new Set(this.#packages);
+    const { concurrency } = this.#pipeline.store;
     const read: Work = async (pkg) => {
-      if (wanted.has(pkg)) await work(pkg);
+      if (wanted.has(pkg))
+        await this.#throttle.withTicket(uses("node", pkg), (ticket) => work(pkg, () => this.#resolve(pkg, ticket)));
       if (producers.has(pkg)) await this.#updateOutput(pkg as SourcePackage, wanted.has(pkg));
     };
     for (const group of groups) {
       const others = group.filter((pkg) => !uses("node", pkg));
       const bundles = group.filter((pkg) => uses("node", pkg));
       await Promise.all([
-        this.#each(bundles, NODE_PACKAGES_AT_ONCE, read),
-        this.#each(others, this.#pipeline.store.concurrency, read),
+        this.#each(bundles, Math.max(MIN_NODE_PACKAGES_AT_ONCE, concurrency), read),
+        this.#each(others, concurrency, read),
       ]);
     }
     await this.store(
@@ -50,9 +54,8 @@ export class Schedule {
     );
   }
 
-  /** For the `work` of `read`, which ends by checking each package against its layers. */
-  async resolve(pkg: Package): Promise<Resolution> {
-    const resolution = await resolvePackage(pkg, this.#pipeline);
+  async #resolve(pkg: Package, ticket: Ticket): Promise<Resolution> {
+    const resolution = await resolvePackage(pkg, this.#pipeline, ticket);
     this.#needs.add(pkg, resolution);
     return resolution;
   }
@@ -96,7 +99,8 @@ export class Schedule {
 
   async #each(packages: readonly Package[], limit: number, work: Work): Promise<void> {
     await mapConcurrently(packages, limit, async (pkg) => {
-      if (this.#errors.size === 0) await work(pkg).catch((error) => this.#errors.set(pkg.name, error));
+      if (this.#errors.size > 0) return;
+      await work(pkg).catch((error) => error instanceof Stopped || this.#errors.set(pkg.name, error));
     });
   }
 

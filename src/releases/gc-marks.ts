@@ -1,4 +1,4 @@
-import { type Artifacts, isSameArtifact, type ZipArtifact } from "../store/artifact.ts";
+import { type Artifacts, copiesOf, isSameArtifact, type ZipArtifact } from "../store/artifact.ts";
 import { listMarks, readMark, writeMark, type ZipId, zipId } from "../store/records/marks.ts";
 import { unlessUnreadable, warnIfReadOnly } from "../store/records/record.ts";
 import type { Store } from "../store/store.ts";
@@ -44,7 +44,8 @@ async function cancelMark(store: Store, name: string, artifact: ZipArtifact): Pr
   const found = await readMark(store, id);
   const mark = found?.value;
   if (mark?.state === "cancelled") return true;
-  if (found && mark?.versions.includes(artifact.kind === "s3" ? artifact.version : "")) {
+  const versions = copiesOf(artifact).map((copy) => (copy.kind === "s3" ? copy.version : ""));
+  if (found && mark?.versions.some((version) => versions.includes(version))) {
     if (mark.state === "deleting" && Date.now() - Date.parse(mark.time) < ABANDONED_AFTER_MS) return false;
     if (!(await writeMark(store, id, { ...mark, state: "cancelled" }, found.tag)))
       return cancelMark(store, name, artifact);

@@ -1,5 +1,5 @@
-import { copyArtifact, requireHash } from "../publish/copy.ts";
-import { type Artifact, imageArtifact } from "../store/artifact.ts";
+import { Copier, requireHash } from "../publish/copy.ts";
+import { type Artifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
@@ -18,9 +18,6 @@ import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 import { cancelMarks, listMarked } from "./gc-marks.ts";
 
-// Each holds a whole zip in memory.
-const COPIES_AT_ONCE = 3;
-
 /** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
   source: Workspace,
@@ -37,12 +34,16 @@ export async function promote(
   }
   requireRootModule(target);
   const [from, to] = await Promise.all([
-    openStore(source.storeSettings(), host),
-    openStore(target.storeSettings(), host),
+    openStore(source.storeSettings(), host, { mayWrite: true }),
+    openStore(target.storeSettings(), host, { mayWrite: true }),
   ]);
   const chooser = { retry: retryOf(source, target), refusesForeignCode: true };
-  const release = await chooseRelease(source, from, options, chooser, host);
-  await requireOwnReleases(target, to, await listReleases(to, target.stack, 1), options);
+  const [release, newest, marked] = await Promise.all([
+    chooseRelease(source, from, options, chooser, host),
+    listReleases(to, target.stack, 1),
+    listMarked(to, host),
+  ]);
+  await requireOwnReleases(target, to, newest, options);
   if (release.dirty) {
     const commit = release.commit?.slice(0, 7);
     warn(
@@ -52,7 +53,6 @@ export async function promote(
     );
   }
   const promoted = target.packages.filter(({ name }) => Object.hasOwn(release.packages, name));
-  const marked = await listMarked(to, host);
   const kept = await confirmKeptEntries(target, to, promoted, readTfvars(target));
   warnOfKept(release.id, [...kept.keys()], host);
 
@@ -60,7 +60,12 @@ export async function promote(
     Object.entries(release.packages).filter(([name]) => promoted.some((pkg) => pkg.name === name)),
   );
   const originals = await confirmZips(source, from, { id: release.id, packages }, host);
-  const copies = await copyAll(await withUsableImages(originals, target), release, from, to, host);
+  const copies = await copyAll(
+    await withUsableImages(originals, target),
+    release,
+    { from, to, newest: newest[0] },
+    host,
+  );
 
   const choice = { chosen: new Map(copies), kept };
   const artifacts = artifactsOf(choice);
@@ -96,19 +101,22 @@ async function withUsableImages(
 function copyAll(
   artifacts: ReadonlyMap<string, Artifact>,
   release: Release,
-  from: Store,
-  to: Store,
+  { from, to, newest }: { from: Store; to: Store; newest: Release | undefined },
   host: Host,
 ): Promise<[string, Artifact][]> {
+  const copier = new Copier(from, to);
   const copy = async ([name, artifact]: [string, Artifact]): Promise<[string, Artifact]> => {
     const released = release.packages[name];
     const isZip = artifact.kind !== "image" && released !== undefined && "hash" in released;
     if (isZip) requireHash(name, artifact, released.hash, from);
-    const copied = isZip ? await copyArtifact(name, artifact, from, to) : artifact;
+    const there = newest?.packages[name];
+    const known = there && "hash" in there && there.digest === artifact.digest ? there : undefined;
+    const status = (detail: string): void => report(host, name, "working", detail);
+    const copied = isZip ? await copier.copy({ name, artifact: artifact as StoredArtifact, known, status }) : artifact;
     report(host, name, "done", "");
     return [name, copied];
   };
   return step(host, `Copy release ${release.id} to ${to.location}`, [...artifacts.keys()].sort(), () =>
-    mapConcurrently([...artifacts], COPIES_AT_ONCE, copy),
+    mapConcurrently([...artifacts], to.concurrency, copy),
   );
 }

@@ -9,10 +9,15 @@ import { keepOtherEntries, warnOfKept } from "./choose/kept-entries.ts";
 import { pinArtifacts } from "./choose/pin.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 
-/** Writes the tfvars of a release, by default the one that runs. Writes nothing to the store. */
-export async function pull(workspace: Workspace, options: ChoiceOptions, host: Host): Promise<TfvarsOutcome> {
+/** Writes the tfvars of a release, by default the one that runs. By default it writes nothing to the store. */
+export async function pull(
+  workspace: Workspace,
+  options: ChoiceOptions,
+  host: Host,
+  access = { mayWrite: false },
+): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, access);
   // People run `pull && verify` to find drift, so `pull` must not fail because of drift.
   const chooser = { retry: retryOf("pull", workspace), refusesForeignCode: false };
   const release = await chooseRelease(workspace, store, options, chooser, host);

@@ -16,7 +16,7 @@ import { describeRelease } from "./running/evidence.ts";
 /** Writes the tfvars of an earlier release, and records what was taken out of service. */
 export async function rollback(workspace: Workspace, options: RollbackOptions, host: Host): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const chosen = await chooseRollback(workspace, store, options, host);
   showRollback(chosen, host);
   const attempt = chosen.evidence.timeline.openAttempt;

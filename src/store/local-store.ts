@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
-import type { Manifest } from "../archive/manifest/manifest.ts";
 import { type FileStats, hasSameStats, sourceChanged, statsOf } from "../archive/package-file.ts";
 import type { Zip } from "../archive/zip/zipper.ts";
 import { createAtomically, linkAtomically, writeAtomically } from "../files/atomic.ts";
@@ -22,6 +21,7 @@ import {
   type RawRecord,
   RECORDS_FOLDER,
   type Store,
+  type ZipContent,
 } from "./store.ts";
 
 /** Kept beside each zip: what it must hash to, and how it looked on disk when it did. */
@@ -35,9 +35,11 @@ interface Receipt {
 export class LocalStore implements Store {
   readonly location: string;
   readonly concurrency = Math.max(2, availableParallelism());
+  readonly mayWrite: boolean;
   readonly #folder: string;
 
-  constructor(folder: string) {
+  constructor(folder: string, mayWrite: boolean) {
+    this.mayWrite = mayWrite;
     this.#folder = folder;
     this.location = displayPath(folder);
   }
@@ -55,7 +57,7 @@ export class LocalStore implements Store {
     return statSync(join(this.#folder, zipPath(name, digest)), { throwIfNoEntry: false })?.size;
   }
 
-  async putArtifact(name: string, { digest }: Manifest, zip: Zip): Promise<StoredArtifact> {
+  async putArtifact(name: string, { digest }: ZipContent, zip: Zip): Promise<StoredArtifact> {
     const first = await this.findArtifact(name, digest);
     if (first) return first;
     const path = join(this.#folder, zipPath(name, digest));
@@ -81,17 +83,23 @@ export class LocalStore implements Store {
   }
 
   async inventory(): Promise<Inventory> {
-    return takeInventory(listFiles(this.#folder).map((file) => ({ ...file, version: "" })));
+    return takeInventory(
+      this.location,
+      listFiles(this.#folder).map((file) => ({ ...file, version: "" })),
+    );
   }
 
   hashIfOurs({ name, digest }: ListedZip): Promise<string> {
     return hashFile(join(this.#folder, zipPath(name, digest)));
   }
 
-  async deleteZip({ name, digest }: ListedZip): Promise<void> {
-    const path = join(this.#folder, zipPath(name, digest));
-    for (const file of [path, receiptPath(path)]) rmSync(file, { force: true });
+  async deleteZips(zips: readonly ListedZip[]): Promise<void> {
+    const paths = zips.map(({ name, digest }) => join(this.#folder, zipPath(name, digest)));
+    for (const file of paths.flatMap((path) => [path, receiptPath(path)])) rmSync(file, { force: true });
   }
+
+  /** It has neither versions nor uploads. */
+  async tidy(): Promise<void> {}
 
   async readRecord(path: string): Promise<RawRecord | undefined> {
     const bytes = readIfExists(this.#recordPath(path));
@@ -113,8 +121,8 @@ export class LocalStore implements Store {
     return listFiles(this.#recordPath(folder));
   }
 
-  async deleteRecord(path: string): Promise<void> {
-    rmSync(this.#recordPath(path), { force: true });
+  async deleteRecords(paths: readonly string[]): Promise<void> {
+    for (const path of paths) rmSync(this.#recordPath(path), { force: true });
   }
 
   #recordPath(path: string): string {

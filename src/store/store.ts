@@ -3,6 +3,11 @@ import type { Zip } from "../archive/zip/zipper.ts";
 import type { StoredArtifact, ZipArtifact } from "./artifact.ts";
 
 export const RECORDS_FOLDER = "_meta/v1";
+/** In a folder of records: see records/folder.ts. */
+export const INDEX_FILE = "index.br";
+
+/** A manifest; or for a copy of a stored zip, which needs no check, only its digest. */
+export type ZipContent = Pick<Manifest, "digest"> & Partial<Pick<Manifest, "entries">>;
 
 /** What a record says of an artifact. If that version is still the oldest, the store need not look at it again. */
 export interface KnownVersion {
@@ -20,10 +25,14 @@ export interface ListedRecord {
   /** Relative to the folder that was listed. */
   path: string;
   modifiedMs: number;
+  /** As `RawRecord.tag`. The local store's listings have none. */
+  tag?: string | undefined;
 }
 
 /** One version of a key in our layout. Someone else may have written it. */
 export interface ListedZip {
+  /** Of the store that has it. */
+  location: string;
   name: string;
   digest: string;
   /** "" in the local store. */
@@ -44,13 +53,20 @@ export interface Store {
   readonly location: string;
   /** How many packages are worth working on at once. */
   readonly concurrency: number;
+  /** Whether the command writes in any case. A read may then copy a zip to a region that lacks it, or save an index. */
+  readonly mayWrite: boolean;
 
   /** The oldest surviving zip that we wrote for this digest. */
   findArtifact(name: string, digest: string, known?: KnownVersion): Promise<StoredArtifact | undefined>;
   /** For reports: the zip is not confirmed. */
   zipSize(name: string, digest: string): Promise<number | undefined>;
   /** Stores the zip unless another writer was first. Returns the winner's artifact. */
-  putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact>;
+  putArtifact(
+    name: string,
+    content: ZipContent,
+    zip: Zip,
+    onProgress?: (sent: number) => void,
+  ): Promise<StoredArtifact>;
   /** The zip's bytes, checked against its hash. */
   readArtifact(artifact: ZipArtifact): Promise<Buffer>;
   /** Where the zip would be, in a form that plans but cannot be applied. */
@@ -59,7 +75,9 @@ export interface Store {
   inventory(): Promise<Inventory>;
   /** The zip's hash, if we wrote it. */
   hashIfOurs(zip: ListedZip): Promise<string | undefined>;
-  deleteZip(zip: ListedZip): Promise<void>;
+  deleteZips(zips: readonly ListedZip[]): Promise<void>;
+  /** After `inventory`: deletes the old versions of caches, and the parts of uploads that began before this time. */
+  tidy(startedBeforeMs: number): Promise<void>;
 
   /** Record paths are relative to `RECORDS_FOLDER`. */
   readRecord(path: string): Promise<RawRecord | undefined>;
@@ -67,8 +85,8 @@ export interface Store {
   writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean>;
   /** Every record below `folder`, sorted by path. */
   listRecords(folder: string): Promise<ListedRecord[]>;
-  /** For good: earlier versions too. */
-  deleteRecord(path: string): Promise<void>;
+  /** For good: all the versions that the last `inventory` saw, or that this store has written since. */
+  deleteRecords(paths: readonly string[]): Promise<void>;
 }
 
 /** In the version or file name of an artifact that `Store.placeholder` made up. */

@@ -28,7 +28,7 @@ export async function mapConcurrently<T, R>(
 /** Admits work while its total weight fits the budget. Work that alone exceeds the budget runs alone. */
 export class Budget {
   readonly #total: number;
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting: { weight: number; admit(release: () => void): void }[] = [];
   #used = 0;
 
   constructor(total: number) {
@@ -36,15 +36,31 @@ export class Budget {
   }
 
   async spend<T>(weight: number, work: () => Promise<T>): Promise<T> {
-    while (this.#used > 0 && this.#used + weight > this.#total) {
-      await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    }
-    this.#used += weight;
+    const release = this.#fits(weight) ? this.#take(weight) : await this.acquire(weight);
     try {
       return await work();
     } finally {
-      this.#used -= weight;
-      for (const wake of this.#waiting.splice(0)) wake();
+      release();
     }
+  }
+
+  /** Resolves to the function that gives the weight back. First come, first served. */
+  async acquire(weight: number): Promise<() => void> {
+    return this.#fits(weight) ? this.#take(weight) : new Promise((admit) => this.#waiting.push({ weight, admit }));
+  }
+
+  #fits(weight: number, waiting = this.#waiting.length): boolean {
+    return waiting === 0 && (this.#used === 0 || this.#used + weight <= this.#total);
+  }
+
+  #take(weight: number): () => void {
+    this.#used += weight;
+    return () => {
+      this.#used -= weight;
+      for (let [next] = this.#waiting; next && this.#fits(next.weight, 0); [next] = this.#waiting) {
+        this.#waiting.shift();
+        next.admit(this.#take(next.weight));
+      }
+    };
   }
 }

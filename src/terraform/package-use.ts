@@ -1,4 +1,4 @@
-import { type Artifact, type Artifacts, parseZipPath } from "../store/artifact.ts";
+import { type Artifact, type Artifacts, copiesOf, parseZipPath } from "../store/artifact.ts";
 import { holdsCode, type Resource, textOf } from "./resource.ts";
 import { SIGNING_JOB, signingJobOf, sourceKeyOf } from "./signing.ts";
 
@@ -52,7 +52,8 @@ function byPlace(key: string | undefined, filename: string | undefined, artifact
   if (zip === undefined || artifact === undefined) return undefined;
   // Another project may have a package of this name, under its own prefix. The bucket may be a replica.
   const isOurs =
-    key === undefined || (artifact.kind === "s3" && artifact.key.replace(artifact.digest, zip.digest) === key);
+    key === undefined ||
+    copiesOf(artifact).some((copy) => copy.kind === "s3" && copy.key.replace(copy.digest, zip.digest) === key);
   return isOurs ? { ...zip, artifact } : undefined;
 }
 

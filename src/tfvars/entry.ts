@@ -2,7 +2,7 @@ import { resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import { relativePath } from "../files/paths.ts";
 import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
-import { type Artifact, imageArtifact } from "../store/artifact.ts";
+import { type Artifact, imageArtifact, withCopies, type ZipArtifact } from "../store/artifact.ts";
 
 const field = z.nullable(z.string());
 
@@ -37,8 +37,34 @@ export function toEntry(artifact: Artifact, rootModule: string): TfvarsEntry {
   };
 }
 
+/** A package's entries, by key: its name, or `name@region` for each of a list of regions. */
+export function toEntries(name: string, artifact: Artifact, rootModule: string): [string, TfvarsEntry][] {
+  if (artifact.kind === "image" || !artifact.copies) return [[name, toEntry(artifact, rootModule)]];
+  return Object.entries(artifact.copies).map(([region, copy]) => [`${name}@${region}`, toEntry(copy, rootModule)]);
+}
+
+/** The inverse of `toEntries`. A package's artifact is undefined if we cannot have written its entries. */
+export function fromEntries(
+  entries: Iterable<[string, TfvarsEntry]>,
+  rootModule: string,
+): Map<string, Artifact | undefined> {
+  const byName = new Map<string, [region: string, Artifact | undefined][]>();
+  for (const [key, entry] of entries) {
+    const [name = "", region = ""] = key.split("@");
+    byName.set(name, [...(byName.get(name) ?? []), [region, fromEntry(entry, rootModule)]]);
+  }
+  const combine = (copies: [string, Artifact | undefined][]): Artifact | undefined => {
+    const [region, first] = copies[0] ?? [];
+    if (copies.length === 1 && region === "") return first;
+    const isCopy = ([at, copy]: [string, Artifact | undefined]): boolean =>
+      at !== "" && copy !== undefined && copy.kind !== "image" && copy.digest === first?.digest;
+    return copies.every(isCopy) ? withCopies(copies as [string, ZipArtifact][]) : undefined;
+  };
+  return new Map([...byName].map(([name, copies]) => [name, combine(copies)]));
+}
+
 /** Undefined for an entry that `toEntry` cannot have made. */
-export function fromEntry(entry: TfvarsEntry, rootModule: string): Artifact | undefined {
+function fromEntry(entry: TfvarsEntry, rootModule: string): Artifact | undefined {
   const { s3_bucket: bucket, s3_key: key, s3_object_version: version, source_code_hash: hash, filename } = entry;
   if (entry.image_uri !== null)
     return /@sha256:[0-9a-f]{64}$/.test(entry.image_uri) ? imageArtifact(entry.image_uri) : undefined;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Artifacts } from "../store/artifact.ts";
-import { entrySchema, fromEntry } from "./entry.ts";
+import { entrySchema, fromEntries, type TfvarsEntry } from "./entry.ts";
 
 const variableSchema = z.record(z.string(), z.partial(entrySchema));
 
@@ -17,10 +17,7 @@ const UNSET = {
 export function givenArtifacts(value: unknown, rootModule: string): Artifacts | undefined {
   const entries = variableSchema.safeParse(value, { jitless: true }).data;
   if (entries === undefined) return undefined;
-  return new Map(
-    Object.entries(entries).flatMap(([name, entry]) => {
-      const artifact = fromEntry({ ...UNSET, ...entry }, rootModule);
-      return artifact ? [[name, artifact] as const] : [];
-    }),
-  );
+  const whole = Object.entries(entries).map(([key, entry]): [string, TfvarsEntry] => [key, { ...UNSET, ...entry }]);
+  const artifacts = [...fromEntries(whole, rootModule)];
+  return new Map(artifacts.flatMap(([name, artifact]) => (artifact ? [[name, artifact] as const] : [])));
 }

@@ -6,7 +6,7 @@ import { newerFormat } from "../store/records/record.ts";
 import { ShipError } from "../system/errors.ts";
 import { compareText } from "../system/text.ts";
 import { NAME_PATTERN } from "../workspace/schema.ts";
-import { entrySchema, fromEntry, toEntry } from "./entry.ts";
+import { entrySchema, fromEntries, toEntries } from "./entry.ts";
 
 export interface Tfvars {
   stack: string | null;
@@ -32,7 +32,7 @@ const fileSchema = z.object({
     pinned: z.optional(z.array(z.string())),
     planningOnly: z.optional(z.boolean()),
   }),
-  lambda_artifacts: z.record(z.string().check(z.regex(NAME_PATTERN)), entrySchema),
+  lambda_artifacts: z.record(z.string(), entrySchema),
 });
 
 export function formatTfvars(
@@ -49,7 +49,7 @@ export function formatTfvars(
       ...(pinned.length > 0 && { pinned: pinned.toSorted(compareText) }),
       ...(planningOnly && { planningOnly }),
     },
-    lambda_artifacts: Object.fromEntries(entries.map(([name, artifact]) => [name, toEntry(artifact, rootModule)])),
+    lambda_artifacts: Object.fromEntries(entries.flatMap(([name, artifact]) => toEntries(name, artifact, rootModule))),
   };
   return `${JSON.stringify({ ...file, ...(turnsGuardOff && { [GUARD_VARIABLE]: [] }) }, null, 2)}\n`;
 }
@@ -72,9 +72,8 @@ export function parseTfvars(text: string, path: string, rootModule: string): Tfv
   const file = fileSchema.safeParse(data, { jitless: true }).data;
   if (file === undefined) return undefined;
   const artifacts = new Map<string, Artifact>();
-  for (const [name, entry] of Object.entries(file.lambda_artifacts)) {
-    const artifact = fromEntry(entry, rootModule);
-    if (artifact === undefined) return undefined;
+  for (const [name, artifact] of fromEntries(Object.entries(file.lambda_artifacts), rootModule)) {
+    if (artifact === undefined || !NAME_PATTERN.test(name)) return undefined;
     artifacts.set(name, artifact);
   }
   const { stack, pinned = [], planningOnly = false } = file["//"];

@@ -66,6 +66,7 @@ export function chooseStack(
   const root = dirname(file.path);
   const stateDir = join(root, ".lambda-ship");
   const settings = new StackSettings(file, stack);
+  const own = packagesOfStack(file, packages, stack);
   return {
     root,
     configFile: file.isInline ? undefined : file.path,
@@ -74,10 +75,10 @@ export function chooseStack(
     stack,
     stackNames,
     allowsDev: (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true,
-    packages: packagesOfStack(file, packages, stack),
+    packages: own,
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
-    storeSettings: () => settings.store(stateDir),
+    storeSettings: () => ({ ...settings.store(stateDir), packageRegions: regionsOf(own) }),
     registry: () => readRegistry(file, stack),
     tfvarsPath: () => settings.output(),
     ownFiles: () => [
@@ -92,6 +93,12 @@ export function chooseStack(
     stopIfWarned: () => host.stopIfWarned?.(),
     withStack: (other) => chooseStack(file, packages, other, host),
   };
+}
+
+function regionsOf(packages: readonly Package[]): Record<string, string | readonly string[]> {
+  return Object.fromEntries(
+    packages.flatMap((pkg) => (pkg.kind !== "image" && pkg.region ? [[pkg.name, pkg.region]] : [])),
+  );
 }
 
 function packagesOfStack(file: ConfigFile, packages: readonly Package[], stack: string | null): readonly Package[] {

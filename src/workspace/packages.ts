@@ -19,7 +19,7 @@ const ORIGINS = ["source", "archive", "image"] as const;
 const NOT_FOR = {
   source: [],
   archive: ["build"],
-  image: ["build", "layer", "layers", "maxSize", "exclude", "executable", "keepLinks", "foreignBinaries"],
+  image: ["build", "layer", "layers", "region", "maxSize", "exclude", "executable", "keepLinks", "foreignBinaries"],
 } as const;
 
 export function readPackages(file: ConfigFile): Package[] {
@@ -104,6 +104,7 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
     [...(defaults[key] ?? []), ...(config[key] ?? [])].map(anchorPattern);
   const common = {
     ...base,
+    region: config.region ?? defaults.region,
     exclude: list("exclude"),
     executable: list("executable"),
     keepLinks: list("keepLinks"),

@@ -9,16 +9,26 @@ export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;
 const name = z.string().check(z.regex(NAME_PATTERN));
 const nameOrPattern = z.string().check(z.regex(/^([A-Za-z0-9]|\{[A-Za-z]\w*\})([\w-]|\{[A-Za-z]\w*\}){0,127}$/));
 
-const store = mapping({
+const region = z.string().check(z.regex(/^[a-z]+(-[a-z0-9]+)+$/));
+
+const bucketKeys = {
   bucket: optional("A versioned S3 bucket, in the functions' region.", text),
   prefix: optional("The folder in the bucket that this project owns. Required with a bucket.", text),
-  region: optional("The bucket's region. Default: as the AWS CLI finds it.", text),
   profile: optional("The AWS profile to use.", text),
   roleArn: optional("A role to assume with those credentials.", text),
   kmsKeyId: optional("Encrypt what is uploaded with this KMS key.", text),
   encryption: optional("For a bucket whose policy demands it with each upload: AES256, aws:kms or aws:kms:dsse.", text),
   acl: optional("For a bucket whose policy demands it with each upload: bucket-owner-full-control.", text),
   endpoint: optional("The URL of an S3-compatible service.", text),
+};
+
+const store = mapping({
+  ...bucketKeys,
+  region: optional("The bucket's region. Default: as the AWS CLI finds it.", text),
+  regions: optional(
+    "A bucket for each other region that a package names. Each merges over the store's other keys.",
+    z.record(region, mapping({ ...bucketKeys, bucket: doc("A versioned S3 bucket in this region.", text) })),
+  ),
 });
 
 const terraform = mapping({
@@ -50,6 +60,10 @@ const inheritable = {
   testEnv: optional(
     "Variables for test and invoke --local.",
     z.record(text, z.union([z.string(), z.number(), z.boolean()])),
+  ),
+  region: optional(
+    "The function's region, if it is not the store's. A list gives an entry name@region for each.",
+    z.union([region, z.array(region).check(z.minLength(1))]),
   ),
   exclude: optional("Files to leave out, in gitignore syntax, relative to the source.", textList),
   executable: optional("Files to store as 0755, in gitignore syntax, by their path in the zip.", textList),

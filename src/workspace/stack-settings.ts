@@ -6,10 +6,17 @@ import { resolveTyped } from "./paths.ts";
 import type { Config } from "./schema.ts";
 import type { KeyPath } from "./schema-issues.ts";
 import { expandVariables, unlessUnset } from "./variables.ts";
-import type { S3StoreSettings, StoreSettings, TerraformSettings } from "./workspace.ts";
+import type { BucketSettings, StoreSettings, TerraformSettings } from "./workspace.ts";
 
 type Section = "store" | "terraform";
 type KeyOf<Name extends Section> = keyof NonNullable<Config[Name]> & string;
+
+type StoreKey = Exclude<KeyOf<"store">, "regions">;
+
+interface Setting {
+  value?: string | string[] | undefined;
+  path: KeyPath;
+}
 
 const DEFAULT_OUTPUT = "lambda-ship.auto.tfvars.json";
 /** The second tfvars file in a root module, which turns the guard on. */
@@ -39,14 +46,27 @@ export class StackSettings {
 
   store(stateDir: string): StoreSettings {
     if (!this.#file.config.store && !this.#own()?.store) return { kind: "local", folder: join(stateDir, "store") };
-    const bucket = this.#storeValue("bucket", /^[A-Za-z0-9][\w.-]{1,254}$/, "the bucket's name alone, without s3://");
-    const prefix = this.#storeValue(
+    const names = Object.keys({ ...this.#file.config.store?.regions, ...this.#own()?.store?.regions }).sort();
+    return {
+      kind: "s3",
+      ...this.#bucket(undefined),
+      regions: names.map((region) => ({ ...this.#bucket(region), region })),
+    };
+  }
+
+  /** With a `region`, its keys under `store.regions` come first. */
+  #bucket(region: string | undefined): BucketSettings {
+    const expanded = (key: StoreKey): string | undefined => this.#expand(this.#lookUpInStore(key, region));
+    const required = (key: StoreKey, form: RegExp, hint: string): string =>
+      this.#storeValue(key, this.#lookUpInStore(key, region), form, hint);
+    const bucket = required("bucket", /^[A-Za-z0-9][\w.-]{1,254}$/, "the bucket's name alone, without s3://");
+    const prefix = required(
       "prefix",
       /^\/?(?:(?!\.\.?(?:\/|$))[^/\\\p{Cc}]+(?:\/|$))+$/u,
       'a folder in the bucket that only this project uses, such as "shop"',
     );
-    const optional = (key: KeyOf<"store">, form: RegExp, hint: string): string | undefined =>
-      this.#value("store", key) && this.#storeValue(key, form, hint);
+    const optional = (key: StoreKey, form: RegExp, hint: string): string | undefined =>
+      expanded(key) && required(key, form, hint);
     const kmsKeyId = optional("kmsKeyId", /^[!-~]+$/, "a key's id, ARN or alias");
     const encryption = kmsKeyId
       ? optional("encryption", /^aws:kms(:dsse)?$/, "aws:kms or aws:kms:dsse, or remove kmsKeyId")
@@ -58,17 +78,16 @@ export class StackSettings {
       "bucket-owner-full-control, bucket-owner-read or private",
     );
     return {
-      kind: "s3",
       bucket,
       prefix: prefix.replace(/^\/|\/$/g, ""),
       region: optional("region", /^[a-z0-9-]+$/, "a region's code, such as eu-west-1"),
       endpoint: optional("endpoint", /^https?:\/\/[^\s/@]+(\/\S*)?$/, "an http:// or https:// URL without credentials"),
-      profile: this.#value("store", "profile"),
+      profile: expanded("profile"),
       roleArn: optional("roleArn", /^arn:[!-~]+$/, "a role's ARN"),
       stack: this.#stack ?? undefined,
       kmsKeyId,
-      encryption: encryption as S3StoreSettings["encryption"],
-      acl: acl as S3StoreSettings["acl"],
+      encryption: encryption as BucketSettings["encryption"],
+      acl: acl as BucketSettings["acl"],
     };
   }
 
@@ -112,7 +131,7 @@ export class StackSettings {
     return this.#stack === null ? undefined : this.#file.config.stacks?.[this.#stack];
   }
 
-  #lookUp<Name extends Section>(section: Name, key: KeyOf<Name>): { value?: string | string[]; path: KeyPath } {
+  #lookUp<Name extends Section>(section: Name, key: KeyOf<Name>): Setting {
     type Values = Record<string, string | string[] | undefined> | undefined;
     const own = (this.#own()?.[section] as Values)?.[key];
     const inherited = this.#file.config[section] as Values;
@@ -121,16 +140,27 @@ export class StackSettings {
       : { value: inherited?.[key], path: [section, key] };
   }
 
-  /** A value that expands to nothing counts as left out. */
+  #lookUpInStore(key: StoreKey, region: string | undefined): Setting {
+    if (region === undefined || key === "region") return this.#lookUp("store", key);
+    const [own, inherited] = [this.#own()?.store, this.#file.config.store].map((one) => one?.regions?.[region]?.[key]);
+    const path = ["store", "regions", region, key];
+    if (own !== undefined) return { value: own, path: ["stacks", this.#stack as string, ...path] };
+    return inherited === undefined ? this.#lookUp("store", key) : { value: inherited, path };
+  }
+
   #value<Name extends Section>(section: Name, key: KeyOf<Name>): string | undefined {
-    const { value, path } = this.#lookUp(section, key);
+    return this.#expand(this.#lookUp(section, key));
+  }
+
+  /** A value that expands to nothing counts as left out. */
+  #expand({ value, path }: Setting): string | undefined {
     return (typeof value === "string" && expandVariables(value, this.#file, path)) || undefined;
   }
 
-  #storeValue(key: KeyOf<"store">, form: RegExp, hint: string): string {
-    const value = this.#value("store", key);
+  #storeValue(key: StoreKey, setting: Setting, form: RegExp, hint: string): string {
+    const value = this.#expand(setting);
     if (value !== undefined && form.test(value)) return value;
-    const { value: typed, path } = this.#lookUp("store", key);
+    const { value: typed, path } = setting;
     const mayWantStack = value === undefined && this.#stack === null && this.#file.config.stacks;
     throw this.#file.errorAt({
       path,

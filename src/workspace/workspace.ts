@@ -42,13 +42,23 @@ export interface Workspace {
 
 export type StoreSettings = LocalStoreSettings | S3StoreSettings;
 
-export interface LocalStoreSettings {
+interface Placed {
+  /** The `region` of each package that has one. */
+  packageRegions?: Readonly<Record<string, string | readonly string[]>> | undefined;
+}
+
+export interface LocalStoreSettings extends Placed {
   kind: "local";
   folder: string;
 }
 
-export interface S3StoreSettings extends AwsAccess {
+export interface S3StoreSettings extends BucketSettings, Placed {
   kind: "s3";
+  /** The buckets for zips in other regions. */
+  regions?: readonly (BucketSettings & { region: string })[] | undefined;
+}
+
+export interface BucketSettings extends AwsAccess {
   bucket: string;
   prefix: string;
   /** Whose store it is, for messages. */
@@ -90,6 +100,8 @@ interface PackageBase {
 }
 
 interface ZipPackageBase extends PackageBase {
+  /** Undefined for the store's own. A list gives tfvars an entry for each. */
+  region: string | readonly string[] | undefined;
   exclude: readonly string[];
   executable: readonly string[];
   keepLinks: readonly string[];

@@ -51,7 +51,7 @@ async function pack(dir, cacheDir = temporaryFolder(), beforeZipping = () => {})
   const manifest = await manifestOf(dir, cacheDir);
   beforeZipping();
   const zip = await new Zipper(cacheDir, new WorkerPool()).zip("app", manifest);
-  await assertZipMatches(zip.bytes ?? fs.readFileSync(zip.path), manifest);
+  await assertZipMatches(zip.bytes ?? fs.readFileSync(zip.path), manifest.entries);
   return { digest: manifest.digest, hash: zip.hash };
 }
 

@@ -99,7 +99,7 @@ describe("against a config", () => {
         names.map((name) => [name, { name, kind: "source", allow: [], target: { architecture: "x86_64", ...target } }]),
       ),
       tfvars: { stack: null, artifacts, pinned: [], ...tfvars },
-      bucket: { name: "b", prefix: "shop", region: "us-east-1" },
+      buckets: [{ name: "b", prefix: "shop", region: "us-east-1" }],
       wanted: new Map([
         [
           "api",

@@ -2,7 +2,7 @@ import { readdirSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { formatInspection } from "../../src/cli/format/inspect.ts";
 import { open } from "../../src/index.ts";
-import { copyArtifact } from "../../src/publish/copy.ts";
+import { Copier } from "../../src/publish/copy.ts";
 import { openStore } from "../../src/store/open.ts";
 import { readContents } from "../../src/store/records/contents.ts";
 import { Project } from "../rig/project.ts";
@@ -100,7 +100,7 @@ test("the record goes where the zip goes, and gc deletes it with the zip", async
   );
   const [from, to] = await Promise.all(stores);
   const { digest } = second.packages.api;
-  await copyArtifact("api", await from.findArtifact("api", digest), from, to);
+  await new Copier(from, to).copy({ name: "api", artifact: await from.findArtifact("api", digest), status() {} });
   expect((await readContents(to, "api", digest)).packages).toHaveLength(3);
 
   const gc = { yes: true, keep: 0, olderThanMs: 0, graceMs: 0, liveCheck: false };

@@ -10,6 +10,21 @@ packages=(
   python=3.13 pip uv go-nocgo terragrunt actionlint
 )
 
+# Terraform hashes a provider's files in every command, which takes seconds for AWS's 1.3 GB. So the mirror holds only a
+# script that starts each provider, with less garbage collection. OpenTofu looks under its own registry's name.
+install_mirror() {
+  for program in "$rig"/plugins/registry.terraform.io/*/*/*/*/terraform-provider-*; do
+    for registry in registry.terraform.io registry.opentofu.org; do
+      script="$rig/mirror/$registry/${program#"$rig"/plugins/registry.terraform.io/}"
+      [ -x "$script" ] && continue
+      mkdir -p "$(dirname "$script")"
+      printf '#!/bin/sh\nGOGC=400 exec "%s" "$@"\n' "$program" >"$script"
+      chmod +x "$script"
+    done
+  done
+  printf 'provider_installation {\n  filesystem_mirror {\n    path = "%s"\n  }\n}\n' "$rig/mirror" >"$rig/terraformrc"
+}
+
 # Each script in tools/ fills the folder that it is given, and runs again when its text changes.
 install_tools() {
   for script in "$(dirname "$0")"/tools/*.sh; do
@@ -24,6 +39,7 @@ install_tools() {
 }
 
 if [ "$(cat "$rig/installed" 2>/dev/null)" = "${packages[*]}" ]; then
+  install_mirror
   install_tools
   exit 0
 fi
@@ -41,14 +57,6 @@ fi
 echo "Installing the test rig into $rig" >&2
 micromamba create --quiet --yes --prefix "$rig" --override-channels --channel conda-forge "${packages[@]}"
 
-# OpenTofu looks for the same providers under its own registry's name.
-cp -R -l "$rig/plugins/registry.terraform.io" "$rig/plugins/registry.opentofu.org"
-cat >"$rig/terraformrc" <<EOF
-provider_installation {
-  filesystem_mirror {
-    path = "$rig/plugins"
-  }
-}
-EOF
 echo "${packages[*]}" >"$rig/installed"
+install_mirror
 install_tools

@@ -24,8 +24,8 @@ export interface Expectations {
   packages: ReadonlyMap<string, Package>;
   /** The stack's own file, whatever the plan was given. */
   tfvars: Tfvars | undefined;
-  /** Undefined for the local store. */
-  bucket: { name: string; prefix: string; region: string } | undefined;
+  /** The store's, and those of its other regions. None for the local store. */
+  buckets: readonly { name: string; prefix: string; region: string }[];
   /** For each package in use: what its sources would build, or the artifact that was chosen in their place. */
   wanted: ReadonlyMap<string, Built>;
   /** One of our commands, for this stack. */

@@ -72,7 +72,7 @@ export function findStaleness(
   given: Artifact,
   isRead: boolean,
 ): Staleness | undefined {
-  const { tfvars, bucket, command } = expected;
+  const { tfvars, buckets, command } = expected;
   const wanted = expected.wanted.get(name);
   const label = `the package ${quote(name)}`;
   const build = `run ${command("build")}, and plan again`;
@@ -85,8 +85,8 @@ export function findStaleness(
   }
   const isInStore =
     given.kind === "s3"
-      ? given.bucket === bucket?.name && given.key.startsWith(`${bucket.prefix}/${name}/`)
-      : given.kind === "image" || bucket === undefined;
+      ? buckets.some((bucket) => given.bucket === bucket.name && given.key.startsWith(`${bucket.prefix}/${name}/`))
+      : given.kind === "image" || buckets.length === 0;
   if (!isInStore) {
     return {
       message: `its artifact of ${label} is in another store than this stack's: the plan uses another stack's file, or an old one`,

@@ -114,14 +114,17 @@ function wrongHandler({ plan, resource, pkg, files }: Pairing): Mismatch {
 
 function wrongRegion(plan: Plan, resource: PlannedResource, expected: Expectations | undefined): Mismatch {
   const region = regionOf(plan, resource);
-  const bucket = expected?.bucket;
+  const bucket = expected?.buckets.find(({ name }) => name === resource.values.s3_bucket);
   const [attribute, home, what] = textOf(resource, "image_uri")
     ? ["image_uri", parseImageUri(textOf(resource, "image_uri") ?? "")?.region, "repository"]
-    : ["s3_bucket", bucket?.name === resource.values.s3_bucket ? bucket?.region : undefined, "bucket"];
+    : ["s3_bucket", bucket?.region, "bucket"];
   if (region === undefined || home === undefined || region === home) return undefined;
   return {
     message: `it is in ${plan.show(resource, "region", region)}, but its ${what} is in ${plan.show(resource, attribute, home)}, and Lambda reads code only from its own region`,
-    fix: `use a ${what} in the function's region (a stack for each region does that), or move the function`,
+    fix:
+      what === "bucket"
+        ? "give the package that region, and the store a bucket there under store.regions; or move the function"
+        : "use a repository in the function's region, or move the function",
   };
 }
 

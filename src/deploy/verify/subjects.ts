@@ -1,7 +1,6 @@
 import type { Artifacts } from "../../store/artifact.ts";
-import { listReleaseIds, readRelease } from "../../store/records/releases.ts";
+import { listReleases } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { mapConcurrently } from "../../system/concurrency.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import { ALIAS, LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
 import type { Declarations, Weights } from "./declarations.ts";
@@ -54,11 +53,8 @@ export async function withoutForeignImages(
   const mayBeForeign = (subject: Subject): boolean =>
     subject.use.artifact.kind === "image" && !isCurrent(subject) && applied.has(subject.use.name);
   if (!subjects.some(mayBeForeign)) return subjects;
-  const ids = await listReleaseIds(store, stack);
-  const releases = await mapConcurrently(ids, store.concurrency, ({ id }) => readRelease(store, stack, id));
-  const released = new Set(
-    releases.flatMap((release) => Object.values(release?.packages ?? {}).map(({ digest }) => digest)),
-  );
+  const releases = await listReleases(store, stack);
+  const released = new Set(releases.flatMap((release) => Object.values(release.packages).map(({ digest }) => digest)));
   return subjects.filter((subject) => !mayBeForeign(subject) || released.has(subject.use.digest));
 }
 

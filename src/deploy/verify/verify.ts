@@ -37,7 +37,7 @@ export interface Verification {
 /** Compares what Lambda runs with tfvars, and records the deployment if they agree. */
 export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
-  const store = await openStore(workspace.storeSettings(), host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const verification = await compareWithLambda(workspace, store, { ...options, checksBlocks: true }, host);
   await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
   return verification;

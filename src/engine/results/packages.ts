@@ -1,5 +1,6 @@
 import type { FileChanges } from "../../archive/manifest/changes.ts";
 import type { PackageReport, PackageStatus } from "../../releases/compare/package-report.ts";
+import type { Artifact } from "../../store/artifact.ts";
 import { type TfvarsEntry, toEntry } from "../../tfvars/entry.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -11,6 +12,8 @@ export interface PackageResult {
   digest: string | null;
   /** Its entry in tfvars. Null for a removed package, and for one that is not in the store. */
   artifact: TfvarsEntry | null;
+  /** Where `region` is a list: its entry for each. `artifact` is the first. */
+  regions?: Record<string, TfvarsEntry>;
 }
 
 export interface PackageDetails {
@@ -25,7 +28,10 @@ export interface PackageDetails {
 }
 
 export function packageResult({ status, digest, artifact }: PackageReport, workspace: Workspace): PackageResult {
-  return { status, digest: digest ?? null, artifact: artifact ? toEntry(artifact, workspace.terraform.dir()) : null };
+  const entryOf = (one: Artifact): TfvarsEntry => toEntry(one, workspace.terraform.dir());
+  const copies = artifact?.kind === "image" ? undefined : artifact?.copies;
+  const regions = copies && Object.fromEntries(Object.entries(copies).map(([region, copy]) => [region, entryOf(copy)]));
+  return { status, digest: digest ?? null, artifact: artifact ? entryOf(artifact) : null, ...(regions && { regions }) };
 }
 
 export function packageDetails({ name, status, artifact, size, previousSize, changes }: PackageReport): PackageDetails {

@@ -8,7 +8,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 /** The release whose id starts with `id`. */
 export async function findRelease(workspace: Workspace, store: Store, id: string): Promise<Release> {
   const listed = id.length === 0 ? [] : await listReleaseIds(store, workspace.stack);
-  const [match, ...others] = listed.map((release) => release.id).filter((candidate) => candidate.startsWith(id));
+  const [match, ...others] = listed.filter((candidate) => candidate.startsWith(id));
   const release = match !== undefined && others.length === 0 && (await readRelease(store, workspace.stack, match));
   if (release) return release;
   throw new ShipError({

@@ -1,9 +1,12 @@
 import * as z from "zod/mini";
 import { mapConcurrently } from "../../system/concurrency.ts";
-import type { ZipArtifact } from "../artifact.ts";
-import type { Store } from "../store.ts";
+import type { StoredArtifact, ZipArtifact } from "../artifact.ts";
+import type { ListedRecord, Store } from "../store.ts";
 import { type Found, readRecord, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
+
+// S3's times are in whole seconds, and come from many servers.
+const CLOCK_SLACK_MS = 2_000;
 
 const warningSchema = z.object({ code: z.string(), message: z.string() });
 const needSchema = z.object({
@@ -55,15 +58,31 @@ export function writeFingerprint(
   return writeRecord(store, fingerprintPath(name, fingerprint), record, replacing);
 }
 
+export type ListedFingerprint = Found<FingerprintRecord> & { fingerprint: string };
+
 /** Every fingerprint of a package. A damaged one has no `value`. */
-export async function listFingerprints(
+export async function listFingerprints(store: Store, name: string): Promise<ListedFingerprint[]> {
+  return readAll(store, name, await store.listRecords(`fingerprints/${name}`));
+}
+
+/** The fingerprints that stand for this zip. They were written after it, so the older ones need not be read. */
+export async function fingerprintsOf(
   store: Store,
   name: string,
-): Promise<(Found<FingerprintRecord> & { fingerprint: string })[]> {
-  const listed = (await store.listRecords(`fingerprints/${name}`)).flatMap(
-    ({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? [],
-  );
-  const records = await mapConcurrently(listed, store.concurrency, async (fingerprint) => {
+  artifact: StoredArtifact,
+): Promise<ListedFingerprint[]> {
+  const listed = await store.listRecords(`fingerprints/${name}`);
+  const isLater = ({ modifiedMs }: ListedRecord): boolean => modifiedMs >= (artifact.storedMs ?? 0) - CLOCK_SLACK_MS;
+  const among = async (records: readonly ListedRecord[]): Promise<ListedFingerprint[]> =>
+    (await readAll(store, name, records)).filter(({ value }) => value?.digest === artifact.digest);
+  const found = await among(listed.filter(isLater));
+  // A zip that was copied from another bucket is younger than its records.
+  return found.length > 0 ? found : among(listed.filter((record) => !isLater(record)));
+}
+
+async function readAll(store: Store, name: string, listed: readonly ListedRecord[]): Promise<ListedFingerprint[]> {
+  const fingerprints = listed.flatMap(({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? []);
+  const records = await mapConcurrently(fingerprints, store.concurrency, async (fingerprint) => {
     const found = await readFingerprint(store, name, fingerprint);
     return found ? [{ ...found, fingerprint }] : [];
   });

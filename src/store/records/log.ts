@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
-import { mapConcurrently } from "../../system/concurrency.ts";
-import type { Store } from "../store.ts";
+import type { ListedRecord, Store } from "../store.ts";
+import { RecordFolder } from "./folder.ts";
 import { readRecord, requireIntact, writeRecord } from "./record.ts";
 
 const NUMBER_WIDTH = 10;
@@ -21,25 +21,26 @@ export class Log<Entry extends object> {
 
   /** Newest first. */
   async latest(max = Number.POSITIVE_INFINITY): Promise<(Entry & { number: number })[]> {
-    const numbers = (await this.#numbers()).reverse().slice(0, max);
-    const entries = await mapConcurrently(numbers, this.#store.concurrency, async (number) => {
-      const entry = await this.#read(number);
-      return entry ? [{ ...entry, number }] : [];
-    });
-    return entries.flat();
+    const folder = await this.#list();
+    const records = folder.listed.toReversed().slice(0, max);
+    const entries = await folder.read(records, this.#schema);
+    return entries.flatMap((entry, index) => (entry ? [{ ...entry, number: numberOf(records[index]) }] : []));
   }
 
   /** 0 for an empty log. */
   async lastNumber(): Promise<number> {
-    return (await this.#numbers()).at(-1) ?? 0;
+    return numberOf((await this.#list()).listed.at(-1));
   }
 
   /** Appends `entry`, unless the newest entry says the same already. Resolves to the number of the one that does. */
   async append(entry: Entry, isRepeat?: (newest: Entry, number: number) => boolean): Promise<number> {
-    for (let number = await this.lastNumber(); ; number++) {
+    const folder = await this.#list();
+    for (let number = numberOf(folder.listed.at(-1)); ; number++) {
       const newest = number > 0 && isRepeat ? await this.#read(number) : undefined;
       if (newest && isRepeat?.(newest, number)) return number;
-      if (await writeRecord(this.#store, this.#path(number + 1), entry)) return number + 1;
+      if (!(await writeRecord(this.#store, this.#path(number + 1), entry))) continue;
+      await folder.updateIndex();
+      return number + 1;
     }
   }
 
@@ -49,9 +50,8 @@ export class Log<Entry extends object> {
     if (found?.value) await writeRecord(this.#store, this.#path(number), { ...found.value, ...fields }, found.tag);
   }
 
-  async #numbers(): Promise<number[]> {
-    const records = await this.#store.listRecords(this.#folder);
-    return records.flatMap(({ path }) => (/^\d+\.json$/.test(path) ? Number.parseInt(path, 10) : []));
+  #list(): Promise<RecordFolder> {
+    return RecordFolder.list(this.#store, this.#folder, /^\d+\.json$/);
   }
 
   #read(number: number): Promise<Entry | undefined> {
@@ -61,4 +61,8 @@ export class Log<Entry extends object> {
   #path(number: number): string {
     return `${this.#folder}/${String(number).padStart(NUMBER_WIDTH, "0")}.json`;
   }
+}
+
+function numberOf(record: ListedRecord | undefined): number {
+  return record ? Number.parseInt(record.path, 10) : 0;
 }

@@ -13,8 +13,10 @@ export interface Found<T> {
   tag: string;
 }
 
+type RecordReader = Pick<Store, "location" | "readRecord">;
+
 export async function readRecord<T>(
-  store: Store,
+  store: RecordReader,
   path: string,
   schema: z.ZodMiniType<T>,
 ): Promise<Found<T> | undefined> {
@@ -32,7 +34,11 @@ export async function readRecord<T>(
 }
 
 /** For a record that was listed, and that the answer depends on. Undefined if it has been deleted since. */
-export async function requireIntact<T>(store: Store, path: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
+export async function requireIntact<T>(
+  store: RecordReader,
+  path: string,
+  schema: z.ZodMiniType<T>,
+): Promise<T | undefined> {
   const found = await readRecord(store, path, schema);
   if (found === undefined || found.value !== undefined) return found?.value;
   throw new ShipError({
@@ -84,6 +90,6 @@ export function stackFolder(stack: string | null): string {
   return stack ?? "_default";
 }
 
-function recordLocation(store: Store, path: string): string {
+function recordLocation(store: RecordReader, path: string): string {
   return `${store.location}/${RECORDS_FOLDER}/${path}`;
 }

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { mapConcurrently } from "../../system/concurrency.ts";
 import { sha256 } from "../../system/hash.ts";
 import { compareText } from "../../system/text.ts";
 import { NAME_PATTERN } from "../../workspace/schema.ts";
 import type { Artifacts } from "../artifact.ts";
 import type { Store } from "../store.ts";
+import { RecordFolder } from "./folder.ts";
 import { lineageSchema, repositorySchema } from "./origin.ts";
 import { digestSchema, readRecord, requireIntact, stackFolder, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
@@ -70,7 +70,8 @@ export async function recordRelease(
     time: new Date().toISOString(),
     packages: releasedPackages(artifacts),
   };
-  await writeRecord(store, releasePath(stack, id), release, existing?.tag);
+  const updateIndex = async (): Promise<void> => (await listFolder(store, stack).catch(() => undefined))?.updateIndex();
+  await Promise.all([writeRecord(store, releasePath(stack, id), release, existing?.tag), updateIndex()]);
 }
 
 /** If a release was first built from uncommitted changes, records the clean commit that builds the same code. */
@@ -99,14 +100,12 @@ export function readRelease(store: Store, stack: string | null, id: string): Pro
   return requireIntact(store, releasePath(stack, id), releaseSchema);
 }
 
-export async function listReleaseIds(
-  store: Store,
-  stack: string | null,
-): Promise<{ id: string; modifiedMs: number }[]> {
-  const records = await store.listRecords(`releases/${stackFolder(stack)}`);
-  return records.flatMap(({ path, modifiedMs }) =>
-    /^[0-9a-f]{12}\.json$/.test(path) ? { id: path.slice(0, 12), modifiedMs } : [],
-  );
+export async function listReleaseIds(store: Store, stack: string | null): Promise<string[]> {
+  return (await listFolder(store, stack)).listed.map(({ path }) => path.slice(0, 12));
+}
+
+function listFolder(store: Store, stack: string | null): Promise<RecordFolder> {
+  return RecordFolder.list(store, `releases/${stackFolder(stack)}`, /^[0-9a-f]{12}\.json$/);
 }
 
 /** The stack's newest `max` releases, newest first. */
@@ -115,12 +114,12 @@ export async function listReleases(
   stack: string | null,
   max = Number.POSITIVE_INFINITY,
 ): Promise<Release[]> {
-  const listed = (await listReleaseIds(store, stack)).sort((a, b) => b.modifiedMs - a.modifiedMs);
+  const folder = await listFolder(store, stack);
+  const listed = folder.listed.toSorted((a, b) => b.modifiedMs - a.modifiedMs);
   // S3's times are in whole seconds, so ties are broken by the time inside the records.
   const cutOff = listed[max - 1]?.modifiedMs ?? 0;
   const candidates = listed.filter(({ modifiedMs }) => modifiedMs >= cutOff);
-  const releases = await mapConcurrently(candidates, store.concurrency, ({ id }) => readRelease(store, stack, id));
-  return releases
+  return (await folder.read(candidates, releaseSchema))
     .filter((release) => release !== undefined)
     .sort((a, b) => compareText(b.time, a.time))
     .slice(0, max);

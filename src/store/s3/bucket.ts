@@ -1,5 +1,5 @@
 import {
-  DeleteObjectCommand,
+  DeleteObjectsCommand,
   GetBucketVersioningCommand,
   GetObjectCommand,
   HeadObjectCommand,
@@ -13,8 +13,11 @@ import {
 import type { AwsAccess } from "../../aws/access.ts";
 import { connectToAws } from "../../aws/client-config.ts";
 import { isAccessDenied, nameOf, statusOf, withRetries } from "../../aws/failures.ts";
+import { throwIfAborted } from "../../system/abort.ts";
+import { Budget } from "../../system/concurrency.ts";
+import { currentContext } from "../../system/context.ts";
 import { sha256 } from "../../system/hash.ts";
-import type { S3StoreSettings } from "../../workspace/workspace.ts";
+import type { BucketSettings } from "../../workspace/workspace.ts";
 import { explainS3Failure, notVersioned } from "./failures.ts";
 
 export interface ObjectVersion {
@@ -45,6 +48,11 @@ export interface Uploaded {
 // The first request finds out whether anything answers at all.
 export const FIRST_ANSWER_MS = 12_000;
 const FIRST_ATTEMPT_MS = 5_500;
+/** For all the buckets of an engine together. */
+export const MAX_REQUESTS_IN_FLIGHT = 128;
+const KEYS_PER_DELETE = 1_000;
+
+type WriteSettings = Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyId" | "ACL">;
 
 export async function createS3Client(settings: AwsAccess): Promise<{ client: S3Client; region: string }> {
   const { config, hasCustomEndpoint } = await connectToAws(settings);
@@ -57,11 +65,12 @@ export class Bucket {
   readonly region: string;
   readonly stack: string | undefined;
   readonly #client: S3Client;
-  /** What the bucket's policy may demand of every write. */
-  readonly #writeSettings: Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyId" | "ACL">;
+  readonly #writeSettings: WriteSettings;
+  readonly #requests: Budget;
   #isSuspended = false;
 
-  private constructor(settings: S3StoreSettings, client: S3Client, region: string) {
+  private constructor(settings: BucketSettings, client: S3Client, region: string, requests: Budget) {
+    this.#requests = requests;
     this.bucket = settings.bucket;
     this.region = region;
     this.stack = settings.stack;
@@ -70,9 +79,13 @@ export class Bucket {
     this.#writeSettings = { ServerSideEncryption: encryption, SSEKMSKeyId: kmsKeyId, ACL: acl };
   }
 
-  static async open(settings: S3StoreSettings): Promise<Bucket> {
+  static async open(settings: BucketSettings): Promise<Bucket> {
     const { client, region } = await createS3Client(settings);
-    const bucket = new Bucket(settings, client, region);
+    const { requests } = await currentContext().resources.share("s3 requests", async () => ({
+      requests: new Budget(MAX_REQUESTS_IN_FLIGHT),
+      close: (): void => {},
+    }));
+    const bucket = new Bucket(settings, client, region, requests);
     await bucket.#requireVersioning();
     return bucket;
   }
@@ -92,7 +105,7 @@ export class Bucket {
         Prefix: prefix,
         ...markers,
       });
-      const page = await this.#call("s3:ListBucketVersions", prefix, () => this.#client.send(command));
+      const page = await this.request("s3:ListBucketVersions", prefix, () => this.#client.send(command));
       const add = (entry: NonNullable<typeof page.Versions>[number], isDeleteMarker: boolean): void => {
         found.push({
           key: entry.Key ?? "",
@@ -113,14 +126,14 @@ export class Bucket {
     return found;
   }
 
-  async list(prefix: string): Promise<{ key: string; modifiedMs: number }[]> {
-    const found: { key: string; modifiedMs: number }[] = [];
+  async list(prefix: string): Promise<{ key: string; modifiedMs: number; etag: string | undefined }[]> {
+    const found: { key: string; modifiedMs: number; etag: string | undefined }[] = [];
     let token: string | undefined;
     do {
       const command = new ListObjectsV2Command({ Bucket: this.bucket, Prefix: prefix, ContinuationToken: token });
-      const page = await this.#call("s3:ListBucket", prefix, () => this.#client.send(command));
-      for (const { Key = "", LastModified } of page.Contents ?? []) {
-        found.push({ key: Key, modifiedMs: LastModified?.getTime() ?? Date.now() });
+      const page = await this.request("s3:ListBucket", prefix, () => this.#client.send(command));
+      for (const { Key = "", LastModified, ETag } of page.Contents ?? []) {
+        found.push({ key: Key, etag: ETag, modifiedMs: LastModified?.getTime() ?? Date.now() });
       }
       token = page.IsTruncated ? page.NextContinuationToken : undefined;
     } while (token !== undefined);
@@ -135,7 +148,7 @@ export class Bucket {
       ChecksumMode: "ENABLED",
     });
     const action = version ? "s3:GetObjectVersion" : "s3:GetObject";
-    return this.#call(action, key, async () => {
+    return this.request(action, key, async () => {
       try {
         return await this.#client.send(command);
       } catch (error) {
@@ -148,22 +161,51 @@ export class Bucket {
     });
   }
 
-  /** With `hash`, a body that does not have it counts as damaged on the way, and is fetched again. */
-  get(key: string, exact?: { version: string; hash?: string }): Promise<{ bytes: Buffer; etag: string } | undefined> {
-    return this.#call(exact ? "s3:GetObjectVersion" : "s3:GetObject", key, async () => {
-      const command = new GetObjectCommand({ Bucket: this.bucket, Key: key, VersionId: exact?.version });
-      const reply = await this.#client.send(command).catch(absentIfNotFound);
-      if (reply?.Body === undefined) return undefined;
-      const body = await reply.Body.transformToByteArray();
-      const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
-      if (exact?.hash && sha256(bytes, "base64") !== exact.hash) throw new Error("the download does not have its hash");
-      return { bytes, etag: reply.ETag ?? "" };
+  get(key: string): Promise<{ bytes: Buffer; etag: string } | undefined> {
+    return this.request("s3:GetObject", key, async (client) => {
+      const reply = await client.send(new GetObjectCommand({ Bucket: this.bucket, Key: key })).catch(absentIfNotFound);
+      const body = await reply?.Body?.transformToByteArray();
+      return body && { bytes: Buffer.from(body.buffer, body.byteOffset, body.length), etag: reply?.ETag ?? "" };
     });
+  }
+
+  /** Goes on where a broken connection left off. With `hash`, bytes that do not have it are fetched again. */
+  download(key: string, version: string, hash?: string): Promise<Buffer | undefined> {
+    let bytes = Buffer.alloc(0);
+    let received = 0;
+    return this.request("s3:GetObjectVersion", key, async (client) => {
+      if (received >= bytes.length) received = 0;
+      const Range = received > 0 ? `bytes=${received}-` : undefined;
+      const command = new GetObjectCommand({ Bucket: this.bucket, Key: key, VersionId: version, Range });
+      const reply = await client.send(command).catch(absentIfNotFound);
+      if (reply?.Body === undefined) return undefined;
+      if (received === 0) bytes = Buffer.allocUnsafeSlow(reply.ContentLength ?? 0);
+      for await (const chunk of reply.Body as AsyncIterable<Buffer>) received += chunk.copy(bytes, received);
+      if (received < bytes.length) throw new Error("the download is cut short");
+      if (hash && sha256(bytes, "base64") !== hash) throw new Error("the download does not have its hash");
+      return bytes;
+    });
+  }
+
+  /** What the bucket's policy may demand of every write. Fails if the bucket would not keep a version. */
+  writeSettings(): WriteSettings {
+    if (this.#isSuspended) throw notVersioned(this.bucket);
+    return this.#writeSettings;
+  }
+
+  uploadedFrom({
+    VersionId,
+    Expiration,
+  }: {
+    VersionId?: string | undefined;
+    Expiration?: string | undefined;
+  }): Uploaded {
+    if (!VersionId || VersionId === "null") throw notVersioned(this.bucket);
+    return { version: VersionId, expiration: Expiration };
   }
 
   /** Undefined if the condition failed: another writer was first, or our own request was, before a retry. */
   async put({ key, body, contentType, metadata, replacing }: Upload): Promise<Uploaded | undefined> {
-    if (this.#isSuspended) throw notVersioned(this.bucket);
     const input = {
       Bucket: this.bucket,
       Key: key,
@@ -173,22 +215,46 @@ export class Bucket {
       ChecksumAlgorithm: "SHA256" as const,
       ChecksumSHA256: sha256(body, "base64"),
       ...(replacing === undefined ? { IfNoneMatch: "*" } : { IfMatch: replacing }),
-      ...this.#writeSettings,
+      ...this.writeSettings(),
     };
-    const reply = await this.#call("s3:PutObject", key, () =>
-      this.#client
-        .send(new PutObjectCommand(input))
-        .catch((error: unknown) => (statusOf(error) === 412 ? undefined : absentIfNotFound(error))),
+    const command = new PutObjectCommand(input);
+    const reply = await this.request("s3:PutObject", key, (client) =>
+      client.send(command).catch(unlessConditionFailed),
     );
-    if (reply === undefined) return undefined;
-    if (!reply.VersionId || reply.VersionId === "null") throw notVersioned(this.bucket);
-    return { version: reply.VersionId, expiration: reply.Expiration };
+    return reply && this.uploadedFrom(reply);
   }
 
-  async delete(key: string, version: string): Promise<void> {
-    if (this.#isSuspended) throw notVersioned(this.bucket);
-    const command = new DeleteObjectCommand({ Bucket: this.bucket, Key: key, VersionId: version });
-    await this.#call("s3:DeleteObjectVersion", key, () => this.#client.send(command).catch(absentIfNotFound));
+  async delete(objects: readonly { key: string; version: string }[]): Promise<void> {
+    if (this.#isSuspended && objects.length > 0) throw notVersioned(this.bucket);
+    for (let start = 0; start < objects.length; start += KEYS_PER_DELETE) {
+      const Objects = objects
+        .slice(start, start + KEYS_PER_DELETE)
+        .map(({ key, version }) => ({ Key: key, VersionId: version }));
+      const command = new DeleteObjectsCommand({ Bucket: this.bucket, Delete: { Objects, Quiet: true } });
+      await this.request("s3:DeleteObjectVersion", Objects[0]?.Key ?? "", async (client) => {
+        // The request as a whole succeeds even if no key could be deleted.
+        const failure = (await client.send(command)).Errors?.find(({ Code }) => !Code?.startsWith("NoSuch"));
+        if (failure === undefined) return;
+        const httpStatusCode = failure.Code === "AccessDenied" ? 403 : 500;
+        throw Object.assign(new Error(`${failure.Message} (${failure.Key})`), {
+          name: failure.Code,
+          $metadata: { httpStatusCode },
+        });
+      });
+    }
+  }
+
+  /** `action` is the IAM action. Read the reply's body inside `send`. */
+  async request<T>(action: string, key: string, send: (client: S3Client) => Promise<T>): Promise<T> {
+    const sendUnlessAborted = (): Promise<T> => {
+      throwIfAborted();
+      return send(this.#client);
+    };
+    try {
+      return await withRetries(() => this.#requests.spend(1, sendUnlessAborted));
+    } catch (error) {
+      throw explainS3Failure(error, action, this, key);
+    }
   }
 
   async #requireVersioning(): Promise<void> {
@@ -209,18 +275,14 @@ export class Bucket {
     this.#isSuspended = status === "Suspended";
     if (status !== "Enabled" && !this.#isSuspended) throw notVersioned(this.bucket);
   }
-
-  async #call<T>(action: string, key: string, request: () => Promise<T>): Promise<T> {
-    try {
-      return await withRetries(request);
-    } catch (error) {
-      throw explainS3Failure(error, action, this, key);
-    }
-  }
 }
 
 // Only a 404 means "not there". Without s3:ListBucket a missing key is a 403, which stays an error.
-function absentIfNotFound(error: unknown): undefined {
+export function absentIfNotFound(error: unknown): undefined {
   if (statusOf(error) === 404 && nameOf(error) !== "NoSuchBucket") return undefined;
   throw error;
+}
+
+export function unlessConditionFailed(error: unknown): undefined {
+  return statusOf(error) === 412 ? undefined : absentIfNotFound(error);
 }

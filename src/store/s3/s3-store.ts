@@ -1,16 +1,14 @@
-import type { Manifest } from "../../archive/manifest/manifest.ts";
-import { sourceChanged } from "../../archive/package-file.ts";
 import type { Zip } from "../../archive/zip/zipper.ts";
-import { readIfExists } from "../../files/read.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import { Budget } from "../../system/concurrency.ts";
-import { codeOf, ShipError } from "../../system/errors.ts";
+import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import { type Host, warn } from "../../system/progress.ts";
-import type { S3StoreSettings } from "../../workspace/workspace.ts";
-import { type S3Artifact, type StoredArtifact, type ZipArtifact, zipPath } from "../artifact.ts";
+import type { BucketSettings } from "../../workspace/workspace.ts";
+import { parseZipPath, type S3Artifact, type StoredArtifact, type ZipArtifact, zipPath } from "../artifact.ts";
 import { takeInventory } from "../inventory.ts";
 import {
+  INDEX_FILE,
   type Inventory,
   type KnownVersion,
   type ListedRecord,
@@ -19,34 +17,46 @@ import {
   type RawRecord,
   RECORDS_FOLDER,
   type Store,
+  type ZipContent,
 } from "../store.ts";
-import { Bucket, type ObjectVersion } from "./bucket.ts";
+import { Bucket, MAX_REQUESTS_IN_FLIGHT, type ObjectVersion } from "./bucket.ts";
 import { notVersioned } from "./failures.ts";
+import { abortUploads } from "./multipart.ts";
+import { CRC_METADATA, DIGEST_METADATA, HASH_METADATA, type Put, weightOf, withUpload } from "./zip-upload.ts";
 
-const DIGEST_METADATA = "lambda-ship-digest";
-const HASH_METADATA = "lambda-ship-hash";
 const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
 const MAX_ROUNDS = 5;
 
-export async function openS3Store(settings: S3StoreSettings, host: Host): Promise<Store> {
+export async function openS3Store(
+  settings: BucketSettings,
+  host: Host,
+  mayWrite: boolean,
+): Promise<Store & { region: string }> {
   const bucket = await Bucket.open(settings);
   if (bucket.isSuspended) {
     const { fix } = notVersioned(bucket.bucket);
     warn(host, "versioning-suspended", `the bucket's versioning is suspended, so it can only be read\n  fix: ${fix}`);
   }
-  return new S3Store(bucket, settings.prefix, host);
+  return new S3Store(bucket, settings.prefix, host, mayWrite);
 }
 
 class S3Store implements Store {
   readonly location: string;
-  readonly concurrency = 16;
+  readonly region: string;
+  // More than can be in flight, so that the last few packages need no round trips of their own.
+  readonly concurrency = 2 * MAX_REQUESTS_IN_FLIGHT;
+  readonly mayWrite: boolean;
   readonly #bucket: Bucket;
   readonly #prefix: string;
   readonly #host: Host;
   readonly #uploads = new Budget(BYTES_IN_FLIGHT);
   readonly #warned = new Set<string>();
+  /** The versions of each record's key, oldest first. Known from `inventory` on. */
+  readonly #recordVersions = new Map<string, string[]>();
 
-  constructor(bucket: Bucket, prefix: string, host: Host) {
+  constructor(bucket: Bucket, prefix: string, host: Host, mayWrite: boolean) {
+    this.region = bucket.region;
+    this.mayWrite = mayWrite;
     this.location = `s3://${bucket.bucket}/${prefix}`;
     this.#bucket = bucket;
     this.#prefix = prefix;
@@ -61,18 +71,22 @@ class S3Store implements Store {
     return (await this.#versionsOf(this.#zipKey(name, digest))).findLast(({ isDeleteMarker }) => !isDeleteMarker)?.size;
   }
 
-  putArtifact(name: string, manifest: Manifest, zip: Zip): Promise<StoredArtifact> {
-    return this.#uploads.spend(zip.size, async () => {
-      const body = "bytes" in zip ? zip.bytes : readFromCache(zip.path, zip.hash);
-      const { assertZipMatches } = await import("../../archive/zip/read-back.ts");
-      await assertZipMatches(body, manifest);
-      return this.#upload(this.#zipKey(name, manifest.digest), manifest.digest, body, zip.hash);
-    });
+  putArtifact(
+    name: string,
+    { digest, entries }: ZipContent,
+    zip: Zip,
+    onProgress?: (sent: number) => void,
+  ): Promise<StoredArtifact> {
+    const key = this.#zipKey(name, digest);
+    return this.#uploads.spend(weightOf(zip), () =>
+      withUpload(this.#bucket, { key, digest, zip, entries, onProgress }, (put) => this.#upload(key, digest, zip, put)),
+    );
   }
 
   async readArtifact(artifact: ZipArtifact): Promise<Buffer> {
-    const object = artifact.kind === "s3" ? await this.#bucket.get(artifact.key, artifact) : undefined;
-    if (object) return object.bytes;
+    const bytes =
+      artifact.kind === "s3" && (await this.#bucket.download(artifact.key, artifact.version, artifact.hash));
+    if (bytes) return bytes;
     throw new ShipError({
       code: "artifact-missing",
       message: `the zip ${artifact.digest} is no longer in ${this.location}`,
@@ -86,16 +100,36 @@ class S3Store implements Store {
 
   async inventory(): Promise<Inventory> {
     const root = `${this.#prefix}/`;
-    const objects = (await this.#bucket.listVersions(root)).filter(({ isDeleteMarker }) => !isDeleteMarker);
-    return takeInventory(objects.map((object) => ({ ...object, path: object.key.slice(root.length) })));
+    const all = await this.#bucket.listVersions(root);
+    this.#recordVersions.clear();
+    for (const { key, version } of all.toReversed().sort((a, b) => Number(a.isLatest) - Number(b.isLatest)))
+      if (key.startsWith(this.#recordKey(""))) this.#addRecordVersion(key, version);
+    const objects = all.filter(({ isDeleteMarker }) => !isDeleteMarker);
+    return takeInventory(
+      this.location,
+      objects.map((object) => ({ ...object, path: object.key.slice(root.length) })),
+    );
   }
 
   hashIfOurs({ name, digest, version }: ListedZip): Promise<string | undefined> {
     return this.#hashIfOurs(this.#zipKey(name, digest), version, digest);
   }
 
-  deleteZip({ name, digest, version }: ListedZip): Promise<void> {
-    return this.#bucket.delete(this.#zipKey(name, digest), version);
+  deleteZips(zips: readonly ListedZip[]): Promise<void> {
+    return this.#bucket.delete(zips.map(({ name, digest, version }) => ({ key: this.#zipKey(name, digest), version })));
+  }
+
+  async tidy(startedBeforeMs: number): Promise<void> {
+    const isCache = (key: string): boolean =>
+      key.endsWith(`/${INDEX_FILE}`) || key.startsWith(this.#recordKey("reads/"));
+    await this.#bucket.delete(this.#versionsAmong([...this.#recordVersions.keys()].filter(isCache)).older);
+    const root = `${this.#prefix}/`;
+    const isAbandoned = (key: string, startedMs: number): boolean =>
+      startedMs <= startedBeforeMs && parseZipPath(key.slice(root.length)) !== undefined;
+    await abortUploads(this.#bucket, root, isAbandoned).catch((error: unknown) => {
+      if (codeOf(error) !== "access-denied") throw error;
+      this.#warnOnce("uploads-unlisted", `unfinished uploads are left: ${messageOf(error)}; see config/iam/gc.json`);
+    });
   }
 
   async readRecord(path: string): Promise<RawRecord | undefined> {
@@ -104,37 +138,47 @@ class S3Store implements Store {
   }
 
   async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
-    const upload = {
-      key: this.#recordKey(path),
-      body: content,
-      contentType: "application/json",
-      replacing,
-    };
-    return (await this.#bucket.put(upload)) !== undefined;
+    const key = this.#recordKey(path);
+    const contentType = path.endsWith(".json") ? "application/json" : "application/octet-stream";
+    const uploaded = await this.#bucket.put({ key, body: content, contentType, replacing });
+    if (uploaded) this.#addRecordVersion(key, uploaded.version);
+    return uploaded !== undefined;
   }
 
   async listRecords(folder: string): Promise<ListedRecord[]> {
     const prefix = this.#recordKey(`${folder}/`);
     const objects = await this.#bucket.list(prefix);
-    return objects.map(({ key, modifiedMs }) => ({ path: key.slice(prefix.length), modifiedMs }));
+    return objects.map(({ key, modifiedMs, etag }) => ({ path: key.slice(prefix.length), modifiedMs, tag: etag }));
   }
 
-  async deleteRecord(path: string): Promise<void> {
-    const key = this.#recordKey(path);
-    // Oldest first, so that an earlier version never becomes the current one.
-    for (const found of (await this.#bucket.listVersions(key)).reverse()) {
-      if (found.key === key) await this.#bucket.delete(key, found.version);
-    }
+  async deleteRecords(paths: readonly string[]): Promise<void> {
+    const keys = paths.map((path) => this.#recordKey(path));
+    const { older, newest } = this.#versionsAmong(keys);
+    // In this order, so that an earlier version never becomes the current one.
+    await this.#bucket.delete(older);
+    await this.#bucket.delete(newest);
+    for (const key of keys) this.#recordVersions.delete(key);
   }
 
-  async #upload(key: string, digest: string, body: Buffer, hash: string): Promise<StoredArtifact> {
-    const metadata = { [DIGEST_METADATA]: digest, [HASH_METADATA]: hash };
+  #addRecordVersion(key: string, version: string): void {
+    this.#recordVersions.set(key, [...(this.#recordVersions.get(key) ?? []), version]);
+  }
+
+  #versionsAmong(keys: readonly string[]): Record<"older" | "newest", { key: string; version: string }[]> {
+    const all = keys.map((key) => (this.#recordVersions.get(key) ?? []).map((version) => ({ key, version })));
+    return {
+      older: all.flatMap((versions) => versions.slice(0, -1)),
+      newest: all.flatMap((versions) => versions.slice(-1)),
+    };
+  }
+
+  async #upload(key: string, digest: string, { hash, size }: Zip, put: Put): Promise<StoredArtifact> {
     let replacing: string | undefined;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const uploaded = await this.#bucket.put({ key, body, contentType: "application/zip", metadata, replacing });
+      const uploaded = await put(replacing);
       this.#warnOfExpiry(uploaded?.expiration);
       if (uploaded && replacing === undefined) {
-        return { ...this.#artifact(key, digest, uploaded.version, hash), size: body.length };
+        return { ...this.#artifact(key, digest, uploaded.version, hash), size };
       }
       // Someone else's object at our key may have our ETag, so two writers can both replace it. The oldest version
       // wins.
@@ -156,7 +200,7 @@ class S3Store implements Store {
   ): Promise<{ artifact: StoredArtifact | undefined; currentEtag: string | undefined }> {
     const versions = await this.#versionsOf(key);
     const currentEtag = versions.find(({ isLatest }) => isLatest)?.etag;
-    for (const { version, size, isLatest, isDeleteMarker } of versions.toReversed()) {
+    for (const { version, size, isLatest, isDeleteMarker, modifiedMs: storedMs } of versions.toReversed()) {
       if (isDeleteMarker || version === "null") continue;
       const hash = known?.version === version ? known.hash : await this.#hashIfOurs(key, version, digest);
       if (hash === undefined) continue;
@@ -167,12 +211,12 @@ class S3Store implements Store {
             "still used, so keep lifecycle rules from expiring noncurrent versions",
         );
       }
-      return { artifact: { ...this.#artifact(key, digest, version, hash), size }, currentEtag };
+      return { artifact: { ...this.#artifact(key, digest, version, hash), size, storedMs }, currentEtag };
     }
     return { artifact: undefined, currentEtag };
   }
 
-  async #versionsOf(key: string): Promise<Omit<ObjectVersion, "key" | "modifiedMs">[]> {
+  async #versionsOf(key: string): Promise<Omit<ObjectVersion, "key">[]> {
     try {
       return (await this.#bucket.listVersions(key)).filter((version) => version.key === key);
     } catch (error) {
@@ -184,7 +228,16 @@ class S3Store implements Store {
       );
       if (current === undefined) return [];
       const { VersionId: version = "null", ETag: etag, ContentLength: size = 0 } = current;
-      return [{ version, etag, size, isLatest: true, isDeleteMarker: false }];
+      return [
+        {
+          version,
+          etag,
+          size,
+          modifiedMs: current.LastModified?.getTime() ?? 0,
+          isLatest: true,
+          isDeleteMarker: false,
+        },
+      ];
     }
   }
 
@@ -194,9 +247,11 @@ class S3Store implements Store {
     if (head === undefined || hash === undefined || head.Metadata?.[DIGEST_METADATA] !== digest) return undefined;
     this.#warnOfExpiry(head.Expiration);
     if (head.ChecksumSHA256 !== undefined) return head.ChecksumSHA256 === hash ? hash : undefined;
+    const crc = head.Metadata[CRC_METADATA];
+    if (crc !== undefined && head.ChecksumCRC32 === crc) return hash;
     // A copy keeps our metadata but may lose the checksum. Then only the bytes can tell.
-    const object = await this.#bucket.get(key, { version });
-    return object && sha256(object.bytes, "base64") === hash ? hash : undefined;
+    const bytes = await this.#bucket.download(key, version);
+    return bytes && sha256(bytes, "base64") === hash ? hash : undefined;
   }
 
   #warnOfExpiry(expiration: string | undefined): void {
@@ -223,11 +278,4 @@ class S3Store implements Store {
   #recordKey(path: string): string {
     return `${this.#prefix}/${RECORDS_FOLDER}/${path}`;
   }
-}
-
-function readFromCache(path: string, hash: string): Buffer {
-  const bytes = readIfExists(path);
-  // Another build in this checkout may have replaced the cached zip.
-  if (bytes === undefined || sha256(bytes, "base64") !== hash) throw sourceChanged(path);
-  return bytes;
 }

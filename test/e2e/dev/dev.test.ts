@@ -21,9 +21,7 @@ beforeAll(async () => {
   moto = await startMoto();
   cloudWatch = new logs.CloudWatchLogsClient(moto.clientConfig);
   ({ project } = await createShop(moto, { dev: true }));
-  const functions =
-    lambda("api", "code_sha256 = var.lambda_artifacts.api.source_code_hash") +
-    lambda("worker", 'logging_config {\n log_format = "JSON"\n log_group = "shared"\n }');
+  const functions = lambda("api", "code_sha256 = var.lambda_artifacts.api.source_code_hash") + lambda("worker", "");
   await project.write({ "main.tf": PROVIDER + ROLE + VARIABLE + functions }).build();
   await new Terraform(project).init();
   await new Terraform(project).apply();
@@ -53,7 +51,13 @@ test("logs: a function that never ran, pages, a shared group, and late events", 
   const [own, other] = ["worker", "other"].map((name) => `2026/03/01/shop-${name}[$LATEST]1`);
   await log("shared", own, [3_000, "old"], ...[1, 2, 3, 4, 5].map((number) => [60 - number, `line ${number}`]));
   await log("shared", other, [50, "someone else's"]);
-  const relay = await startRelay(moto, (call, forward) => {
+  const relay = await startRelay(moto, async (call, forward) => {
+    if (call.method === "GET" && call.url.includes("/functions/")) {
+      // moto forgets a function's log group.
+      const reply = JSON.parse((await forward(call)).body);
+      reply.Configuration.LoggingConfig = { LogGroup: "shared" };
+      return { status: 200, headers: {}, body: JSON.stringify(reply) };
+    }
     if (!call.headers["x-amz-target"]?.endsWith("FilterLogEvents")) return forward(call);
     const body = JSON.stringify({ ...JSON.parse(call.body), limit: 2 });
     return forward({ ...call, body, headers: { ...call.headers, "content-length": body.length } });

@@ -33,11 +33,11 @@ describe.each([
     const [store, { manifest, zip }] = [await open(), await zipped()];
     expect(await store.findArtifact("api", manifest.digest)).toBeUndefined();
     const artifact = await store.putArtifact("api", manifest, zip);
-    expect(await store.findArtifact("api", manifest.digest)).toEqual(artifact);
+    expect(await store.findArtifact("api", manifest.digest)).toMatchObject(artifact);
     expect(base64Sha256(await store.readArtifact(artifact))).toBe(artifact.hash);
     const [listed] = (await store.inventory()).zips;
     expect(await store.hashIfOurs(listed)).toBe(artifact.hash);
-    await store.deleteZip(listed);
+    await store.deleteZips([listed]);
     expect(await store.findArtifact("api", manifest.digest)).toBeUndefined();
   });
 
@@ -48,9 +48,9 @@ describe.each([
     const other = Buffer.concat([(await store.readArtifact(winner)).subarray(0, -2), Buffer.from([1, 0, 33])]);
     const path = join(temporaryFolder(), "other.zip");
     writeFileSync(path, other);
-    expect(await store.putArtifact("api", manifest, { path, size: other.length, hash: base64Sha256(other) })).toEqual(
-      winner,
-    );
+    expect(
+      await store.putArtifact("api", manifest, { path, size: other.length, hash: base64Sha256(other) }),
+    ).toMatchObject(winner);
   });
 
   test("a record is created once, and replaced only by who read it last", async () => {
@@ -61,7 +61,7 @@ describe.each([
     expect([await write("3", tag), await write("4", tag)]).toEqual([true, false]);
     expect((await store.readRecord("things/a.json")).bytes.toString()).toBe("3");
     expect((await store.listRecords("things")).map(({ path }) => path)).toEqual(["a.json"]);
-    await store.deleteRecord("things/a.json");
+    await store.deleteRecords(["things/a.json"]);
     expect([await store.readRecord("things/a.json"), await store.listRecords("things")]).toEqual([undefined, []]);
   });
 

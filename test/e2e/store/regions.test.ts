@@ -1,0 +1,125 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Project } from "../../rig/project.ts";
+import { startMoto } from "../../rig/servers.ts";
+import { code } from "../../rig/shop.ts";
+import { codeFrom, expectLive, PROVIDER, ROLE, Terraform, VARIABLE } from "../../rig/terraform.ts";
+
+const [HOME, WEST, EUROPE] = ["us-east-1", "us-west-2", "eu-west-1"];
+let moto;
+beforeAll(async () => {
+  moto = await startMoto();
+});
+afterAll(() => moto.stop());
+
+async function createStore() {
+  const buckets = await Promise.all([undefined, WEST, EUROPE].map((region) => moto.createBucket({ region })));
+  const regions = { [WEST]: { bucket: buckets[1] }, [EUROPE]: { bucket: buckets[2], prefix: "europe" } };
+  return { bucket: buckets[0], prefix: "shop", regions };
+}
+
+const bucketsOf = (entries) =>
+  Object.fromEntries(Object.entries(entries).map(([key, entry]) => [key, entry.s3_bucket]));
+const zipsIn = async ({ bucket }) => (await moto.versions(bucket)).filter(({ Key }) => Key.endsWith(".zip")).length;
+
+test("a package is built once, and a region that is added later gets the same bytes", async () => {
+  const store = await createStore();
+  // Its output differs in every run.
+  const build = { use: "command", run: "echo run >> ../runs; date +%N > out", output: "out", inputs: ["main"] };
+  const project = new Project({ "edge/main": "", runs: "" }, { env: moto.env });
+  const configure = (region) =>
+    project.configure({
+      store,
+      packages: { edge: { source: "edge", build, region } },
+      stacks: {
+        prod: {
+          store: { prefix: "prod", regions: { [EUROPE]: { bucket: store.regions[EUROPE].bucket, prefix: "prod" } } },
+        },
+        dev: null,
+      },
+    });
+  const { release } = await configure(WEST).build();
+  const { edge } = project.tfvars();
+  expect([edge.s3_bucket, await zipsIn(store)]).toEqual([store.regions[WEST].bucket, 0]);
+
+  await configure([WEST, EUROPE, HOME]).json(["build", "--check"], { code: 2 });
+  project.write({ runs: "" });
+  const { packages } = await project.build();
+  const entries = project.tfvars();
+  expect([Object.keys(entries), project.read("runs")]).toEqual([
+    [EUROPE, HOME, WEST].map((region) => `edge@${region}`),
+    "",
+  ]);
+  expect([entries[`edge@${WEST}`], packages.edge.regions[WEST]]).toEqual([edge, edge]);
+  expect(entries[`edge@${EUROPE}`]).toMatchObject({
+    source_code_hash: edge.source_code_hash,
+    s3_key: expect.stringMatching(/^europe\//),
+  });
+  expect((await project.build()).tfvars).toBe("current");
+  const other = project.checkout();
+  await other.json(["pull", release]);
+  expect(other.tfvars()).toEqual(entries);
+
+  await project.build("--stack", "dev");
+  await project.json(["promote", "--from", "dev", "--to", "prod", "--release", release]);
+  for (const entry of Object.values(project.tfvars("lambda-ship.prod.tfvars.json")))
+    expect([entry.s3_key.split("/")[0], await moto.download(entry)]).toEqual(["prod", await moto.download(edge)]);
+});
+
+test("a region without a bucket, and a bucket that gc cannot tell apart, are errors", async () => {
+  const store = await createStore();
+  const project = new Project({ "api/app.py": "" }, { env: moto.env });
+  project.configure({ store, packages: { api: { source: "api", region: "ap-south-1" } } });
+  expect(await project.failure()).toMatchObject({
+    code: "region-without-bucket",
+    fix: expect.stringContaining("store.regions.ap-south-1"),
+  });
+  project.configure({ store, packages: {}, stacks: { prod: { store: { bucket: await moto.createBucket() } } } });
+  expect((await project.failure(["gc"])).message).toContain('also holds zips of the stack "prod"');
+  project.configure({ packages: { api: { source: "api", region: [WEST, HOME] } } });
+  expect((await project.build()).tfvars + (await project.build()).tfvars).toBe("writtencurrent");
+  expect(Object.keys(project.tfvars())).toEqual([`api@${HOME}`, `api@${WEST}`]);
+});
+
+test("up, dev, verify, rollback and gc follow the regions", async () => {
+  const store = await createStore();
+  const functions = `
+variable "regions" { default = { "api@${HOME}" = "${HOME}", "api@${EUROPE}" = "${EUROPE}", edge = "${WEST}" } }
+resource "aws_lambda_function" "each" {
+  for_each      = var.regions
+  region        = each.value
+  function_name = split("@", each.key)[0]
+  role          = aws_iam_role.lambda.arn
+  runtime       = "python3.12"
+  handler       = "app.handler"
+${codeFrom("var.lambda_artifacts[each.key]")}
+}`;
+  const project = new Project({ "main.tf": PROVIDER + ROLE + VARIABLE + functions }, { env: moto.env });
+  const edit = (version) =>
+    project.write({ "api/app.py": code(`api ${version}`), "edge/app.py": code(`edge ${version}`) });
+  const packages = { api: { source: "api", region: [HOME, EUROPE] }, edge: { source: "edge", region: WEST } };
+  await new Terraform(edit(1).configure({ store, packages, dev: true })).init();
+  const { release } = await project.json(["up", "--yes"]);
+  expect(bucketsOf(project.tfvars())).toEqual({
+    [`api@${EUROPE}`]: store.regions[EUROPE].bucket,
+    [`api@${HOME}`]: store.bucket,
+    edge: store.regions[WEST].bucket,
+  });
+  const expectAllLive = async (entries) => {
+    for (const [key, entry] of Object.entries(entries))
+      await expectLive(moto, key.split("@")[0], entry, key.split("@")[1] ?? WEST);
+  };
+  for (const version of [2, 3]) await edit(version).json(["dev", "--once"]);
+  const running = project.tfvars();
+  await expectAllLive(running);
+  expect((await project.json(["verify"])).functions).toHaveLength(3);
+
+  // Now only Lambda knows that the third version is in use.
+  expect((await project.json(["rollback"])).release).toBe(release);
+  for (const _run of [1, 2]) await project.json(["gc", "--yes", "--keep", "0", "--older-than", "0", "--grace", "0"]);
+  expect(await Promise.all([store, ...Object.values(store.regions)].map(zipsIn))).toEqual([2, 2, 2]);
+  await expectAllLive(running);
+
+  const wrong = `regions={ "api@${HOME}" = "${WEST}" }`;
+  const { findings } = await project.json(["check", "--", "-var", wrong], { code: 2 });
+  expect(findings.map(({ rule }) => rule)).toEqual(["target-mismatch"]);
+});
