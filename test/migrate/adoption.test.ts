@@ -83,6 +83,12 @@ describe("zips that are made outside Terraform", () => {
     expect((await init(follow(first, { path: "dist/job.zip" }))).main).toContain(`${WIRED}.s3_key`);
   });
 
+  test("a placeholder is not deployed over the real code", async () => {
+    const first = await adopt({ ...SRC, "main.tf": fromZip('"dummy.zip"') }, 2);
+    expect([first.packages, first.functions[0].reason]).toEqual([{}, expect.stringContaining("placeholder")]);
+    expect((await init(follow(first, { path: "src" }))).main).toContain(WIRED);
+  });
+
   test("build output that a fresh clone lacks is migrated, and its builder is offered", async () => {
     const result = await adopt({ "app/package.json": "{}", "main.tf": zipping("app/dist") + lambda("job", NODE) });
     expect(result.packages.job.source).toBe("app/dist");
@@ -181,6 +187,27 @@ describe("provisioners", () => {
     expect(project.exists("staged")).toBe(false);
     await project.build();
     expect(snapshot({ dir: await unzip(project.zip("job")) })).toEqual({ "app.py": CODE });
+  });
+
+  test("two scripts run in their order, and an absolute path is worked out again", async () => {
+    const first = provisioner("first", 'mkdir -p out && cp "$FROM/app.py" out', {
+      environment: '{ FROM = abspath("src") }',
+    });
+    const second = provisioner("make", "mv app.py main.py", { working_dir: '"out"' }).replace(
+      "{\n",
+      "{\n  depends_on = [null_resource.first]\n",
+    );
+    const job = zipping("out", { depends_on: "[null_resource.make]" }) + lambda("job", { handler: '"main.handler"' });
+    const { project } = await adopt({ ...SRC, "main.tf": second + first + job });
+    const elsewhere = project.checkout();
+    await elsewhere.write({ "src/app.py": "handler = 2\n" }).build();
+    expect(snapshot({ dir: await unzip(elsewhere.zip("job")) })).toEqual({ "main.py": "handler = 2\n" });
+  });
+
+  test("a function that waits for an upload by a script is not taken for external", async () => {
+    const job = lambda("job", { ...UNLINKED, s3_key: '"job.zip"', depends_on: "[null_resource.up]" });
+    const { functions } = await adopt({ "main.tf": provisioner("up", "aws s3 cp job.zip s3://b") + job }, 2);
+    expect(functions[0].reason).toContain("null_resource.up may put its zip into S3");
   });
 
   test("a layer's zip from make becomes a command, and the function lists the layer", async () => {
@@ -442,6 +469,12 @@ describe("images that Terraform builds", () => {
 
   test.each([
     ["a provisioner", provisioner("image", script) + lookUp + job(`"${URL}@\${data.aws_ecr_image.job.id}"`)],
+    [
+      "a provisioner and a fixed tag",
+      provisioner("image", script) +
+        lookUp +
+        lambda("job", { ...IMAGE, image_uri: `"${URL}:latest"`, source_code_hash: "data.aws_ecr_image.job.id" }),
+    ],
     [
       "the docker provider",
       block('resource "docker_image" "job"', { name: `"${URL}:v1"` }, build) +

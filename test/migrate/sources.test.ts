@@ -120,6 +120,12 @@ describe("resolving", () => {
     expect(main).toBe(files["main.tf"]);
   });
 
+  test("a variable without a default has the value that all other tfvars files agree on", async () => {
+    const files = { ...API, "main.tf": fromVariable + variables("dir"), "env/a.tfvars": 'dir = "api"' };
+    expect((await migrate({ ...files, "env/b.tfvars": 'dir = "api"' })).packages.api.source).toBe("api");
+    expect((await migrate({ ...files, "env/b.tfvars": 'dir = "v2"' })).packages).toEqual({});
+  });
+
   test("optional attributes take the defaults of their type", async () => {
     const type = 'map(object({ dir = optional(string, "api") }))';
     const { packages } = await migrate({

@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import { displayPath } from "../../files/paths.ts";
 import { asText, orUnknown } from "../../hcl/evaluate/convert.ts";
 import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
 import { Unknown } from "../../hcl/evaluate/values.ts";
+import { quote } from "../../system/text.ts";
 import type { Note } from "../notes.ts";
 import { describe, type Generator, onlyRunsScripts } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";
@@ -13,7 +15,7 @@ import { archiveRecipe } from "./archive-recipe.ts";
 import { communityRecipe } from "./community-recipe.ts";
 import { imageRecipe } from "./image-recipe.ts";
 import { takeOverProvisioners } from "./provisioners.ts";
-import { type Draft, Obstacle, SOME_COMMAND, SOME_PATH } from "./recipe.ts";
+import { type Draft, Obstacle, type Recipe, SOME_COMMAND, SOME_PATH } from "./recipe.ts";
 
 /** The package that gives a function the code that it has today, as far as the Terraform files tell. */
 export function draftPackage(use: Use, generators: readonly Generator[]): Draft | Obstacle {
@@ -39,8 +41,25 @@ function readUse(use: Use, generators: readonly Generator[]): Draft {
     use.kind === "prebuilt"
       ? { sources: [], archive: pathOfZip(use), exclude: [], executable: [] }
       : (isArchive(block) ? archiveRecipe : communityRecipe)(producer, notes);
+  refusePlaceholder(producer, recipe);
   const nearby = generators.filter(({ instance }) => instance.scope.root === producer.scope.root);
   return takeOverProvisioners(use, { recipe, replaces: [], notes }, nearby);
+}
+
+/** Terraform uploads such code once, and a pipeline replaces it. A package of it would overwrite the real code. */
+function refusePlaceholder(producer: Instance, { sources, archive = "" }: Recipe): void {
+  const names = [
+    isArchive(producer.block) ? producer.block.name : "",
+    basename(archive),
+    ...sources.map((source) => ("from" in source ? basename(source.from) : "")),
+  ];
+  const name = names.find((one) => /(^|[\W_])(dummy|placeholder|stub|empty)($|[\W_])/i.test(one));
+  if (name === undefined) return;
+  throw new Obstacle(
+    producer,
+    undefined,
+    `${quote(name)} looks like a placeholder, which would overwrite code that something else deploys`,
+  );
 }
 
 function externalCode(use: Use & { kind: "external-zip" | "external-image" }): Obstacle {

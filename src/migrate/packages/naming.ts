@@ -5,7 +5,7 @@ import { isArchive } from "../read/kinds.ts";
 import type { Use } from "../trace/use.ts";
 import { type Recipe, SOME_PATH } from "./recipe.ts";
 
-const FILLER = "zip|zipped|archive|package|pkg|file|dir|code|source|src|lambda|function|fn";
+const FILLER = "zip|zipped|archive|package|pkg|file|dir|code|source|src|lambda|function|func|fn";
 const AFFIXES = new RegExp(`^((zip|archive|package)[_-])+|([_-](${FILLER}))+$`, "gi");
 const SAYS_NOTHING = new RegExp(`^(${FILLER}|this|main|default|index|dist|build|aws|the|my|\\d*)$`, "i");
 

@@ -1,16 +1,16 @@
 // `build` runs before Terraform, so what a provisioner puts into a zip must become the package's own work.
 
 import { basename } from "node:path";
-import { isWithin, relativePath } from "../../files/paths.ts";
+import { isWithin } from "../../files/paths.ts";
 import { Unknown } from "../../hcl/evaluate/values.ts";
-import { shellWord } from "../../system/text.ts";
 import { noteAt } from "../notes.ts";
 import { describe, type Generator, onlyRunsScripts, type Script, scriptsOf } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive, isLayer } from "../read/kinds.ts";
 import { inheritedPrerequisitesOf, prerequisitesOf } from "../read/prerequisites.ts";
 import type { Use } from "../trace/use.ts";
-import { type Builder, type Draft, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";
+import { commandFor } from "./command-recipe.ts";
+import { type Draft, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";
 import { effectsOf } from "./script-effects.ts";
 import { recipeForEffects } from "./script-recipe.ts";
 import { stepsOf } from "./shell.ts";
@@ -72,7 +72,7 @@ export function takeOverProvisioners(use: Use, draft: Draft, generators: readonl
     return { recipe: { ...base, ...made }, replaces, notes: [...draft.notes, note] };
   }
   const { folder } = scripts[0] as Script;
-  const build = commandFor(scripts, target, producer, refuse);
+  const build = commandFor(scripts, target, producer.scope.root.module.dir, refuse);
   const reason = `the package runs the command of ${names} on every build`;
   const note = noteAt(
     first.block,
@@ -145,29 +145,4 @@ function inRunOrder(makers: readonly Instance[]): Instance[] {
 function setsOnlyGoTarget({ invocation }: Script): boolean {
   const entries = invocation instanceof Unknown ? [] : Object.entries(invocation.env);
   return entries.every(([name, value]) => /^(GOOS=linux|GOARCH=\w+|CGO_ENABLED=0)$/.test(`${name}=${value}`));
-}
-
-function commandFor(
-  scripts: readonly Script[],
-  target: string,
-  producer: Instance,
-  refuse: (why: string) => Obstacle,
-): Builder {
-  const { folder: start } = scripts[0] as Script;
-  const env: Record<string, string> = {};
-  const lines = scripts.map(({ invocation, folder }) => {
-    if (invocation instanceof Unknown) throw refuse(`its command cannot be resolved: ${invocation.reason}`);
-    Object.assign(env, invocation.env);
-    if (scripts.length === 1) return invocation.run;
-    // Terraform gives each its own shell, and stops at the first that fails.
-    const move = folder === start ? "" : `cd ${shellWord(relativePath(start, folder))} || exit\n`;
-    return move === "" && !invocation.run.includes("\n") && !invocation.run.includes("#")
-      ? `(${invocation.run})`
-      : `(\n${move}${invocation.run}\n)`;
-  });
-  const run = lines.join(" && ");
-  if ([run, ...Object.values(env)].some((text) => text.includes(producer.scope.root.module.dir))) {
-    throw refuse("its command holds an absolute path of this machine");
-  }
-  return { use: "command", run, output: relativePath(start, target), ...(Object.keys(env).length > 0 && { env }) };
 }

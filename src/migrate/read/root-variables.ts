@@ -37,9 +37,11 @@ export async function readRootVariables(
   const alternatives = await Promise.all(others.map((path) => readValues(path).catch(() => new Map<string, Value>())));
 
   return (name, fallback) => {
-    const value = values.has(name) ? values.get(name) : fallback;
+    // Without a default, a plan must be given one of the other files, so a value that they all agree on counts.
+    const elsewhere = alternatives.find((other) => other.has(name))?.get(name);
+    const value = values.has(name) ? values.get(name) : fallback === undefined ? elsewhere : fallback;
     const differs = (other: Map<string, Value>): boolean =>
-      other.has(name) && (value === undefined || symbolOf(other.get(name) ?? null) !== symbolOf(value));
+      other.has(name) && symbolOf(other.get(name) ?? null) !== symbolOf(value ?? null);
     const rival = others[alternatives.findIndex(differs)];
     if (rival === undefined) return value;
     return new Unknown(`${displayPath(rival)} sets var.${name}, but is not in terraform.varFiles`, `<var.${name}>`);

@@ -1,5 +1,5 @@
 import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { symbolOf } from "../../hcl/evaluate/values.ts";
+import { symbolOf, type Value } from "../../hcl/evaluate/values.ts";
 import { blocksOf } from "../../hcl/syntax/nodes.ts";
 import { type ChosenValue, packageTypeCondition } from "../read/conditions.ts";
 import { scriptsOf } from "../read/generators.ts";
@@ -29,8 +29,12 @@ export class ImageTracer {
 
   trace(consumer: Instance, { value, condition = packageTypeCondition(consumer, "image") }: ChosenValue): Use {
     const base = { consumer, argument: "image_uri", condition };
-    const origins = dependenceOf(value).origins.filter((origin) => origin instanceof Instance);
-    const chain = new Set([...origins, ...prerequisitesOf(consumer), ...inheritedPrerequisitesOf(consumer)]);
+    const originsOf = (given: Value): Instance[] =>
+      dependenceOf(given).origins.filter((origin) => origin instanceof Instance);
+    const origins = originsOf(value);
+    // With a fixed tag, the digest is often looked up for the hash alone.
+    const ofHash = originsOf(consumer.given("source_code_hash") ?? null);
+    const chain = new Set([...origins, ...ofHash, ...prerequisitesOf(consumer), ...inheritedPrerequisitesOf(consumer)]);
     for (const instance of chain) {
       if (!PASSES_IMAGE.test(instance.block.kind) && scriptsOf(instance).length === 0) continue;
       for (const earlier of prerequisitesOf(instance, /^(name|triggers|source_image)$/)) chain.add(earlier);

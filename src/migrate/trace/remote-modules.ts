@@ -84,7 +84,8 @@ function whatToPass({ block }: Instance, name: string, fetched: Module[] | undef
     const lines = inputs
       .filter(([, field]) => field !== "image_uri")
       .map(([input, field]) => `${input} = ${artifact}.${field}`);
-    return `add the package, give the module ${lines.join(", ")}`;
+    const lacksKey = !inputs.some(([, field]) => field === "s3_key");
+    return `add the package, give the module ${lines.join(", ")}${lacksKey ? " (with a bucket, it needs the three s3_ fields too)" : ""}`;
   }
   if (fetched)
     return `the module takes no finished zip, so replace it by an aws_lambda_function that reads ${artifact}`;

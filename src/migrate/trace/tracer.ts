@@ -2,8 +2,10 @@ import { select } from "../../hcl/evaluate/members.ts";
 import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
 import { plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
 import { type ChosenValue, chosenValue, packageTypeCondition } from "../read/conditions.ts";
+import { scriptsOf } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";
 import { isArchive, isCommunityModule, isProducer, isUpload } from "../read/kinds.ts";
+import { prerequisitesOf } from "../read/prerequisites.ts";
 import { ImageTracer } from "./images.ts";
 import type { Untraced, Use, Wired } from "./use.ts";
 import { namesVariable, packagesIn } from "./wired.ts";
@@ -52,6 +54,11 @@ export class Tracer {
       ...(file.value === null && key.value !== null ? ["source_code_hash"] : []),
     ]);
     if (wired) return wired;
+    const signed = dependenceOf(key.value).origins.find(
+      (one) => one instanceof Instance && one.block.kind === "aws_signer_signing_job",
+    );
+    if ((signed as Instance | undefined)?.block.node.text.includes("var.lambda_artifacts"))
+      return { kind: "wired", packages: [] };
 
     const base = (argument: string, { condition = otherwise }: ChosenValue): Base => ({
       consumer,
@@ -87,6 +94,11 @@ export class Tracer {
     const archives = producersIn([key, hashOf(consumer), ...sources]);
     if (archives.length > 0) return untraced(argument, key, archives);
     if (upload) return { kind: "untraced", argument, reason: `${upload.block.address} has no source file`, archives };
+    // Terraform has a hand in this object, although no upload is known to have its key.
+    const origins = dependenceOf(key).origins.filter((origin) => origin instanceof Instance);
+    const supplier = [...origins, ...prerequisitesOf(consumer)].find(maySupplyObject);
+    if (supplier)
+      return { kind: "untraced", argument, reason: `${supplier.block.address} may put its zip into S3`, archives };
     return { kind: "external-zip", ...base, producer: consumer, between: [] };
   }
 
@@ -140,6 +152,13 @@ function untraced(argument: string, value: Value, archives: Instance[]): Untrace
   const cause = plain(value);
   const reason = cause instanceof Unknown ? cause.reason : "it does not name the file or object that the archive makes";
   return { kind: "untraced", argument, reason, archives };
+}
+
+function maySupplyObject(instance: Instance): boolean {
+  const { block } = instance;
+  if (block.kind === "aws_signer_signing_job") return true;
+  const isZipUpload = isUpload(block) && /\.(zip|jar)\b/.test(symbolOf(instance.given("source") ?? null));
+  return isZipUpload || scriptsOf(instance).some(({ text }) => /\bs3\b|build|packag|upload|deploy/i.test(text));
 }
 
 function hashOf(consumer: Instance): Value {
