@@ -1,5 +1,6 @@
 // The library: all that scripts, and our own CLI, may use. See docs/library.md.
 
+export type { DependencyChange } from "./build/dependency-changes.ts";
 export type { Shard } from "./build/shard.ts";
 export type { DevFunction, DevUpdate } from "./dev/reports.ts";
 export type { Config } from "./engine/config-type.ts";
@@ -21,6 +22,7 @@ export { BuildError, type Failure } from "./publish/failures.ts";
 export type { HistoryEntry } from "./releases/history.ts";
 export type { LogEvent } from "./remote/log-event.ts";
 export { type LogLine, parseLogLine } from "./remote/log-line.ts";
+export type { Sbom, SbomComponent } from "./sbom/cyclonedx.ts";
 export { type ErrorCode, RULE_IDS, type RuleId, type WarningCode } from "./system/codes.ts";
 export { type Problem, ShipError } from "./system/errors.ts";
 export type { ProgressEvent as ShipEvent } from "./system/progress.ts";

@@ -1,4 +1,4 @@
-import { compareEntries } from "../archive/manifest/changes.ts";
+import { compareEntries, type FileChanges } from "../archive/manifest/changes.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
 import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
@@ -28,7 +28,8 @@ import { isForDeployments } from "../tfvars/file.ts";
 import { declaresGuard } from "../tfvars/guard-file.ts";
 import { formatTfvars } from "../tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Package, Workspace } from "../workspace/workspace.ts";
+import { compareDependencies, type DependencyChange, storedDependencies } from "./dependency-changes.ts";
 
 export interface PreviewOptions {
   only?: readonly string[] | undefined;
@@ -42,6 +43,12 @@ export interface PackagePreview extends PackageReport {
   unzippedSize?: number | undefined;
   /** The modified files in which nothing but line ends differ. */
   lineEndsOnly?: string[];
+  /** Undefined where those of either side are not known. */
+  dependencies?: DependencyChange[] | undefined;
+  /** The changed files that are not those of `dependencies`. */
+  otherChanges?: FileChanges | undefined;
+  /** The hash of each changed file, to tell one edit that reaches several packages from several edits. */
+  contentOf?: ReadonlyMap<string, string> | undefined;
 }
 
 export interface Preview {
@@ -65,7 +72,7 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
       : releaseBaseline(await findRelease(workspace, store, against), "release");
 
   const previewed = await withPipeline({ workspace, store, host }, (pipeline) =>
-    resolvePackages(selected, pipeline, ({ name }, resolution) => previewPackage(name, resolution, baseline, pipeline)),
+    resolvePackages(selected, pipeline, (pkg, resolution) => previewPackage(pkg, resolution, baseline, pipeline)),
   );
   const artifacts = new Map([...previewed].map(([name, { planned }]) => [name, planned]));
   if (varFile !== undefined) {
@@ -95,17 +102,21 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
 }
 
 async function previewPackage(
-  name: string,
+  pkg: Package,
   resolution: Resolution,
   baseline: Baseline | undefined,
   pipeline: Pipeline,
 ): Promise<{ report: PackagePreview; planned: Artifact }> {
+  const { name } = pkg;
   const { store } = pipeline;
   const before = baseline?.packages.get(name);
   const { planned, size } = await plannedArtifact(name, resolution, before?.artifact, pipeline);
   const report = { ...reportPackage(name, resolution.digest, planned, baseline), artifact: resolution.artifact, size };
   if (report.status === "unchanged" || planned.kind === "image")
-    return { planned, report: { ...report, changes: compareEntries([], []) } };
+    return {
+      planned,
+      report: { ...report, changes: compareEntries([], []), dependencies: planned.kind === "image" ? undefined : [] },
+    };
 
   const built = resolution.state === "built" ? resolution.manifest : undefined;
   const manifest = built ?? (await readManifest(store, name, resolution.digest));
@@ -113,10 +124,16 @@ async function previewPackage(
     ? await compareWithStored(store, name, before.digest, manifest)
     : { previous: undefined, previousSize: undefined, changes: manifest && compareEntries([], manifest.entries) };
   const lineEndsOnly = built && previous ? findLineEndChanges(built, previous) : [];
+  const [old, current] = await Promise.all([
+    before ? storedDependencies(store, pkg, previous) : [],
+    resolution.state === "built" ? resolution.dependencies() : storedDependencies(store, pkg, manifest),
+  ]);
   return {
     planned,
     report: {
       ...report,
+      ...(old && current && changes && compareDependencies(old, current, changes)),
+      contentOf: manifest && changes && hashesOfChanged(pkg, manifest, changes),
       previousSize,
       changes,
       lineEndsOnly,
@@ -141,6 +158,13 @@ async function plannedArtifact(
   // A local store is empty in a fresh checkout, but a build would put the same zip at the same path.
   const comesBack = before?.kind === "local" && placeholder.kind === "local" && before.hash === hash;
   return { planned: comesBack ? before : placeholder, size };
+}
+
+/** None for what a compiler makes, which differs between packages after the same edit. */
+function hashesOfChanged(pkg: Package, { entries }: Manifest, { added, modified }: FileChanges): Map<string, string> {
+  const isCompiled = pkg.kind === "source" && ["node", "go"].includes(pkg.build.use);
+  const changed = new Set(isCompiled ? [] : [...added, ...modified]);
+  return new Map(entries.filter(({ path }) => changed.has(path)).map(({ path, sha256 }) => [path, sha256]));
 }
 
 function findLineEndChanges(current: Manifest<InspectedFile>, previous: Manifest): string[] {

@@ -10,6 +10,7 @@ import { addInvoke } from "./commands/invoke.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
+import { addSbom } from "./commands/sbom.ts";
 import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
@@ -19,6 +20,7 @@ const COMMANDS = [
   addBuild,
   addPreview,
   addInspect,
+  addSbom,
   addTest,
   addDev,
   addInvoke,

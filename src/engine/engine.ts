@@ -3,6 +3,7 @@
 import { build } from "../build/build.ts";
 import { fromWorkingFolder } from "../files/paths.ts";
 import type { PlanQuery } from "../guard/compare.ts";
+import type { Sbom } from "../sbom/cyclonedx.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type * as Options from "./options.ts";
@@ -72,6 +73,13 @@ export class Engine {
       const { inspect } = await import("../inspect/inspect.ts");
       return inspect(workspace, options.name, host);
     });
+  }
+
+  /** What the build in tfvars, or a stored release, holds: a CycloneDX document. */
+  sbom(options: Options.SbomOptions = {}): Promise<Sbom> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) =>
+      (await import("../sbom/sbom.ts")).sbom(workspace, options.release, host),
+    );
   }
 
   /** Loads each handler from its zip as Lambda would, without calling it. */

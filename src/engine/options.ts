@@ -89,6 +89,11 @@ export interface InspectOptions extends CallOptions {
   name: string;
 }
 
+export interface SbomOptions extends CallOptions, Strictness {
+  /** The release, or the start of its id. Default: the one in tfvars. */
+  release?: string | undefined;
+}
+
 export interface TestOptions extends CallOptions, Selection {
   /** How long a handler may take to load. Default: 30 seconds. */
   timeoutMs?: number | undefined;

@@ -80,19 +80,21 @@ export async function publishPackages<T>(
 }
 
 // The order of writes (manifest and contents, zip, fingerprint) means that a crash leaves no record of something absent.
-async function publish({ name }: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
+async function publish(pkg: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
+  const { name } = pkg;
   if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
   const { manifest, pending } = resolution;
-  const stored = resolution.artifact ?? (await upload(name, resolution, pipeline));
+  const stored = resolution.artifact ?? (await upload(pkg, resolution, pipeline));
   const artifact = pending ? await recordFingerprint(pipeline, name, pending, stored) : stored;
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
 }
 
 async function upload(
-  name: string,
+  pkg: Package,
   built: Extract<Resolution, { state: "built" }>,
   pipeline: Pipeline,
 ): Promise<StoredArtifact> {
+  const { name } = pkg;
   const { manifest, layerImports } = built;
   const { store, zipper } = pipeline;
   const { status, warn } = pipeline.contextFor(name);
@@ -104,9 +106,11 @@ async function upload(
   if (isSlow) status(`zipping ${count}`);
   const [zip, packages] = await Promise.all([zipper.zip(name, manifest), built.dependencies()]);
   if (isSlow) status(`storing ${formatBytes(zip.size)}`);
+  // Only a record can say that a bundle has no dependency in it.
+  const needsRecord = packages.length + layerImports.length > 0 || (pkg.kind === "source" && pkg.build.use === "node");
   await Promise.all([
     writeManifest(store, name, manifest),
-    writeContents(store, name, manifest.digest, { packages, layerImports }),
+    needsRecord && writeContents(store, name, manifest.digest, { packages, layerImports }),
   ]);
   return store.putArtifact(name, manifest, zip, reportUpload(zip.size, status));
 }

@@ -70,8 +70,15 @@ export async function promote(
   const choice = { chosen: new Map(copies), kept };
   const artifacts = artifactsOf(choice);
   await cancelMarks(to, marked, artifacts, host);
-  const { commit, dirty, lineage, repository } = release;
-  const origin = { commit, dirty, lineage, repository, promoted: { from: source.stack, builtAt: builtAt(release) } };
+  const { commit, dirty, lineage, repository, builders } = release;
+  const origin = {
+    commit,
+    dirty,
+    lineage,
+    repository,
+    builders,
+    promoted: { from: source.stack, builtAt: builtAt(release) },
+  };
   await recordRelease(to, target.stack, artifacts, async () => origin);
   return pinArtifacts(target, choice, host);
 }

@@ -187,6 +187,7 @@ export const WARNINGS = {
   "reusable-module": "The folder looks like a module that others call.",
   "rolled-back-code": "The build brings back code that was rolled back.",
   "runtime-unknown": "lambda-ship does not know the runtime.",
+  "sbom-incomplete": "A package may hold more than the SBOM lists.",
   "stack-unconfigured": "The store has releases of a stack that the config does not put there.",
   "stack-unseen": "gc cannot see a stack's functions, so it keeps their zips.",
   "state-behind": "Terraform's state may not have the code that runs.",

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { PreviewOptions } from "../../index.ts";
-import { formatPreview, formatPreviewMarkdown, hasChanges } from "../format/preview.ts";
+import { formatPreview, hasChanges } from "../format/preview.ts";
+import { formatPreviewMarkdown } from "../format/preview-markdown.ts";
 import { examples, onlyOption } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 

@@ -1,3 +1,4 @@
+import type { DependencyChange } from "../../build/dependency-changes.ts";
 import type { PackagePreview, Preview } from "../../build/preview.ts";
 import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
@@ -14,11 +15,24 @@ import type { TfvarsDocument } from "./tfvars.ts";
 
 export interface PreviewPackage extends PackageResult {
   changes: FileChanges | null;
+  /** Null where those of either side are not known. */
+  dependencies: DependencyChange[] | null;
   /** The modified files in which nothing but line ends differ. */
   lineEndsOnly: string[];
   size: number | null;
   previousSize: number | null;
   unzippedSize: number | null;
+}
+
+interface PreviewDetails extends PackageDetails {
+  lineEndsOnly: string[];
+  /** The bytes left below Lambda's limit. */
+  headroom: number | undefined;
+  dependencies: DependencyChange[];
+  /** The changed files that are not those of `dependencies`. */
+  otherChanges: FileChanges | undefined;
+  /** The hash of each changed file that no compiler made. */
+  contentOf: ReadonlyMap<string, string>;
 }
 
 export interface PreviewResult {
@@ -29,8 +43,7 @@ export interface PreviewResult {
   /** Code that was rolled back, and that a build would bring back. */
   oldCode: { packages: string[]; message: string; fix: string }[];
   readonly details: {
-    /** `headroom` is the bytes left below Lambda's limit. */
-    packages: (PackageDetails & { lineEndsOnly: string[]; headroom: number | undefined })[];
+    packages: PreviewDetails[];
     stack: string | null;
     baselineRelease: string | undefined;
     /** The command that would make these changes. */
@@ -42,6 +55,7 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
   const entry = (report: PackagePreview): PreviewPackage => ({
     ...packageResult(report, workspace),
     changes: report.changes ?? null,
+    dependencies: report.dependencies ?? null,
     lineEndsOnly: report.lineEndsOnly ?? [],
     size: report.size ?? null,
     previousSize: report.previousSize ?? null,
@@ -57,6 +71,9 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
     packages: packages.map((report) => ({
       ...packageDetails(report),
       lineEndsOnly: report.lineEndsOnly ?? [],
+      dependencies: report.dependencies ?? [],
+      otherChanges: report.otherChanges ?? report.changes,
+      contentOf: report.contentOf ?? new Map(),
       headroom: report.unzippedSize === undefined ? undefined : UNZIPPED_LIMIT - report.unzippedSize,
     })),
     stack: workspace.stack,

@@ -26,8 +26,13 @@ export async function noteBuild(
   host: Host,
   isDev = false,
 ): Promise<string> {
-  const origin = async (): Promise<Origin> =>
-    (await Promise.all([describeCheckout(workspace), isDev || warnOfSharedPrefix(workspace, store, host)]))[0];
+  const origin = async (): Promise<Origin> => {
+    const [checkout] = await Promise.all([
+      describeCheckout(workspace),
+      isDev || warnOfSharedPrefix(workspace, store, host),
+    ]);
+    return { ...checkout, builders: buildersOf(workspace) };
+  };
   await warnIfReadOnly(host, "record the release", () =>
     recordRelease(store, workspace.stack, artifacts, origin, isDev),
   );
@@ -86,6 +91,15 @@ export async function noteDeployment(
       await replaceDirtyOrigin(store, workspace.stack, release, await describeCheckout(workspace));
   });
   return release;
+}
+
+function buildersOf({ packages }: Workspace): Record<string, string> {
+  const builders = packages.map((pkg) => {
+    if (pkg.kind !== "source") return [pkg.name, pkg.kind];
+    // The line may have made the files, with a bundler of its own.
+    return [pkg.name, pkg.build.use === "files" && pkg.before !== undefined ? "before" : pkg.build.use];
+  });
+  return Object.fromEntries(builders);
 }
 
 async function warnOfSharedPrefix(workspace: Workspace, store: Store, host: Host): Promise<void> {

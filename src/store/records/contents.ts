@@ -37,6 +37,5 @@ export async function readContents(store: Store, name: string, digest: string): 
 
 /** The first record stays, as the first zip does. */
 export async function writeContents(store: Store, name: string, digest: string, contents: Contents): Promise<void> {
-  if (contents.packages.length + contents.layerImports.length > 0)
-    await writeRecord(store, contentsPath(name, digest), contents);
+  await writeRecord(store, contentsPath(name, digest), contents);
 }

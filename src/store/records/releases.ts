@@ -23,6 +23,8 @@ export const releaseSchema = z.object({
   lineage: z.optional(lineageSchema),
   repository: z.optional(repositorySchema),
   promoted: z.optional(z.object({ from: z.nullable(z.string()), builtAt: z.string() })),
+  /** What made each zip, which says how much of its contents is known. */
+  builders: z.optional(z.record(z.string(), z.string())),
   packages: z.record(
     z.string().check(z.regex(NAME_PATTERN)),
     z.union([zipReferenceSchema, z.object({ digest: digestSchema, image: z.string() })]),
