@@ -71,7 +71,7 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
       ? await findBaseline(workspace, store, host)
       : releaseBaseline(await findRelease(workspace, store, against), "release");
 
-  const previewed = await withPipeline({ workspace, store, host }, (pipeline) =>
+  const previewed = await withPipeline({ workspace, store, host, acceptsMissing: true }, (pipeline) =>
     resolvePackages(selected, pipeline, (pkg, resolution) => previewPackage(pkg, resolution, baseline, pipeline)),
   );
   const artifacts = new Map([...previewed].map(([name, { planned }]) => [name, planned]));
@@ -95,7 +95,7 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
   );
   return {
     baseline,
-    release: only === undefined ? releaseIdOf(artifacts) : undefined,
+    release: only === undefined && !packages.some(({ pending }) => pending) ? releaseIdOf(artifacts) : undefined,
     packages,
     oldCode: oldCode ?? [],
   };
@@ -110,6 +110,10 @@ async function previewPackage(
   const { name } = pkg;
   const { store } = pipeline;
   const before = baseline?.packages.get(name);
+  if (resolution.state === "pending") {
+    const report = reportPackage(name, resolution.digest, undefined, baseline);
+    return { planned: resolution.placeholder, report: { ...report, digest: undefined, pending: resolution.reason } };
+  }
   const { planned, size } = await plannedArtifact(name, resolution, before?.artifact, pipeline);
   const report = { ...reportPackage(name, resolution.digest, planned, baseline), artifact: resolution.artifact, size };
   if (report.status === "unchanged" || planned.kind === "image")
@@ -145,7 +149,7 @@ async function previewPackage(
 /** The stored artifact, or a stand-in with the hash that the zip will have. */
 async function plannedArtifact(
   name: string,
-  resolution: Resolution,
+  resolution: Exclude<Resolution, { state: "pending" }>,
   before: Artifact | undefined,
   { store, zipper }: Pipeline,
 ): Promise<{ planned: Artifact; size: number | undefined }> {

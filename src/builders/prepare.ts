@@ -25,7 +25,7 @@ export async function prepareBuild(pkg: ZipPackage, context: BuildContext): Prom
 
 /** The image's `repository@sha256:…`. */
 export async function resolveImage(pkg: ImagePackage, context: BuildContext): Promise<string> {
-  return (await import("./image.ts")).pinImage(pkg, context);
+  return (await import("./image/pin.ts")).pinImage(pkg, context);
 }
 
 async function prepareSource(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {

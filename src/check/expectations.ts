@@ -60,8 +60,8 @@ function resolveSources(
         : {
             digest: resolution.digest,
             artifact: resolution.artifact,
-            files: resolution.manifest.entries,
-            layerImports: resolution.layerImports,
+            files: resolution.state === "built" ? resolution.manifest.entries : undefined,
+            layerImports: resolution.state === "built" ? resolution.layerImports : [],
           },
     ),
   );

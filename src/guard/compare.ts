@@ -116,7 +116,7 @@ function withEditedSources(
   return withDisk(workspace, record, async (contextFor) => {
     const edited: string[] = [];
     for (const { pkg, last } of packages) {
-      if (pkg.kind === "image" || last.inputs === undefined) continue;
+      if (last.inputs === undefined) continue;
       // The build could read them, so a failure now is a change, which the next build will explain.
       if (!(await inputsHold(pkg, last.inputs, contextFor(pkg), record).catch(() => false))) edited.push(pkg.name);
     }

@@ -17,7 +17,7 @@ import { withScratch } from "../files/scratch.ts";
 import { fingerprintOf } from "../publish/fingerprint.ts";
 import { cacheDirOf } from "../publish/pipeline.ts";
 import { currentContext, currentEnv, type Variables, withContext } from "../system/context.ts";
-import type { SourcePackage, Workspace, ZipPackage } from "../workspace/workspace.ts";
+import type { Package, SourcePackage, Workspace, ZipPackage } from "../workspace/workspace.ts";
 
 /** Enough to find git and the user's settings files, and to tell a run through npx. None holds a secret. */
 const KEPT_VARIABLES = [
@@ -53,19 +53,23 @@ export function inputSettingsOf(workspace: Workspace): InputSettings {
 
 /** Undefined where the inputs cannot be known. Runs no builder, and writes nothing. */
 export function readInputs(
-  pkg: ZipPackage,
+  pkg: Package,
   context: BuildContext,
   { env }: InputSettings,
 ): Promise<(Pick<PreparedBuild, "trace"> & { fingerprint: string }) | undefined> {
   const quiet = { ...context, ...NO_REPORTS, writesNothing: true };
   return withContext({ ...currentContext(), env }, async () => {
+    if (pkg.kind === "image") {
+      const { readImageSources } = await import("../builders/image/context.ts");
+      return pkg.recipe && { fingerprint: (await readImageSources(pkg.recipe, quiet)).digest };
+    }
     const { inputs, trace } = await inputsOf(pkg, quiet);
     return inputs === undefined ? undefined : { fingerprint: fingerprintOf({ ...pkg, allow: [] }, inputs), trace };
   });
 }
 
 export async function inputsHold(
-  pkg: ZipPackage,
+  pkg: Package,
   { fingerprint, traced }: Inputs,
   context: BuildContext,
   settings: InputSettings,
@@ -79,7 +83,7 @@ export async function inputsHold(
 export function withDisk<T>(
   workspace: Workspace,
   { ownFiles, varFiles }: InputSettings,
-  work: (contextFor: (pkg: ZipPackage) => BuildContext) => Promise<T>,
+  work: (contextFor: (pkg: Package) => BuildContext) => Promise<T>,
 ): Promise<T> {
   const newPool = (): WorkerPool => new WorkerPool();
   return currentContext().resources.borrow("workers", newPool, async (pool) => {

@@ -41,8 +41,11 @@ export function identityOf(artifact: Artifact, rootModule: string): string {
 /** A hash of what the config says of a package and of where it is stored, before variables are expanded. */
 export function definitionOf(pkg: Package, { config, stack }: Workspace): string {
   const { bucket, prefix } = { ...config.store, ...(stack !== null && config.stacks?.[stack]?.store) };
+  const registry = stack === null ? [] : (config.stacks?.[stack]?.registry ?? []);
   const settings =
-    pkg.kind === "image" ? [config.packages[pkg.name]?.image, pkg.target] : [{ ...pkg, allow: [] }, bucket, prefix];
+    pkg.kind === "image"
+      ? [config.packages[pkg.name]?.image, pkg.target].concat(registry)
+      : [{ ...pkg, allow: [] }, bucket, prefix];
   return sha256(JSON.stringify(settings));
 }
 

@@ -4,7 +4,7 @@ import type { InputWatcher } from "../publish/pipeline.ts";
 import type { Artifacts } from "../store/artifact.ts";
 import { currentEnv } from "../system/context.ts";
 import { unlessUnset } from "../workspace/variables.ts";
-import type { Workspace, ZipPackage } from "../workspace/workspace.ts";
+import type { Package, Workspace, ZipPackage } from "../workspace/workspace.ts";
 import { type InputSettings, type Inputs, inputSettingsOf, inputsHold, readInputs, withDisk } from "./inputs.ts";
 import { definitionOf, identityOf, readRecord, writeRecord } from "./record.ts";
 
@@ -12,14 +12,14 @@ import { definitionOf, identityOf, readRecord, writeRecord } from "./record.ts";
 export class InputRecorder implements InputWatcher {
   readonly #workspace: Workspace;
   readonly #settings: InputSettings;
-  readonly #seen = new Map<ZipPackage, Inputs & { isTraced: boolean }>();
+  readonly #seen = new Map<Package, Inputs & { isTraced: boolean }>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#settings = inputSettingsOf(workspace);
   }
 
-  async willBuild(pkg: ZipPackage, context: BuildContext): Promise<void> {
+  async willBuild(pkg: Package, context: BuildContext): Promise<void> {
     // If the fault concerns the build, the build meets it too.
     const inputs = await readInputs(pkg, context, this.#settings).catch(() => undefined);
     if (inputs) this.#seen.set(pkg, { fingerprint: inputs.fingerprint, isTraced: inputs.trace !== undefined });
@@ -41,7 +41,7 @@ export class InputRecorder implements InputWatcher {
     const packages = workspace.packages.flatMap((pkg) => {
       const artifact = built.get(pkg.name);
       if (!artifact) return Object.hasOwn(earlier, pkg.name) ? [[pkg.name, earlier[pkg.name]]] : [];
-      const seen = pkg.kind === "image" ? undefined : this.#seen.get(pkg);
+      const seen = this.#seen.get(pkg);
       const inputs = seen && { fingerprint: seen.fingerprint, traced: seen.traced };
       const definition = definitionOf(pkg, workspace);
       return [[pkg.name, { artifact: identityOf(artifact, terraform.dir()), definition, inputs }]];

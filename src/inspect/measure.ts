@@ -20,7 +20,7 @@ export interface Measured {
 }
 
 export async function measure(name: string, resolution: Resolution, { store, zipper }: Pipeline): Promise<Measured> {
-  if (resolution.state === "known") return measureStored(store, name, resolution.artifact as StoredArtifact);
+  if (resolution.state !== "built") return measureStored(store, name, resolution.artifact as StoredArtifact);
   const { digest, manifest, artifact, dependencies } = resolution;
   const fits = unzippedSize(manifest.entries) <= UNZIPPED_LIMIT;
   const zip = artifact ?? (fits ? await zipper.zip(name, manifest) : undefined);

@@ -13,11 +13,11 @@ import { currentContext } from "../system/context.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { hideFromGit } from "../workspace/state-folder.ts";
-import type { Workspace, ZipPackage } from "../workspace/workspace.ts";
+import type { Package, Workspace, ZipPackage } from "../workspace/workspace.ts";
 
-/** Told of each zip before its inputs are read, and then of what its tool read. */
+/** Told of each package before its inputs are read, and then of what its tool read. */
 export interface InputWatcher {
-  willBuild(pkg: ZipPackage, context: BuildContext): Promise<void>;
+  willBuild(pkg: Package, context: BuildContext): Promise<void>;
   hasTraced(pkg: ZipPackage, traced: Traced | undefined): void;
 }
 
@@ -34,6 +34,8 @@ export interface PipelineOptions {
   pathsOf?: ((name: string) => InputPaths) | undefined;
   /** Go on with a package that is over its `maxSize` or Lambda's limit. */
   acceptsAnySize?: boolean | undefined;
+  /** Go on without an archive or image that is not there yet. */
+  acceptsMissing?: boolean | undefined;
 }
 
 /** What the packages of one command share. */
@@ -43,6 +45,7 @@ export interface Pipeline {
   host: Host;
   refresh: boolean;
   acceptsAnySize: boolean;
+  acceptsMissing: boolean;
   scanner: Scanner;
   inspector: Inspector;
   zipper: Zipper;
@@ -103,6 +106,7 @@ async function runPipeline<T>(
       host,
       refresh,
       acceptsAnySize,
+      acceptsMissing: options.acceptsMissing ?? false,
       scanner,
       inspector,
       zipper,

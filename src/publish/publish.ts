@@ -83,6 +83,7 @@ export async function publishPackages<T>(
 async function publish(pkg: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
   const { name } = pkg;
   if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
+  if (resolution.state === "pending") return { artifact: await resolution.publish(), manifest: undefined };
   const { manifest, pending } = resolution;
   const stored = resolution.artifact ?? (await upload(pkg, resolution, pipeline));
   const artifact = pending ? await recordFingerprint(pipeline, name, pending, stored) : stored;

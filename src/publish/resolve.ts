@@ -12,6 +12,7 @@ import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
+import { type Pending, pendingIfNotThereYet } from "./pending.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { PackageRecords } from "./records.ts";
 import { requireWithinBudget, storedUnzippedSize } from "./sizes.ts";
@@ -19,6 +20,7 @@ import { type Ticket, UNTHROTTLED } from "./throttle.ts";
 
 /** What a package's sources come to, and whether the store has it. */
 export type Resolution =
+  | Pending
   /** An image, or a stored zip that was known by its builder's inputs or its files' stats: no manifest was made. */
   | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact; needs: readonly Need[] }
   | {
@@ -34,9 +36,16 @@ export type Resolution =
 
 /** Writes nothing to the store. */
 export async function resolvePackage(pkg: Package, pipeline: Pipeline, ticket = UNTHROTTLED): Promise<Resolution> {
-  if (pkg.kind !== "image") return withinBudget(pkg, await resolveZip(pkg, pipeline, ticket), pipeline);
-  const artifact = imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
-  return { state: "known", digest: artifact.digest, artifact, needs: [] };
+  try {
+    if (pkg.kind !== "image") return await withinBudget(pkg, await resolveZip(pkg, pipeline, ticket), pipeline);
+    const image = pkg.recipe
+      ? await (await import("./images.ts")).resolveRecipe(pkg, pkg.recipe, pipeline)
+      : imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
+    return "state" in image ? image : { state: "known", digest: image.digest, artifact: image, needs: [] };
+  } catch (error) {
+    if (!pipeline.acceptsMissing) throw error;
+    return pendingIfNotThereYet(pkg, pipeline.store, error);
+  }
 }
 
 /** After the records have been asked, so that a new budget applies to a zip that is stored already. */

@@ -1,5 +1,5 @@
 import { Copier, requireHash } from "../publish/copy.ts";
-import { type Artifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
+import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
@@ -17,6 +17,7 @@ import { artifactsOf, pinArtifacts } from "./choose/pin.ts";
 import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 import { cancelMarks, listMarked } from "./gc-marks.ts";
+import type { OpenStack } from "./promote-images.ts";
 
 /** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
@@ -61,7 +62,7 @@ export async function promote(
   );
   const originals = await confirmZips(source, from, { id: release.id, packages }, host);
   const copies = await copyAll(
-    await withUsableImages(originals, target),
+    await withUsableImages(originals, { workspace: source, store: from }, { workspace: target, store: to }),
     release,
     { from, to, newest: newest[0] },
     host,
@@ -93,14 +94,14 @@ function retryOf(source: Workspace, target: Workspace): Retry {
 /** Before anything is copied, since an image that the target cannot use stops the promotion. */
 async function withUsableImages(
   artifacts: ReadonlyMap<string, Artifact>,
-  target: Workspace,
+  source: OpenStack,
+  target: OpenStack,
 ): Promise<Map<string, Artifact>> {
   const usable = new Map(artifacts);
-  const store = target.storeSettings();
   for (const [name, artifact] of artifacts) {
     if (artifact.kind !== "image") continue;
-    const { imageUsableFrom } = await import("../lambda/image-access.ts");
-    usable.set(name, imageArtifact(await imageUsableFrom(artifact.uri, store.kind === "s3" ? store : {})));
+    const { promoteImage } = await import("./promote-images.ts");
+    usable.set(name, await promoteImage(name, artifact, source, target));
   }
   return usable;
 }

@@ -74,7 +74,7 @@ export function otherInterpreter(runtime: string, { interpreterVersion }: RunOut
 }
 
 async function readZipOf(name: string, resolution: Resolution, { store, zipper }: Pipeline): Promise<Buffer> {
-  if (resolution.state === "known" || resolution.artifact)
+  if (resolution.state !== "built" || resolution.artifact)
     return store.readArtifact(resolution.artifact as ZipArtifact);
   const zip = await zipper.zip(name, resolution.manifest);
   return "bytes" in zip ? zip.bytes : readFileSync(zip.path);

@@ -38,6 +38,16 @@ export function applyCommand(workspace: Workspace, up = "up"): string {
   return terraformCommand(workspace, "apply") ?? commandLine(up, workspace);
 }
 
+/** An apply of some resources only, with `varFile` in place of the stack's tfvars. */
+export function targetedApplyCommand(
+  workspace: Workspace,
+  addresses: readonly string[],
+  varFile: string,
+): string | undefined {
+  const apply = terraformCommand(workspace, "apply", varFile);
+  return apply && joinWords([apply, ...addresses.map((address) => `-target=${shellWord(address)}`)]);
+}
+
 /** What shows the result of `init`: a build, then Terraform's `init` for the guard's provider, then a plan. */
 export function firstPlanCommand(workspace: Workspace): string {
   const build = commandLine("build", workspace);
@@ -46,7 +56,11 @@ export function firstPlanCommand(workspace: Workspace): string {
 }
 
 /** Undefined if a setting needs a variable that is unset. */
-function terraformCommand(workspace: Workspace, command: "init" | "plan" | "apply"): string | undefined {
+function terraformCommand(
+  workspace: Workspace,
+  command: "init" | "plan" | "apply",
+  tfvars?: string,
+): string | undefined {
   const { terraform } = workspace;
   const settings = unlessUnset(() => ({
     dir: terraform.dir(),
@@ -60,7 +74,8 @@ function terraformCommand(workspace: Workspace, command: "init" | "plan" | "appl
   const program = isAbsolute(binary) && isWithin(workingFolder(), binary) ? `./${displayPath(binary)}` : binary;
   const inCopy = isTerragrunt(program);
   const dir = displayPath(settings.dir);
-  const varFiles = [...settings.varFiles, ...(tfvarsArguments(workspace).length > 0 ? [settings.output] : [])];
+  const own = tfvars ?? (tfvarsArguments(workspace).length > 0 ? settings.output : []);
+  const varFiles = settings.varFiles.concat(own);
   return joinWords([
     inWorkspace(settings.workspace || currentEnv().TF_WORKSPACE),
     shellWord(program),

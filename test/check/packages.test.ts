@@ -91,12 +91,13 @@ describe("against a config", () => {
     names = ["api"],
     stored = zip("1"),
     ignores = "",
+    kind = "source",
   }) {
     const artifacts = new Map([["api", given]]);
     const expected = {
       stack: null,
       packages: new Map(
-        names.map((name) => [name, { name, kind: "source", allow: [], target: { architecture: "x86_64", ...target } }]),
+        names.map((name) => [name, { name, kind, allow: [], target: { architecture: "x86_64", ...target } }]),
       ),
       tfvars: { stack: null, artifacts, pinned: [], ...tfvars },
       buckets: [{ name: "b", prefix: "shop", region: "us-east-1" }],
@@ -145,6 +146,7 @@ describe("against a config", () => {
     ['lacks "new"', { names: ["api", "new"] }],
     ["no longer has the planned object version", { stored: null }],
     ["keeps it on an older artifact", { after: { s3_key: zip("2").key }, ignores: "s3_key" }],
+    ["built for x86_64", { kind: "image", after: { architectures: ["arm64"] } }],
     ["built for x86_64", { files: ["app.py", "fast.so"], after: { architectures: ["arm64"] } }],
     [
       "built for nodejs22.x",

@@ -12,6 +12,7 @@ test("pull requests get no Lambda action, since GetFunction shows environment va
   expect(actionsOf("read-only").filter((action) => /^lambda:|^\*/.test(action))).toEqual([]);
   expect(actionsOf("verify")).toEqual([
     ...actionsOf("read-only"),
+    "ecr:GetAuthorizationToken",
     "lambda:GetFunction",
     "lambda:GetAlias",
     "lambda:GetLayerVersion",

@@ -19,7 +19,7 @@ export function staleArtifact({ plan, evaluator, artifacts, expected }: RuleCont
   };
   const holders = plan.resources.filter(holdsCode);
   for (const resource of [...holders, ...plan.resources.filter(({ type }) => type === SIGNING_JOB)]) {
-    const places = ["s3_object_version", "filename", "source"].map((name) => resource.values[name]);
+    const places = ["s3_object_version", "filename", "image_uri", "source"].map((name) => resource.values[name]);
     const marked = JSON.stringify(places).includes(PLANNING_ONLY);
     if (marked) add(resource.address, planningOnly(expected?.command("build") ?? "lambda-ship build"));
   }
@@ -80,7 +80,7 @@ export function findStaleness(
   const isOwnCurrent = own !== undefined && wanted?.artifact !== undefined && isSameArtifact(own, wanted.artifact);
   const fix = isOwnCurrent ? REPLAN : build;
 
-  if (given.kind !== "image" && (given.kind === "s3" ? given.version : given.path).includes(PLANNING_ONLY)) {
+  if ((given.kind === "image" ? given.uri : given.kind === "s3" ? given.version : given.path).includes(PLANNING_ONLY)) {
     return planningOnly(command("build"));
   }
   const isInStore =

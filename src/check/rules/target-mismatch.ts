@@ -75,8 +75,8 @@ function wrongArchitecture({ plan, resource, pkg, files }: Pairing): Mismatch {
   const isDefault = resource.type !== LAYER && plan.configOf(resource)?.expressions?.[attribute] === undefined;
   const cpu = ARCHITECTURES.find((one) => one === cpus[0]) ?? (isDefault ? "x86_64" : undefined);
   if (cpu === undefined || cpu === built || cpus.includes(built)) return undefined;
-  // x86_64 is also the default, so it is a mismatch only if the package has native code.
-  if (built === "x86_64" && !needsOtherCpu(files ?? [], cpu)) return undefined;
+  // x86_64 is also the default, so it is a mismatch only if the package is an image or has native code.
+  if (built === "x86_64" && pkg.kind !== "image" && !needsOtherCpu(files ?? [], cpu)) return undefined;
   return {
     message: `it runs on ${plan.show(resource, attribute, cpu)}, but the package ${quote(pkg.name)} is built for ${built}`,
     fix: `set ${attribute} = [${quote(built)}], or change the package's architecture in the config and build again`,

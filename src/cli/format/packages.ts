@@ -6,7 +6,8 @@ export const SIGNS: Record<PackageStatus, string> = { created: "+", updated: "~"
 const COLORS = { created: paint.green, updated: paint.yellow, removed: paint.red, unchanged: paint.dim };
 
 /** "14.3 MB (+12 kB)" */
-export function formatSize({ size, previousSize, image }: PackageDetails): string {
+export function formatSize({ size, previousSize, image, pending }: PackageDetails): string {
+  if (pending !== undefined) return pending;
   if (image !== undefined) return `image ${image.slice(0, 12)}`;
   if (size === undefined) return "";
   const delta = size - (previousSize ?? size);

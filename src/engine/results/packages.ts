@@ -8,7 +8,7 @@ export type { FileChanges, PackageStatus };
 
 export interface PackageResult {
   status: PackageStatus;
-  /** Null for a removed package. */
+  /** Null for a removed package, and in a preview for one that is pending. */
   digest: string | null;
   /** Its entry in tfvars. Null for a removed package, and for one that is not in the store. */
   artifact: TfvarsEntry | null;
@@ -25,6 +25,8 @@ export interface PackageDetails {
   size: number | undefined;
   previousSize: number | undefined;
   changes: FileChanges | undefined;
+  /** Why a preview cannot know its content yet. */
+  pending?: string | undefined;
 }
 
 export function packageResult({ status, digest, artifact }: PackageReport, workspace: Workspace): PackageResult {

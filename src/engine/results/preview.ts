@@ -22,6 +22,8 @@ export interface PreviewPackage extends PackageResult {
   size: number | null;
   previousSize: number | null;
   unzippedSize: number | null;
+  /** Why its content is not known yet: an image to build, or an archive or image that is not there. */
+  pending: string | null;
 }
 
 interface PreviewDetails extends PackageDetails {
@@ -60,6 +62,7 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
     size: report.size ?? null,
     previousSize: report.previousSize ?? null,
     unzippedSize: report.unzippedSize ?? null,
+    pending: report.pending ?? null,
   });
   const document = {
     baseline: baseline?.source ?? null,
@@ -70,6 +73,7 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
   return withDetails(document, {
     packages: packages.map((report) => ({
       ...packageDetails(report),
+      pending: report.pending,
       lineEndsOnly: report.lineEndsOnly ?? [],
       dependencies: report.dependencies ?? [],
       otherChanges: report.otherChanges ?? report.changes,

@@ -20,6 +20,8 @@ export interface PackageReport {
   size?: number | undefined;
   previousSize?: number | undefined;
   changes?: FileChanges | undefined;
+  /** Why a preview cannot know its content yet. */
+  pending?: string | undefined;
 }
 
 export function reportPackage(

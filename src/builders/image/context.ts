@@ -1,0 +1,148 @@
+// The tool builds a copy of what is listed here, so the fingerprint holds exactly what the image is made of.
+
+import { chmodSync, mkdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { isDependencyOnDisk } from "../../archive/dependency-files.ts";
+import { type Reason, ruleFor } from "../../archive/left-out.ts";
+import { linkFile, type PackageFile } from "../../archive/package-file.ts";
+import { literalPattern } from "../../archive/patterns.ts";
+import { walk } from "../../archive/scan/walk.ts";
+import { isFile, isFolder, realPathOf, show } from "../../files/lookup.ts";
+import { findRepositoryRoot, readIndexModes } from "../../git/git.ts";
+import { ShipError } from "../../system/errors.ts";
+import { sha256 } from "../../system/hash.ts";
+import { listSome, quote } from "../../system/text.ts";
+import { wildcardMatcher } from "../../system/wildcard.ts";
+import type { ImageRecipe } from "../../workspace/workspace.ts";
+import type { BuildContext } from "../builder.ts";
+import { copyFile, digestOf } from "../inputs/package-files.ts";
+import { readText } from "../inputs/text-files.ts";
+import { IgnoreRules } from "./ignore-rules.ts";
+
+export interface ImageSources {
+  /** Its text. */
+  dockerfile: string;
+  files: PackageFile[];
+  folders: string[];
+  /** Of all three. */
+  digest: string;
+}
+
+/** A zip leaves these out, but an install in a Dockerfile would take other packages without them. */
+const INSTALLER_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.(conf|ini)|settings\.xml)$/;
+
+export async function readImageSources(recipe: ImageRecipe, context: BuildContext): Promise<ImageSources> {
+  if (!isFolder(recipe.context)) throw missing(`the context ${show(recipe.context)} is not a folder`, "image.context");
+  const root = realPathOf(recipe.context);
+  const dockerfiles = recipe.dockerfile ? [recipe.dockerfile] : [join(root, "Dockerfile"), join(root, "Containerfile")];
+  const dockerfilePath = firstFile(dockerfiles, context);
+  if (dockerfilePath === undefined)
+    throw missing(`the Dockerfile ${show(dockerfiles[0] as string)} does not exist`, "image.dockerfile");
+  const ignoreFiles = [`${dockerfilePath}.dockerignore`, join(root, ".dockerignore"), join(root, ".containerignore")];
+  const ignoreFile = firstFile(ignoreFiles, context);
+  const dockerfile = readText(dockerfilePath);
+
+  const rules = new IgnoreRules(ignoreFile ? readText(ignoreFile) : "");
+  const { files, folders } = await listContext(root, rules, namesIn(dockerfile, rules), context);
+  const digest = sha256(JSON.stringify([dockerfile, await digestOf(files, context), folders]));
+  return { dockerfile, files, folders, digest };
+}
+
+/** With the same modes on every machine: Lambda's user must be able to read each file, whatever the umask was. */
+export function copyContext({ files, folders }: ImageSources, destination: string): void {
+  for (const folder of ["", ...folders]) {
+    mkdirSync(join(destination, folder), { recursive: true });
+    chmodSync(join(destination, folder), 0o755);
+  }
+  for (const file of files) {
+    copyFile(file, join(destination, file.path));
+    if (file.kind === "file") chmodSync(join(destination, file.path), file.executable ? 0o755 : 0o644);
+  }
+}
+
+async function listContext(
+  root: string,
+  rules: IgnoreRules,
+  isNamed: (name: string) => boolean,
+  context: BuildContext,
+): Promise<Pick<ImageSources, "files" | "folders">> {
+  const { workspace } = context;
+  const ownFiles = new Set([...workspace.ownFiles(), ...workspace.varFiles()]);
+  const seenFolders: string[] = [];
+  const ignoredFolders: string[] = [];
+  const leftOut = new Map<string, Reason>();
+
+  const exclude = (tested: string): boolean => {
+    const path = tested.replace(/\/$/, "");
+    const [name, location, isDirectory] = [posix.basename(path), join(root, path), path !== tested];
+    const isIgnored = rules.ignores(path);
+    if (isIgnored && !(isDirectory && rules.mayKeepInside(path))) {
+      if (isDirectory) ignoredFolders.push(literalPattern(path));
+      return true;
+    }
+    const reason = ownFiles.has(location) ? "terraform" : reasonToLeaveOut(location, path, isDirectory);
+    if (reason !== undefined && !isNamed(name)) {
+      leftOut.set(path, reason);
+      return true;
+    }
+    if (isDirectory && !isIgnored) seenFolders.push(path);
+    if (!isDirectory && (reason !== undefined || INSTALLER_SETTINGS.test(name))) context.paths?.addFile(location);
+    return false;
+  };
+  const listing = walk(root, "", {
+    exclude,
+    leavesOut: () => false,
+    isKept: () => true,
+    ownFiles: new Set(),
+    modes: await readIndexModes(findRepositoryRoot(workspace.root)),
+    scan: JSON.stringify([root, "image"]),
+  });
+  context.paths?.addTree(root, ignoredFolders);
+  warnOfSecrets(leftOut, context);
+
+  const files = [...listing.files, ...listing.links.map(({ path, target }) => linkFile(path, target))];
+  // A folder that holds only a __pycache__ is what a checkout left behind, and a colleague does not have it.
+  const emptied = new Set([...leftOut.keys()].flatMap(parentsOf));
+  const folders = [
+    ...files.map(({ path }) => path),
+    ...seenFolders.flatMap((path) => (emptied.has(path) ? [] : `${path}/`)),
+  ];
+  return { files, folders: [...new Set(folders.flatMap(parentsOf))].sort() };
+}
+
+function reasonToLeaveOut(location: string, path: string, isDirectory: boolean): Reason | undefined {
+  const name = posix.basename(path);
+  const rule = INSTALLER_SETTINGS.test(name) ? undefined : ruleFor(name, path, isDirectory);
+  return rule && (rule.inDependencies || !isDependencyOnDisk(location, path)) ? rule.reason : undefined;
+}
+
+/** Whether a `COPY`, an `ADD`, a mount or a `!` line asks for a file of this name, and not just for `*` or `*.json`. */
+function namesIn(dockerfile: string, rules: IgnoreRules): (name: string) => boolean {
+  const instructions = dockerfile.replace(/^\s*#.*\n/gm, "").replace(/\\[ \t]*\n/g, " ");
+  const copies = instructions.match(/^\s*(COPY|ADD)\s.*|--mount=\S+/gim) ?? [];
+  const paths = [...copies.flatMap((line) => line.split(/[\s,="[\]]+/)), ...rules.exceptions];
+  return wildcardMatcher(paths.flatMap((path) => path.split("/")).filter((name) => !/^\.?\*/.test(name)));
+}
+
+function warnOfSecrets(leftOut: ReadonlyMap<string, Reason>, context: BuildContext): void {
+  const secrets = [...leftOut].flatMap(([path, reason]) => (/^(env|credential|registry)/.test(reason) ? path : []));
+  if (secrets.length === 0) return;
+  context.warnOfCheckout(
+    "image-file-left-out",
+    `left ${listSome(secrets.sort().map(quote))} out of the context, since such files hold secrets; list each in .dockerignore, with "!" in front if the build needs it`,
+  );
+}
+
+function parentsOf(path: string): string[] {
+  const names = path.split("/").slice(0, -1);
+  return names.map((_, index) => names.slice(0, index + 1).join("/"));
+}
+
+function firstFile(candidates: readonly string[], context: BuildContext): string | undefined {
+  for (const candidate of candidates) context.paths?.addFile(candidate);
+  return candidates.find(isFile);
+}
+
+function missing(message: string, key: string): ShipError {
+  return new ShipError({ code: "source-missing", message, fix: `set ${key} to its path from the config's folder` });
+}

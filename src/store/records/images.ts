@@ -1,0 +1,35 @@
+import * as z from "zod/mini";
+import type { ImageUri } from "../../lambda/image-uri.ts";
+import { mapConcurrently } from "../../system/concurrency.ts";
+import { sha256 } from "../../system/hash.ts";
+import type { Store } from "../store.ts";
+import { digestSchema, type Found, readRecord, writeRecord } from "./record.ts";
+
+const schema = z.object({ digest: digestSchema });
+
+/** Which image each fingerprint of a package gave. Stacks may share a store, so each repository has its own records. */
+export class ImageRecords {
+  readonly #store: Store;
+  readonly #folder: string;
+
+  constructor(store: Store, name: string, repository: ImageUri) {
+    this.#store = store;
+    this.#folder = `images/${name}/${sha256(`${repository.account}/${repository.region}/${repository.name}`).slice(0, 16)}`;
+  }
+
+  read(fingerprint: string): Promise<Found<{ digest: string }> | undefined> {
+    return readRecord(this.#store, `${this.#folder}/${fingerprint}.json`, schema);
+  }
+
+  /** False if another writer was first. */
+  write(fingerprint: string, digest: string, replacing: string | undefined): Promise<boolean> {
+    return writeRecord(this.#store, `${this.#folder}/${fingerprint}.json`, { digest }, replacing);
+  }
+
+  async fingerprintsOf(digest: string): Promise<string[]> {
+    const listed = await this.#store.listRecords(this.#folder);
+    const all = listed.flatMap(({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? []);
+    const records = await mapConcurrently(all, this.#store.concurrency, (fingerprint) => this.read(fingerprint));
+    return all.filter((_, index) => records[index]?.value?.digest === digest);
+  }
+}

@@ -1,0 +1,100 @@
+import { expect, test } from "vitest";
+import { readImageSources } from "../../src/builders/image/context.ts";
+import { repositoryNameOf } from "../../src/builders/image/repository.ts";
+import { InputPaths } from "../../src/builders/input-paths.ts";
+import { withDisk } from "../../src/guard/inputs.ts";
+import { loadWorkspace } from "../../src/workspace/load.ts";
+import type { ImagePackage } from "../../src/workspace/workspace.ts";
+import { Project } from "../rig/project.ts";
+
+const DOCKERFILE = "FROM scratch\nCOPY . /\n";
+
+async function read(files, image = {}) {
+  const project = new Project({ "app/Dockerfile": DOCKERFILE, ...files });
+  project.configure({ packages: { app: { image: { repository: "app", context: "app", ...image } } } });
+  const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml") }, { notify: () => {} });
+  const pkg = workspace.packages[0] as ImagePackage;
+  const [paths, warnings] = [new InputPaths(), []];
+  const sources = await withDisk(workspace, { env: {}, ownFiles: [], varFiles: [] }, (contextFor) =>
+    readImageSources(pkg.recipe, { ...contextFor(pkg), paths, warnOfCheckout: (_code, text) => warnings.push(text) }),
+  );
+  const names = sources.files.map(({ path }) => path).filter((path) => !/Dockerfile|ignore$/.test(path));
+  return { ...sources, names: names.sort(), warnings, watches: (path) => paths.has(project.path(path), false) };
+}
+
+const inApp = (names) => Object.fromEntries(names.map((name) => [`app/${name}`, "x"]));
+const TREE = ["A.md", "a.md", "docs/b.md", "x/y/tmp/keep", "x/y/tmp/z"];
+
+test.each([
+  ["*.md", ["docs/b.md", "x/y/tmp/keep", "x/y/tmp/z"]],
+  ["\uFEFFa.md\r\n# docs\r\n ./x/ \r\n", ["A.md", "docs/b.md"]],
+  ["**/*.md\n/x", []],
+  ["*\n!docs", ["docs/b.md"]],
+  ["*\n!x/y/tmp/keep", ["x/y/tmp/keep"]],
+  ["**/*.md\n**/tmp\n!**/keep", ["x/y/tmp/keep"]],
+  ["!a.md\n*", []],
+])(".dockerignore %j", async (rules, kept) => {
+  expect((await read({ ...inApp(TREE), "app/.dockerignore": rules })).names).toEqual(kept);
+});
+
+test("the Dockerfile's own ignore file comes first, and .containerignore last", async () => {
+  const files = { ...inApp(["a", "b", "c"]), "app/.containerignore": "c" };
+  expect((await read(files)).names).toEqual(["a", "b"]);
+  Object.assign(files, { "app/.dockerignore": "b", "ops/Dockerfile": DOCKERFILE, "ops/Dockerfile.dockerignore": "a" });
+  expect((await read(files)).names).toEqual(["a", "c"]);
+  expect((await read(files, { dockerfile: "ops/Dockerfile" })).names).toEqual(["b", "c"]);
+});
+
+test("state, secrets and leftovers stay out of the context and the fingerprint, unless they are named", async () => {
+  const own = inApp(["app.py", ".npmrc"]);
+  const extra = inApp([".env", ".git/HEAD", "terraform.tfstate", "old/__pycache__/a.pyc", ".terraform/x"]);
+  const [clean, used] = [await read(own), await read({ ...own, ...extra })];
+  expect(used).toMatchObject({ names: [".npmrc", "app.py"], digest: clean.digest });
+  expect(used.warnings).toEqual([expect.stringContaining('left ".env" out')]);
+  const named = { "app/Dockerfile": "FROM scratch\nCOPY app.py \\\n  .env* /\n", "app/.dockerignore": "!.git" };
+  expect(await read({ ...extra, ...named })).toMatchObject({ names: [".env", ".git/HEAD"], warnings: [] });
+  expect((await read({}, { context: ".", dockerfile: "app/Dockerfile" })).names).toEqual([]);
+});
+
+test("each thing that the tool can see changes the digest", async () => {
+  const variants = [
+    { "app/a": "1" },
+    { "app/a": "2" },
+    { "app/b": "1" },
+    { "app/a": { content: "1", mode: 0o755 } },
+    { "app/a": { link: "/nowhere" } },
+    { "app/a": "1", "app/logs/x.log": "" },
+    { "app/a": "1", "app/Dockerfile": "FROM other\n" },
+  ];
+  const digests = new Set();
+  for (const files of variants)
+    digests.add((await read({ ...files, "app/.dockerignore": "Dockerfile\n*/*.log" })).digest);
+  expect(digests.size).toBe(variants.length);
+});
+
+test("dev watches the context, the Dockerfile and an ignore file that is yet to come", async () => {
+  const files = { "ops/Dockerfile": DOCKERFILE, "app/.dockerignore": "big", ...inApp(["big/a", ".npmrc"]) };
+  const { watches } = await read(files, { dockerfile: "ops/Dockerfile" });
+  const watched = ["app/new.py", "app/.npmrc", "ops/Dockerfile", "ops/Dockerfile.dockerignore"];
+  expect([...watched, "app/big/a", "ops/other"].filter(watches)).toEqual(watched);
+});
+
+test.each([{ context: "absent" }, { dockerfile: "Dockerfile" }])("%j is missing", (image) =>
+  expect(read({}, image)).rejects.toMatchObject({ code: "source-missing" }),
+);
+
+test.each(["Model", "model:1", "ghcr.io/acme/model", "123456789012.dkr.ecr.eu-west-1.amazonaws.com/model:1"])(
+  "%s is no repository",
+  (typed) => expect(() => repositoryNameOf(typed)).toThrow("not a private ECR repository"),
+);
+
+test("preview shows an archive that is not built yet as a row, and build refuses it", async () => {
+  const project = new Project().configure({ packages: { api: { archive: "dist/api.zip" } } });
+  expect(await project.json(["preview", "--var-file", "plan.json"])).toMatchObject({
+    release: null,
+    packages: { api: { status: "created", digest: null, pending: "archive not built yet" } },
+  });
+  expect(project.tfvars("plan.json").api.filename).toContain("planning-only");
+  expect((await project.ship(["preview", "--markdown"])).stdout).toContain("archive not built yet");
+  expect((await project.failure()).code).toBe("archive-missing");
+});
