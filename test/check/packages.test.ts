@@ -108,6 +108,7 @@ describe("against a config", () => {
             digest: zip("1").digest,
             artifact: stored ?? undefined,
             files: files.map((path) => ({ path, kind: "file", size: 1 })),
+            layerImports: [],
           },
         ],
       ]),
