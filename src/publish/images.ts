@@ -25,7 +25,7 @@ interface ImageBuild {
   pipeline: Pipeline;
 }
 
-/** The image that the team has built of these inputs, or else how to build it. Runs no tool, and writes nothing. */
+/** The image that the team has built of these inputs, or else how to build it. Runs no tool, and pushes nothing. */
 export async function resolveRecipe(
   pkg: ImagePackage,
   recipe: ImageRecipe,
@@ -37,7 +37,7 @@ export async function resolveRecipe(
   const args = recipe.args();
   const sortedArgs = Object.entries(args).sort(([a], [b]) => compareText(a, b));
   const fingerprint = sha256(
-    JSON.stringify(["image 1", sources.digest, sortedArgs, recipe.stage, pkg.target.architecture]),
+    JSON.stringify(["image 1", pkg.name, sources.digest, sortedArgs, recipe.stage, pkg.target.architecture]),
   );
 
   context.status("asking ECR");
@@ -45,7 +45,11 @@ export async function resolveRecipe(
   const build = repository && { pkg, sources, args, fingerprint, repository, pipeline };
   const { artifact, recordTag, hasRepository } = build ? await findBuilt(build) : NO_REPOSITORY;
   // Only a push could tell what --refresh would give.
-  if (artifact && (!pipeline.refresh || context.writesNothing)) return artifact;
+  if (build && artifact && (!pipeline.refresh || context.writesNothing)) {
+    // `promote` learns the image's fingerprint from the record.
+    if (recordTag === undefined && pipeline.store.mayWrite) await record(build, artifact, undefined);
+    return artifact;
+  }
   return {
     state: "pending",
     digest: fingerprint,
@@ -72,21 +76,21 @@ const NO_REPOSITORY: Built = { artifact: undefined, recordTag: undefined, hasRep
 
 /** The store's record decides. Without one, as in a new checkout with a local store, the fingerprint's tag does. */
 async function findBuilt(build: ImageBuild): Promise<Built> {
-  const record = await recordsOf(build).read(build.fingerprint);
+  const found = await recordsOf(build).read(build.fingerprint);
   const lookup = await lookUp(
     build,
-    record?.value ? { digest: `sha256:${record.value.digest}` } : { tag: tagOf(build.fingerprint) },
+    found?.value ? { digest: `sha256:${found.value.digest}` } : { tag: tagOf(build.fingerprint) },
   );
   return {
     artifact: lookup.found ? imageArtifact(`${urlOf(build.repository)}@${lookup.image.digest}`) : undefined,
-    recordTag: record?.tag,
+    recordTag: found?.tag,
     hasRepository: lookup.found || lookup.hasRepository,
   };
 }
 
 async function publishImage(build: ImageBuild, recordTag: string | undefined): Promise<ImageArtifact> {
   const { pkg, sources, args, pipeline, repository: uri } = build;
-  const { host, workspace, refresh } = pipeline;
+  const { workspace, refresh } = pipeline;
   const context = pipeline.contextFor(pkg.name);
   const { buildAndPush, findContainerTool } = await import("../builders/image/tools.ts");
   const tool = await findContainerTool();
@@ -109,13 +113,21 @@ async function publishImage(build: ImageBuild, recordTag: string | undefined): P
   const digest = await digestForCpu(pkg.target.architecture, pushed.image, uri, context);
   const artifact = imageArtifact(`${urlOf(uri)}@${digest}`);
 
-  const wasFirst = await warnIfReadOnly(host, `record the inputs of ${quote(pkg.name)}`, () =>
-    recordsOf(build).write(build.fingerprint, artifact.digest, recordTag),
-  );
-  if (wasFirst === false) return (await findBuilt(build)).artifact ?? artifact;
+  if ((await record(build, artifact, recordTag)) === false) return (await findBuilt(build)).artifact ?? artifact;
   // The two differ if the tool pushed an index, which a later build must not pin.
   if (digest === pushed.image.digest) await repository.addTag(pushed.image, tagOf(build.fingerprint));
   return artifact;
+}
+
+/** False if another runner was first. */
+function record(
+  build: ImageBuild,
+  { digest }: ImageArtifact,
+  replacing: string | undefined,
+): Promise<boolean | undefined> {
+  return warnIfReadOnly(build.pipeline.host, `record the inputs of ${quote(build.pkg.name)}`, () =>
+    recordsOf(build).write(build.fingerprint, digest, replacing),
+  );
 }
 
 function lookUp({ repository, pipeline }: ImageBuild, id: { tag: string } | { digest: string }): Promise<ImageLookup> {

@@ -22,30 +22,39 @@ export async function promoteImage(
   source: OpenStack,
   target: OpenStack,
 ): Promise<ImageArtifact> {
-  const { workspace } = target;
-  const pkg = workspace.packages.find((one) => one.name === name);
-  const own = pkg?.kind === "image" && pkg.recipe ? pkg.image() : undefined;
-  if (workspace.registry() === undefined && !(own && isRepositoryName(own)))
-    return imageArtifact(await imageUsableFrom(image.uri, accessOf(workspace)));
-
   const from = requireImageUri(image.uri);
-  const typed = own ?? `${from.host}/${from.name}`;
-  const to = await locateRepository(typed, workspace);
-  const copy = to && (await lookUpImage({ ...to, digest: from.digest }, accessOf(workspace, to.region)));
-  if (!to || !copy || (!copy.found && !copy.hasRepository)) {
-    const { repositoryMissing } = await import("../builders/image/missing-repository.ts");
-    throw await repositoryMissing(repositoryNameOf(typed), workspace);
-  }
   const fingerprints = await new ImageRecords(source.store, name, from).fingerprintsOf(image.digest);
-  if (!copy.found) await copyImage(from, to, fingerprints, source.workspace, workspace);
+  const uri = await makeUsable(name, from, fingerprints, source.workspace, target.workspace);
 
   // So that a build of the same sources in the target keeps this image.
-  const records = new ImageRecords(target.store, name, to);
+  const records = new ImageRecords(target.store, name, requireImageUri(uri));
   for (const fingerprint of fingerprints) {
     const found = await records.read(fingerprint);
     if (found?.value?.digest !== image.digest) await records.write(fingerprint, image.digest, found?.tag);
   }
-  return imageArtifact(`${to.host}/${to.name}@${from.digest}`);
+  return imageArtifact(uri);
+}
+
+async function makeUsable(
+  name: string,
+  from: ImageUri,
+  fingerprints: readonly string[],
+  source: Workspace,
+  target: Workspace,
+): Promise<string> {
+  const pkg = target.packages.find((one) => one.name === name);
+  const typed = pkg?.kind === "image" && pkg.recipe ? pkg.image() : `${from.host}/${from.name}`;
+  if (target.registry() === undefined && !isRepositoryName(typed))
+    return imageUsableFrom(`${from.host}/${from.name}@${from.digest}`, accessOf(target));
+
+  const to = await locateRepository(typed, target);
+  const copy = to && (await lookUpImage({ ...to, digest: from.digest }, accessOf(target, to.region)));
+  if (!to || !copy || (!copy.found && !copy.hasRepository)) {
+    const { repositoryMissing } = await import("../builders/image/missing-repository.ts");
+    throw await repositoryMissing(repositoryNameOf(typed), target);
+  }
+  if (!copy.found) await copyImage(from, to, fingerprints, source, target);
+  return `${to.host}/${to.name}@${from.digest}`;
 }
 
 async function copyImage(

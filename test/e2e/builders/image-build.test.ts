@@ -148,7 +148,9 @@ test("a failed build, a refused push and a wrong CPU are explained, and tfvars s
 test("promote copies the digest to the stack's registry without a tool, and a build there keeps it", async () => {
   const stacks = { dev: {}, prod: { registry: registryOf(PROD) } };
   const project = await createProject({ files: { "app/big": randomBytes(3e6) }, config: { stacks } });
-  const { release } = await project.build("--stack", "dev");
+  // The promotion is from another machine than the one that pushed.
+  await project.checkout().build("--stack", "dev");
+  const { release } = await project.json(["build", "--stack", "dev"], NO_TOOLS);
   const promote = ["promote", "--from", "dev", "--to", "prod", "--release", release];
   ecr.settings.refusesPushes = true;
   const refused = await project.failure(promote, NO_TOOLS);
