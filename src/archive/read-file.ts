@@ -6,6 +6,7 @@ import { sniffFormat } from "./file-format.ts";
 import { type FileSummary, sourceChanged } from "./package-file.ts";
 
 const CHUNK = 512 * 1024;
+const PIECE = 4 * CHUNK;
 // Reused, since the garbage collector lets dozens of megabytes of dropped buffers pile up.
 let buffer = Buffer.alloc(0);
 
@@ -33,6 +34,17 @@ export function readExactly(location: string, size: number, hash: string): Buffe
   const content = withFile(location, size, (read) => read(0, size));
   if (sha256(content) !== hash) throw sourceChanged(location);
   return content;
+}
+
+/** Like `readExactly`, a piece at a time. It fails after the last piece if the file has changed. */
+export function* piecesOf(location: string, size: number, hash: string): Generator<Buffer> {
+  const seen = createHash("sha256");
+  for (let at = 0; at < size; at += PIECE) {
+    const piece = withFile(location, size, (read) => read(at, Math.min(size - at, PIECE)));
+    seen.update(piece);
+    yield piece;
+  }
+  if (seen.digest("hex") !== hash) throw sourceChanged(location);
 }
 
 /** `read` fails if the file no longer has the size that it was scanned with. */

@@ -22,11 +22,18 @@ export async function createRequestHandler(caBundle: string | undefined): Promis
     socketTimeout: (Number(currentEnv().LAMBDA_SHIP_IDLE_TIMEOUT) || DEFAULT_IDLE_SECONDS) * 1000,
   };
   if (!Object.keys(currentEnv()).some((name) => /^(https?|all)_proxy$/i.test(name))) {
-    return { ...timeouts, httpAgent: new HttpAgent(options), httpsAgent: new HttpsAgent(options) };
+    return { ...timeouts, httpAgent: guarded(new HttpAgent(options)), httpsAgent: guarded(new HttpsAgent(options)) };
   }
   const { ProxyAgent } = await import("proxy-agent");
-  const agent = new ProxyAgent(options);
+  const agent = guarded(new ProxyAgent(options));
   return { ...timeouts, httpAgent: agent, httpsAgent: agent };
+}
+
+/** When a reply comes before its request is fully sent, Node stops listening for the socket's errors: a reset would crash. */
+function guarded(agent: HttpAgent): HttpAgent {
+  const connect = agent.createConnection.bind(agent);
+  agent.createConnection = (...args) => connect(...args)?.on("error", () => {});
+  return agent;
 }
 
 function readCaBundle(path: string): Buffer {

@@ -1,4 +1,4 @@
-// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev|trips|large] [WORKLOAD...]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isolation } from "../rig/environment.ts";
@@ -6,8 +6,10 @@ import { removeTemporaryFolders } from "../rig/project.ts";
 import { benchBundles } from "./bundles.ts";
 import { benchDev } from "./dev.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
+import { benchLargeZip } from "./large-zip.ts";
 import { benchLocal } from "./local.ts";
 import { table } from "./measure.ts";
+import { benchHistory, benchRoundTrips } from "./round-trips.ts";
 import { benchS3 } from "./s3.ts";
 import { WORKLOADS } from "./workloads.ts";
 
@@ -47,3 +49,12 @@ for (const name of chosen("runner", ["NPM"])) runnerRow(await bench(benchFreshRu
 
 const devRow = table("From a save to updated code, on moto");
 for (const name of chosen("dev", ["TS", "BOTO"])) devRow(await bench(benchDev, name));
+
+const tripRow = table("Serial round trips to S3 (requests), 200 packages");
+for (const name of chosen("trips", ["FILES", "COMMAND", "BUNDLE"])) tripRow(await bench(benchRoundTrips, name));
+
+const historyRow = table("Requests to S3, 20 packages");
+for (const name of chosen("trips", ["HISTORY"])) (await bench(benchHistory, name)).forEach(historyRow);
+
+const largeRow = table("A 200 MB zip, with a reset after every 50 MB");
+for (const name of chosen("large", ["20 files", "1 file"])) largeRow(await bench(benchLargeZip, name));

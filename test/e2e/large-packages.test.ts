@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cliPath } from "../rig/environment.ts";
@@ -45,4 +46,22 @@ test("packages that are too large to hold at once each get their own files, and 
     await project.exec("cmp", [`${name}/big`, `${folder}/big`]);
     expect(readFileSync(`${folder}/lib`, "utf8")).toBe(project.read("shared/lib"));
   }
+});
+
+test("a package that is zipped a little at a time gets the bytes that it would otherwise", async () => {
+  const files = {
+    "src/noise": randomBytes(25e6),
+    "src/text": "text ".repeat(100_000),
+    "src/twin": "text ".repeat(100_000),
+  };
+  const project = new Project(files).configure({ packages: { app: { source: "src" } } });
+  await project.build();
+  const held = readFileSync(project.zip("app"));
+  // The last entry, which makes the package too large to hold.
+  const larger = project.checkout().write({ "src/zeros": Buffer.alloc(65e6) });
+  await larger.build();
+  const entries = held.subarray(0, held.lastIndexOf("noise") - 46);
+  expect(readFileSync(larger.zip("app")).subarray(0, entries.length).equals(entries)).toBe(true);
+  await larger.write({ "src/text": "edited" }).build();
+  await larger.exec("unzip", ["-tq", larger.zip("app")]);
 });

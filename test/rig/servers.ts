@@ -30,7 +30,12 @@ class Server {
       region,
       credentials: { accessKeyId: ACCESS_KEY, secretAccessKey: SECRET_KEY },
     };
-    this.s3 = new s3.S3Client({ ...this.clientConfig, forcePathStyle: true });
+    // moto reports a wrong checksum for an object that has parts.
+    this.s3 = new s3.S3Client({
+      ...this.clientConfig,
+      forcePathStyle: true,
+      responseChecksumValidation: "WHEN_REQUIRED",
+    });
   }
 
   async createBucket({ versioned = true, region = undefined } = {}) {

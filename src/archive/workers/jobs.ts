@@ -1,8 +1,9 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
 
+import { crc32 } from "node:zlib";
 import { gzip } from "libdeflate";
 import type { FileSummary } from "../package-file.ts";
-import { readExactly, summarizeFile } from "../read-file.ts";
+import { piecesOf, readExactly, summarizeFile } from "../read-file.ts";
 import { DEFLATE_LEVEL } from "../zip/deflate.ts";
 
 export interface FileToInspect {
@@ -46,6 +47,18 @@ async function compress(files: readonly FileToCompress[]): Promise<CompressedBat
   return { data: parts.length === 1 ? (parts[0] as Uint8Array<ArrayBuffer>) : join(parts), table };
 }
 
+/** The CRC-32 of each file of which no piece gets smaller, so that the whole will not either. */
+async function probe(files: readonly FileToCompress[]): Promise<(number | undefined)[]> {
+  return files.map(({ source, size, sha256 }) => {
+    let crc = 0;
+    for (const piece of piecesOf(source as string, size, sha256)) {
+      if (gzip(piece, DEFLATE_LEVEL).length - GZIP_HEADER - GZIP_TRAILER < piece.length) return undefined;
+      crc = crc32(piece, crc);
+    }
+    return crc;
+  });
+}
+
 // Buffer.concat may return part of a shared pool, which cannot be handed to another thread.
 function join(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   const whole = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
@@ -57,7 +70,7 @@ function join(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   return whole;
 }
 
-const jobs = { inspect, compress };
+const jobs = { inspect, compress, probe };
 export type JobName = keyof typeof jobs;
 export type JobInput<Name extends JobName> = Parameters<(typeof jobs)[Name]>[0];
 export type JobOutput<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[Name]>>;

@@ -6,6 +6,7 @@ import type { Threads } from "./threads.ts";
 const COST: Record<JobName, (size: number) => number> = {
   inspect: (size) => 0.02 + size / 1e6,
   compress: (size) => 0.05 + size / 40e3,
+  probe: (size) => size / 40e3,
 };
 const BATCH_COST = 15;
 const WORTH_THREADS_COST = 80;

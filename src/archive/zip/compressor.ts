@@ -1,6 +1,7 @@
 import type { InspectedFile } from "../manifest/inspector.ts";
-import type { CompressedBatch, FileToCompress } from "../workers/jobs.ts";
+import type { CompressedBatch } from "../workers/jobs.ts";
 import type { WorkerPool } from "../workers/pool.ts";
+import { entriesOf, toJobInput } from "./in-order.ts";
 import type { LastZips } from "./last-zips.ts";
 import type { Compressed } from "./writer.ts";
 
@@ -88,7 +89,12 @@ export class Compressor {
     const urgency = ({ size }: Content): number => (size < LARGE_FILE ? 0 : size);
     const missing = added.filter(({ file }) => file).sort((a, b) => urgency(b) - urgency(a));
     for (const batch of this.#pool.batch("compress", missing)) {
-      const work = this.#pool.run("compress", batch.map(toJobInput)).then((output) => completeAll(batch, output));
+      const work = this.#pool
+        .run(
+          "compress",
+          batch.map(({ file }) => toJobInput(file as InspectedFile)),
+        )
+        .then((output) => completeAll(batch, output));
       // The zip meets the failure when it reaches that batch. A retry then starts afresh.
       work.catch(() => this.#drop(batch));
       for (const content of batch) content.work = work;
@@ -104,11 +110,6 @@ function weightOf(items: readonly { size: number }[]): number {
   return items.reduce((total, { size }) => total + size + OVERHEAD_PER_CONTENT, 0);
 }
 
-function toJobInput({ sha256, size, file }: Content): FileToCompress {
-  const { content } = file as InspectedFile;
-  return { sha256, size, source: content instanceof Uint8Array ? content : content.location };
-}
-
 function complete(content: Content, { bytes, start, end, crc }: Compressed): void {
   content.bytes = bytes;
   content.start = start;
@@ -118,11 +119,7 @@ function complete(content: Content, { bytes, start, end, crc }: Compressed): voi
   content.work = undefined;
 }
 
-function completeAll(contents: readonly Content[], { data, table }: CompressedBatch): void {
-  let start = 0;
-  for (const [index, content] of contents.entries()) {
-    const end = start + (table[index * 2] as number);
-    complete(content, { bytes: data, start, end, crc: table[index * 2 + 1] as number });
-    start = end;
-  }
+function completeAll(contents: readonly Content[], batch: CompressedBatch): void {
+  let index = 0;
+  for (const entry of entriesOf(batch)) complete(contents[index++] as Content, entry);
 }

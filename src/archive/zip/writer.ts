@@ -73,7 +73,17 @@ export class ZipWriter {
   }
 
   add(entry: ManifestEntry, { bytes, start, end, crc }: Compressed): void {
-    const data = bytes.subarray(start, end);
+    this.#addHeaders(entry, end - start, crc);
+    this.#append(bytes.subarray(start, end));
+  }
+
+  /** Adds a file as it is, a piece at a time. */
+  addStored(entry: ManifestEntry, crc: number, pieces: Iterable<Uint8Array>): void {
+    this.#addHeaders(entry, entry.size, crc);
+    for (const piece of pieces) this.#append(piece);
+  }
+
+  #addHeaders(entry: ManifestEntry, length: number, crc: number): void {
     const view = this.#directoryView;
     const at = this.#directoryLength;
     const nameLength = writeName(this.#directory, at + CENTRAL_HEADER, entry.path);
@@ -81,10 +91,10 @@ export class ZipWriter {
     view.setUint16(at + 4, MADE_ON_UNIX, true);
     view.setUint16(at + 6, 20, true);
     view.setUint16(at + 8, UTF8_NAMES, true);
-    view.setUint16(at + 10, data.length < entry.size ? 8 : 0, true);
+    view.setUint16(at + 10, length < entry.size ? 8 : 0, true);
     view.setUint16(at + 14, FIXED_DATE, true);
     view.setUint32(at + 16, crc, true);
-    view.setUint32(at + 20, data.length, true);
+    view.setUint32(at + 20, length, true);
     view.setUint32(at + 24, entry.size, true);
     view.setUint16(at + 28, nameLength, true);
     view.setUint16(at + 40, unixMode(entry), true);
@@ -99,7 +109,6 @@ export class ZipWriter {
     this.#output.copyWithin(local, central + 6, central + 32);
     this.#output.copyWithin(local + 26, central + CENTRAL_HEADER, central + CENTRAL_HEADER + nameLength);
     this.#buffered += LOCAL_HEADER + nameLength;
-    this.#append(data);
   }
 
   finish(): Written {

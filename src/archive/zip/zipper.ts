@@ -5,11 +5,15 @@ import type { InspectedFile } from "../manifest/inspector.ts";
 import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import { Compressor, type Content } from "./compressor.ts";
+import { isTooLargeToHold, writeInOrder } from "./in-order.ts";
 import { LastZips } from "./last-zips.ts";
 import { type Written, ZipWriter } from "./writer.ts";
 
 /** A zip in the cache stays there until the package's next one replaces it. */
 export type Zip = Written & ({ path: string } | { bytes: Buffer });
+
+/** Adds the entries. */
+type Fill = (writer: ZipWriter) => Promise<void>;
 
 // Below this, compressing again is quicker than keeping the zip.
 const WORTH_KEEPING = 32_000;
@@ -18,34 +22,40 @@ const WORTH_KEEPING = 32_000;
 export class Zipper {
   readonly #lastZips: LastZips;
   readonly #compressor: Compressor;
+  readonly #pool: WorkerPool;
   // One zip at a time: each keeps every core busy, and memory holds the contents of few.
   readonly #oneAtATime = new Budget(1);
 
   constructor(cacheDir: string, pool: WorkerPool) {
+    this.#pool = pool;
     this.#lastZips = new LastZips(cacheDir);
     this.#compressor = new Compressor(pool, this.#lastZips);
   }
 
   /** Lets idle cores start on a zip that is not due yet. Writes nothing. */
   prepare(name: string, { entries }: Manifest<InspectedFile>): void {
-    this.#compressor.prepare(name, entries);
+    if (!isTooLargeToHold(entries)) this.#compressor.prepare(name, entries);
   }
 
   zip(name: string, manifest: Manifest<InspectedFile>): Promise<Zip> {
     return this.#oneAtATime.spend(1, () => {
-      const contents = this.#compressor.contentsOf(name, manifest.entries);
-      return unzippedSize(manifest.entries) < WORTH_KEEPING
-        ? zipInMemory(manifest, contents)
-        : this.#zipIntoCache(name, manifest, contents);
+      const { entries: files } = manifest;
+      const fill: Fill = (writer) =>
+        isTooLargeToHold(files)
+          ? writeInOrder(writer, { name, files }, { pool: this.#pool, lastZips: this.#lastZips })
+          : writeContents(writer, files, this.#compressor.contentsOf(name, files));
+      return unzippedSize(files) < WORTH_KEEPING
+        ? zipInMemory(manifest, fill)
+        : this.#zipIntoCache(name, manifest, fill);
     });
   }
 
-  async #zipIntoCache(name: string, manifest: Manifest, contents: readonly Content[]): Promise<Zip> {
+  async #zipIntoCache(name: string, manifest: Manifest, fill: Fill): Promise<Zip> {
     const path = this.#lastZips.pathFor(name, manifest.digest);
     const temporary = temporaryPathBeside(path);
     const descriptor = openSync(temporary, "wx");
     try {
-      const written = await write(manifest, contents, (piece) => writeFileSync(descriptor, piece)).finally(() =>
+      const written = await write(manifest, fill, (piece) => writeFileSync(descriptor, piece)).finally(() =>
         closeSync(descriptor),
       );
       renameOver(temporary, path);
@@ -58,22 +68,26 @@ export class Zipper {
   }
 }
 
-async function zipInMemory(manifest: Manifest, contents: readonly Content[]): Promise<Zip> {
+async function zipInMemory(manifest: Manifest, fill: Fill): Promise<Zip> {
   const pieces: Buffer[] = [];
-  const written = await write(manifest, contents, (piece) => pieces.push(Buffer.from(piece)));
+  const written = await write(manifest, fill, (piece) => pieces.push(Buffer.from(piece)));
   return { ...written, bytes: Buffer.concat(pieces) };
 }
 
-async function write(
-  { entries }: Manifest,
-  contents: readonly Content[],
-  sink: (piece: Uint8Array) => void,
-): Promise<Written> {
+async function write({ entries }: Manifest, fill: Fill, sink: (piece: Uint8Array) => void): Promise<Written> {
   const writer = new ZipWriter(entries, sink);
+  await fill(writer);
+  return writer.finish();
+}
+
+async function writeContents(
+  writer: ZipWriter,
+  entries: readonly ManifestEntry[],
+  contents: readonly Content[],
+): Promise<void> {
   for (let index = 0; index < entries.length; index++) {
     const content = contents[index] as Content;
     if (content.work) await content.work;
     writer.add(entries[index] as ManifestEntry, content);
   }
-  return writer.finish();
 }

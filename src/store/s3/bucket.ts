@@ -56,7 +56,9 @@ type WriteSettings = Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyI
 
 export async function createS3Client(settings: AwsAccess): Promise<{ client: S3Client; region: string }> {
   const { config, hasCustomEndpoint } = await connectToAws(settings);
-  return { client: new S3Client({ ...config, forcePathStyle: hasCustomEndpoint("s3") }), region: config.region };
+  // A zip's download is checked against its hash. The SDK's own check can misread the checksum of one that has parts.
+  const options = { forcePathStyle: hasCustomEndpoint("s3"), responseChecksumValidation: "WHEN_REQUIRED" as const };
+  return { client: new S3Client({ ...config, ...options }), region: config.region };
 }
 
 /** The S3 requests that the store makes: each retried, and its failure explained. */
@@ -163,7 +165,8 @@ export class Bucket {
 
   get(key: string): Promise<{ bytes: Buffer; etag: string } | undefined> {
     return this.request("s3:GetObject", key, async (client) => {
-      const reply = await client.send(new GetObjectCommand({ Bucket: this.bucket, Key: key })).catch(absentIfNotFound);
+      const command = new GetObjectCommand({ Bucket: this.bucket, Key: key, ChecksumMode: "ENABLED" });
+      const reply = await client.send(command).catch(absentIfNotFound);
       const body = await reply?.Body?.transformToByteArray();
       return body && { bytes: Buffer.from(body.buffer, body.byteOffset, body.length), etag: reply?.ETag ?? "" };
     });

@@ -26,6 +26,8 @@ export interface Checksums {
   /** S3 keeps a SHA-256 only of each part. A CRC is the one kind that it has for the whole object. */
   crc32: string;
   partCrc32s: string[];
+  /** The CRC of the parts' CRCs, which some S3-compatible services keep in place of the whole object's. */
+  compositeCrc32: string;
 }
 
 export const PART_SIZE = 8 * 1024 * 1024;
@@ -42,7 +44,8 @@ export function checksumsOf(parts: Parts): Checksums {
     crc = crc32(part, crc);
     partCrc32s.push(inBase64(crc32(part)));
   }
-  return { sha256: hash.digest("base64"), crc32: inBase64(crc), partCrc32s };
+  const composite = crc32(Buffer.concat(partCrc32s.map((part) => Buffer.from(part, "base64"))));
+  return { sha256: hash.digest("base64"), crc32: inBase64(crc), partCrc32s, compositeCrc32: inBase64(composite) };
 }
 
 /** Like `Bucket.put`: undefined if the condition failed. An upload that does not complete is aborted. */

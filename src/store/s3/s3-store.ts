@@ -247,8 +247,8 @@ class S3Store implements Store {
     if (head === undefined || hash === undefined || head.Metadata?.[DIGEST_METADATA] !== digest) return undefined;
     this.#warnOfExpiry(head.Expiration);
     if (head.ChecksumSHA256 !== undefined) return head.ChecksumSHA256 === hash ? hash : undefined;
-    const crc = head.Metadata[CRC_METADATA];
-    if (crc !== undefined && head.ChecksumCRC32 === crc) return hash;
+    const crc = head.ChecksumCRC32?.replace(/-\d+$/, "");
+    if (crc !== undefined && head.Metadata[CRC_METADATA]?.split(",").includes(crc)) return hash;
     // A copy keeps our metadata but may lose the checksum. Then only the bytes can tell.
     const bytes = await this.#bucket.download(key, version);
     return bytes && sha256(bytes, "base64") === hash ? hash : undefined;

@@ -10,7 +10,7 @@ import { checksumsOf, PART_SIZE, PARTS_AT_ONCE, type Parts, putInParts } from ".
 
 export const DIGEST_METADATA = "lambda-ship-digest";
 export const HASH_METADATA = "lambda-ship-hash";
-/** Of a zip that went up in parts, for which S3 has no SHA-256 to compare with the hash. */
+/** The whole and the composite CRC of a zip that went up in parts. S3 has no SHA-256 of it to compare with the hash. */
 export const CRC_METADATA = "lambda-ship-crc32";
 
 export interface ZipUpload {
@@ -47,7 +47,10 @@ export async function withUpload<T>(bucket: Bucket, upload: ZipUpload, work: (pu
     const checksums = checksumsOf(parts);
     if (checksums.sha256 !== zip.hash) throw sourceChanged("path" in zip ? zip.path : key);
     if (entries) await readBack.assertZipMatches(source, entries);
-    const inParts = { ...object, metadata: { ...metadata, [CRC_METADATA]: checksums.crc32 } };
+    const inParts = {
+      ...object,
+      metadata: { ...metadata, [CRC_METADATA]: `${checksums.crc32},${checksums.compositeCrc32}` },
+    };
     return work((replacing) =>
       putInParts(bucket, { ...inParts, replacing }, { parts, checksums, onProgress }).catch((error: unknown) => {
         // A bucket policy that demands a header with every write denies parts, which cannot have it.

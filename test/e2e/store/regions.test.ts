@@ -83,7 +83,10 @@ test("a region without a bucket, and a bucket that gc cannot tell apart, are err
 test("up, dev, verify, rollback and gc follow the regions", async () => {
   const store = await createStore();
   const functions = `
-variable "regions" { default = { "api@${HOME}" = "${HOME}", "api@${EUROPE}" = "${EUROPE}", edge = "${WEST}" } }
+variable "regions" {
+  type    = map(string)
+  default = { "api@${HOME}" = "${HOME}", "api@${EUROPE}" = "${EUROPE}", edge = "${WEST}" }
+}
 resource "aws_lambda_function" "each" {
   for_each      = var.regions
   region        = each.value

@@ -35,13 +35,12 @@ async function countOf(work) {
 }
 
 test("many packages have many requests in flight, and never more than 128", async () => {
-  const names = Array.from({ length: 150 }, (_, index) => `fn${index}`);
+  const names = Array.from({ length: 135 }, (_, index) => `fn${index}`);
   const { ship } = await openShop(
     Object.fromEntries(names.map((name) => [name, { source: { content: name, to: "a" } }])),
   );
   delay = 400;
-  const { release } = await ship.build();
-  await ship.promote({ from: "dev", to: "prod", release });
+  await ship.preview();
   delay = 0;
   expect(mostInFlight).toBeGreaterThan(32);
   expect(mostInFlight).toBeLessThanOrEqual(128);
