@@ -60,6 +60,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const stack = options.stack ?? null;
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
+  draft.addRegionalBuckets(stack);
   const config = draft.parse();
   const configured = readPackages(config);
   const hasPackages = configured.length > 0;
@@ -74,7 +75,7 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
   await refuseUncommitted(written, host);
   warnOfWrongRoot(migration, hasPackages, draft.root, host);
-  const bucket = options.createBucket ? await createBucket(config, stack) : undefined;
+  const bucket = options.createBucket ? await createBucket(config, stack, host) : undefined;
   writeChanges(written);
 
   const nextStack = stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null;
@@ -144,8 +145,19 @@ function terraformChanges({ edited, undeclared, unguarded }: Migration): FileCha
   );
 }
 
-async function createBucket(config: ConfigFile, stack: string | null): Promise<CreatedBucket> {
+async function createBucket(config: ConfigFile, stack: string | null, host: Host): Promise<CreatedBucket> {
   const store = new StackSettings(config, stack).store(".");
-  if (store.kind === "s3") return (await import("../store/s3/create-bucket.ts")).createBucket(store);
-  throw new ShipError({ code: "usage", message: "--create-bucket has no bucket to create", fix: "add --bucket NAME" });
+  if (store.kind !== "s3")
+    throw new ShipError({
+      code: "usage",
+      message: "--create-bucket has no bucket to create",
+      fix: "add --bucket NAME",
+    });
+  const buckets = await import("../store/s3/create-bucket.ts");
+  const home = await buckets.createBucket(store);
+  for (const regional of store.regions ?? []) {
+    const { bucket, region, isNew } = await buckets.createBucket(regional);
+    if (isNew) host.notify({ type: "text", text: `Created the bucket ${bucket} in ${region}.` });
+  }
+  return home;
 }

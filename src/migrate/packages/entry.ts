@@ -35,6 +35,7 @@ export function toConfigEntry(recipe: Partial<Recipe>, settings: Settings, { pat
     handler: handler === defaults.handler ? undefined : handler,
     build: archive ? undefined : (recipe.build ?? (defaults.build && "files")),
     layer: recipe.layer,
+    region: settings.region === defaults.region ? undefined : settings.region,
     exclude: exclude.length > 0 ? exclude : undefined,
     executable: executable.length > 0 ? executable : undefined,
   });

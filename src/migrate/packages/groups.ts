@@ -13,7 +13,7 @@ import { toConfigEntry } from "./entry.ts";
 import { proposeName } from "./naming.ts";
 import { checkOnDisk, type Reading } from "./on-disk.ts";
 import { Obstacle, type Recipe, runsCommand, SOME_COMMAND } from "./recipe.ts";
-import { platformOf } from "./settings.ts";
+import { packageRegionOf, platformOf } from "./settings.ts";
 
 /** The uses that share one source. */
 export interface Group {
@@ -45,7 +45,8 @@ export function groupBySource(
       isExternal(use) ? producer.block.address + symbolOf(producer.argument(use.argument) ?? null) : producer.address,
     ];
     const failure = reading instanceof Obstacle && (recipe.sources ? reading.message : place);
-    const key = JSON.stringify([recipe, failure, (recipe.build || recipe.image) && platformOf(consumer)]);
+    const platform = (recipe.build || recipe.image) && platformOf(consumer);
+    const key = JSON.stringify([recipe, failure, platform, !recipe.image && packageRegionOf(consumer)]);
     const group = groups.get(key) ?? { uses: [], reading, recipe, replaces: [] };
     group.uses.push(use);
     group.replaces.push(...reading.replaces);
@@ -115,6 +116,7 @@ function hasSameSource(pkg: Package, { recipe, reading }: Group, config: ConfigF
 }
 
 function isUnedited(pkg: Package, { recipe, uses, reading }: Group, { config }: ConfigFile): boolean {
+  if (pkg.kind !== "image" && pkg.region !== packageRegionOf((uses[0] as Use).consumer)) return false;
   if (pkg.kind !== "source") return true;
   const { exclude = [], executable = [] } = config.packages[pkg.name] ?? {};
   const platform = JSON.stringify([[pkg.target.runtime], [pkg.target.architecture]]);

@@ -7,13 +7,17 @@ import { type Note, noteAt } from "../notes.ts";
 import { chosenValue } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
+import { ownRegionOf } from "../read/regions.ts";
 
 /** What a package takes from the functions that run it. */
 export interface Settings {
   runtime?: string | undefined;
   architecture?: Architecture | undefined;
   handler?: string | undefined;
+  region?: string | undefined;
 }
+
+type Argued = keyof typeof ARGUMENTS;
 
 const ARGUMENTS = {
   runtime: ["compatible_runtimes", "runtime"],
@@ -22,7 +26,7 @@ const ARGUMENTS = {
 } as const;
 
 /** What a function or layer says for one setting. A layer may list several. */
-function read(consumer: Instance, setting: keyof Settings): string[] | Unknown {
+function read(consumer: Instance, setting: Argued): string[] | Unknown {
   if (setting === "handler" && isLayer(consumer)) return [];
   const value = ARGUMENTS[setting].map((name) => chosenValue(consumer, name).value).find((one) => one !== null);
   if (value === undefined) return setting === "architecture" && !isLayer(consumer) ? ["x86_64"] : [];
@@ -34,17 +38,23 @@ export function platformOf(consumer: Instance): string {
   return JSON.stringify([read(consumer, "runtime"), read(consumer, "architecture")]);
 }
 
+/** Functions in different regions get a package each. Undefined for the store's own region, and where it is unknown. */
+export function packageRegionOf(consumer: Instance): string | undefined {
+  const region = ownRegionOf(consumer);
+  return region instanceof Unknown ? undefined : region;
+}
+
 /** The settings that all of a package's functions agree on. `files` is undefined when they are not known yet. */
 export function agreeOnSettings(
   consumers: readonly Instance[],
   files: readonly string[] | undefined,
   notes: Note[],
 ): Settings {
-  const note = ({ block }: Instance, setting: keyof Settings, reason: string): void => {
+  const note = ({ block }: Instance, setting: Argued, reason: string): void => {
     const at = ARGUMENTS[setting].find((name) => block.attributes.has(name));
     notes.push(noteAt(block, at, `${reason}, so the package names no ${setting}`));
   };
-  const agree = (setting: keyof Settings): string | undefined => {
+  const agree = (setting: Argued): string | undefined => {
     const values = new Set<string>();
     for (const consumer of consumers) {
       const own = read(consumer, setting);
@@ -72,5 +82,12 @@ export function agreeOnSettings(
   const ignoresHandler = familyOf(runtime) === "provided";
   const mayBeInLayer = files === undefined && consumers.some(({ block }) => block.attributes.has("layers"));
   const handler = lacking.length > 0 || ignoresHandler || mayBeInLayer ? undefined : agree("handler");
-  return { runtime, architecture: ARCHITECTURES.find((known) => known === architecture), handler };
+  for (const consumer of consumers) {
+    const own = ownRegionOf(consumer);
+    if (!(own instanceof Unknown)) continue;
+    const fix = "if it is not the store's region, give the package a region, as docs/regions.md shows";
+    notes.push(noteAt(consumer.block, undefined, `its region is not known: ${own.reason}`, fix));
+  }
+  const region = consumers[0] && packageRegionOf(consumers[0]);
+  return { runtime, architecture: ARCHITECTURES.find((known) => known === architecture), handler, region };
 }

@@ -14,6 +14,7 @@ import {
   parseConfig,
   readConfigFile,
 } from "../../workspace/config-file.ts";
+import { readPackages } from "../../workspace/packages.ts";
 import { expandPatterns } from "../../workspace/patterns.ts";
 import { expandVariables } from "../../workspace/variables.ts";
 import { addKey, EXAMPLE_PACKAGE, STARTER_CONFIG } from "./config-text.ts";
@@ -64,6 +65,18 @@ export class ConfigDraft {
     if (store?.bucket === undefined) this.add([...path, "bucket"], bucket);
     if ((store?.prefix ?? shared?.prefix) === undefined) this.add([...path, "prefix"], this.#projectName());
     if (store === undefined && region !== undefined) this.add([...path, "region"], region);
+  }
+
+  /** Names a bucket for each region that a package has, and the store of `stack` lacks. */
+  addRegionalBuckets(stack: string | null): void {
+    const file = this.parse();
+    const own = stack === null ? undefined : file.config.stacks?.[stack]?.store;
+    const { bucket, region: home } = { ...file.config.store, ...own };
+    const known = [home, ...Object.keys({ ...file.config.store?.regions, ...own?.regions })];
+    const wanted = readPackages(file).flatMap((pkg) => (pkg.kind === "image" ? [] : (pkg.region ?? [])));
+    const path = own?.bucket === undefined ? ["store"] : ["stacks", stack as string, "store"];
+    for (const region of bucket === undefined ? [] : new Set(wanted))
+      if (!known.includes(region)) this.add([...path, "regions", region], { bucket: `${bucket}-${region}` });
   }
 
   change(): FileChange {

@@ -11,7 +11,7 @@ import { nameOf, withRetries } from "../../aws/failures.ts";
 import { sleep } from "../../system/abort.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
-import type { S3StoreSettings } from "../../workspace/workspace.ts";
+import type { BucketSettings } from "../../workspace/workspace.ts";
 import { createS3Client, FIRST_ANSWER_MS } from "./bucket.ts";
 import { type BucketPlace, explainS3Failure, notVersioned } from "./failures.ts";
 
@@ -23,7 +23,7 @@ export interface CreatedBucket extends BucketPlace {
 }
 
 /** Makes a versioned, encrypted, private bucket. One that exists may be used by others, and is never changed. */
-export async function createBucket(settings: S3StoreSettings): Promise<CreatedBucket> {
+export async function createBucket(settings: BucketSettings): Promise<CreatedBucket> {
   const { client, region } = await createS3Client(settings);
   const { bucket: Bucket, kmsKeyId, encryption = kmsKeyId ? "aws:kms" : "AES256" } = settings;
   const place = { bucket: Bucket, region };
