@@ -40,6 +40,10 @@ type Path = readonly (string | number)[];
 
 const MAX_GUESSES = 8;
 
+const SECRET_NAME = /secret|token|passw|key/i;
+/** A default is in the repository already. A value from a tfvars file is copied only under such a name. */
+const HARMLESS_NAME = /(^|_)(dir|directory|folder|path|name|runtime|version|arch|architecture|env|environment|stage)$/i;
+
 export function findDependences(root: ModuleInstance, uses: readonly Use[]): Map<Use, Dependence> {
   const read = new Map<string, Value>();
   const today = outcomesIn(root.withVariables((name, value) => read.set(name, value).get(name) as Value));
@@ -50,7 +54,7 @@ export function findDependences(root: ModuleInstance, uses: readonly Use[]): Map
     const variable = root.module.declared.get(`var.${name}`);
     if (variable === undefined || name === "lambda_artifacts") continue;
     const isDefault = symbolOf(variableValue(variable, defaultOf(variable)) ?? null) === symbolOf(whole);
-    const mayBeSecret = !isDefault || /secret|token|passw|key/i.test(name);
+    const mayBeSecret = SECRET_NAME.test(name) || !(isDefault || HARMLESS_NAME.test(name));
 
     /** Of `among`, those that get other code, and those that can no longer be found, if `path` has the value `other`. */
     const attempt = (path: Path, other: Value, among: readonly Use[]): { changed: Use[]; lost: Use[] } => {
