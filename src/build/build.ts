@@ -1,4 +1,6 @@
+import type { InputRecorder } from "../guard/recorder.ts";
 import type { PipelineOptions } from "../publish/pipeline.ts";
+import type { SharedWork } from "../publish/shared-work.ts";
 import { requireRoomForLayers } from "../publish/sizes.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
@@ -22,6 +24,9 @@ import { publishAndCompare } from "./compare.ts";
 export interface BuildOptions {
   only?: readonly string[] | undefined;
   refresh?: boolean | undefined;
+  shared?: SharedWork | undefined;
+  /** With `shared`: it notes each package's inputs once, for the guards of all stacks. */
+  recorder?: InputRecorder | undefined;
 }
 
 /** `dev` is given by that command, whose releases are marked as its own. */
@@ -43,10 +48,10 @@ export async function build(
   if (found && found.stack !== workspace.stack)
     warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
-  const watcher = isGuarded(workspace)
-    ? new (await import("../guard/recorder.ts")).InputRecorder(workspace)
-    : undefined;
-  const pipeline = { workspace, store, host, refresh: options.refresh, watcher, ...dev };
+  const hasGuard = isGuarded(workspace);
+  const watcher =
+    options.recorder ?? (hasGuard ? new (await import("../guard/recorder.ts")).InputRecorder(workspace) : undefined);
+  const pipeline = { workspace, store, host, refresh: options.refresh, shared: options.shared, watcher, ...dev };
   const built = await publishAndCompare(packages, pipeline, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await requireRoomForLayers(artifacts, { workspace, store });
@@ -59,7 +64,7 @@ export async function build(
   const record = (all: Artifacts): Promise<string> => noteBuild(workspace, store, all, host, dev !== undefined);
   await Promise.all([record(artifacts), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
-  await watcher?.save(new Map([...artifacts].filter(([name]) => built.has(name))));
+  if (hasGuard) await watcher?.save(workspace, new Map([...artifacts].filter(([name]) => built.has(name))));
 
   const reports = [...tfvars.artifacts].map(
     ([name, artifact]) => built.get(name) ?? reportPackage(name, artifact.digest, artifact, baseline),

@@ -1,4 +1,5 @@
 import { withPipeline } from "../publish/pipeline.ts";
+import { storedHere } from "../publish/resolve.ts";
 import { resolvePackages } from "../publish/resolve-all.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
@@ -15,10 +16,10 @@ export async function checkBuild(workspace: Workspace, options: BuildOptions, ho
   const store = await openStore(workspace.storeSettings(), host);
   const baseline = await findBaseline(workspace, store, host);
   const reports = await withPipeline(
-    { workspace, store, host, refresh: options.refresh, writesNothing: true },
+    { workspace, store, host, refresh: options.refresh, shared: options.shared, writesNothing: true },
     (pipeline) =>
-      resolvePackages(selected, pipeline, ({ name }, { digest, artifact }) =>
-        reportPackage(name, digest, artifact, baseline),
+      resolvePackages(selected, pipeline, ({ name }, resolution) =>
+        reportPackage(name, resolution.digest, storedHere(resolution), baseline),
       ),
   );
   const packages = withRemoved([...reports.values()], baseline, workspace.packages);

@@ -4,8 +4,9 @@ import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
 import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import { writeAtomically } from "../files/atomic.ts";
 import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
-import type { Resolution } from "../publish/resolve.ts";
+import { type Resolution, storedHere } from "../publish/resolve.ts";
 import { resolvePackages } from "../publish/resolve-all.ts";
+import type { SharedWork } from "../publish/shared-work.ts";
 import { findRelease } from "../releases/choose/find.ts";
 import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
 import {
@@ -15,7 +16,7 @@ import {
   withRemoved,
 } from "../releases/compare/package-report.ts";
 import { findRolledBackCode, type OldCode } from "../releases/old-code/rolled-back.ts";
-import type { Artifact } from "../store/artifact.ts";
+import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";
 import { unlessUnreadable } from "../store/records/record.ts";
@@ -36,6 +37,7 @@ export interface PreviewOptions {
   against?: string | undefined;
   /** An absolute path. */
   varFile?: string | undefined;
+  shared?: SharedWork | undefined;
 }
 
 export interface PackagePreview extends PackageReport {
@@ -71,8 +73,10 @@ export async function preview(workspace: Workspace, options: PreviewOptions, hos
       ? await findBaseline(workspace, store, host)
       : releaseBaseline(await findRelease(workspace, store, against), "release");
 
-  const previewed = await withPipeline({ workspace, store, host, acceptsMissing: true }, (pipeline) =>
-    resolvePackages(selected, pipeline, (pkg, resolution) => previewPackage(pkg, resolution, baseline, pipeline)),
+  const previewed = await withPipeline(
+    { workspace, store, host, shared: options.shared, acceptsMissing: true },
+    (pipeline) =>
+      resolvePackages(selected, pipeline, (pkg, resolution) => previewPackage(pkg, resolution, baseline, pipeline)),
   );
   const artifacts = new Map([...previewed].map(([name, { planned }]) => [name, planned]));
   if (varFile !== undefined) {
@@ -115,7 +119,11 @@ async function previewPackage(
     return { planned: resolution.placeholder, report: { ...report, digest: undefined, pending: resolution.reason } };
   }
   const { planned, size } = await plannedArtifact(name, resolution, before?.artifact, pipeline);
-  const report = { ...reportPackage(name, resolution.digest, planned, baseline), artifact: resolution.artifact, size };
+  const report = {
+    ...reportPackage(name, resolution.digest, planned, baseline),
+    artifact: storedHere(resolution),
+    size,
+  };
   if (report.status === "unchanged" || planned.kind === "image")
     return {
       planned,
@@ -123,14 +131,15 @@ async function previewPackage(
     };
 
   const built = resolution.state === "built" ? resolution.manifest : undefined;
-  const manifest = built ?? (await readManifest(store, name, resolution.digest));
+  const holder = (resolution.state === "known" && resolution.elsewhere) || store;
+  const manifest = built ?? (await readManifest(holder, name, resolution.digest));
   const { previous, previousSize, changes } = before
     ? await compareWithStored(store, name, before.digest, manifest)
     : { previous: undefined, previousSize: undefined, changes: manifest && compareEntries([], manifest.entries) };
   const lineEndsOnly = built && previous ? findLineEndChanges(built, previous) : [];
   const [old, current] = await Promise.all([
     before ? storedDependencies(store, pkg, previous) : [],
-    resolution.state === "built" ? resolution.dependencies() : storedDependencies(store, pkg, manifest),
+    resolution.state === "built" ? resolution.dependencies() : storedDependencies(holder, pkg, manifest),
   ]);
   return {
     planned,
@@ -153,11 +162,12 @@ async function plannedArtifact(
   before: Artifact | undefined,
   { store, zipper }: Pipeline,
 ): Promise<{ planned: Artifact; size: number | undefined }> {
-  const stored = resolution.artifact;
-  if (stored || resolution.state === "known") {
-    return { planned: stored as Artifact, size: stored?.kind === "image" ? undefined : stored?.size };
-  }
-  const { hash, size } = await zipper.zip(name, resolution.manifest);
+  const stored = storedHere(resolution);
+  if (stored) return { planned: stored, size: stored.kind === "image" ? undefined : stored.size };
+  const { hash, size } =
+    resolution.state === "built"
+      ? await zipper.zip(name, resolution.manifest)
+      : (resolution.artifact as StoredArtifact);
   const placeholder = store.placeholder(name, resolution.digest, hash);
   // A local store is empty in a fresh checkout, but a build would put the same zip at the same path.
   const comesBack = before?.kind === "local" && placeholder.kind === "local" && before.hash === hash;

@@ -25,7 +25,11 @@ export async function buildShard(
   );
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const baseline = await findBaseline(workspace, store, host);
-  const built = await publishAndCompare(packages, { workspace, store, host, refresh: options.refresh }, baseline);
+  const built = await publishAndCompare(
+    packages,
+    { workspace, store, host, refresh: options.refresh, shared: options.shared },
+    baseline,
+  );
   return {
     baseline,
     packages: packages.map(({ name }) => built.get(name) as Built),

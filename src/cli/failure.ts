@@ -1,4 +1,4 @@
-import { BuildError, type Problem, ShipError } from "../index.ts";
+import { BuildError, type Problem, ShipError, StacksError } from "../index.ts";
 import { listSome } from "../system/text.ts";
 import type { Shell } from "./shell.ts";
 import { indent, paintError, printableLines } from "./terminal.ts";
@@ -9,15 +9,14 @@ export function printFailure(thrown: unknown, shell: Shell): void {
   const dashes = shell.args.indexOf("--");
   const json = shell.args.slice(0, dashes === -1 ? undefined : dashes).includes("--json");
   const error = ShipError.from(thrown);
-  const build = error instanceof BuildError ? error : undefined;
-  const problem = { ...problemOf(error), ...stackOf(error) };
-  if (json) {
-    const failures = build?.failures.map((failure) => ({ ...problemOf(failure), packages: failure.packages }));
-    const several = failures && failures.flatMap(({ packages }) => packages).length > 1 ? { failures } : {};
-    shell.print(JSON.stringify({ error: { ...problem, ...several } }, null, 2));
+  if (json) shell.print(JSON.stringify(documentOf(error), null, 2));
+  const byStack = error instanceof StacksError ? failedStacks(error) : [["", error] as const];
+  for (const [stack, each] of byStack) {
+    if (stack) shell.printError(`Stack ${stack} failed:`);
+    if (each instanceof BuildError && each.stopped.length > 0)
+      shell.printError(paintError.dim(`stopped: ${listSome(each.stopped, 8)}`));
+    printProblems(each, shell);
   }
-  if (build?.stopped.length) shell.printError(paintError.dim(`stopped: ${listSome(build.stopped, 8)}`));
-  printProblems(error, shell);
   shell.exitCode = EXIT.error;
 }
 
@@ -28,6 +27,25 @@ export function printProblems(error: ShipError, shell: Shell): void {
     if (detail) shell.printError(indent(printableLines(detail)));
     shell.printError(indent(`fix: ${printableLines(fix)}`));
   }
+}
+
+function documentOf(error: ShipError): object {
+  const problem = { ...problemOf(error), ...stackOf(error) };
+  if (error instanceof StacksError) {
+    const failed = failedStacks(error).map(([stack, each]) => [stack, documentOf(each)]);
+    return { error: problem, stacks: { ...error.stacks, ...Object.fromEntries(failed) } };
+  }
+  const failures = (error instanceof BuildError ? error.failures : []).map((failure) => ({
+    ...problemOf(failure),
+    packages: failure.packages,
+  }));
+  return { error: failures.flatMap(({ packages }) => packages).length > 1 ? { ...problem, failures } : problem };
+}
+
+function failedStacks({ stacks }: StacksError<object>): (readonly [string, ShipError])[] {
+  return Object.entries(stacks).flatMap(([stack, outcome]) =>
+    "error" in outcome ? [[stack, outcome.error] as const] : [],
+  );
 }
 
 function problemOf({ code, message, fix, detail }: Problem): Problem {

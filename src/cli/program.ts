@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
@@ -14,6 +14,7 @@ import { addSbom } from "./commands/sbom.ts";
 import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
+import { collectStacks } from "./stacks.ts";
 
 const COMMANDS = [
   addInit,
@@ -40,7 +41,11 @@ export function createProgram(): Command {
     .description(manifest.description)
     .version(manifest.version)
     .option("--config <file>", "the config file (default: the nearest lambda-ship.yaml)")
-    .addOption(new Option("--stack <name>", "the stack to work on").env("LAMBDA_SHIP_STACK").argParser(oneStack))
+    .addOption(
+      new Option("--stack <name>", "the stack to work on; build, preview and verify take several, or '*'")
+        .env("LAMBDA_SHIP_STACK")
+        .argParser(collectStacks),
+    )
     .option("--json", "print one JSON document on stdout")
     .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 differences or findings.")
     .configureHelp({ showGlobalOptions: true })
@@ -49,10 +54,4 @@ export function createProgram(): Command {
     .exitOverride();
   for (const add of COMMANDS) add(program);
   return program;
-}
-
-/** Commander reads LAMBDA_SHIP_STACK only when the flag is absent, so `earlier` is always from another flag. */
-function oneStack(name: string, earlier: string | undefined): string {
-  if (earlier === undefined || earlier === name) return name;
-  throw new InvalidArgumentError("This command takes one stack: run it once for each.");
 }

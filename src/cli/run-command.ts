@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type Engine, open, ShipError } from "../index.ts";
+import { type Engine, open, ShipError, type StackChoice, type StacksError } from "../index.ts";
 import { EXIT, printFailure } from "./failure.ts";
 import type { Shell } from "./shell.ts";
 import { exitCodeFor } from "./signals.ts";
@@ -12,17 +12,23 @@ export interface Output {
   log?: string | undefined;
   /** Whether it found differences or findings, which have an exit code of their own. */
   differs?: boolean | undefined;
+  /** If some of several stacks failed. `text` is then about them all. */
+  failure?: StacksError | undefined;
 }
 
 interface GlobalOptions {
   config?: string;
-  stack?: string;
+  stack?: StackChoice;
   json?: boolean;
   shell: Shell;
 }
 
 export function shellOf(command: Command): Shell {
   return command.optsWithGlobals<GlobalOptions>().shell;
+}
+
+export function stackOf(command: Command): StackChoice | undefined {
+  return command.optsWithGlobals<GlobalOptions>().stack || undefined;
 }
 
 export function wantsJson(command: Command): boolean {
@@ -38,6 +44,10 @@ export async function runCommand(command: Command, work: (ship: Engine) => Promi
     ship = await open({ ...options, config, stack });
     const output = await work(ship).finally(flush);
     if (output.log) shell.printError(output.log);
+    if (output.failure) {
+      if (!json) shell.print(output.text);
+      throw output.failure;
+    }
     shell.print(json ? JSON.stringify(output.json, null, 2) : output.text);
     shell.exitCode = output.differs ? EXIT.differs : EXIT.done;
   } catch (error) {

@@ -4,7 +4,10 @@ import { build } from "../build/build.ts";
 import { fromWorkingFolder } from "../files/paths.ts";
 import type { PlanQuery } from "../guard/compare.ts";
 import type { Sbom } from "../sbom/cyclonedx.ts";
+import type { StackShare } from "../stacks/share.ts";
+import type { Host } from "../system/progress.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type * as Options from "./options.ts";
 import { type CheckResult, checkResult } from "./results/check.ts";
@@ -22,6 +25,7 @@ import {
   remoteInvokeResult,
   type TestResult,
 } from "./results/run.ts";
+import type { ResultFor } from "./results/stacks.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
 import { type VerifyResult, verifyResult } from "./results/verify.ts";
 import { requireValid } from "./validate.ts";
@@ -44,27 +48,40 @@ export class Engine {
   }
 
   /** Builds and stores each package, and writes the tfvars file. */
-  build(options: Options.BuildOptions = {}): Promise<TfvarsResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+  build<const Stack extends Options.StackChoice | undefined = undefined>(
+    options: Options.ForStacks<Options.BuildOptions, Stack> = {},
+  ): Promise<ResultFor<Stack, TfvarsResult>> {
+    const one = async (workspace: Workspace, host: Host, share?: StackShare): Promise<TfvarsResult> => {
       requireValid.build(options);
-      const { shard, check } = options;
-      if (shard) {
+      const own = { ...options, ...share };
+      if (own.shard) {
         const { buildShard } = await import("../build/shard.ts");
-        return tfvarsResult(await buildShard(workspace, options, shard, host), workspace);
+        return tfvarsResult(await buildShard(workspace, own, own.shard, host), workspace);
       }
-      const run = check ? (await import("../build/is-current.ts")).checkBuild : build;
-      return tfvarsResult(await run(workspace, options, host), workspace);
-    });
+      const run = own.check ? (await import("../build/is-current.ts")).checkBuild : build;
+      return tfvarsResult(await run(workspace, own, host), workspace);
+    };
+    return this.#lifetime.inStacks(options, one, (call) => {
+      requireValid.build(options);
+      return call.building({ ...options, writesTfvars: !options.check && !options.shard }, one);
+    }) as Promise<ResultFor<Stack, TfvarsResult>>;
   }
 
   /** What a build would change. Writes neither to the store nor to tfvars. */
-  preview(options: Options.PreviewOptions = {}): Promise<PreviewResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+  preview<const Stack extends Options.StackChoice | undefined = undefined>(
+    options: Options.ForStacks<Options.PreviewOptions, Stack> = {},
+  ): Promise<ResultFor<Stack, PreviewResult>> {
+    const one = async (workspace: Workspace, host: Host, share?: StackShare): Promise<PreviewResult> => {
       requireValid.preview(options);
       const { preview } = await import("../build/preview.ts");
-      const varFile = options.varFile && fromWorkingFolder(options.varFile);
-      return previewResult(await preview(workspace, { ...options, varFile }, host), workspace);
-    });
+      const varFile =
+        options.varFile && fromWorkingFolder(options.varFile.replaceAll("{stack}", workspace.stack ?? "default"));
+      return previewResult(await preview(workspace, { ...options, ...share, varFile }, host), workspace);
+    };
+    return this.#lifetime.inStacks(options, one, (call) => {
+      requireValid.previewOfStacks(options);
+      return call.building({ only: options.only, writesTfvars: false }, one);
+    }) as Promise<ResultFor<Stack, PreviewResult>>;
   }
 
   /** What makes a package large, by dependency. Writes neither to the store nor to tfvars. */
@@ -163,11 +180,14 @@ export class Engine {
   }
 
   /** Compares the code that Lambda runs with the tfvars file. */
-  verify(options: Options.VerifyOptions = {}): Promise<VerifyResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+  verify<const Stack extends Options.StackChoice | undefined = undefined>(
+    options: Options.ForStacks<Options.VerifyOptions, Stack> = {},
+  ): Promise<ResultFor<Stack, VerifyResult>> {
+    const one = async (workspace: Workspace, host: Host): Promise<VerifyResult> => {
       const { verify } = await import("../deploy/verify/verify.ts");
       return verifyResult(await verify(workspace, options, host));
-    });
+    };
+    return this.#lifetime.inStacks(options, one, (call) => call.each(one)) as Promise<ResultFor<Stack, VerifyResult>>;
   }
 
   /** The stack's releases and deployments, and what runs. */
@@ -202,12 +222,17 @@ export class Engine {
   }
 
   /** Copies a release to another stack, byte for byte, and writes that stack's tfvars. */
-  promote(options: Options.PromoteOptions): Promise<TfvarsResult> {
-    return this.#lifetime.inWorkspace({ ...options, stack: options.from }, async (source, host) => {
+  promote<const To extends Options.StackChoice>(
+    options: Options.PromoteOptions<To>,
+  ): Promise<ResultFor<To, TfvarsResult>> {
+    const one = async (target: Workspace, host: Host): Promise<TfvarsResult> => {
       const { promote } = await import("../releases/promote.ts");
-      const target = source.withStack(options.to);
+      const source = target.withStack(options.from);
       return chosenReleaseResult(await promote(source, target, { ...options, id: options.release }, host), target);
-    });
+    };
+    return this.#lifetime.inStacks({ ...options, stack: options.to ?? [] }, one, (call) =>
+      call.promote(options),
+    ) as Promise<ResultFor<To, TfvarsResult>>;
   }
 
   /** Finds the artifacts that nothing refers to. Once approved, marks them, and deletes those marked earlier. */

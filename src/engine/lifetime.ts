@@ -7,15 +7,17 @@ import { Resources } from "../system/resources.ts";
 import { loadWorkspace, type WorkspaceChoice } from "../workspace/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { createHost, type HostOptions } from "./host.ts";
-import type { CallOptions } from "./options.ts";
+import type { CallOptions, ForStacks, StackChoice } from "./options.ts";
+import type { StacksCall } from "./stacks.ts";
 
-export interface EngineSettings extends WorkspaceChoice, Omit<HostOptions, "strict"> {
+export interface EngineSettings extends Pick<WorkspaceChoice, "config">, Omit<HostOptions, "strict"> {
   cwd: string;
   env: Variables;
+  stack: StackChoice | undefined;
   signal?: AbortSignal | undefined;
 }
 
-type RunOptions = CallOptions & Pick<HostOptions, "ask" | "strict">;
+type RunOptions = ForStacks<CallOptions, StackChoice | undefined> & Pick<HostOptions, "ask" | "strict">;
 
 /** Runs an engine's calls, and keeps what they share until it is closed. */
 export class Lifetime {
@@ -33,15 +35,39 @@ export class Lifetime {
     return this.run(options, (choice, host) => work(loadWorkspace(choice, host), host));
   }
 
+  /** Runs `one` for one stack, and `several` for a list or a wildcard. */
+  inStacks<One, Several>(
+    options: RunOptions,
+    one: (workspace: Workspace, host: Host) => Promise<One>,
+    several: (call: StacksCall) => Promise<Several>,
+  ): Promise<One | Several> {
+    const { config, stack: preset } = this.#settings;
+    const stack = options.stack ?? preset;
+    if (isOneStack(stack)) return this.inWorkspace(options, one);
+    return this.#call({ ...options, strict: false }, async (host) => {
+      const { StacksCall } = await import("./stacks.ts");
+      return several(new StacksCall(config, [stack ?? []].flat(), host, options.strict));
+    });
+  }
+
+  run<T>(options: RunOptions, work: (choice: WorkspaceChoice, host: Host) => Promise<T>): Promise<T> {
+    const { config, stack: preset } = this.#settings;
+    const stack = options.stack ?? preset;
+    return this.#call(options, (host) => {
+      if (isOneStack(stack)) return work({ config, stack }, host);
+      throw new ShipError({ code: "usage", message: "this command takes one stack", fix: "run it once for each" });
+    });
+  }
+
   /** Rejects only with a ShipError. */
-  async run<T>(options: RunOptions, work: (choice: WorkspaceChoice, host: Host) => Promise<T>): Promise<T> {
+  async #call<T>(options: RunOptions, work: (host: Host) => Promise<T>): Promise<T> {
     if (this.#isClosed) throw new ShipError({ code: "usage", message: "the engine is closed", fix: "open a new one" });
-    const { cwd, env, config, stack, onEvent, ask, signal } = this.#settings;
+    const { cwd, env, onEvent, ask, signal } = this.#settings;
     const host = createHost({ onEvent, ask: options.ask ?? ask, strict: options.strict });
     const controller = new AbortController();
     const stopFollowing = follow([signal, options.signal], controller);
     const context = { cwd, env, signal: controller.signal, resources: this.#resources, startedMs: Date.now() };
-    const call = withContext(context, () => explained(() => work({ config, stack: options.stack ?? stack }, host)));
+    const call = withContext(context, () => explained(() => work(host)));
     this.#running.set(call, controller);
     try {
       return await call;
@@ -57,6 +83,10 @@ export class Lifetime {
     await Promise.allSettled(this.#running.keys());
     await this.#resources.close();
   }
+}
+
+function isOneStack(stack: StackChoice | undefined): stack is string | undefined {
+  return typeof stack === "string" ? !stack.includes("*") : !Array.isArray(stack);
 }
 
 async function explained<T>(work: () => Promise<T>): Promise<T> {

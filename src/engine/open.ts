@@ -11,7 +11,7 @@ import { quote } from "../system/text.ts";
 import type { Config } from "./config-type.ts";
 import { Engine } from "./engine.ts";
 import { Lifetime } from "./lifetime.ts";
-import type { Ask } from "./options.ts";
+import type { Ask, StackChoice } from "./options.ts";
 
 export interface OpenOptions {
   /** Where the config is looked for, and relative paths start. Default: the process's folder. */
@@ -19,7 +19,7 @@ export interface OpenOptions {
   /** The config's path, or the config itself. Default: the nearest lambda-ship.yaml at or above `cwd`. */
   config?: string | Config | undefined;
   /** Default: LAMBDA_SHIP_STACK in `env`. A call can name another. */
-  stack?: string | undefined;
+  stack?: StackChoice | undefined;
   /** All the variables that the engine and its programs see, in place of the process's. */
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Aborts the calls that are running, and every later one. */

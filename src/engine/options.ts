@@ -15,6 +15,13 @@ export interface Question {
 
 export type Ask = (question: Question) => boolean | Promise<boolean>;
 
+/** A list of names, or a name with * as a wildcard. */
+export type SeveralStacks = readonly string[] | `${string}*${string}`;
+export type StackChoice = string | readonly string[];
+
+/** The options of a method that also takes several stacks. */
+export type ForStacks<Options, Stack> = Omit<Options, "stack"> & { stack?: Stack };
+
 export interface CallOptions {
   /** In place of the engine's. */
   stack?: string | undefined;
@@ -80,7 +87,7 @@ export interface BuildOptions extends CallOptions, Selection, Strictness {
 export interface PreviewOptions extends CallOptions, Selection, Strictness {
   /** The release to compare with. Default: tfvars, else the last deployment or release. */
   against?: string | undefined;
-  /** Where to write a tfvars file for planning only. */
+  /** Where to write a tfvars file for planning only. With several stacks, {stack} in it stands for each one's name. */
   varFile?: string | undefined;
 }
 
@@ -179,9 +186,12 @@ export interface RollbackApplyOptions extends RollbackOptions, Approval, PlanRul
   all?: boolean | undefined;
 }
 
-export interface PromoteOptions extends Omit<CallOptions, "stack">, LambdaIdentity, PrefixOwner {
+export interface PromoteOptions<To extends StackChoice = string>
+  extends Omit<CallOptions, "stack">,
+    LambdaIdentity,
+    PrefixOwner {
   from: string;
-  to: string;
+  to: To;
   /** Default: the one that runs in `from`. */
   release?: string | undefined;
 }

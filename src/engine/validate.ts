@@ -12,7 +12,7 @@ import type {
 } from "./options.ts";
 
 export const requireValid = {
-  build({ shard, check }: BuildOptions): void {
+  build({ shard, check }: Omit<BuildOptions, "stack">): void {
     if (shard === undefined) return;
     if (check) throw usage("check and shard cannot be used together", "leave one out");
     const { index, count } = shard;
@@ -20,8 +20,13 @@ export const requireValid = {
       throw usage(`there is no shard ${index} of ${count}`, "count from 1: { index: 2, count: 3 }");
   },
 
-  preview({ only, varFile }: PreviewOptions): void {
+  preview({ only, varFile }: Omit<PreviewOptions, "stack">): void {
     if (only && varFile) throw usage("a file for planning needs every package", "leave out only, or varFile");
+  },
+
+  previewOfStacks({ varFile }: Pick<PreviewOptions, "varFile">): void {
+    if (varFile && !varFile.includes("{stack}"))
+      throw usage("each stack needs a planning file of its own", "put {stack} in the path: plan.{stack}.tfvars.json");
   },
 
   test({ timeoutMs }: TestOptions): void {

@@ -32,8 +32,7 @@ export class InputRecorder implements InputWatcher {
   }
 
   /** Records the artifacts that were built. The packages that `--only` left out keep their entries. */
-  async save(built: Artifacts): Promise<void> {
-    const workspace = this.#workspace;
+  async save(workspace: Workspace, built: Artifacts): Promise<void> {
     const { root, stack, terraform } = workspace;
     for (const [pkg, { isTraced, traced }] of this.#seen) if (isTraced && !traced) this.#seen.delete(pkg);
     await this.#forgetWhatCommandsChanged();

@@ -14,6 +14,7 @@ import { type Host, report, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { hideFromGit } from "../workspace/state-folder.ts";
 import type { Package, Workspace, ZipPackage } from "../workspace/workspace.ts";
+import type { SharedWork } from "./shared-work.ts";
 
 /** Told of each package before its inputs are read, and then of what its tool read. */
 export interface InputWatcher {
@@ -30,6 +31,7 @@ export interface PipelineOptions {
   /** Leave the cache as it is. */
   writesNothing?: boolean | undefined;
   watcher?: InputWatcher | undefined;
+  shared?: SharedWork | undefined;
   /** Collects the paths that each package reads. */
   pathsOf?: ((name: string) => InputPaths) | undefined;
   /** Go on with a package that is over its `maxSize` or Lambda's limit. */
@@ -50,6 +52,8 @@ export interface Pipeline {
   inspector: Inspector;
   zipper: Zipper;
   watcher: InputWatcher | undefined;
+  /** Present when the command is for several stacks. */
+  shared: SharedWork | undefined;
   contextFor(name: string): BuildContext;
 }
 
@@ -111,7 +115,8 @@ async function runPipeline<T>(
       inspector,
       zipper,
       watcher: options.watcher,
-      contextFor: (name) => contextOf(name, newFolder),
+      shared: options.shared,
+      contextFor: (name) => contextOf(name, options.shared?.scratchFolder ?? newFolder),
     }),
   );
   workspace.stopIfWarned();

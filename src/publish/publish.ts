@@ -46,6 +46,7 @@ export async function publishPackages<T>(
       publish(pkg, isRetry ? await resolvePackage(pkg, pipeline) : resolution, pipeline),
     );
     const { artifact } = published;
+    pipeline.shared?.hasStored(pkg.name, artifact, pipeline);
     if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
       const size = formatBytes(artifact.size);
       pipeline

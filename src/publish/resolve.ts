@@ -9,6 +9,7 @@ import { examine, recallNeeds } from "../starts/examine.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
 import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
+import type { Store } from "../store/store.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { Package, ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type PendingRecord } from "./fingerprint.ts";
@@ -22,7 +23,14 @@ import { type Ticket, UNTHROTTLED } from "./throttle.ts";
 export type Resolution =
   | Pending
   /** An image, or a stored zip that was known by its builder's inputs or its files' stats: no manifest was made. */
-  | { state: "known"; digest: string; artifact: StoredArtifact | ImageArtifact; needs: readonly Need[] }
+  | {
+      state: "known";
+      digest: string;
+      artifact: StoredArtifact | ImageArtifact;
+      needs: readonly Need[];
+      /** Another stack's store, if only that one has the zip. A command that writes never sees this. */
+      elsewhere?: Store | undefined;
+    }
   | {
       state: "built";
       digest: string;
@@ -34,12 +42,18 @@ export type Resolution =
       pending: PendingRecord | undefined;
     };
 
-/** Writes nothing to the store. */
+/** The artifact, if this stack's store has it. */
+export function storedHere(resolution: Resolution): Resolution["artifact"] {
+  return resolution.state === "known" && resolution.elsewhere ? undefined : resolution.artifact;
+}
+
+/** Writes nothing to the store, except to copy another stack's artifact in a command that writes. */
 export async function resolvePackage(pkg: Package, pipeline: Pipeline, ticket = UNTHROTTLED): Promise<Resolution> {
   try {
-    if (pkg.kind !== "image") return await withinBudget(pkg, await resolveZip(pkg, pipeline, ticket), pipeline);
+    if (pkg.kind !== "image") return await resolveOnce(pkg, pipeline, ticket);
     const image = pkg.recipe
-      ? await (await import("./images.ts")).resolveRecipe(pkg, pkg.recipe, pipeline)
+      ? ((await pipeline.shared?.copyImage(pkg.name, pipeline)) ??
+        (await (await import("./images.ts")).resolveRecipe(pkg, pkg.recipe, pipeline)))
       : imageArtifact(await resolveImage(pkg, pipeline.contextFor(pkg.name)));
     return "state" in image ? image : { state: "known", digest: image.digest, artifact: image, needs: [] };
   } catch (error) {
@@ -48,14 +62,25 @@ export async function resolvePackage(pkg: Package, pipeline: Pipeline, ticket = 
   }
 }
 
+function resolveOnce(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): Promise<Resolution> {
+  const resolve = async (own: Pipeline): Promise<Resolution> =>
+    withinBudget(pkg, await resolveZip(pkg, own, ticket), own);
+  return pipeline.shared?.resolve(pkg, pipeline, resolve) ?? resolve(pipeline);
+}
+
 /** After the records have been asked, so that a new budget applies to a zip that is stored already. */
 async function withinBudget(pkg: ZipPackage, resolution: Resolution, pipeline: Pipeline): Promise<Resolution> {
   if (pkg.maxSize === undefined || pipeline.acceptsAnySize) return resolution;
   const { writesNothing } = pipeline.contextFor(pkg.name);
+  const store = (resolution.state === "known" && resolution.elsewhere) || pipeline.store;
   const size =
     resolution.state === "built"
       ? unzippedSize(resolution.manifest.entries)
-      : await storedUnzippedSize(pkg.name, resolution.artifact as StoredArtifact, { ...pipeline, writesNothing });
+      : await storedUnzippedSize(pkg.name, resolution.artifact as StoredArtifact, {
+          ...pipeline,
+          store,
+          writesNothing,
+        });
   requireWithinBudget(pkg, size);
   return resolution;
 }
@@ -78,17 +103,25 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): 
     return prepareBuild(pkg, context);
   });
   const records = new PackageRecords(pkg, plan, store, context);
-  const built = pipeline.refresh ? undefined : await records.findBuilt();
+  const here = pipeline.refresh ? undefined : await records.findBuilt();
+  const elsewhere = here || pipeline.refresh ? undefined : await pipeline.shared?.findElsewhere(pkg, plan, context);
+  const built = here ?? elsewhere;
   if (built?.artifact) {
     for (const { code, message } of built.warnings) shared.warn(code as WarningCode, message);
-    pipeline.watcher?.hasTraced(pkg, records.traced);
-    return { state: "known", digest: built.artifact.digest, artifact: built.artifact, needs: built.needs };
+    pipeline.watcher?.hasTraced(pkg, (elsewhere ?? records).traced);
+    return {
+      state: "known",
+      digest: built.artifact.digest,
+      artifact: built.artifact,
+      needs: built.needs,
+      elsewhere: elsewhere?.store,
+    };
   }
 
   // The warnings so far are given in every build. Only those from running the builder need recording.
   warnings.length = 0;
   const files = await ticket.run(async () => {
-    const made = await plan.run();
+    const made = await (pipeline.shared?.runBuilder(pkg, plan, pipeline) ?? plan.run());
     await ticket.holdFiles(made.length);
     return made;
   });

@@ -82,7 +82,7 @@ export class Schedule {
 
   /** One at a time, since they share the workspace. */
   async #runBeforeLines(packages: readonly Package[]): Promise<void> {
-    const runs = new Map<string | undefined, Promise<void>>();
+    const runs = this.#pipeline.shared?.beforeRuns ?? new Map<string | undefined, Promise<void>>();
     for (const pkg of packages.filter(({ before }) => before !== undefined)) {
       if (!runs.has(pkg.before) && this.#errors.size > 0) continue;
       const run = runs.get(pkg.before) ?? (await import("./before.ts")).runBefore(pkg, this.#pipeline);
@@ -91,10 +91,13 @@ export class Schedule {
     }
   }
 
-  async #updateOutput(pkg: SourcePackage, wasResolved: boolean): Promise<void> {
+  async #updateOutput(pkg: SourcePackage, isWanted: boolean): Promise<void> {
     const { bringOutputUpToDate } = await import("../builders/command/build.ts");
     const context = this.#pipeline.contextFor(pkg.name);
+    const fresh = this.#pipeline.shared?.freshOutputs;
+    const wasResolved = isWanted || fresh?.has(pkg.name) === true;
     await withRetryOnEdit(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
+    fresh?.add(pkg.name);
   }
 
   async #each(packages: readonly Package[], limit: number, work: Work): Promise<void> {

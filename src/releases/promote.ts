@@ -25,6 +25,7 @@ export async function promote(
   target: Workspace,
   options: ChoiceOptions,
   host: Host,
+  choose = chooseRelease,
 ): Promise<TfvarsOutcome> {
   if (source.stack === target.stack) {
     throw new ShipError({
@@ -40,7 +41,7 @@ export async function promote(
   ]);
   const chooser = { retry: retryOf(source, target), refusesForeignCode: true };
   const [release, newest, marked] = await Promise.all([
-    chooseRelease(source, from, options, chooser, host),
+    choose(source, from, options, chooser, host),
     listReleases(to, target.stack, 1),
     listMarked(to, host),
   ]);

@@ -21,7 +21,10 @@ export interface WorkspaceChoice {
   stack?: string | undefined;
 }
 
-export function loadWorkspace(choice: WorkspaceChoice, host: Host): Workspace {
+/** No stack, whatever the working folder. */
+type TopLevel = Pick<WorkspaceChoice, "config"> & { stack: null };
+
+export function loadWorkspace(choice: WorkspaceChoice | TopLevel, host: Host): Workspace {
   const workspace = findWorkspace(choice, host);
   if (workspace) return workspace;
   throw new ShipError({
@@ -32,14 +35,14 @@ export function loadWorkspace(choice: WorkspaceChoice, host: Host): Workspace {
 }
 
 /** Like `loadWorkspace`, for commands that also work without a config. */
-export function findWorkspace({ config, stack }: WorkspaceChoice, host: Host): Workspace | undefined {
+export function findWorkspace({ config, stack }: WorkspaceChoice | TopLevel, host: Host): Workspace | undefined {
   const folder = outsideTerragruntCache(workingFolder());
   const source = config ?? findConfigFile(folder);
   if (source === undefined) return undefined;
   const file = expandPatterns(typeof source === "string" ? readConfigFile(source) : inlineConfig(source));
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
-  return chooseStack(file, packages, stack ?? stackOfFolder(file, folder), host);
+  return chooseStack(file, packages, stack === undefined ? stackOfFolder(file, folder) : stack, host);
 }
 
 function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { BuildOptions, Shard } from "../../index.ts";
+import type { BuildOptions, Shard, TfvarsResult } from "../../index.ts";
 import { formatTfvarsResult } from "../format/packages.ts";
 import { examples, onlyOption } from "../options.ts";
-import { runCommand } from "../run-command.ts";
+import { runCommand, stackOf } from "../run-command.ts";
+import { presentStacks } from "../stacks.ts";
 
 export function addBuild(program: Command): void {
   program
@@ -17,13 +18,19 @@ export function addBuild(program: Command): void {
     .option("--strict", "treat warnings as errors")
     .addHelpText(
       "after",
-      examples("lambda-ship build && terraform apply", "lambda-ship build --only api,worker --stack prod"),
+      examples(
+        "lambda-ship build && terraform apply",
+        "lambda-ship build --only api,worker --stack prod",
+        "lambda-ship build --stack '*'",
+      ),
     )
     .action((flags: BuildOptions, command: Command) =>
-      runCommand(command, async (ship) => {
-        const json = await ship.build(flags);
-        return { json, text: formatTfvarsResult(json), differs: json.tfvars === "stale" };
-      }),
+      runCommand(command, (ship) =>
+        presentStacks<TfvarsResult>(ship.build({ ...flags, stack: stackOf(command) }), (result) => ({
+          text: formatTfvarsResult(result),
+          differs: result.tfvars === "stale",
+        })),
+      ),
     );
 }
 

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
-import type { PreviewOptions } from "../../index.ts";
+import type { PreviewOptions, PreviewResult } from "../../index.ts";
 import { formatPreview, hasChanges } from "../format/preview.ts";
-import { formatPreviewMarkdown } from "../format/preview-markdown.ts";
+import { formatPreviewMarkdown, formatStacksMarkdown } from "../format/preview-markdown.ts";
 import { examples, onlyOption } from "../options.ts";
-import { runCommand } from "../run-command.ts";
+import { runCommand, stackOf } from "../run-command.ts";
+import { presentStacks } from "../stacks.ts";
 
 interface Flags extends PreviewOptions {
   markdown?: boolean;
@@ -18,17 +19,26 @@ export function addPreview(program: Command): void {
     .option("--against <id>", "compare with this release (default: tfvars, else the last deployment or release)")
     .option("--markdown", "print a pull request comment")
     .option("--detailed-exitcode", "exit 2 if anything would change")
-    .addOption(new Option("--var-file <path>", "write a tfvars file for planning only").conflicts("only"))
+    .addOption(
+      new Option("--var-file <path>", "write a tfvars file for planning only; {stack} stands for the stack").conflicts(
+        "only",
+      ),
+    )
     .option("--strict", "treat warnings as errors")
     .addHelpText(
       "after",
       examples("lambda-ship preview", "lambda-ship preview --markdown --var-file plan.tfvars.json > comment.md"),
     )
     .action((flags: Flags, command: Command) =>
-      runCommand(command, async (ship) => {
-        const json = await ship.preview(flags);
-        const text = flags.markdown ? formatPreviewMarkdown(json) : formatPreview(json);
-        return { json, text, differs: flags.detailedExitcode && hasChanges(json) };
-      }),
+      runCommand(command, (ship) =>
+        presentStacks<PreviewResult>(
+          ship.preview({ ...flags, stack: stackOf(command) }),
+          (result) => ({
+            text: flags.markdown ? formatPreviewMarkdown(result) : formatPreview(result),
+            differs: flags.detailedExitcode && hasChanges(result),
+          }),
+          flags.markdown ? formatStacksMarkdown : undefined,
+        ),
+      ),
     );
 }

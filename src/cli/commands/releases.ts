@@ -5,6 +5,7 @@ import {
   type PullOptions,
   type RollbackApplyOptions,
   ShipError,
+  type StackChoice,
   type TfvarsResult,
 } from "../../index.ts";
 import { formatDeployment } from "../format/deployment.ts";
@@ -20,6 +21,7 @@ import {
   withRuleOptions,
 } from "../options.ts";
 import { type Output, runCommand } from "../run-command.ts";
+import { collectStacks, presentStacks } from "../stacks.ts";
 
 type RollbackFlags = Partial<RollbackApplyOptions>;
 
@@ -95,11 +97,14 @@ export function addPromote(program: Command): void {
   withChoiceOptions(program.command("promote"))
     .description("copy a release to another stack, byte for byte, and write that stack's tfvars")
     .requiredOption("--from <stack>", "the stack that has the release")
-    .requiredOption("--to <stack>", "the stack to copy it to")
+    .requiredOption("--to <stack>", "the stack to copy it to; repeatable, and * is a wildcard", collectStacks)
     .option("--release <id>", "the release (default: the one that runs in --from)")
-    .addHelpText("after", examples("lambda-ship promote --from staging --to prod"))
-    .action((flags: PromoteOptions, command: Command) =>
-      runCommand(command, async (ship) => chosenRelease(await ship.promote(flags))),
+    .addHelpText(
+      "after",
+      examples("lambda-ship promote --from staging --to prod", "lambda-ship promote --from dev --to 'prod-*'"),
+    )
+    .action((flags: PromoteOptions<StackChoice>, command: Command) =>
+      runCommand(command, (ship) => presentStacks<TfvarsResult>(ship.promote(flags), chosenRelease)),
     );
 }
 

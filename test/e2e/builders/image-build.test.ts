@@ -240,3 +240,15 @@ resource "aws_lambda_function" "app" {
   const uri = uriOf(project, "infra/lambda-ship.auto.tfvars.json");
   expect(await filesOf(uri)).toContain("app.py");
 });
+
+test("stacks with a registry each get one build of an image", async () => {
+  const project = await createProject({ config: { stacks: { dev: {}, prod: { registry: registryOf(PROD) } } } });
+  const { stderr } = await project.build("--stack", "*");
+  expect(stderr.match(/building with/g)).toHaveLength(1);
+  const [dev, prod] = ["dev", "prod"].map((stack) => uriOf(project, `lambda-ship.${stack}.tfvars.json`));
+  expect(prod).toBe(dev.replace(ACCOUNT, PROD));
+  expect((await project.json(["sbom", "--stack", "prod"])).compositions).toMatchObject([{ aggregate: "incomplete" }]);
+  expect((await project.ship(["sbom", "--stack", "prod"])).stdout).toBe(
+    (await project.ship(["sbom", "--stack", "dev"])).stdout,
+  );
+});

@@ -1,0 +1,61 @@
+# Copy this to .gitlab-ci.yml. docs/ci.md lists what it expects of the project.
+stages: [dev, prod]
+
+variables:
+  AWS_WEB_IDENTITY_TOKEN_FILE: /tmp/web-identity-token
+
+default:
+  # An image of yours with Node 20 or later, Terraform, and what your builders need.
+  image: $DEPLOY_IMAGE
+  id_tokens:
+    AWS_ID_TOKEN:
+      aud: sts.amazonaws.com
+  before_script:
+    - printf %s "$AWS_ID_TOKEN" > "$AWS_WEB_IDENTITY_TOKEN_FILE"
+    - npm ci
+    - export PATH="$PWD/node_modules/.bin:$PATH"
+
+preview:
+  stage: dev
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    AWS_ROLE_ARN: $READ_ONLY_ROLE
+  script:
+    - lambda-ship preview --stack '*'
+
+dev:
+  stage: dev
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  environment: dev
+  resource_group: dev
+  variables:
+    AWS_ROLE_ARN: $DEV_ROLE
+  script:
+    - lambda-ship test --stack dev
+    - terraform -chdir=infra/dev init -input=false
+    - lambda-ship up --stack dev --yes
+    - lambda-ship verify --stack dev --json > verified.json
+    # By the time of the approval, dev may run a newer release.
+    - echo "RELEASE=$(node -p 'require("./verified.json").release')" > release.env
+    - lambda-ship sbom --stack dev > sbom.cdx.json
+  artifacts:
+    paths: [sbom.cdx.json]
+    reports:
+      dotenv: release.env
+
+prod:
+  stage: prod
+  needs: [dev]
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: manual
+  environment: production
+  resource_group: production
+  variables:
+    AWS_ROLE_ARN: $PROD_ROLE
+  script:
+    - terraform -chdir=infra/prod init -input=false
+    - lambda-ship promote --from dev --to prod --release "$RELEASE"
+    - lambda-ship up --stack prod --release "$RELEASE" --yes
