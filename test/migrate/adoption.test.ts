@@ -503,6 +503,15 @@ describe("images that Terraform builds", () => {
     expect(main.trimEnd()).toBe((repository + job(`${WIRED}.image_uri`)).trimEnd());
   });
 
+  test("a provisioner that does more than build stays, and is named once the package is added", async () => {
+    const source = repository + provisioner("image", `${script}\n./notify.sh`) + job(`"${URL}:latest"`);
+    const second = await init(follow(await adopt({ ...FILES, "main.tf": source }, 2)));
+    expect([second.main, advice(second)]).toEqual([
+      expect.stringContaining("notify.sh"),
+      expect.stringContaining("remove the build from it"),
+    ]);
+  });
+
   test("a repository that the community module made is moved, not destroyed", async () => {
     const source = block("locals", { name: '"job"' }) + dockerBuild({ create_ecr_repo: true, ecr_repo: "local.name" });
     const { main } = await adopt({ ...FILES, "main.tf": source + job("module.image.image_uri") });
@@ -537,6 +546,16 @@ describe("the config", () => {
     expect(defaults).toEqual(PYTHON);
     expect(packages).toEqual({ "{name}": { source: "fn/{name}" }, f0: { source: "fn/f0", runtime: "python3.13" } });
     expect(Object.keys((await project.build()).packages).sort()).toEqual(NAMES.toSorted());
+  });
+
+  test("is recognised by init --write after a plain init, with its builders", async () => {
+    const script =
+      provisioner("make", "make out") + zipping("out", { depends_on: "[null_resource.make]" }) + lambda("job");
+    const project = new Project({ ...files, "main.tf": main + script });
+    await project.json(["init"]);
+    const config = project.read("lambda-ship.yaml");
+    expect((await init(project)).main).not.toMatch(/archive_file|null_resource/);
+    expect(project.read("lambda-ship.yaml")).toBe(config);
   });
 
   test("has no pattern that would match more than the functions", async () => {

@@ -111,6 +111,11 @@ function adopt(result: Assignment, group: Group, name: string, own: PackageConfi
     const why = reading instanceof Obstacle ? reading.message : "that package has another source";
     result.notes.push(noteAt(block, undefined, `the config's package ${quote(name)} takes its place (${why})`));
   }
+  for (const { kind, producer } of uses) {
+    if (kind !== "built-image" || group.replaces.includes(producer)) continue;
+    const reason = "it stays, but no function takes the image that it builds any more";
+    result.notes.push(noteAt(producer.block, undefined, reason, "remove the build from it"));
+  }
   for (const kept of group.replaces.filter((one) => !replaces.includes(one))) {
     const reason = `it stays, since the package ${quote(name)} has no builder; but it runs only after lambda-ship build`;
     result.notes.push(
@@ -119,7 +124,7 @@ function adopt(result: Assignment, group: Group, name: string, own: PackageConfi
   }
 }
 
-/** Its instances are not known, so no one package can be taken to serve them all. */
+/** The keys of its for_each are not known, and each key may have other code, so one package cannot serve it. */
 function mayDifferByKey(producer: Instance): boolean {
   return decidersOf(producer).some(({ key, block }) => key === undefined && block.attributes.has("for_each"));
 }

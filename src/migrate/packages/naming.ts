@@ -27,7 +27,7 @@ export function decidersOf(producer: Instance): Instance[] {
   return hasFixedSource(producer) ? [] : [producer, ...calls];
 }
 
-/** The most telling name that all the uses of one package agree on. */
+/** A name that all uses of a package share, preferring one that says more than "lambda" or "this". */
 export function proposeName(uses: readonly Use[], { sources = [], archive, image }: Partial<Recipe>): string {
   const [first] = sources;
   const path = first && ("from" in first ? first.from : first.to);
@@ -38,8 +38,8 @@ export function proposeName(uses: readonly Use[], { sources = [], archive, image
   const key = decidersOf((uses[0] as Use).producer).find((one) => typeof one.key === "string")?.key;
   // A for_each key that is also the package's name lets the block say var.lambda_artifacts[each.key].
   if (typeof key === "string" && agreed.includes(key) && key === tidy(key)) return key;
-  const telling = agreed.map((name) => tidy(name.replace(AFFIXES, ""))).find((name) => !SAYS_NOTHING.test(name));
-  return telling ?? agreed.map(tidy).find((name) => name !== "" && name !== "this") ?? "lambda";
+  const meaningful = agreed.map((name) => tidy(name.replace(AFFIXES, ""))).find((name) => !SAYS_NOTHING.test(name));
+  return meaningful ?? agreed.map(tidy).find((name) => name !== "" && name !== "this") ?? "lambda";
 }
 
 export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
@@ -51,7 +51,7 @@ export function freeName(wanted: string, isTaken: (name: string) => boolean): st
 function namesFor({ kind, producer, consumer }: Use): string[] {
   const deciders = decidersOf(producer);
   const keys = deciders.flatMap(({ key }) => (typeof key === "string" ? key.replace(/\.\w+$/, "") : []));
-  // Instances of a counted block differ by their source alone.
+  // Instances of a counted block share their label, so only their sources can name them.
   if (deciders.some(({ key, scope, block }) => typeof key === "number" && scope.instancesOf(block).length > 1))
     return keys;
   const calls = deciders.slice(1).map(({ block }) => block.name);

@@ -64,11 +64,7 @@ export function takeOverProvisioners(use: Use, draft: Draft, generators: readonl
   const base = { exclude: recipe.exclude, executable: recipe.executable };
   const names = replaces.map(({ block }) => block.address).join(" and ");
   if (made) {
-    const note = noteAt(
-      first.block,
-      undefined,
-      `the package does the work of ${names}, so the next apply destroys that`,
-    );
+    const note = noteAt(first.block, undefined, `it is removed, since the package now does the work of ${names}`);
     return { recipe: { ...base, ...made }, replaces, notes: [...draft.notes, note] };
   }
   const { folder } = scripts[0] as Script;

@@ -53,11 +53,11 @@ export class ModuleInstance {
       .flatMap((instance) => [instance, ...(instance.child?.allInstances() ?? [])]);
   }
 
-  /** Never empty: one instance stands in for a block that is switched off, or whose instances are not known. */
+  /** Never empty: a block whose count or for_each is empty or unknown gets one instance without a key. */
   instancesOf(block: Block): Instance[] {
     let instances = this.#instances.get(block);
     if (instances === undefined) {
-      // A count that refers to its own block finds this.
+      // Set first, so that a count which refers to its own block does not recurse for ever.
       this.#instances.set(block, [new Instance(this, block, { standIn: "it refers to itself" })]);
       instances = this.#expand(block).map((repetition) => new Instance(this, block, repetition));
       this.#instances.set(block, instances);

@@ -46,7 +46,7 @@ export class Locks {
     return this.#outsideCallers.get(dir) ?? [];
   }
 
-  /** A change to a module's variables reaches every call above it, so all of those must be open too. */
+  /** Editing a module means editing each call above it too, so a lock on one of those also counts. */
   of(block: Block): Lock | undefined {
     const override = block.name === "" ? undefined : unreadMention(block.module, block.name);
     if (override) return { reason: `${displayPath(override)} names ${block.address}`, fix: undefined };

@@ -5,7 +5,7 @@ import { contains, type Edits, type Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 import type { Mention } from "./mentions.ts";
 
-/** Something that goes, unless what stays still needs it. */
+/** A block, local, variable or output that is removed unless something that stays refers to it. */
 interface Candidate {
   module: Module;
   target: string;

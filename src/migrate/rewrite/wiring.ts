@@ -22,7 +22,7 @@ export interface Want {
 interface Needs {
   /** Whether it reads packages by their names. */
   byName: boolean;
-  /** Keys of its own, which each call fills: the module need not know what its callers' packages are called. */
+  /** Keys such as "this", which each call maps to a package, so that the module need not know the packages' names. */
   slots: Map<string, Want[]>;
 }
 

@@ -58,7 +58,7 @@ async function statusOf(repository: string, path: string): Promise<string> {
 }
 
 export function writeChanges(changes: readonly FileChange[]): void {
-  // Half a migration is broken Terraform, so the failure that can be foreseen comes before the first write.
+  // Half a migration is broken Terraform, so check that every folder can be written to before the first write.
   for (const { path } of changes) accessSync(dirname(path), constants.W_OK);
   for (const { path, before, after, encoding } of changes) {
     if (after === undefined) rmSync(path);

@@ -34,7 +34,7 @@ export function guardFile(dir: string, changes: readonly FileChange[]): FileChan
   const path = join(dir, VARIABLE_FILE);
   const before = readIfExists(path)?.toString();
   const earlier = changes.findLast((change) => change.path === path);
-  // It brings a provider, so a project that plans today gets it only when asked.
+  // The guard needs one more provider, so a project that already has the variable gets it only with --write.
   return {
     path,
     before,
