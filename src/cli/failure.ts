@@ -10,9 +10,8 @@ export function printFailure(thrown: unknown, shell: Shell): void {
   const json = shell.args.slice(0, dashes === -1 ? undefined : dashes).includes("--json");
   const error = ShipError.from(thrown);
   if (json) shell.print(JSON.stringify(documentOf(error), null, 2));
-  const byStack = error instanceof StacksError ? failedStacks(error) : [["", error] as const];
-  for (const [stack, each] of byStack) {
-    if (stack) shell.printError(`Stack ${stack} failed:`);
+  for (const { stacks, error: each } of error instanceof StacksError ? byCause(error) : [{ stacks: [], error }]) {
+    if (stacks.length > 0) shell.printError(`Stack${stacks.length > 1 ? "s" : ""} ${stacks.join(", ")} failed:`);
     if (each instanceof BuildError && each.stopped.length > 0)
       shell.printError(paintError.dim(`stopped: ${listSome(each.stopped, 8)}`));
     printProblems(each, shell);
@@ -40,6 +39,16 @@ function documentOf(error: ShipError): object {
     packages: failure.packages,
   }));
   return { error: failures.flatMap(({ packages }) => packages).length > 1 ? { ...problem, failures } : problem };
+}
+
+/** A shared package fails every stack that has it, and is explained once. */
+function byCause(all: StacksError): Iterable<{ stacks: string[]; error: ShipError }> {
+  const causes = new Map<string, { stacks: string[]; error: ShipError }>();
+  for (const [stack, error] of failedStacks(all)) {
+    const key = JSON.stringify(documentOf(error));
+    causes.set(key, { error, stacks: [...(causes.get(key)?.stacks ?? []), stack] });
+  }
+  return causes.values();
 }
 
 function failedStacks({ stacks }: StacksError<object>): (readonly [string, ShipError])[] {

@@ -40,7 +40,8 @@ test("a stack that fails is reported, and the others are built", async () => {
 
 test("a builder that fails is not run again for the next stack", async () => {
   const project = createProject({ tool: { build: { ...RANDOM, run: "echo >> ../runs; false" } } });
-  const { stacks } = await project.json(["build", "--stack", "*"], { code: 1 });
+  const { stacks, stderr } = await project.json(["build", "--stack", "*"], { code: 1 });
+  expect(stderr).toContain("Stacks dev, prod-eu, prod-us failed:\n");
   expect(NAMES.map((name) => stacks[name].error.code)).toEqual(Array(3).fill("build-failed"));
   expect(project.read("runs")).toBe("\n");
 });

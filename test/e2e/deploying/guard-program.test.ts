@@ -2,8 +2,8 @@ import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { GUARD } from "../../../src/migrate/write/guard.ts";
 import { baseEnv, cliPath } from "../../rig/environment.ts";
-import { succeed } from "../../rig/process.ts";
 import { open } from "../../rig/library.ts";
+import { succeed } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
 import { TFVARS } from "../../rig/shop.ts";
 
@@ -195,4 +195,12 @@ test("the second tfvars file is in no package, and preview does not overwrite it
   expect(await ask(project)).toBeUndefined();
   expect((await build(project)).release).toBe(release);
   await expect(call(project, "preview", { varFile: GUARD_FILE })).rejects.toMatchObject({ code: "usage" });
+});
+
+test("a build for several stacks serves the guard of each that has one", async () => {
+  const stacks = { a: { terraform: { dir: "a" } }, b: { terraform: { dir: "b" } } };
+  const project = createProject({ stacks }, { "a/main.tf": "", "b/main.tf": GUARD });
+  await build(project, { stack: "*" });
+  expect(await ask(project, { dir: "b" })).toBeUndefined();
+  expect(await ask(project.write({ "api/app.py": "2" }), { dir: "b" })).toContain('the sources of "api"');
 });
