@@ -45,7 +45,7 @@ test("a leftover ships when inputs names it, and stays gone when the command rem
   expect(wiped.exists("api/dist/old")).toBe(false);
 });
 
-test("files that were set aside come back after kill -9", async () => {
+test("files that were set aside come back after kill -9", { tags: ["slow"] }, async () => {
   const run = `if test -e ../slow; then touch ../started; sleep 1; else ${COPY.run}; fi`;
   const project = withCommand({ ...COPY, run }, { ...SOURCES, "api/dist/mine": "mine", slow: "" });
   const { child, done } = project.start(["build"]);

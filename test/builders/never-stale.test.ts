@@ -3,7 +3,7 @@ import { test } from "vitest";
 import { expectNeverStale } from "../rig/never-stale.ts";
 import { Project } from "../rig/project.ts";
 
-test("files, archives and commands are never stale", async () => {
+test("files, archives and commands are never stale", { tags: ["slow"] }, async () => {
   const settings = { exclude: [], flag: "a" };
   const command = (run, output, inputs) => ({ use: "command", run, output, inputs, env: ["STAGE"] });
   const config = () => ({
@@ -69,4 +69,4 @@ test("files, archives and commands are never stale", async () => {
     },
     { rounds: 2 },
   );
-}, 300_000);
+});

@@ -168,7 +168,7 @@ test("a committed .env is an error whose hints work, an ignored one needs no wor
 test("init keeps a committed .env, and not one that git ignores", async () => {
   const project = new Project({
     ".gitignore": ".env.local",
-    "api/app.py": "",
+    "api/app.py": "def handler(event, context): pass",
     "api/.env": "A=1",
     "api/.env.local": MARK,
     "main.tf": `

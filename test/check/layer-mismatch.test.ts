@@ -53,7 +53,7 @@ test("so must a Python import", async () => {
   expect(await check({ layers: [] })).toEqual([expect.stringMatching(/"app.py" imports "common", .* no layers/)]);
 });
 
-test("code and the plan's layers together must be within Lambda's limit", async () => {
+test("code and the plan's layers together must be within Lambda's limit", { tags: ["slow"] }, async () => {
   const project = new Project({ "api/data": "", "deps/data": "" });
   for (const folder of ["api", "deps"]) truncateSync(project.path(folder, "data"), 140 * 2 ** 20);
   const check = await built(project);

@@ -143,7 +143,7 @@ describe("maxSize", () => {
   );
 });
 
-test("code and layers together are held against Lambda's limit", async () => {
+test("code and layers together are held against Lambda's limit", { tags: ["slow"] }, async () => {
   const project = new Project({ "api/data": "", "deps/data": "" });
   const use = (layers) =>
     project.configure({ packages: { api: { source: "api", layers }, deps: { source: "deps", layer: true } } });

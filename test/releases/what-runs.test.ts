@@ -140,7 +140,7 @@ describe("when Lambda may not be asked", () => {
     );
   });
 
-  test("the state is not believed after a kill", async () => {
+  test("the state is not believed after a kill", { tags: ["slow"] }, async () => {
     const { shop } = await afterTwoDeployments();
     await shop.failUp({ api: 3 }, 1, "SIGKILL");
     shop.cloud.deniesLambda = true;

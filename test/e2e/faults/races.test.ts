@@ -19,7 +19,7 @@ const FAULTS = Object.entries(NETWORK_FAULTS).filter(([name, { mayStop }]) => !m
 // Without a grace period, only the marks and tfvars stand between gc and what a command has just chosen.
 const GC = { yes: true, keep: 1, olderThanMs: 0, graceMs: 0, liveCheck: false };
 const REFUSALS =
-  /^(aborted|artifact-(missing|collected)|release-unknown|aws-request-failed|endpoint-unreachable|reference-unreadable)$/;
+  /^(aborted|interrupted|artifact-(missing|collected)|release-unknown|aws-request-failed|endpoint-unreachable|reference-unreadable)$/;
 
 const counts = {};
 const count = (what, more = 1) => Object.assign(counts, { [what]: (counts[what] ?? 0) + more });
