@@ -21,7 +21,9 @@ export default defineConfig({
           // Loading the sources anew for each file would take longer than the tests.
           isolate: false,
           unstubEnvs: true,
-          tags: [{ name: "slow", description: "Zips hundreds of megabytes, or starts many processes.", timeout: 300_000 }],
+          tags: [
+            { name: "slow", description: "Zips hundreds of megabytes, or starts many processes.", timeout: 300_000 },
+          ],
           testTimeout: 120_000,
         },
       },

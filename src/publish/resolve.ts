@@ -30,6 +30,8 @@ export type Resolution =
       needs: readonly Need[];
       /** Another stack's store, if only that one has the zip. A command that writes never sees this. */
       elsewhere?: Store | undefined;
+      /** If that is how it was known. */
+      fingerprint?: string | undefined;
     }
   | {
       state: "built";
@@ -115,6 +117,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): 
       artifact: built.artifact,
       needs: built.needs,
       elsewhere: elsewhere?.store,
+      fingerprint: built.fingerprint,
     };
   }
 

@@ -113,6 +113,11 @@ export class SharedBuilds implements SharedWork {
 
   async #bringHere(name: string, { resolution, store: from }: Made, pipeline: Pipeline): Promise<Resolution> {
     const { store, contextFor, workspace } = pipeline;
+    // A stack that has its own build of these inputs keeps it. Otherwise its plan would change with no change of code.
+    const fingerprint = resolution.state === "known" ? resolution.fingerprint : undefined;
+    const kept = fingerprint === undefined ? undefined : await lookUpFingerprint(store, name, fingerprint);
+    if (kept?.artifact)
+      return { state: "known", digest: kept.artifact.digest, artifact: kept.artifact, needs: kept.needs };
     const own = await store.findArtifact(name, resolution.digest);
     if (resolution.state === "built") {
       const { pending } = resolution;

@@ -54,6 +54,10 @@ test("stacks with a bucket each get the same bytes, from one run of each command
     });
   }
   expect((await project.build("--stack", "dev", "--only", "b")).tfvars).toBe("current");
+
+  await project.build("--stack", "dev", "--only", "b", "--refresh");
+  const again = (await project.build("--stack", "*", "--only", "b")).stacks;
+  expect([again.dev.tfvars, again.prod.tfvars]).toEqual(["current", "current"]);
 });
 
 const recipe = (folder) => join(checkout, "examples", folder, "promote.yml");
