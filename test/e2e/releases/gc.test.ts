@@ -16,6 +16,8 @@ beforeAll(async () => {
 });
 afterAll(() => minio.stop());
 
+const isDelete = ({ method, url }) => method === "POST" && url.includes("?delete");
+
 async function buildApi(project, version, ...args) {
   return (await project.write({ "api/app.py": code(version) }).build(...args)).packages.api;
 }
@@ -89,7 +91,7 @@ test("a build that comes while gc deletes its zip names no dead version, and suc
   const other = project.checkout().write({ "api/app.py": code("old") });
   let refusal;
   const relay = await startRelay(minio, async (call, forward) => {
-    if (call.method === "DELETE") refusal ??= await other.failure();
+    if (isDelete(call)) refusal ??= await other.failure();
     return forward(call);
   });
   onTestFinished(relay.stop);
@@ -105,7 +107,7 @@ test("a zip that is uploaded again right after gc deleted it keeps its new recor
   const other = project.checkout();
   const relay = await startRelay(minio, async (call, forward) => {
     const reply = await forward(call);
-    if (call.method === "DELETE" && call.url.includes(".zip")) await buildApi(other, "old");
+    if (isDelete(call) && call.body.includes(".zip")) await buildApi(other, "old");
     return reply;
   });
   onTestFinished(relay.stop);
