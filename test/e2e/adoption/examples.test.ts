@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { block, lambda, variables } from "../../migrate/helpers.ts";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
+import { longTest } from "../../rig/long.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -61,7 +62,7 @@ test("the Makefile deploys the community module's example", async () => {
   await expectLive(moto, "make", project.tfvars(TFVARS).api);
 });
 
-test("the GitLab jobs preview, plan and apply, the last with only the plan job's artifacts", async () => {
+longTest("the GitLab jobs preview, plan and apply, the last with only the plan job's artifacts", async () => {
   const { preview, plan, apply } = parse(read("gitlab-ci/gitlab-ci.yml"));
   const run = (project, { script }) => project.exec("sh", ["-ec", script.join("\n")]);
   const planner = await communityModule("gitlab");
@@ -94,7 +95,7 @@ test("the GitHub workflow passes actionlint, and its preview and its shards run"
   expect(apply.steps.at(-1).run).toBe("lambda-ship verify");
 });
 
-test("the Terragrunt example deploys with the commands in its header, and check reads its module", async () => {
+longTest("the Terragrunt example deploys with the commands in its header, and check reads its module", async () => {
   const project = (await copyOf("terragrunt")).write({ "modules/worker/provider.tf": PROVIDER });
   expect((await project.json(["init"])).files.map(({ file }) => file)).toEqual([".gitignore"]);
   const commands = /^(# .*\n)+/.exec(project.read("lambda-ship.yaml"))[0].replace(/^# /gm, "");

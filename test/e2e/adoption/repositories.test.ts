@@ -4,6 +4,7 @@ import { LambdaClient, UpdateFunctionCodeCommand } from "@aws-sdk/client-lambda"
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { block, variables } from "../../migrate/helpers.ts";
+import { casesOf } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, expectLive, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
@@ -36,24 +37,29 @@ async function adopt(project, ...args) {
   return result;
 }
 
-test.each(Object.entries(REPOSITORIES))("%s", async (_, { files, zips, root = ".", leftOut = [] }) => {
-  const project = new Project(files, { env: moto.env });
-  const terraform = new Terraform(project, { dir: root });
-  await terraform.init();
-  await terraform.exec("plan", "-input=false");
+const repositories = Object.entries(REPOSITORIES);
 
-  const { notes } = await adopt(project, "--terraform", root);
-  await terraform.init();
-  await terraform.exec("validate", "-no-color");
-  const artifacts = project.tfvars(join(root, "lambda-ship.auto.tfvars.json"));
-  expect(Object.keys(artifacts).sort()).toEqual(Object.keys(zips).sort());
-  for (const [name, zip] of Object.entries(zips)) {
-    const before = Object.entries(await contentsOf(project.path(zip)));
-    const expected = before.filter(([path]) => !leftOut.some((out) => `${path}/`.startsWith(`${out}/`)));
-    expect(await contentsOf(project.path(root, artifacts[name].filename))).toEqual(Object.fromEntries(expected));
-  }
-  for (const path of leftOut) expect(notes.map(({ reason }) => reason).join()).toContain(`"${path}"`);
-});
+test.each(casesOf(repositories.slice(0, 1), repositories.slice(1)))(
+  "%s",
+  async (_, { files, zips, root = ".", leftOut = [] }) => {
+    const project = new Project(files, { env: moto.env });
+    const terraform = new Terraform(project, { dir: root });
+    await terraform.init();
+    await terraform.exec("plan", "-input=false");
+
+    const { notes } = await adopt(project, "--terraform", root);
+    await terraform.init();
+    await terraform.exec("validate", "-no-color");
+    const artifacts = project.tfvars(join(root, "lambda-ship.auto.tfvars.json"));
+    expect(Object.keys(artifacts).sort()).toEqual(Object.keys(zips).sort());
+    for (const [name, zip] of Object.entries(zips)) {
+      const before = Object.entries(await contentsOf(project.path(zip)));
+      const expected = before.filter(([path]) => !leftOut.some((out) => `${path}/`.startsWith(`${out}/`)));
+      expect(await contentsOf(project.path(root, artifacts[name].filename))).toEqual(Object.fromEntries(expected));
+    }
+    for (const path of leftOut) expect(notes.map(({ reason }) => reason).join()).toContain(`"${path}"`);
+  },
+);
 
 test("on a deployed stack, the plan replaces no function, each keeps its code, and later plans see only code that was replaced by hand", async () => {
   await moto.s3.send(new CreateBucketCommand({ Bucket: "old-code" }));

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { longTest } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, liveFunction, PROVIDER, ROLE, Terraform, VARIABLE } from "../../rig/terraform.ts";
@@ -91,7 +92,7 @@ test("without ECR, a digest is used with a warning and a tag is an error", async
   expect((await tagged.failure()).code).toBe("endpoint-unreachable");
 });
 
-test("a layer and an image function deploy, and are in the next plan only when they change", async () => {
+longTest("a layer and an image function deploy, and are in the next plan only when they change", async () => {
   const main = `${PROVIDER}${ROLE}${VARIABLE}
 resource "aws_lambda_layer_version" "deps" {
   layer_name        = "deps"

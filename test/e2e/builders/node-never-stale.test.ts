@@ -1,5 +1,6 @@
 import { chmodSync, renameSync } from "node:fs";
 import { afterAll, beforeAll, test } from "vitest";
+import { casesOf } from "../../rig/long.ts";
 import { expectNeverStale } from "../../rig/never-stale.ts";
 import { Project } from "../../rig/project.ts";
 import { install, json, nodeMachine, siblingRange, startNodeRegistry, workspaceFiles } from "./node-support.ts";
@@ -103,8 +104,7 @@ function configWith(options) {
   };
 }
 
-// Set LAMBDA_SHIP_MANAGERS to try the slower ones.
-test.each((process.env.LAMBDA_SHIP_MANAGERS ?? "pnpm12,bun").split(","))(
+test.each(casesOf(["pnpm12"], ["npm12", "yarn1", "yarn4", "bun"]))(
   "with %s, an incremental build equals a build from nothing",
   async (manager) => {
     const dependencies = { lib: siblingRange(manager), old: "1.0.0", word: "2.0.0", reader: "1.0.0" };

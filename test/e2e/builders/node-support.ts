@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { elf } from "../../rig/binaries.ts";
 import { baseEnv, rigDir } from "../../rig/environment.ts";
+import { casesOf } from "../../rig/long.ts";
 import { succeed } from "../../rig/process.ts";
 import { temporaryFolder } from "../../rig/project.ts";
 import { unzip } from "../../rig/zip.ts";
@@ -9,7 +10,10 @@ import { startRegistry, TOKEN } from "./support.ts";
 
 export const json = JSON.stringify;
 export const tools = join(rigDir, "tools/node");
-export const MANAGERS = ["npm10", "npm11", "npm12", "pnpm9", "pnpm10", "pnpm11", "pnpm12", "yarn1", "yarn4", "bun"];
+export const MANAGERS = casesOf(
+  ["npm12", "pnpm12", "yarn1", "yarn4", "bun"],
+  ["npm10", "npm11", "pnpm9", "pnpm10", "pnpm11"],
+);
 
 export const programOf = (manager) => manager.replace(/\d+$/, "");
 export const siblingRange = (manager) => (/^(npm|yarn1)/.test(manager) ? "*" : "workspace:*");

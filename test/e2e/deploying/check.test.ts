@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { longTest } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { changesOf, PROVIDER, ROLE, Terraform } from "../../rig/terraform.ts";
@@ -119,7 +120,7 @@ output "zips" { value = module.function[*].zip }`,
   },
 );
 
-test("without a config, an empty hash and a package that comes too late are found", async () => {
+longTest("without a config, an empty hash and a package that comes too late are found", async () => {
   const fromFile = (name) => `
 resource "aws_lambda_function" "${name}" {
   function_name    = "${name}"

@@ -13,10 +13,11 @@ import { pull } from "../../../src/releases/pull.ts";
 import { rollback } from "../../../src/releases/rollback.ts";
 import { loadWorkspace } from "../../../src/workspace/load.ts";
 import { functionArn } from "../../rig/cloud.ts";
+import { casesOf } from "../../rig/long.ts";
 import { Shop } from "../../rig/releases.ts";
 import { seeded } from "../faults/random.ts";
 
-const SEEDS = (process.env.SEEDS ?? "1,2,3").split(",");
+const SEEDS = process.env.SEEDS?.split(",") ?? casesOf(["1"], ["2", "3"]);
 const STEPS = 60;
 const NAMES = ["api", "worker"];
 const APPLY = { yes: true, planArguments: [], allowOldCode: true };

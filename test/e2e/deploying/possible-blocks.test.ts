@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
+import { longTest } from "../../rig/long.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { liveFunction, Terraform } from "../../rig/terraform.ts";
 import { COMMON, createProject, environment, lambda, summarize } from "./scenario.ts";
@@ -47,28 +48,31 @@ ${lambda("silent", environment("local.unseen"))}
 const locals = (values) =>
   JSON.stringify({ locals: { unseen: { VALUE: "${terraform_data.unseen.output}" }, ...values } });
 
-test("one up gets there despite a pending move, and blocks whose values it cannot trace, and replaces once", async () => {
-  project.write({ "functions.tf": FUNCTIONS + lambda("stamped"), "locals.tf.json": locals({}) });
-  const replace = ["-replace=terraform_data.early", "-replace=terraform_data.late"];
-  const { stages, stderr } = await project.json(["up", "--yes", "--", ...replace]);
-  expect(stages.map(({ changes }) => Object.keys(changes).sort())).toEqual([
-    ["terraform_data.seen"],
-    [
-      "aws_lambda_function.loud",
-      "aws_lambda_function.seen",
-      "terraform_data.early",
-      "terraform_data.late",
-      "terraform_data.unseen",
-    ],
-    ["aws_lambda_function.loud", "aws_lambda_function.silent", "terraform_data.late"],
-  ]);
-  expect(stderr).toContain("planning again");
-  expect(await variablesOf("seen")).toEqual({ VALUE: "seen" });
-  expect(await variablesOf("loud")).toEqual({ VALUE: "unseen" });
-  expect(await variablesOf("silent")).toEqual({ VALUE: "unseen" });
-});
+longTest(
+  "one up gets there despite a pending move, and blocks whose values it cannot trace, and replaces once",
+  async () => {
+    project.write({ "functions.tf": FUNCTIONS + lambda("stamped"), "locals.tf.json": locals({}) });
+    const replace = ["-replace=terraform_data.early", "-replace=terraform_data.late"];
+    const { stages, stderr } = await project.json(["up", "--yes", "--", ...replace]);
+    expect(stages.map(({ changes }) => Object.keys(changes).sort())).toEqual([
+      ["terraform_data.seen"],
+      [
+        "aws_lambda_function.loud",
+        "aws_lambda_function.seen",
+        "terraform_data.early",
+        "terraform_data.late",
+        "terraform_data.unseen",
+      ],
+      ["aws_lambda_function.loud", "aws_lambda_function.silent", "terraform_data.late"],
+    ]);
+    expect(stderr).toContain("planning again");
+    expect(await variablesOf("seen")).toEqual({ VALUE: "seen" });
+    expect(await variablesOf("loud")).toEqual({ VALUE: "unseen" });
+    expect(await variablesOf("silent")).toEqual({ VALUE: "unseen" });
+  },
+);
 
-test("up does not exit 0 while a block that it cannot trace is left out of an empty plan", async () => {
+longTest("up does not exit 0 while a block that it cannot trace is left out of an empty plan", async () => {
   project.write({
     "functions.tf": FUNCTIONS + lambda("stamped", environment("local.stamp")),
     "locals.tf.json": locals({ stamp: { AT: "${timestamp()}" } }),

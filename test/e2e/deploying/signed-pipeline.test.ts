@@ -2,6 +2,7 @@ import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { baseEnv, checkout, cliPath, rigDir } from "../../rig/environment.ts";
+import { longTest } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startRelay } from "../../rig/relay.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -77,7 +78,7 @@ test("signed code is verified against the signed object, and a second up has not
   expect(await project.json(["up", "--yes"])).toMatchObject({ status: "live", stages: [], repaired: [] });
 });
 
-test("a pipeline of reviewed plans gets new code and a new block live, in two saved plans", async () => {
+longTest("a pipeline of reviewed plans gets new code and a new block live, in two saved plans", async () => {
   project.write({
     "api/app.py": "def handler(event, context): return 2\n",
     "token.tf": 'resource "terraform_data" "token" {}',
@@ -95,7 +96,7 @@ test("a pipeline of reviewed plans gets new code and a new block live, in two sa
   expect(statSync(project.path("tfplan")).mode & 0o777).toBe(0o600);
 });
 
-test("rollback knows which release the signed code is, and signs the earlier one again", async () => {
+longTest("rollback knows which release the signed code is, and signs the earlier one again", async () => {
   const result = await project.json(["rollback", "--apply", "--yes"]);
   expect(result).toMatchObject({ status: "live", release: first.release, repaired: [] });
   expect(result.left).toEqual({});

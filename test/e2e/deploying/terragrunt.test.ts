@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
+import { longTest } from "../../rig/long.ts";
 import { run } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -51,22 +52,19 @@ test("both guards pass a current build and stop a stale one, and check finds the
   expect(stderr).toContain("var.lambda_artifacts is stale");
 });
 
-test.runIf(process.env.LAMBDA_SHIP_TERRAGRUNT)(
-  "a unit is deployed, rolled back and promoted, from inside it and from the root",
-  async () => {
-    const project = createProject(COMMON + lambda("api"));
-    const entry = () => project.tfvars(`live/dev/${TFVARS}`).api;
-    const first = await project.json(["up", "--yes"], UNIT);
-    await expectLive(moto, "api", entry());
-    const good = entry();
+longTest("a unit is deployed, rolled back and promoted, from inside it and from the root", async () => {
+  const project = createProject(COMMON + lambda("api"));
+  const entry = () => project.tfvars(`live/dev/${TFVARS}`).api;
+  const first = await project.json(["up", "--yes"], UNIT);
+  await expectLive(moto, "api", entry());
+  const good = entry();
 
-    await project.write({ "api/app.py": code(2) }).json(["build"], UNIT);
-    await project.exec("terragrunt", ["apply", "-auto-approve"], UNIT);
-    await expectLive(moto, "api", entry());
-    await project.json(["verify", "--stack", "dev"]);
-    await project.json(["rollback", "--apply", "--yes"], UNIT);
-    await expectLive(moto, "api", good);
-    for (const command of ["history", "pull", "preview", "gc"]) await project.json([command], UNIT);
-    expect((await project.json(["promote", "--from", "dev", "--to", "prod"], UNIT)).release).toBe(first.release);
-  },
-);
+  await project.write({ "api/app.py": code(2) }).json(["build"], UNIT);
+  await project.exec("terragrunt", ["apply", "-auto-approve"], UNIT);
+  await expectLive(moto, "api", entry());
+  await project.json(["verify", "--stack", "dev"]);
+  await project.json(["rollback", "--apply", "--yes"], UNIT);
+  await expectLive(moto, "api", good);
+  for (const command of ["history", "pull", "preview", "gc"]) await project.json([command], UNIT);
+  expect((await project.json(["promote", "--from", "dev", "--to", "prod"], UNIT)).release).toBe(first.release);
+});

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
+import { longTest } from "../../rig/long.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -71,10 +72,8 @@ test("the GitHub recipe passes actionlint, and deploys with the commands of the 
     expect(commandsOf(jobs[job].steps.map(({ run }) => run))).toEqual(commandsOf(gitlab[job].script));
 });
 
-test.runIf(process.env.LAMBDA_SHIP_RECIPES)(
-  "the recipe takes a release to production without its sources",
-  async () => {
-    const rootModule = (stack) => `${PROVIDER}
+longTest("the recipe takes a release to production without its sources", async () => {
+  const rootModule = (stack) => `${PROVIDER}
 variable "lambda_artifacts" { type = any }
 resource "aws_iam_role" "lambda" {
   assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "lambda.amazonaws.com" } }] })
@@ -89,24 +88,23 @@ resource "aws_lambda_function" "api" {
   s3_object_version = var.lambda_artifacts.api.s3_object_version
   source_code_hash  = var.lambda_artifacts.api.source_code_hash
 }`;
-    const project = await createProject(
-      {
-        "api/index.js": "exports.handler = () => 1;",
-        "infra/dev/main.tf": rootModule("dev"),
-        "infra/prod/main.tf": rootModule("prod"),
-      },
-      { api: { source: "api", runtime: "nodejs20.x", handler: "index.handler" } },
-    );
-    const run = (lines) => project.exec("sh", ["-ec", lines.join("\n")]);
-    await run([...gitlab.preview.script, ...gitlab.dev.script]);
-    project.remove("api");
-    await run([". ./release.env", ...gitlab.prod.script]);
-    await expectLive(moto, "prod-api", project.tfvars(tfvarsOf("prod")).api);
+  const project = await createProject(
+    {
+      "api/index.js": "exports.handler = () => 1;",
+      "infra/dev/main.tf": rootModule("dev"),
+      "infra/prod/main.tf": rootModule("prod"),
+    },
+    { api: { source: "api", runtime: "nodejs20.x", handler: "index.handler" } },
+  );
+  const run = (lines) => project.exec("sh", ["-ec", lines.join("\n")]);
+  await run([...gitlab.preview.script, ...gitlab.dev.script]);
+  project.remove("api");
+  await run([". ./release.env", ...gitlab.prod.script]);
+  await expectLive(moto, "prod-api", project.tfvars(tfvarsOf("prod")).api);
 
-    const { dev, prod } = (await project.json(["verify", "--stack", "*"])).stacks;
-    expect([dev.release, prod.release].map((id) => `RELEASE=${id}\n`)).toEqual(
-      Array(2).fill(project.read("release.env")),
-    );
-    expect((await project.ship(["sbom", "--stack", "prod"])).stdout).toBe(project.read("sbom.cdx.json"));
-  },
-);
+  const { dev, prod } = (await project.json(["verify", "--stack", "*"])).stacks;
+  expect([dev.release, prod.release].map((id) => `RELEASE=${id}\n`)).toEqual(
+    Array(2).fill(project.read("release.env")),
+  );
+  expect((await project.ship(["sbom", "--stack", "prod"])).stdout).toBe(project.read("sbom.cdx.json"));
+});
