@@ -17,6 +17,7 @@ try {
   for (const [name, { status }] of Object.entries(packages)) console.log(`${name}: ${status}`);
 
   const { release } = await ship.build({ stack: "staging" });
+  if (release === null) throw new Error("Only a build of all of a stack's packages is a release.");
   requireLive("staging", await ship.up({ stack: "staging", release, yes: true }));
 
   await ship.promote({ from: "staging", to: "prod", release });
