@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { checkout, npmEnv } from "../rig/environment.ts";
+import { longTest } from "../rig/long.ts";
 import { succeed } from "../rig/process.ts";
 import { Project } from "../rig/project.ts";
 import { startMoto } from "../rig/servers.ts";
@@ -52,6 +53,6 @@ test("installed from npm pack, it builds the example, and a typed script deploys
   await expectLive(moto, "prod-api", user.tfvars("lambda-ship.prod.tfvars.json").api);
 });
 
-test("installed from a git URL, it builds", async () => {
+longTest("installed from a git URL, it builds", async () => {
   await installAndBuild(`git+file://${source.dir}`);
 });
