@@ -2,26 +2,36 @@ import * as z from "zod/mini";
 import type { Store } from "../store.ts";
 import { readRecord, writeRecord } from "./record.ts";
 
-const packageSchema = z.object({
+/** A dependency that is in a zip. Spelled out, since the library's declarations must not need zod. */
+export interface ContainedPackage {
   /** The type of its package URL. */
+  ecosystem: "npm" | "pypi" | "golang";
+  name: string;
+  version: string | null;
+  /** As the package declares it, which need not be an SPDX expression. */
+  license: string | null;
+  /** Unzipped bytes. */
+  size: number;
+  /** Its files and folders in the zip; or, if it is embedded, the bundle or binary that has its code. */
+  paths: string[];
+  isEmbedded: boolean;
+  /** The files and packages that lead to it, from the function's own. */
+  via: string[];
+}
+
+const packageSchema: z.ZodMiniType<ContainedPackage> = z.object({
   ecosystem: z.enum(["npm", "pypi", "golang"]),
   name: z.string(),
   version: z.nullable(z.string()),
-  /** As the package declares it, which need not be an SPDX expression. */
   license: z.nullable(z.string()),
-  /** Unzipped bytes. */
   size: z.number(),
-  /** Its files and folders in the zip; or, if it is embedded, the bundle or binary that has its code. */
   paths: z.array(z.string()),
   isEmbedded: z.boolean(),
-  /** The files and packages that lead to it, from the function's own. */
   via: z.array(z.string()),
 });
 const importSchema = z.object({ name: z.string(), importer: z.string() });
 const schema = z.object({ packages: z.array(packageSchema), layerImports: z.array(importSchema) });
 
-/** A dependency that is in a zip. */
-export type ContainedPackage = z.infer<typeof packageSchema>;
 /** A module that the handler cannot load without, and that neither the zip nor the runtime has. */
 export type LayerImport = z.infer<typeof importSchema>;
 export type Contents = z.infer<typeof schema>;
