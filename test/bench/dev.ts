@@ -42,12 +42,12 @@ export async function benchDev(workload, rounds) {
   const moto = await startMoto();
   const { project, file, line } = await PROJECTS[workload]();
   const config = parse(project.read("lambda-ship.yaml"));
-  const store = { bucket: await moto.createBucket(), prefix: "shop" };
   project.env = { ...project.env, ...moto.env };
   const runtime = config.defaults?.runtime ?? "python3.12";
   const main = functionPerPackage("shop").replace("python3.12", runtime);
   project.write({ "main.tf": main.replace("app.handler", config.defaults?.handler ?? "app.handler") });
-  await new Terraform(project.configure({ ...config, store, dev: true })).init();
+  // The local store, since moto's S3 gets slower and larger with each zip.
+  await new Terraform(project.configure({ ...config, dev: true })).init();
   let edits = 0;
   const edit = () => appendFileSync(project.path(file), line(edits++));
   let dev;
@@ -88,7 +88,6 @@ export async function benchDev(workload, rounds) {
     await new Promise((resolve) => setTimeout(resolve, IDLE_SECONDS * 1000));
     row["CPU when idle"] = `${(((usageOf(dev.child).cpu - before) / IDLE_SECONDS) * 100).toFixed(1)}%`;
     const memory = [];
-    // moto would keep 500 versions of the larger zip in memory.
     for (let count = 1; count <= (workload === "TS" ? EDITS : 0); count++) {
       await save();
       if (count % 100 === 0) memory.push(megabytes(usageOf(dev.child).bytes));
