@@ -18,11 +18,6 @@ export async function git(cwd: string, ...args: string[]): Promise<string | unde
   });
 }
 
-export async function currentCommit(cwd: string): Promise<string | null> {
-  if (findRepositoryRoot(cwd) === undefined) return null;
-  return (await git(cwd, "rev-parse", "--verify", "HEAD"))?.trim() ?? null;
-}
-
 /** What git's index knows about files that the file system cannot express. */
 export interface IndexModes {
   /** The executable bits in git's index, for a file system that has none. */
