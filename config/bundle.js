@@ -7,7 +7,7 @@ import { build } from "rolldown";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const bundle = (name, entry, { external = [], transform = {} } = {}) => ({
+const bundle = (name, entry, { external = [], transform = {}, output = {} } = {}) => ({
   input: { [name]: entry },
   platform: "node",
   // Proxy auto-config needs a JavaScript engine of its own, and the AWS CLI does without it too.
@@ -33,6 +33,7 @@ const bundle = (name, entry, { external = [], transform = {} } = {}) => ({
     sourcemap: true,
     minify: { compress: true, mangle: false },
     paths: (id) => (id.endsWith("index.ts") ? "./index.js" : id),
+    ...output,
   },
 });
 
@@ -50,7 +51,7 @@ const results = await build([
   // The CLI loads the library as any other program would.
   bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
   bundle("guard", "src/cli/guard.ts", { external: [resolve("src/index.ts")] }),
-  bundle("worker", "src/archive/workers/worker.ts"),
+  bundle("worker", "src/archive/workers/worker.ts", { output: { codeSplitting: false } }),
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
 writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: { "#dist/*": "./*" } }));

@@ -7,11 +7,12 @@ import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
+import { describeCheckout } from "../releases/log/checkout.ts";
 import { noteBuild } from "../releases/log/record.ts";
 import { watchForOldCode } from "../releases/old-code/warnings.ts";
 import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
-import { releaseIdOf } from "../store/records/releases.ts";
+import { type Origin, releaseIdOf } from "../store/records/releases.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../tfvars/file.ts";
@@ -51,7 +52,14 @@ export async function build(
   const hasGuard = isGuarded(workspace);
   const watcher =
     options.recorder ?? (hasGuard ? new (await import("../guard/recorder.ts")).InputRecorder(workspace) : undefined);
-  const pipeline = { workspace, store, host, refresh: options.refresh, shared: options.shared, watcher, ...dev };
+  let described: Promise<Origin> | undefined;
+  // New code makes a new release, and git can describe its origin while the zips are stored.
+  const onNewCode = (): void => {
+    described = describeCheckout(workspace);
+    described.catch(() => {});
+  };
+  const { refresh, shared } = options;
+  const pipeline = { workspace, store, host, refresh, shared, watcher, onNewCode, ...dev };
   const built = await publishAndCompare(packages, pipeline, baseline);
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await requireRoomForLayers(artifacts, { workspace, store });
@@ -61,7 +69,8 @@ export async function build(
     digest,
     hasChanged: status !== "unchanged",
   }));
-  const record = (all: Artifacts): Promise<string> => noteBuild(workspace, store, all, host, dev !== undefined);
+  const record = (all: Artifacts): Promise<string> =>
+    noteBuild(workspace, store, all, host, { isDev: dev !== undefined, described });
   await Promise.all([record(artifacts), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
   if (hasGuard) await watcher?.save(workspace, new Map([...artifacts].filter(([name]) => built.has(name))));

@@ -1,5 +1,6 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
+import type { NewScratchFolder } from "../files/scratch.ts";
 import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { ErrorCode, WarningCode } from "../system/codes.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
@@ -19,12 +20,14 @@ export interface BuildContext {
   /** Present under `dev`, which watches these paths. What `scanner` is asked for is added; the builder adds the rest. */
   paths?: InputPaths | undefined;
   inspector: Inspector;
-  /** A new empty folder outside the workspace, removed when the command ends. */
-  scratchFolder(): string;
+  /** The folder is removed when the command ends. */
+  scratchFolder: NewScratchFolder;
   /** Says what the package is waiting for: "installing dependencies". */
   status(detail: string): void;
   /** Says in one line what the builder decided by itself. */
   tell(message: string): void;
+  /** Says that it will give files of at least this size, so that idle time can go into getting ready to zip them. */
+  expectOutput?(bytes: number): void;
   /** Notes an import that only a layer can satisfy, so that `check` can hold it against the plan's layers. */
   expectInLayer?(wanted: LayerImport): void;
   /** The package's name is added, and a repeated warning is dropped. */

@@ -16,27 +16,28 @@ import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
 import { collectStacks } from "./stacks.ts";
 
-const COMMANDS = [
-  addInit,
-  addBuild,
-  addPreview,
-  addInspect,
-  addSbom,
-  addTest,
-  addDev,
-  addInvoke,
-  addLogs,
-  addCheck,
-  addUp,
-  addVerify,
-  addHistory,
-  addPull,
-  addRollback,
-  addPromote,
-  addGc,
-];
+const COMMANDS = new Map([
+  ["init", addInit],
+  ["build", addBuild],
+  ["preview", addPreview],
+  ["inspect", addInspect],
+  ["sbom", addSbom],
+  ["test", addTest],
+  ["dev", addDev],
+  ["invoke", addInvoke],
+  ["logs", addLogs],
+  ["check", addCheck],
+  ["up", addUp],
+  ["verify", addVerify],
+  ["history", addHistory],
+  ["pull", addPull],
+  ["rollback", addRollback],
+  ["promote", addPromote],
+  ["gc", addGc],
+]);
 
-export function createProgram(): Command {
+/** With only the command that `first` names, if it names one: setting up the others would delay every run. */
+export function createProgram(first = ""): Command {
   const program = new Command("lambda-ship")
     .description(manifest.description)
     .version(manifest.version)
@@ -52,6 +53,6 @@ export function createProgram(): Command {
     // Usage errors are printed like every other error.
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const [name, add] of COMMANDS) if (name === first || !COMMANDS.has(first)) add(program);
   return program;
 }

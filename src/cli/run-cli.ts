@@ -6,7 +6,7 @@ import type { Shell } from "./shell.ts";
 
 /** Runs the shell's command line, and sets its exit code. */
 export async function runCli(shell: Shell): Promise<void> {
-  const program = createProgram().setOptionValue("shell", shell);
+  const program = createProgram(shell.args[0]).setOptionValue("shell", shell);
   for (const command of [program, ...program.commands]) {
     command.configureOutput({
       writeOut: (text) => shell.print(text.trimEnd()),

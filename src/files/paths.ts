@@ -4,7 +4,7 @@ import { workingFolder } from "../system/context.ts";
 
 /** The path from `from` to `to`, with forward slashes on every platform. */
 export function relativePath(from: string, to: string): string {
-  return relative(from, to).replaceAll(sep, "/") || ".";
+  return wayBetween(from, to).replaceAll(sep, "/") || ".";
 }
 
 /** How a message names a path: from the working directory. */
@@ -19,8 +19,14 @@ export function fromWorkingFolder(path: string): string {
 
 /** Whether `path` is `folder` or lies below it. */
 export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
+  const way = wayBetween(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Like `relative`, which is slow, because it resolves both paths. A build asks thousands of times for a plain way down. */
+export function wayBetween(from: string, to: string): string {
+  const rest = from !== "" && to.startsWith(from + sep) ? to.slice(from.length) : undefined;
+  return rest === undefined || /[/\\]\.{0,2}([/\\]|$)/.test(rest) ? relative(from, to) : rest.slice(1);
 }
 
 /** `start`, then each folder above it. */

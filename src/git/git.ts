@@ -18,6 +18,23 @@ export async function git(cwd: string, ...args: string[]): Promise<string | unde
   });
 }
 
+export interface Commit {
+  id: string;
+  parents: string[];
+  committedAt: Date;
+}
+
+/** The commits that `git rev-list` selects from HEAD. They name their parents even where a shallow clone lacks those. */
+export async function listCommits(folder: string, selection: string): Promise<Commit[] | undefined> {
+  const listed = await git(folder, "rev-list", "--header", selection, "HEAD", "--");
+  return listed?.split("\0").flatMap((raw) => {
+    const header = raw.split("\n\n")[0] ?? "";
+    const [, id, seconds] = /^(\w+)\n[\s\S]*^committer .* (\d+) [-+]\d+$/m.exec(header) ?? [];
+    const parents = [...header.matchAll(/^parent (\w+)$/gm)].map(([, parent]) => parent as string);
+    return id === undefined ? [] : { id, parents, committedAt: new Date(Number(seconds) * 1000) };
+  });
+}
+
 /** What git's index knows about files that the file system cannot express. */
 export interface IndexModes {
   /** The executable bits in git's index, for a file system that has none. */

@@ -6,7 +6,7 @@ import { Zipper } from "../archive/zip/zipper.ts";
 import type { BuildContext } from "../builders/builder.ts";
 import type { InputPaths } from "../builders/input-paths.ts";
 import type { Traced } from "../builders/trace.ts";
-import { withScratch } from "../files/scratch.ts";
+import { type NewScratchFolder, withScratch } from "../files/scratch.ts";
 import type { Store } from "../store/store.ts";
 import type { WarningCode } from "../system/codes.ts";
 import { currentContext } from "../system/context.ts";
@@ -34,6 +34,8 @@ export interface PipelineOptions {
   shared?: SharedWork | undefined;
   /** Collects the paths that each package reads. */
   pathsOf?: ((name: string) => InputPaths) | undefined;
+  /** Called once the sources have been read, if there are zips to store, and again if one has to be read anew. */
+  onNewCode?: (() => void) | undefined;
   /** Go on with a package that is over its `maxSize` or Lambda's limit. */
   acceptsAnySize?: boolean | undefined;
   /** Go on without an archive or image that is not there yet. */
@@ -54,6 +56,7 @@ export interface Pipeline {
   watcher: InputWatcher | undefined;
   /** Present when the command is for several stacks. */
   shared: SharedWork | undefined;
+  onNewCode: (() => void) | undefined;
   contextFor(name: string): BuildContext;
 }
 
@@ -86,7 +89,7 @@ async function runPipeline<T>(
     warnings.add(warning);
   };
 
-  const contextOf = (name: string, scratchFolder: () => string): BuildContext => ({
+  const contextOf = (name: string, scratchFolder: NewScratchFolder): BuildContext => ({
     workspace,
     cacheDir,
     refresh,
@@ -95,6 +98,7 @@ async function runPipeline<T>(
     inspector,
     writesNothing,
     scratchFolder,
+    expectOutput: (bytes) => writesNothing || pool.expect(bytes),
     status: (detail) => report(host, name, "working", detail),
     tell: (message) => host.notify({ type: "text", text: `${name}: ${message}` }),
     warn: (code, message) => warnOf(name, code, message),
@@ -116,6 +120,7 @@ async function runPipeline<T>(
       zipper,
       watcher: options.watcher,
       shared: options.shared,
+      onNewCode: options.onNewCode,
       contextFor: (name) => contextOf(name, options.shared?.scratchFolder ?? newFolder),
     }),
   );

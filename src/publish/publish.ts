@@ -38,13 +38,16 @@ export async function publishPackages<T>(
   const results = new Map<string, T>();
   const waiting = new Map<Package, Resolution>();
   let waitingBytes = 0;
+  let isRead = false;
 
   const finish = async (pkg: Package): Promise<void> => {
     const resolution = waiting.get(pkg) as Resolution;
     waiting.delete(pkg);
-    const published = await withRetryOnEdit(pkg, pipeline, async (isRetry) =>
-      publish(pkg, isRetry ? await resolvePackage(pkg, pipeline) : resolution, pipeline),
-    );
+    const published = await withRetryOnEdit(pkg, pipeline, async (isRetry) => {
+      const current = isRetry ? await resolvePackage(pkg, pipeline) : resolution;
+      if (isRetry && isRead) pipeline.onNewCode?.();
+      return publish(pkg, current, pipeline);
+    });
     const { artifact } = published;
     pipeline.shared?.hasStored(pkg.name, artifact, pipeline);
     if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
@@ -74,6 +77,8 @@ export async function publishPackages<T>(
     async () => {
       await schedule.read(start);
       host.stopIfWarned?.();
+      isRead = true;
+      if (waiting.size > 0) pipeline.onNewCode?.();
       await schedule.store([...waiting.keys()], finish);
     },
   );

@@ -1,5 +1,6 @@
 import type { PackageFile } from "../archive/package-file.ts";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
+import type { NewScratchFolder } from "../files/scratch.ts";
 import { Copier } from "../publish/copy.ts";
 import { lookUpFingerprint } from "../publish/fingerprint.ts";
 import type { Pipeline } from "../publish/pipeline.ts";
@@ -27,7 +28,7 @@ interface Made {
 export class SharedBuilds implements SharedWork {
   readonly beforeRuns = new Map<string | undefined, Promise<void>>();
   readonly freshOutputs = new Set<string>();
-  readonly scratchFolder: () => string;
+  readonly scratchFolder: NewScratchFolder;
   readonly #stacks: readonly Workspace[];
   readonly #made = new Map<string, Made>();
   readonly #images = new Map<string, { image: ImageArtifact; source: OpenStack }>();
@@ -35,7 +36,7 @@ export class SharedBuilds implements SharedWork {
   readonly #stores = new Map<Workspace, Promise<Store>>();
   readonly #copiers = new Map<string, Copier>();
 
-  constructor(stacks: readonly Workspace[], scratchFolder: () => string) {
+  constructor(stacks: readonly Workspace[], scratchFolder: NewScratchFolder) {
     this.#stacks = stacks;
     this.scratchFolder = scratchFolder;
   }

@@ -64,3 +64,13 @@ export class Budget {
     };
   }
 }
+
+/** Lets callers go on one at a time, each as far as it gets without waiting, with a round of the event loop between. */
+export class Turns {
+  #last: Promise<void> = Promise.resolve();
+
+  next(): Promise<void> {
+    this.#last = this.#last.then(() => new Promise((resolve) => setImmediate(resolve)));
+    return this.#last;
+  }
+}

@@ -1,7 +1,6 @@
 // The work that runs on any thread. Arguments and results must survive a structured clone.
 
 import { crc32 } from "node:zlib";
-import { gzip } from "libdeflate";
 import type { FileSummary } from "../package-file.ts";
 import { piecesOf, readExactly, summarizeFile } from "../read-file.ts";
 import { DEFLATE_LEVEL } from "../zip/deflate.ts";
@@ -32,6 +31,7 @@ async function inspect(files: readonly FileToInspect[]): Promise<FileSummary[]> 
 }
 
 async function compress(files: readonly FileToCompress[]): Promise<CompressedBatch> {
+  const { gzip } = await import("libdeflate");
   const table = new Uint32Array(files.length * 2);
   const parts = files.map(({ source, size, sha256 }, index) => {
     // The digest was fixed by an earlier read; these bytes go under it only if they are the same.
@@ -49,6 +49,7 @@ async function compress(files: readonly FileToCompress[]): Promise<CompressedBat
 
 /** The CRC-32 of each file of which no piece gets smaller, so that the whole will not either. */
 async function probe(files: readonly FileToCompress[]): Promise<(number | undefined)[]> {
+  const { gzip } = await import("libdeflate");
   return files.map(({ source, size, sha256 }) => {
     let crc = 0;
     for (const piece of piecesOf(source as string, size, sha256)) {

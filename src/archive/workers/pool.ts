@@ -1,5 +1,5 @@
 import { throwIfAborted, unlessAborted } from "../../system/abort.ts";
-import { type JobInput, type JobName, type JobOutput, runJob } from "./jobs.ts";
+import { type FileToCompress, type JobInput, type JobName, type JobOutput, runJob } from "./jobs.ts";
 import type { Threads } from "./threads.ts";
 
 /** Rough milliseconds of work: enough to size batches and to tell whether threads are worth starting. */
@@ -16,6 +16,7 @@ const TRIVIAL_COST = 0.2;
 /** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
 export class WorkerPool {
   #threads: Promise<Threads> | undefined;
+  #warmUp: Promise<unknown> | undefined;
   #costSoFar = 0;
 
   /** Splits `files` into runs that each make one job of a useful size. */
@@ -35,15 +36,38 @@ export class WorkerPool {
     return batches;
   }
 
+  /** Gets ready to compress at least `bytes`, for a caller that has to wait until it has them. */
+  expect(bytes: number): void {
+    // V8 optimizes WebAssembly only between calls, for all threads. A first large file would take twice as long.
+    this.#warmUp ??= runJob("compress", [sample()]).catch(() => {});
+    const cost = COST.compress(bytes);
+    if (cost < WORTH_THREADS_COST) return;
+    this.#costSoFar = Math.max(this.#costSoFar, cost);
+    void this.#loadThreads().then((threads) => threads.start(Math.ceil(cost / WORTH_THREADS_COST)));
+  }
+
   async run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {
     throwIfAborted();
     const cost = input.reduce((total, { size }) => total + COST[name](size), 0);
-    if (this.#costSoFar < WORTH_THREADS_COST || cost < TRIVIAL_COST) return runJob(name, input);
-    this.#threads ??= import("./threads.ts").then(({ Threads }) => new Threads());
-    return (await unlessAborted((await this.#threads).run(name, input, cost))) as JobOutput<Name>;
+    if (this.#costSoFar < WORTH_THREADS_COST || cost < TRIVIAL_COST) {
+      // Whatever is about to start a program or a request goes first, and then runs beside this.
+      if (cost >= BATCH_COST) await new Promise((resolve) => setImmediate(resolve));
+      return runJob(name, input);
+    }
+    return (await unlessAborted((await this.#loadThreads()).run(name, input, cost))) as JobOutput<Name>;
   }
 
   async close(): Promise<void> {
     (await this.#threads)?.close();
   }
+
+  #loadThreads(): Promise<Threads> {
+    this.#threads ??= import("./threads.ts").then(({ Threads }) => new Threads());
+    return this.#threads;
+  }
+}
+
+function sample(): FileToCompress {
+  const source = Buffer.from(Array.from({ length: 4_000 }, (_, number) => number ** 2).join());
+  return { source, size: source.length, sha256: "" };
 }

@@ -80,7 +80,7 @@ export class Compressor {
 
   #fill(name: string, added: readonly Content[], all: Files): void {
     if (weightOf(added) > weightOf(all) / READ_BACK_GAIN) {
-      this.#lastZips.forEachEntry(name, (contentHash, entry) => {
+      this.#lastZips.forEachEntry(name, added, (contentHash, entry) => {
         const content = this.#contents.get(contentHash);
         if (content?.file) complete(content, entry);
       });

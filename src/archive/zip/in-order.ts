@@ -27,7 +27,7 @@ export async function writeInOrder(
   { pool, lastZips }: { pool: WorkerPool; lastZips: LastZips },
 ): Promise<void> {
   const reused = new Map<string, Compressed>();
-  lastZips.forEachEntry(name, (hash, entry) => reused.set(hash, entry));
+  lastZips.forEachEntry(name, files, (hash, entry) => reused.set(hash, entry));
   const storedCrcs = await findIncompressible(
     files.filter(({ sha256 }) => !reused.has(sha256)),
     pool,

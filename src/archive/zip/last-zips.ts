@@ -15,6 +15,8 @@ interface Index {
 
 // An entry may be reused only if compressing it again would give the same bytes.
 const INDEX_LABEL = `last zip 1 ${COMPRESSOR}`;
+// Looking for more than these in the index would take longer than reading the zip.
+const FEW_FILES = 20;
 
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {
@@ -28,12 +30,17 @@ export class LastZips {
     return join(this.#folder, `${name}.${digest}.zip`);
   }
 
-  /** Offers no entry if the zip is gone or damaged. */
-  forEachEntry(name: string, offer: (contentHash: string, entry: Compressed) => void): void {
+  /** Offers no entry if the zip is gone or damaged, or has none of `wanted`. */
+  forEachEntry(
+    name: string,
+    wanted: readonly { sha256: string }[],
+    offer: (contentHash: string, entry: Compressed) => void,
+  ): void {
     const index = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL);
-    const bytes = index && this.#readZip(index.value);
-    if (index === undefined || bytes === undefined) return;
-    const hashes = index.attachment.toString("latin1");
+    const hashes = index?.attachment.toString("latin1") ?? "";
+    const mayHelp = wanted.length > FEW_FILES || wanted.some((file) => hashes.includes(file.sha256));
+    const bytes = index && mayHelp ? this.#readZip(index.value) : undefined;
+    if (bytes === undefined) return;
     let at = 0;
     readOwnZip(bytes, (entry) => {
       offer(hashes.slice(at, at + HASH_LENGTH), entry);

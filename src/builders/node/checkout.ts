@@ -3,6 +3,7 @@ import { exists } from "../../files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../files/paths.ts";
 import { findRepositoryRoot } from "../../git/git.ts";
 import { sha256 } from "../../system/hash.ts";
+import { remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import type { Read } from "../trace.ts";
@@ -97,7 +98,10 @@ export class Checkout {
   }
 
   lockedFoldersAbove(folder: string): string[] {
-    return this.once(["locked", folder], () => lockedFoldersAbove(folder));
+    return lockedFoldersAbove(
+      folder,
+      this.once(["locked"], () => new Map()),
+    );
   }
 
   lockfileIn(root: string): Promise<Lockfile> {
@@ -165,9 +169,4 @@ export class Checkout {
       signatureOf(lockfile, lookUp(lockfile, from === "" ? undefined : resolve(root, from), name), kind === "shipped"),
     );
   }
-}
-
-function remember<T>(known: Map<string, unknown>, key: string, find: () => T): T {
-  if (!known.has(key)) known.set(key, find());
-  return known.get(key) as T;
 }

@@ -83,13 +83,31 @@ export function findPackage(
  * The node_modules folder that `needs` come to: each package finds the version that it would in the checkout. An
  * optional peer is left out if `isTool` says that only development installs it.
  */
-export function collectModules(
+export async function collectModules(
   needs: readonly Need[],
   installs: readonly Modules[],
   options: NodeOptions,
   context: BuildContext,
   isTool: (name: string) => boolean = () => false,
-): { files: PackageFile[]; packages: ShippedPackage[] } {
+): Promise<{ files: PackageFile[]; packages: ShippedPackage[] }> {
+  let packages: ShippedPackage[];
+  try {
+    packages = placePackages(needs, installs, options, context, isTool);
+  } finally {
+    // Damage to the cache is the cause of any other failure.
+    for (const install of installs) await install.requireIntact();
+  }
+  const files = packages.flatMap(({ path, files }) => moveUnder(path, files));
+  return { files: pruned(files, options.prune), packages };
+}
+
+function placePackages(
+  needs: readonly Need[],
+  installs: readonly Modules[],
+  options: NodeOptions,
+  context: BuildContext,
+  isTool: (name: string) => boolean,
+): ShippedPackage[] {
   const root: Placed = { location: "", path: "", parent: undefined, children: new Map() };
   const packages: ShippedPackage[] = [];
   // Breadth first: a package's own dependencies are settled before anything below it looks for them.
@@ -111,7 +129,7 @@ export function collectModules(
     if (visible?.children.get(name)?.location === location) continue;
     if (chain.length > DEEPEST_NESTING) throw endlessNesting(name);
 
-    const files = install.packages.get(location) ?? siblingFiles(install.sourceAt(location), context);
+    const files = install.filesAt(location) ?? siblingFiles(install.sourceAt(location), context);
     const packageFile = files.find(({ path }) => path === "package.json");
     const packageJson = (packageFile ? parseJson(textOf(packageFile)) : {}) as PackageJson;
     if (!install.packages.has(location) && lacksItsOutput(packageJson, files)) throw siblingUnbuilt(name, location);
@@ -136,13 +154,7 @@ export function collectModules(
       ...[...needsOf(packageJson, location), ...generated].map((next) => ({ ...next, dependent: placed, by: shipped })),
     );
   }
-  return {
-    files: pruned(
-      packages.flatMap(({ path, files }) => moveUnder(path, files)),
-      options.prune,
-    ),
-    packages,
-  };
+  return packages;
 }
 
 /** `shipped` is what is left of their files after pruning. */

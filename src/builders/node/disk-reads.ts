@@ -4,8 +4,9 @@ import { exists, isFile, isFolder } from "../../files/lookup.ts";
 import { ancestors, relativePath } from "../../files/paths.ts";
 import { isMissing } from "../../files/read.ts";
 import { sha256 } from "../../system/hash.ts";
+import { remember } from "../../system/memo.ts";
 import { lockedFoldersAbove } from "./lockfiles/lockfile.ts";
-import { packageJsonIn } from "./package-json.ts";
+import { type PackageJson, packageJsonIn } from "./package-json.ts";
 
 /** The endings that esbuild tries, or puts in place of `.js`. */
 const ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".css", ".json"];
@@ -14,6 +15,9 @@ const ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", "
 export class DiskReads {
   readonly #root: string;
   readonly #listings = new Map<string, Dirent[]>();
+  readonly #nearest = new Map<string, string | undefined>();
+  readonly #packageJsons = new Map<string, PackageJson>();
+  readonly #lockedFolders = new Map<string, string[]>();
   /** The latest ctime of what was looked at. */
   changedMs = 0;
 
@@ -67,8 +71,8 @@ export class DiskReads {
       imports,
       sideEffects,
       tsconfig: base,
-    } = packageFile ? this.#noting(packageFile, packageJsonIn(dirname(packageFile))) : {};
-    const places = [packageFile, tsconfig, ...lockedFoldersAbove(folder)];
+    } = packageFile ? this.packageJsonIn(dirname(packageFile)) : {};
+    const places = [packageFile, tsconfig, ...lockedFoldersAbove(folder, this.#lockedFolders)];
     // The order of conditions counts, and JSON text keeps it.
     const fields = JSON.stringify({ name, type, main, module, exports, imports, sideEffects, base });
     return [fields, places.map((place) => place && relativePath(this.#root, place))];
@@ -85,11 +89,18 @@ export class DiskReads {
 
   /** esbuild does not stop at the repository's root. */
   nearest(folder: string, ...names: string[]): string | undefined {
-    for (const above of ancestors(folder)) {
-      const found = names.map((name) => join(above, name)).find(isFile);
+    return remember(this.#nearest, `${folder}\0${names}`, () => {
+      const found = names.map((name) => join(folder, name)).find(isFile);
       if (found !== undefined) return this.#noting(found, found);
-    }
-    return undefined;
+      return dirname(folder) === folder ? undefined : this.nearest(dirname(folder), ...names);
+    });
+  }
+
+  /** For a folder that has one. */
+  packageJsonIn(folder: string): PackageJson {
+    return remember(this.#packageJsons, folder, () =>
+      this.#noting(join(folder, "package.json"), packageJsonIn(folder)),
+    );
   }
 
   #list(folder: string): Dirent[] {

@@ -5,7 +5,7 @@ import { planInstall } from "./install/install.ts";
 import type { Modules } from "./install/modules.ts";
 import type { Lockfile } from "./lockfiles/lockfile.ts";
 
-/** One package's way to the installs that the packages of a build share. Each is checked against its digest once. */
+/** One package's way to the installs that the packages of a build share. Each is opened once. */
 export class Installs {
   readonly #checkout: Checkout;
   readonly #request: InstallRequest;

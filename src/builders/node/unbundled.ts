@@ -54,7 +54,7 @@ export async function prepareUnbundled(
         : { ...source, from: modules[0]?.sourceAt(source.from) ?? source.from },
     );
     const files = hasScripts ? ownFiles({ ...pkg, sources }, packageJson, context) : own;
-    const shipped = collectModules(needs, modules, options, context);
+    const shipped = await collectModules(needs, modules, options, context);
     (await import("./check-shipped.ts")).checkShipped(shipped.packages, pkg.target, options, context);
     contents = contentsOf(shipped.packages, shipped.files);
     return [...files, ...shipped.files];

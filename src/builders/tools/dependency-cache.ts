@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, utimesSync } from "node:fs";
-import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import type { PackageFile } from "../../archive/package-file.ts";
+import { sourceChanged } from "../../archive/package-file.ts";
 import { readChecksummed, writeChecksummed } from "../../files/checksummed.ts";
 import { isWithin } from "../../files/paths.ts";
 import { codeOf } from "../../system/errors.ts";
@@ -10,27 +9,23 @@ import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
 import { findExecutables } from "../executables.ts";
 import type { PackageScanner } from "../input-paths.ts";
-import { digestOf, listAll } from "../inputs/package-files.ts";
-
-/** A checked folder of the cache. Nothing may write to it. */
-export interface Installed {
-  folder: string;
-  files: PackageFile[];
-}
+import { listAll } from "../inputs/package-files.ts";
+import { CachedFolder, type Checker, type Installed, WHOLE } from "./cached-folder.ts";
 
 /** Fills a scratch folder, and returns it. */
 type Install = () => Promise<string>;
 
+type InFolder = Pick<Installed, "folder">;
+
 /** Written last, and names a folder that never changes: a reader finds a whole entry or none. */
-interface Pointer {
+interface Pointer<Summary> {
   name: string;
-  digest: string;
-  /** The cache is in the checkout, whose file system may not keep executable bits. */
+  summary: Summary;
   executables: string[];
 }
 
 interface Installs {
-  shared: Map<string, Promise<Installed>>;
+  shared: Map<string, Promise<InFolder>>;
   /** What this command has installed, which even `--refresh` may trust. */
   fresh: Set<string>;
 }
@@ -40,99 +35,102 @@ const installsByCommand = new WeakMap<PackageScanner, Installs>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
-  const installs: Installs = installsByCommand.get(context.scanner) ?? { shared: new Map(), fresh: new Set() };
-  installsByCommand.set(context.scanner, installs);
-  const key = sha256(JSON.stringify(inputs));
-  let result = installs.shared.get(key);
-  if (result === undefined) {
-    result = findOrInstall(new CacheEntry(key, context), context.refresh && !installs.fresh.has(key), install);
-    installs.shared.set(key, result);
-    // The next package checks the cache for itself, unless this install did not reach it.
-    result.then(
-      ({ folder }) => {
-        installs.fresh.add(key);
-        if (isWithin(context.cacheDir, folder)) installs.shared.delete(key);
-      },
-      () => installs.shared.delete(key),
-    );
-  }
-  return result;
+  return new CacheEntry(inputs, WHOLE, context).get(install);
 }
 
-/** What `installOnce` would give without installing, if the cache has it. */
-export async function findInstalled(inputs: unknown, context: BuildContext): Promise<Installed | undefined> {
-  return context.refresh ? undefined : new CacheEntry(sha256(JSON.stringify(inputs)), context).read();
-}
-
-async function findOrInstall(entry: CacheEntry, refresh: boolean, install: Install): Promise<Installed> {
-  const find = async (): Promise<Installed | undefined> => (refresh ? undefined : entry.read());
-  return (await find()) ?? entry.alone(async () => (await find()) ?? entry.write(await install()));
-}
-
-class CacheEntry {
+/** The place in the cache for what is made of `inputs`. */
+export class CacheEntry<Summary, Result extends InFolder> {
   readonly #key: string;
+  readonly #checker: Checker<Summary, Result>;
   readonly #context: BuildContext;
   readonly #parent: string;
   readonly #pointer: string;
   readonly #label: string;
 
-  constructor(key: string, context: BuildContext) {
-    this.#key = key;
+  constructor(inputs: unknown, checker: Checker<Summary, Result>, context: BuildContext) {
+    this.#key = sha256(JSON.stringify(inputs));
+    this.#checker = checker;
     this.#context = context;
     this.#parent = join(context.cacheDir, "dependencies");
-    this.#pointer = join(this.#parent, key);
-    this.#label = `dependencies 2 ${key}`;
+    this.#pointer = join(this.#parent, this.#key);
+    this.#label = `dependencies 3 ${this.#key}`;
   }
 
-  /** Undefined unless every file is as it was written. */
-  async read(): Promise<Installed | undefined> {
-    const pointer = readChecksummed<Pointer>(this.#pointer, this.#label)?.value;
+  /** What `get` would give without installing, if the cache has it. */
+  async find(): Promise<Result | undefined> {
+    return this.#context.refresh ? undefined : this.#read();
+  }
+
+  get(install: Install): Promise<Result> {
+    const { scanner, refresh, cacheDir } = this.#context;
+    const installs: Installs = installsByCommand.get(scanner) ?? { shared: new Map(), fresh: new Set() };
+    installsByCommand.set(scanner, installs);
+    const key = this.#key;
+    let result = installs.shared.get(key) as Promise<Result> | undefined;
+    if (result === undefined) {
+      result = this.#findOrInstall(refresh && !installs.fresh.has(key), install);
+      installs.shared.set(key, result);
+      // The next package checks the cache for itself, unless this install did not reach it.
+      result.then(
+        ({ folder }) => {
+          installs.fresh.add(key);
+          if (isWithin(cacheDir, folder)) installs.shared.delete(key);
+        },
+        () => installs.shared.delete(key),
+      );
+    }
+    return result;
+  }
+
+  async #findOrInstall(refresh: boolean, install: Install): Promise<Result> {
+    const find = async (): Promise<Result | undefined> => (refresh ? undefined : this.#read());
+    return (await find()) ?? this.#alone(async () => (await find()) ?? this.#write(await install()));
+  }
+
+  async #read(): Promise<Result | undefined> {
+    const pointer = readChecksummed<Pointer<Summary>>(this.#pointer, this.#label)?.value;
     if (pointer === undefined) return undefined;
-    const folder = join(this.#parent, pointer.name);
+    const folder = new CachedFolder(join(this.#parent, pointer.name), pointer.executables, this.#context);
     try {
-      const files = this.#list(folder, pointer.executables, { temporary: false });
-      if ((await digestOf(files, this.#context)) !== pointer.digest) {
-        rmSync(folder, { recursive: true, force: true });
-        return undefined;
-      }
-      // gc goes by mtime.
-      for (const path of [folder, this.#pointer]) utimesSync(path, new Date(), new Date());
-      return { folder, files };
+      // gc goes by mtime. This also fails if the folder is gone.
+      for (const path of [folder.location, this.#pointer]) utimesSync(path, new Date(), new Date());
+      const result = await this.#checker.open(folder, pointer.summary, this.#context);
+      if (result === undefined) folder.discard();
+      return result;
     } catch {
       return undefined;
     }
   }
 
-  async write(scratch: string): Promise<Installed> {
+  async #write(scratch: string): Promise<Result> {
+    const context = this.#context;
     const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
-    const folder = join(this.#parent, name);
-    const installed = listAll(scratch, this.#context, { temporary: true });
-    const executables = findExecutables(installed, this.#context.scratchFolder());
-    if (this.#context.writesNothing || !(await move(scratch, folder)))
-      return { folder: scratch, files: this.#list(scratch, executables, { temporary: true }) };
-    const files = this.#list(folder, executables, { temporary: false });
-    const pointer: Pointer = { name, digest: await digestOf(files, this.#context), executables };
+    const executables = findExecutables(listAll(scratch, context, { temporary: true }), context.scratchFolder());
+    const isScratch = context.writesNothing || !(await move(scratch, join(this.#parent, name)));
+    const folder = new CachedFolder(isScratch ? scratch : join(this.#parent, name), executables, context, {
+      isScratch,
+    });
+    const summary = await this.#checker.summarize(folder, context);
+    if (!isScratch) this.#point({ name, summary, executables });
+    const result = await this.#checker.open(folder, summary, context);
+    if (result === undefined) throw sourceChanged(folder.location);
+    return result;
+  }
+
+  #point(pointer: Pointer<Summary>): void {
     try {
       rmSync(this.#pointer, { recursive: true, force: true });
       writeChecksummed(this.#pointer, this.#label, pointer);
     } catch {
       // A cache that cannot be written costs time only.
     }
-    return { folder, files };
-  }
-
-  #list(folder: string, executables: readonly string[], options: { temporary: boolean }): PackageFile[] {
-    const marked = new Set(executables);
-    return listAll(folder, this.#context, options).map((file) =>
-      file.executable === marked.has(file.path) ? file : { ...file, executable: !file.executable },
-    );
   }
 
   /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */
-  async alone(work: () => Promise<Installed>): Promise<Installed> {
+  async #alone(work: () => Promise<Result>): Promise<Result> {
     if (this.#context.writesNothing) return work();
     const { withLock } = await import("../../files/lock.ts");
-    let started: Promise<Installed> | undefined;
+    let started: Promise<Result> | undefined;
     for (;;) {
       try {
         return await withLock(this.#pointer, () => {
@@ -152,6 +150,7 @@ async function move(from: string, to: string): Promise<boolean> {
     return true;
   } catch {
     // Scratch folders are often on another file system.
+    const { cp } = await import("node:fs/promises");
     return cp(from, to, { recursive: true, verbatimSymlinks: true }).then(
       () => true,
       () => false,

@@ -1,4 +1,4 @@
-import { findRepositoryRoot, git } from "../../git/git.ts";
+import { findRepositoryRoot, git, listCommits } from "../../git/git.ts";
 import type { Repository } from "../../store/records/origin.ts";
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,12 +12,13 @@ export interface RepositoryOptions {
 }
 
 export async function describeRepository(folder: string): Promise<Repository> {
-  const [shallow, roots, remote] = await Promise.all([
-    isShallow(folder),
-    git(folder, "rev-list", "--max-parents=0", "HEAD"),
+  const [roots = [], remote] = await Promise.all([
+    listCommits(folder, "--max-parents=0"),
     git(folder, "config", "--get", "remote.origin.url"),
   ]);
-  return { name: remote ? nameOfRemote(remote) : null, roots: shallow ? [] : (roots?.match(/\w+/g) ?? []) };
+  // A shallow clone takes the commits at which it was cut for the first ones.
+  const isWhole = roots.every(({ parents }) => parents.length === 0);
+  return { name: remote ? nameOfRemote(remote) : null, roots: isWhole ? roots.map(({ id }) => id) : [] };
 }
 
 export async function isShallow(folder: string): Promise<boolean> {
@@ -46,12 +47,13 @@ function nameOfRemote(url: string): string {
 export async function findOtherRepository(
   { root }: Workspace,
   releases: Iterable<Release>,
+  known?: Repository,
 ): Promise<string | undefined> {
   const recorded = new Map<string, Repository>();
   for (const { repository } of releases)
     if (repository?.roots.length) recorded.set(JSON.stringify(repository), repository);
   if (recorded.size === 0 || findRepositoryRoot(root) === undefined) return undefined;
-  const own = await describeRepository(root);
+  const own = known ?? (await describeRepository(root));
   if (own.roots.length === 0) return undefined;
   for (const { name, roots } of recorded.values()) {
     if ((name !== null && name === own.name) || roots.some((commit) => own.roots.includes(commit))) continue;

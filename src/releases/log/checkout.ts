@@ -3,7 +3,7 @@
 import { userInfo } from "node:os";
 import { basename, join } from "node:path";
 import { isWithin } from "../../files/paths.ts";
-import { findRepositoryRoot, git } from "../../git/git.ts";
+import { findRepositoryRoot, git, listCommits } from "../../git/git.ts";
 import type { Lineage } from "../../store/records/origin.ts";
 import type { Origin } from "../../store/records/releases.ts";
 import { currentEnv } from "../../system/context.ts";
@@ -31,16 +31,8 @@ export async function describeCheckout(workspace: Workspace): Promise<Origin> {
 
 export async function readHead(folder: string): Promise<Head | undefined> {
   if (findRepositoryRoot(folder) === undefined) return undefined;
-  // The raw object names its parents even in a shallow clone, where `git log` hides them.
-  const [id, object] = await Promise.all([
-    git(folder, "rev-parse", "--verify", "HEAD"),
-    git(folder, "cat-file", "commit", "HEAD"),
-  ]);
-  const header = object?.split("\n\n")[0] ?? "";
-  const seconds = /^committer .* (\d+) [-+]\d+$/m.exec(header)?.[1];
-  if (id === undefined || seconds === undefined) return undefined;
-  const parents = [...header.matchAll(/^parent (\w+)$/gm)].map(([, parent]) => parent as string);
-  return { commit: id.trim(), lineage: { parents, committedAt: new Date(Number(seconds) * 1000).toISOString() } };
+  const [head] = (await listCommits(folder, "--max-count=1")) ?? [];
+  return head && { commit: head.id, lineage: { parents: head.parents, committedAt: head.committedAt.toISOString() } };
 }
 
 /** An untracked file counts only among a package's sources: a pipeline leaves plans and reports elsewhere. */

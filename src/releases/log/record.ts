@@ -18,20 +18,21 @@ import { findOtherRepository } from "../choose/repository.ts";
 import { describeActor, describeCheckout, readHead } from "./checkout.ts";
 import { readTimeline, withdraws } from "./timeline.ts";
 
-/** Puts these artifacts on record as a release that this checkout built. Returns its id. */
+/**
+ * Puts these artifacts on record as a release that this checkout built, and returns its id. `described` is from
+ * `describeCheckout`, if that has been started.
+ */
 export async function noteBuild(
   workspace: Workspace,
   store: Store,
   artifacts: Artifacts,
   host: Host,
-  isDev = false,
+  { isDev = false, described }: { isDev?: boolean; described?: Promise<Origin> | undefined } = {},
 ): Promise<string> {
   const origin = async (): Promise<Origin> => {
-    const [checkout] = await Promise.all([
-      describeCheckout(workspace),
-      isDev || warnOfSharedPrefix(workspace, store, host),
-    ]);
-    return { ...checkout, builders: buildersOf(workspace) };
+    const checkout = described ?? describeCheckout(workspace);
+    if (!isDev) await warnOfSharedPrefix(workspace, store, checkout, host);
+    return { ...(await checkout), builders: buildersOf(workspace) };
   };
   await warnIfReadOnly(host, "record the release", () =>
     recordRelease(store, workspace.stack, artifacts, origin, isDev),
@@ -102,9 +103,14 @@ function buildersOf({ packages }: Workspace): Record<string, string> {
   return Object.fromEntries(builders);
 }
 
-async function warnOfSharedPrefix(workspace: Workspace, store: Store, host: Host): Promise<void> {
+async function warnOfSharedPrefix(
+  workspace: Workspace,
+  store: Store,
+  checkout: Promise<Origin>,
+  host: Host,
+): Promise<void> {
   const newest = await unlessUnreadable(host, "read the last release", () => listReleases(store, workspace.stack, 1));
-  const other = await findOtherRepository(workspace, newest ?? []);
+  const other = await findOtherRepository(workspace, newest ?? [], (await checkout).repository);
   if (other === undefined) return;
   warn(
     host,

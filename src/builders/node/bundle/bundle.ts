@@ -2,7 +2,6 @@ import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { show } from "../../../files/lookup.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
-import { requireUnchanged } from "../../inputs/package-files.ts";
 import type { Trace } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
 import { exportNameOf, requireExport } from "../handler.ts";
@@ -11,7 +10,6 @@ import { describe, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { checkLeftToLayers } from "./missing.ts";
-import { exportedBy } from "./output.ts";
 import { splitAtPackage } from "./package-map.ts";
 import { bundleParts, filesOf, type Part } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
@@ -37,7 +35,6 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     const parts = await bundleParts(job);
     const outcomes = parts.map(({ outcome }) => outcome);
     const { lookups, startedMs } = parts[0].outcome;
-    for (const outcome of outcomes) requireIntactInstalls(outcome);
     const shipped = await shipExternals(parts, job);
     const own = await Promise.all(outcomes.map((outcome) => readsOf(outcome, job)));
     // After several passes, only a new look at the disk is later than all of them.
@@ -78,28 +75,16 @@ async function readsOf({ findings, lookups, reads }: Settled, job: BundleJob): P
   ];
 }
 
-async function checkHandler({ outcome, job }: Part): Promise<void> {
+async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
   const { handler } = job.pkg.target;
-  const bundled = exportedBy(outcome, job);
-  if (handler === undefined || bundled?.includes(exportNameOf(handler) ?? "")) return;
+  if (handler === undefined || exported?.includes(exportNameOf(handler) ?? "")) return;
   const [{ readCode }, { exportsOf }] = await Promise.all([import("./own-code.ts"), import("../code/exports.ts")]);
   const { program } = await readCode(outcome.entry, outcome.lookups);
   const written = program ? exportsOf(program) : { names: [], isComplete: false };
   // An ES module that is made of CommonJS has only a default export.
-  const isWrapped = bundled === undefined && job.settings.format === "esm";
+  const isWrapped = exported === undefined && job.settings.format === "esm";
   const found = isWrapped ? { names: ["default"], isComplete: true } : written;
   requireExport(handler, outcome.labels.of(outcome.graph.start), found, job.context);
-}
-
-/** esbuild reads the cache for itself, and would take an optional import that was deleted meanwhile for absent. */
-function requireIntactInstalls({ lookups, findings, intact }: Outcome): void {
-  const names = new Set(findings.packageNames.filter((name) => !intact.has(name)));
-  for (const { packages } of names.size > 0 ? lookups.packages.installs : []) {
-    for (const [place, files] of packages) {
-      if (names.has(splitAtPackage(place)?.name ?? "")) for (const file of files) requireUnchanged(file);
-    }
-  }
-  for (const name of names) intact.add(name);
 }
 
 function inputsAreKnown({ findings, lookups }: Outcome, { context }: BundleJob): boolean {

@@ -2,15 +2,13 @@ import { sizeOf } from "../../../archive/package-file.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { licenseOf } from "../package-json.ts";
 import type { Part } from "./parts.ts";
+import { outputFor } from "./pass.ts";
 
 /** The installed packages that have code in one bundle. */
 export function bundledIn({ job, outcome, files: [bundle] }: Part): ContainedPackage[] {
   const { graph, pass, entry } = outcome;
   // esbuild counts bytes before they are minified.
-  const scale = Math.min(
-    1,
-    (bundle ? sizeOf(bundle) : 0) / (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.bytes || 1),
-  );
+  const scale = Math.min(1, (bundle ? sizeOf(bundle) : 0) / (outputFor(pass, entry).bytes || 1));
   return [...graph.sizes].map(([installed, size]) => ({
     ecosystem: "npm",
     name: installed.packageJson.name ?? installed.name,

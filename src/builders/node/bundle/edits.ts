@@ -1,5 +1,16 @@
 import { decode, encode } from "@jridgewell/sourcemap-codec";
 
+/** UTF-8 with one character for each byte. Decoding and encoding a bundle would take longer than all our edits. */
+export type ByteText = string;
+
+export function toByteText(text: string): ByteText {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function fromByteText(text: ByteText): string {
+  return Buffer.from(text, "latin1").toString();
+}
+
 /** Replaces part of one line. */
 export interface Edit {
   start: number;
@@ -18,7 +29,8 @@ export function applyEdits(code: string, edits: readonly Edit[]): string {
 }
 
 /** A source map's `mappings` after `edits` to `code`. */
-export function shiftColumns(mappings: string, code: string, edits: readonly Edit[]): string {
+export function shiftColumns(mappings: string, code: ByteText, edits: readonly Edit[]): string {
+  const widthOf = (text: ByteText): number => (/[\x80-\xff]/.test(text) ? fromByteText(text) : text).length;
   const lines = mappings.split(";");
   const byLine = new Map<number, { column: number; growth: number }[]>();
   let number = 0;
@@ -30,7 +42,7 @@ export function shiftColumns(mappings: string, code: string, edits: readonly Edi
     }
     byLine.set(number, [
       ...(byLine.get(number) ?? []),
-      { column: end - lineStart, growth: text.length - (end - start) },
+      { column: widthOf(code.slice(lineStart, end)), growth: widthOf(text) - widthOf(code.slice(start, end)) },
     ]);
   }
   for (const [line, shifts] of byLine) {

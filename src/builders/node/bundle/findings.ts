@@ -1,5 +1,6 @@
 import { isBuiltin } from "node:module";
 import { dirname } from "node:path";
+import { remember } from "../../../system/memo.ts";
 import type { NodeRead } from "../checkout.ts";
 import type { Answer } from "../locked-reads.ts";
 import { isListed, isPath, packageJsonIn, packageNameOf } from "../package-json.ts";
@@ -30,6 +31,8 @@ export interface Findings {
   redirects: string[];
 }
 
+type Part = Promise<Partial<Findings>>;
+
 const SDK = /^@?aws-sdk\b/;
 
 /** Goes through the files of a pass, each once, whichever entries have it. */
@@ -41,7 +44,8 @@ export class Examiner {
   readonly #named: readonly string[];
   readonly #missing: readonly string[];
   readonly #node: number;
-  readonly #files = new Map<string, Promise<Partial<Findings>>>();
+  readonly #files = new Map<string, Part>();
+  readonly #plainFiles = new Map<string, Part>();
 
   constructor(pass: Pass, lookups: Lookups, { request, settings }: BundleJob, { apart, missing }: Adjustments) {
     this.#pass = pass;
@@ -56,11 +60,8 @@ export class Examiner {
   /** `source` is the package's folder. */
   async examine(entry: string, source: string): Promise<Findings> {
     const pass = this.#pass;
-    const read = [...inputsOf(pass, entry)].map((path) => {
-      const found = this.#files.get(path) ?? this.#ofFile(pass.locate(path), this.#importsOf(path));
-      this.#files.set(path, found);
-      return found;
-    });
+    const read = new Set<Part>();
+    for (const path of inputsOf(pass, entry)) read.add(remember(this.#files, path, () => this.#ofInput(path)));
     const unresolved = unresolvedIn(pass);
     const failedIn = new Set(pass.errors.flatMap(({ location }) => (location ? pass.locate(location.file) : [])));
     const failed = [...failedIn].map((file) =>
@@ -82,20 +83,19 @@ export class Examiner {
     );
     // The entry may be a link.
     parts.push({ reads: [["name", entry], ...[...tsconfigs].flatMap(({ reads }) => reads)] });
-    const all = <Key extends keyof Findings>(key: Key): Findings[Key] =>
-      [...new Set(parts.flatMap((part): unknown[] => part[key] ?? []))] as Findings[Key];
-    return {
-      ownFiles: all("ownFiles"),
-      packageNames: all("packageNames"),
-      externals: all("externals"),
-      missing: all("missing"),
-      provided: all("provided"),
-      tsconfigs: [...tsconfigs],
-      reads: all("reads"),
-      answers: all("answers"),
-      selfImporting: all("selfImporting"),
-      redirects: all("redirects"),
-    };
+    return { ...merged(parts), tsconfigs: [...tsconfigs] };
+  }
+
+  /** Most files are a dependency's and import only their neighbours. Those of one package share a part. */
+  #ofInput(path: string): Part {
+    const location = this.#pass.locate(path);
+    const { imports = [] } = this.#pass.metafile.inputs[path] ?? {};
+    const isPlain = imports.every(({ original = "", external }) => !external && isPath(original));
+    const name =
+      isPlain && this.#missing.length === 0 && this.#lookups.isDependency(location) && splitAtPackage(location)?.name;
+    return name
+      ? remember(this.#plainFiles, name, async () => ({ packageNames: [name] }))
+      : this.#ofFile(location, this.#importsOf(path));
   }
 
   async #ofFile(location: string, allImports: readonly Import[]): Promise<Partial<Findings>> {
@@ -172,6 +172,27 @@ export class Examiner {
       return isUnused || specifier.startsWith("node:") || specifier === "<runtime>" ? [] : [found];
     });
   }
+}
+
+/** With each item once. */
+function merged(parts: readonly Partial<Findings>[]): Findings {
+  const all = <Key extends keyof Findings>(key: Key): Findings[Key] => {
+    const items = new Set<unknown>();
+    for (const part of parts) part[key]?.forEach((item) => void items.add(item));
+    return [...items] as Findings[Key];
+  };
+  return {
+    ownFiles: all("ownFiles"),
+    packageNames: all("packageNames"),
+    externals: all("externals"),
+    missing: all("missing"),
+    provided: all("provided"),
+    tsconfigs: all("tsconfigs"),
+    reads: all("reads"),
+    answers: all("answers"),
+    selfImporting: all("selfImporting"),
+    redirects: all("redirects"),
+  };
 }
 
 function toPart({ reads, answers }: Looked): Partial<Findings> {

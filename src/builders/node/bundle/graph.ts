@@ -1,6 +1,13 @@
+import { oncePer, remember } from "../../../system/memo.ts";
 import type { Lookups } from "./lookups.ts";
 import type { InstalledPackage } from "./package-map.ts";
-import { isVirtual, type Pass } from "./pass.ts";
+import { isVirtual, outputFor, type Pass } from "./pass.ts";
+
+type Edge = { path: string; kind: string; original?: string };
+
+/** The entries of a pass have most of their files in common. */
+const edgesOf = oncePer((_pass: Pass) => new Map<string, Edge[]>());
+const packagesOf = oncePer((_pass: Pass) => new Map<string, InstalledPackage | undefined>());
 
 /** The files of one entry's bundle, by their metafile paths, and how they import each other. */
 export class Graph {
@@ -17,7 +24,7 @@ export class Graph {
   constructor(pass: Pass, entry: string, lookups: Lookups) {
     this.#pass = pass;
     this.#lookups = lookups;
-    const { entryPoint = "", inputs = {} } = pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`] ?? {};
+    const { entryPoint, inputs } = outputFor(pass, entry);
     this.start = entryPoint;
     this.#importers.set(entryPoint, undefined);
     for (const path of this.#importers.keys()) {
@@ -38,12 +45,14 @@ export class Graph {
     return [...this.#importers.keys()];
   }
 
-  importsOf(path: string): { path: string; kind: string; original?: string }[] {
-    return (this.#pass.metafile.inputs[path]?.imports ?? []).filter((each) => !each.external && !isVirtual(each.path));
+  importsOf(path: string): readonly Edge[] {
+    return remember(edgesOf(this.#pass), path, () =>
+      (this.#pass.metafile.inputs[path]?.imports ?? []).filter((each) => !each.external && !isVirtual(each.path)),
+    );
   }
 
   packageOf(path: string): InstalledPackage | undefined {
-    return this.#lookups.packages.packageWith(this.#pass.locate(path));
+    return remember(packagesOf(this.#pass), path, () => this.#lookups.packages.packageWith(this.#pass.locate(path)));
   }
 
   packagesImportedBy(installed: InstalledPackage): InstalledPackage[] {

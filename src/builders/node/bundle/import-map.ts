@@ -19,15 +19,15 @@ interface Entry {
 }
 
 /**
- * Tells esbuild, when it runs in `cwd`, where each package is. The format is Yarn's Plug'n'Play manifest, which
+ * Tells esbuild, when it runs below `folder`, where each package is. The format is Yarn's Plug'n'Play manifest, which
  * esbuild reads natively: so the sources are bundled where they are, and the checkout's node_modules is never seen. A
  * plugin would be slower, and esbuild drops the tsconfig and module type of each file that a plugin resolves.
  */
-export function writeImportMap(cwd: string, packages: PackageMap, extras: MapExtras): void {
+export function writeImportMap(folder: string, packages: PackageMap, extras: MapExtras): void {
   const targets = new Map<string, string>();
   const importers: Entry[] = [];
   const withoutPool: string[] = [];
-  const pathOf = (location: string): string => `${relativePath(cwd, location).replace(/^(?!\.\.)/, "./")}/`;
+  const pathOf = (location: string): string => `${relativePath(folder, location).replace(/^(?!\.\.)/, "./")}/`;
   const dependenciesOf = (names: Iterable<[string, string]>): Entry["packageDependencies"] =>
     [...names].map(([name, location]) => {
       if (!targets.has(location)) targets.set(location, String(targets.size));
@@ -48,7 +48,7 @@ export function writeImportMap(cwd: string, packages: PackageMap, extras: MapExt
   };
 
   const own: Folders = new Map(
-    extras.selfImporting.map((folder) => [folder, new Map([[packageJsonIn(folder).name ?? "", folder]])]),
+    extras.selfImporting.map((project) => [project, new Map([[packageJsonIn(project).name ?? "", project]])]),
   );
   const all = [...packages.governing.map(({ folders }) => folders), own];
   for (const place of new Set(all.flatMap((folders) => [...folders.keys()]))) {
@@ -68,16 +68,16 @@ export function writeImportMap(cwd: string, packages: PackageMap, extras: MapExt
   });
   const standIn = (location: string, id: string): string =>
     extras.configPackages.includes(location)
-      ? withDefaultTsconfig(location, join(cwd, "..", `config-${id}`))
+      ? withDefaultTsconfig(location, join(folder, "..", `config-${id}`))
       : location;
   const packageRegistryData = [
-    [null, [[null, target(cwd)]]],
+    [null, [[null, target(folder)]]],
     ["target", [...targets].map(([location, id]) => [id, target(standIn(location, id))])],
     ["importer", importers.map((entry, id) => [String(id), entry])],
   ];
   const fallback = { enableTopLevelFallback: true, fallbackPool, fallbackExclusionList: [["importer", withoutPool]] };
-  mkdirSync(cwd, { recursive: true });
-  writeFileSync(join(cwd, ".pnp.data.json"), JSON.stringify({ ...fallback, packageRegistryData }));
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, ".pnp.data.json"), JSON.stringify({ ...fallback, packageRegistryData }));
 }
 
 /** Under this map, esbuild takes `"extends": "package"` for a file, and then tries it with ".json". So that is made. */

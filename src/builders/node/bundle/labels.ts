@@ -1,5 +1,5 @@
 import { relativePath } from "../../../files/paths.ts";
-import type { Edit } from "./edits.ts";
+import { type ByteText, type Edit, fromByteText, toByteText } from "./edits.ts";
 import type { Lookups } from "./lookups.ts";
 import { splitAtPackage } from "./package-map.ts";
 import { CLIMB, type Pass } from "./pass.ts";
@@ -33,7 +33,7 @@ export class Labels {
     return label;
   }
 
-  editsIn(code: string): Edit[] {
+  editsIn(code: ByteText): Edit[] {
     const edits: Edit[] = [];
     // esbuild ends every line, the last one too.
     for (let at = code.indexOf(CLIMB); at !== -1; at = code.indexOf(CLIMB, code.indexOf("\n", at))) {
@@ -46,12 +46,12 @@ export class Labels {
     return edits;
   }
 
-  #inLine(line: string): Edit | null {
+  #inLine(line: ByteText): Edit | null {
     const match = INPUT_PATH.exec(line);
     const [whole = "", quotes = "", written = ""] = match ?? [];
-    const path = quotes ? unescaped(written) : written;
+    const path = quotes ? unescaped(fromByteText(written)) : fromByteText(written);
     if (match === null || !Object.hasOwn(this.#pass.metafile.inputs, path)) return null;
-    const label = this.of(path).replace(/["\\\n\r\u2028\u2029]|\*\//g, "_");
+    const label = toByteText(this.of(path).replace(/["\\\n\r\u2028\u2029]|\*\//g, "_"));
     return { start: match.index, end: match.index + whole.length, text: quotes ? `"${label}"` : label };
   }
 }

@@ -81,7 +81,7 @@ export class Lookups {
     if (answers.length === 0) reads.push(["unlocked", folder, need.name]);
 
     const own = this.#projectOf(folder);
-    const { name, exports } = own === undefined ? {} : packageJsonIn(own);
+    const { name, exports } = own === undefined ? {} : this.checkout.disk.packageJsonIn(own);
     if (own === undefined || name !== need.name || !exports) return { reads, answers };
     const isLinked = locked?.kind === "link" && locked.folder === own;
     return {
@@ -138,11 +138,13 @@ export class Lookups {
   }
 
   #inPackage(folder: string, subpath: string): NodeRead[] {
-    const { exports } = packageJsonIn(folder);
-    const paths = exports
-      ? this.#targets((conditions) => resolveExports(exports as PathConditions, subpath, conditions))
-      : [subpath];
-    return [["scope", folder], ...paths.flatMap((path) => this.#at(resolve(folder, path)))];
+    return this.checkout.onDisk(["in package", folder, subpath], (): NodeRead[] => {
+      const { exports } = packageJsonIn(folder);
+      const paths = exports
+        ? this.#targets((conditions) => resolveExports(exports as PathConditions, subpath, conditions))
+        : [subpath];
+      return [["scope", folder], ...paths.flatMap((path) => this.#at(resolve(folder, path)))];
+    });
   }
 
   #targets(find: (conditions: string[]) => string[]): string[] {

@@ -11,6 +11,7 @@ import { fileOfExternal, formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";
 import { labelOf } from "./labels.ts";
 import type { Lookups } from "./lookups.ts";
+import { outputFor } from "./pass.ts";
 import type { Outcome } from "./setup.ts";
 
 /** Whether an import that esbuild could not resolve is left for run time, to be judged once the bundle is made. */
@@ -30,7 +31,7 @@ export function mayStayMissing(unresolved: Import, lookups: Lookups, { layers, s
 export async function checkLeftToLayers(outcome: Outcome, job: BundleJob): Promise<void> {
   const { findings, lookups, pass, entry } = outcome;
   const { layers, settings, context } = job;
-  const kept = (pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`]?.imports ?? []).map(({ path }) => path);
+  const kept = outputFor(pass, entry).imports.map(({ path }) => path);
   for (const each of [...findings.missing, ...findings.provided]) {
     const { importer, specifier } = each;
     const name = packageNameOf(specifier);

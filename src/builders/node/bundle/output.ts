@@ -1,12 +1,21 @@
-import { basename, posix } from "node:path";
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import { transform } from "esbuild";
 import { inlineFile, type PackageFile } from "../../../archive/package-file.ts";
-import { applyEdits, shiftColumns } from "./edits.ts";
+import { applyEdits, type ByteText, shiftColumns, toByteText } from "./edits.ts";
 import { BESIDE_BUNDLE, besideBundle, inlineNameHelper, PLAIN_EXPORTS, tryEndingsInPatterns } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { META } from "./options.ts";
-import { CLIMB } from "./pass.ts";
+import { CLIMB, outputFor } from "./pass.ts";
 import type { Outcome } from "./setup.ts";
+
+/** One entry's share of a pass. */
+export interface Made {
+  /** Under the names that they have in the zip. The bundle comes first. */
+  files: PackageFile[];
+  /** The names that an entry which is an ES module exports. Undefined for CommonJS. */
+  exported: string[] | undefined;
+}
 
 interface SourceMap {
   sources: string[];
@@ -14,49 +23,49 @@ interface SourceMap {
 }
 
 interface Code {
-  code: string;
+  code: ByteText;
   map: string | undefined;
 }
 
 // esbuild leaves import.meta empty in CommonJS, where the ES modules that were bundled still use it.
 const IMPORT_META = `var ${META} = { url: require("node:url").pathToFileURL(__filename).href, dirname: __dirname, filename: __filename };`;
 
-/** One entry's share of a pass, under the names that it has in the zip. The bundle comes first. */
-export async function outputOf(outcome: Outcome, job: BundleJob): Promise<PackageFile[]> {
+export async function outputOf(outcome: Outcome, job: BundleJob): Promise<Made> {
   const { pass, entry, labels } = outcome;
   const { outfile } = job.settings;
-  const own = `${pass.entries.indexOf(entry)}.js`;
-  const outputs = new Map(pass.outputFiles.map((file) => [basename(file.path), file]));
-  const made = { code: outputs.get(own)?.text ?? "", map: outputs.get(`${own}.map`)?.text };
-  const corrected = correct(made, outcome, job);
+  const { name, cssBundle, imports } = outputFor(pass, entry);
+  const isWritten = (output: string): boolean => Object.hasOwn(pass.metafile.outputs, output);
+  const read = (output: string): Buffer => (isWritten(output) ? readFileSync(join(pass.cwd, output)) : Buffer.alloc(0));
+  const fileOf = (path: string, text: ByteText): PackageFile => inlineFile(path, Buffer.from(text, "latin1"));
+  await outcome.turns.next();
+  const written = {
+    code: read(name).toString("latin1"),
+    map: isWritten(`${name}.map`) ? read(`${name}.map`).toString() : undefined,
+  };
+  const corrected = correct(written, outcome, job);
   const { code, map } = job.request.options.minify ? await minify(corrected, job) : corrected;
-  let files = [inlineFile(outfile, code)];
+  const link = `//# sourceMappingURL=${encodeURIComponent(posix.basename(outfile))}.map\n`;
   // A map beside a script would turn up when its folder is listed.
-  if (map !== undefined && job.isScript) files = [inlineFile(outfile, code + inlined(map))];
-  else if (map !== undefined) {
-    const link = `//# sourceMappingURL=${encodeURIComponent(posix.basename(outfile))}.map\n`;
-    files = [inlineFile(outfile, code + link), inlineFile(`${outfile}.map`, map)];
-  }
+  const files =
+    map === undefined || job.isScript
+      ? [fileOf(outfile, code + inlined(map))]
+      : [fileOf(outfile, code + link), inlineFile(`${outfile}.map`, map)];
 
-  const { cssBundle = "", imports = [] } = pass.metafile.outputs[own] ?? {};
-  const css = outputs.get(cssBundle)?.text;
-  if (css) files.push(inlineFile(outfile.replace(/\.[cm]?js$/, ".css"), applyEdits(css, labels.editsIn(css))));
-  const assets = [...imports, ...(pass.metafile.outputs[cssBundle]?.imports ?? [])].filter(({ external }) => !external);
-  for (const name of new Set(assets.map(({ path }) => path))) {
-    const asset = outputs.get(name);
-    if (asset) files.push(inlineFile(posix.join(posix.dirname(outfile), name), asset.contents));
-  }
-  return files;
+  const css = cssBundle && read(cssBundle).toString("latin1");
+  if (css) files.push(fileOf(outfile.replace(/\.[cm]?js$/, ".css"), applyEdits(css, labels.editsIn(css))));
+  const assets = [...imports, ...(pass.metafile.outputs[cssBundle ?? ""]?.imports ?? [])]
+    .filter(({ path, external }) => !external && isWritten(path))
+    .map(({ path }) => path);
+  for (const asset of new Set(assets)) files.push(inlineFile(posix.join(posix.dirname(outfile), asset), read(asset)));
+  return { files, exported: exportedBy(written.code, outcome, job) };
 }
 
-/** The names that an entry which is an ES module exports. Undefined for CommonJS. */
-export function exportedBy({ pass, entry }: Outcome, { settings }: BundleJob): string[] | undefined {
-  const own = `${pass.entries.indexOf(entry)}.js`;
-  const { entryPoint = "", exports = [] } = pass.metafile.outputs[own] ?? {};
-  if (settings.format === "esm") return pass.metafile.inputs[entryPoint]?.format === "cjs" ? undefined : exports;
-  if (pass.metafile.inputs[entryPoint]?.format !== "esm") return undefined;
+function exportedBy(code: ByteText, { pass, entry }: Outcome, { settings }: BundleJob): Made["exported"] {
+  const { entryPoint, exports } = outputFor(pass, entry);
+  const format = pass.metafile.inputs[entryPoint]?.format;
+  if (settings.format === "esm") return format === "cjs" ? undefined : exports;
+  if (format !== "esm") return undefined;
   // For CommonJS the metafile lists none, but esbuild writes them down for Node's own use.
-  const code = pass.outputFiles.find(({ path }) => basename(path) === own)?.text ?? "";
   const start = code.lastIndexOf("\n0 && (module.exports = {");
   const list = start === -1 ? "" : code.slice(start, code.indexOf("});", start));
   return [...list.matchAll(/^ {2}(\.{3}|[\w$]+)/gm)].map(([, name]) => name as string);
@@ -65,7 +74,7 @@ export function exportedBy({ pass, entry }: Outcome, { settings }: BundleJob): s
 function correct({ code, map }: Code, { pass, entry, labels }: Outcome, { settings }: BundleJob): Code {
   const edits = [...labels.editsIn(code), ...inlineNameHelper(code), ...tryEndingsInPatterns(code)];
   const isCommonJs = settings.format === "cjs";
-  const { entryPoint = "" } = pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`] ?? {};
+  const { entryPoint } = outputFor(pass, entry);
   const footer = isCommonJs && pass.metafile.inputs[entryPoint]?.format === "esm" ? PLAIN_EXPORTS : "";
   const prelude =
     (isCommonJs && code.includes(META) ? IMPORT_META : "") +
@@ -89,15 +98,17 @@ async function minify({ code, map }: Code, { settings: { format, target } }: Bun
     sourcesContent: false,
     logLevel: "silent",
   } as const;
-  const result = await transform(code + (map ? inlined(map) : ""), { ...options, sourcemap: map !== undefined });
-  return { code: result.code, map: map && result.map };
+  const input = Buffer.from(code + inlined(map), "latin1");
+  const result = await transform(input, { ...options, sourcemap: map !== undefined });
+  return { code: toByteText(result.code), map: map && result.map };
 }
 
-function inlined(map: string): string {
+function inlined(map: string | undefined): string {
+  if (map === undefined) return "";
   return `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}\n`;
 }
 
-function withFirstLine(code: string, line: string): string {
+function withFirstLine(code: ByteText, line: string): ByteText {
   const [, shebang = "", directive = ""] = /^(#!.*\n)?("use strict";)?/.exec(code) ?? [];
   // Any code before the directive would cancel it.
   return `${shebang}${directive}${line}\n${code.slice(shebang.length)}`;

@@ -1,9 +1,10 @@
-import { dirname, join, sep } from "node:path";
+import { dirname, sep } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { ancestors } from "../../../files/paths.ts";
+import { remember } from "../../../system/memo.ts";
 import type { BuildContext } from "../../builder.ts";
 import { digestOf } from "../../inputs/package-files.ts";
-import { type Modules, PACKAGE_JSON } from "../install/modules.ts";
+import type { Modules } from "../install/modules.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { idsNamed } from "../lockfiles/signature.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
@@ -34,7 +35,7 @@ export class PackageMap {
   readonly governing: readonly (Governing & { folders: Folders })[];
   readonly installs: readonly Modules[];
   readonly #byPlace = new Map<string, InstalledPackage>();
-  readonly #byFile = new Map<string, InstalledPackage | undefined>();
+  readonly #byFolder = new Map<string, InstalledPackage | undefined>();
 
   private constructor(governing: readonly (Governing & { folders: Folders })[]) {
     this.governing = governing;
@@ -63,7 +64,7 @@ export class PackageMap {
   packageAt(place: string): InstalledPackage | undefined {
     const install = this.installs.find(({ packages }) => packages.has(place));
     if (install === undefined || this.#byPlace.has(place)) return this.#byPlace.get(place);
-    const files = install.packages.get(place) ?? [];
+    const files = install.filesAt(place) ?? [];
     const location = install.inCache(place);
     const hasAddon = files.some(({ path }) => path.endsWith(".node") || path === "binding.gyp");
     const name = splitAtPackage(place)?.name ?? "";
@@ -73,12 +74,22 @@ export class PackageMap {
 
   /** The package that holds the file at a real location. */
   packageWith(location: string): InstalledPackage | undefined {
-    if (!this.#byFile.has(location)) {
-      const install = this.installWith(location);
-      const place = install && [...ancestors(this.placeOf(location))].find((above) => install.packages.has(above));
-      this.#byFile.set(location, place === undefined ? undefined : this.packageAt(place));
+    const folder = dirname(location);
+    return remember(this.#byFolder, folder, () => {
+      const place = this.installWith(folder)?.placeOf(folder);
+      return place === undefined ? undefined : (this.packageAt(place) ?? this.packageWith(folder));
+    });
+  }
+
+  /**
+   * esbuild reads the cache for itself, and would take an optional import that was deleted for absent. So after a pass
+   * every package that has one of `names` is checked; without `names`, every package.
+   */
+  async requireIntact(names?: ReadonlySet<string>): Promise<void> {
+    for (const install of this.installs) {
+      const places = [...install.packages.keys()];
+      await install.requireIntact(places.filter((place) => names?.has(splitAtPackage(place)?.name ?? "") ?? true));
     }
-    return this.#byFile.get(location);
   }
 
   /** Where a real location would be after an install in the checkout. */
@@ -109,9 +120,7 @@ async function foldersOf({ lockfile, modules }: Governing, context: BuildContext
   };
   for (const [place, folder] of lockfile.links) add(place, modules?.sourceAt(folder) ?? folder);
   if (modules === undefined) return folders;
-  const places = modules.files
-    .filter(({ path }) => path.endsWith("/package.json") && PACKAGE_JSON.test(path))
-    .map(({ path }) => dirname(join(modules.top, path)));
+  const places = modules.importable;
   const originals = await originalsOf(places, modules, context);
   for (const place of places) add(place, modules.inCache(originals.get(place) ?? place));
   return folders;
@@ -137,7 +146,7 @@ async function originalsOf(
   for (const [name, copies] of byName) {
     const locked = idsNamed(lockfile, name).length;
     if (copies.length <= locked || copies.some((place) => !modules.packages.has(place))) continue;
-    const digests = await Promise.all(copies.map((place) => digestOf(modules.packages.get(place) ?? [], context)));
+    const digests = await Promise.all(copies.map((place) => digestOf(modules.filesAt(place) ?? [], context)));
     // Equal files are different instances when they are used with different peers.
     const hasPeers =
       lockfile.manager !== "pnpm" && copies.some((place) => packageJsonIn(modules.inCache(place)).peerDependencies);

@@ -9,15 +9,15 @@ import { packageNameOf } from "../package-json.ts";
 import { explainFailure } from "./failure.ts";
 import { formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";
-import { outputOf } from "./output.ts";
+import { type Made, outputOf } from "./output.ts";
+import { outputFor } from "./pass.ts";
 import { formatOf } from "./settings.ts";
 import { runEsbuild, type Settled } from "./setup.ts";
 
 /** One bundle of a package: the handler's, or that of a file which is run by its path, such as a worker. */
-export interface Part {
+export interface Part extends Made {
   job: BundleJob;
   outcome: Settled;
-  files: PackageFile[];
 }
 
 /** The handler's comes first. */
@@ -58,13 +58,18 @@ async function bundleHandler(job: BundleJob): Promise<Part> {
 
 async function bundleOne(job: BundleJob): Promise<Settled> {
   const outcome = await runEsbuild(job);
-  if (outcome.pass.errors.length > 0) throw await explainFailure(outcome.pass, outcome.lookups);
-  return outcome;
+  const { pass, lookups } = outcome;
+  if (pass.errors.length === 0) return outcome;
+  // A pass that fails does not say what it read, and the fault may be the cache's.
+  await job.checkout.once(["intact", lookups.packages.installs.map(({ folder }) => folder)], () =>
+    lookups.packages.requireIntact(),
+  );
+  throw await explainFailure(pass, lookups);
 }
 
 async function finish(job: BundleJob, outcome: Settled): Promise<Part> {
   const required = requiredModuleIn(outcome, job);
-  if (required === undefined) return { job, outcome, files: await outputOf(outcome, job) };
+  if (required === undefined) return { job, outcome, ...(await outputOf(outcome, job)) };
   throw new ShipError({
     code: "esm-required",
     message: `${quote(packageNameOf(required.specifier))} is shipped beside the bundle and is an ES module, which CommonJS cannot require on Lambda`,
@@ -78,7 +83,7 @@ function requiredModuleIn(
   { settings, context }: BundleJob,
 ): Import | undefined {
   if (settings.format === "esm" || context.allows("esm-required")) return undefined;
-  const { imports = [] } = pass.metafile.outputs[`${pass.entries.indexOf(entry)}.js`] ?? {};
+  const { imports } = outputFor(pass, entry);
   return findings.externals.find(
     (each) =>
       imports.some(

@@ -1,47 +1,49 @@
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
-import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, type OutputFile } from "esbuild";
+import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
 import { isFile } from "../../../files/lookup.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
 
 /** One run of esbuild, for one or more entries. */
 export interface Pass {
-  /** Paths in the metafile, in messages and in the output start here. */
+  /** It holds the output. Paths in the metafile, in messages and in the output start here. */
   cwd: string;
-  /** The output of the nth is called `<n>.js`. */
   entries: readonly string[];
   errors: Message[];
   warnings: Message[];
   metafile: Metafile;
-  outputFiles: OutputFile[];
   /** The real location of a path from `cwd`. */
   locate(path: string): string;
 }
 
+/** What the metafile says of one entry's bundle, and its name in `cwd`. Empty if the pass failed. */
+export type Output = Metafile["outputs"][string] & { name: string; entryPoint: string };
+
 /** So that every path from `cwd` to an input starts with these, which no user's code holds by chance. */
 export const CLIMB = "../../../../";
 
-export function newWorkingFolder({ scratchFolder, workspace, cacheDir }: BuildContext): string {
-  let folder = scratchFolder();
+/** Each pass runs in a folder of its own inside this one. */
+export function newPassesFolder({ scratchFolder, workspace, cacheDir }: BuildContext): string {
+  const usual = scratchFolder();
   // The import map can hold only relative paths, and on Windows none leads to another drive.
-  if (parse(folder).root !== parse(workspace.root).root) {
-    mkdirSync(join(cacheDir, "bundling"), { recursive: true });
-    folder = mkdtempSync(join(cacheDir, "bundling", "pass-"));
-  }
-  return join(realpathSync.native(folder), "a", "b", "c", "d");
+  const folder = parse(usual).root === parse(workspace.root).root ? usual : scratchFolder(join(cacheDir, "bundling"));
+  return join(realpathSync.native(folder), "a", "b", "c");
 }
 
 /** Gathers the entries that are asked for at about the same time, so that the code that they share is parsed once. */
 export class Passes {
-  readonly #cwd: string;
+  readonly #folder: string;
   readonly #options: BuildOptions;
+  readonly #context: BuildContext;
   #next: { entries: string[]; pass: Promise<Pass> } | undefined;
   #running: Promise<unknown> = Promise.resolve();
+  #count = 0;
 
-  constructor(cwd: string, options: BuildOptions) {
-    this.#cwd = cwd;
+  constructor(folder: string, options: BuildOptions, context: BuildContext) {
+    this.#folder = folder;
     this.#options = options;
+    this.#context = context;
   }
 
   /** Without code splitting, esbuild links each entry by itself, so the others do not change its output. */
@@ -66,7 +68,8 @@ export class Passes {
   }
 
   async #run(entries: readonly string[]): Promise<Pass> {
-    const cwd = this.#cwd;
+    const cwd = join(this.#folder, `pass-${this.#count++}`);
+    mkdirSync(cwd);
     const locations = new Map<string, string>();
     const locate = (path: string): string => {
       const location = locations.get(path) ?? withoutSuffix(resolve(cwd, path));
@@ -78,29 +81,35 @@ export class Passes {
       out: String(number),
     }));
     try {
-      const fixed = { absWorkingDir: cwd, outdir: cwd, entryPoints, write: false, metafile: true } as const;
-      return {
-        cwd,
-        entries,
-        locate,
-        ...(await build({ ...this.#options, ...fixed, logLevel: "silent" })),
-      };
+      // The output comes through files, which is several times as quick as esbuild's pipe.
+      const fixed = { absWorkingDir: cwd, outdir: cwd, entryPoints, metafile: true } as const;
+      const building = build({ ...this.#options, ...fixed, logLevel: "silent" });
+      setImmediate(() => this.#context.expectOutput?.(0));
+      const result = await building;
+      this.#context.expectOutput?.(Object.values(result.metafile.outputs).reduce((sum, { bytes }) => sum + bytes, 0));
+      return { cwd, entries, locate, ...result };
     } catch (error) {
       const { errors, warnings = [] } = error as Partial<BuildFailure>;
       if (errors === undefined) throw error;
-      return { cwd, entries, locate, errors, warnings, metafile: { inputs: {}, outputs: {} }, outputFiles: [] };
+      return { cwd, entries, locate, errors, warnings, metafile: { inputs: {}, outputs: {} } };
     }
   }
 }
 
+export function outputFor({ entries, metafile }: Pass, entry: string): Output {
+  const name = `${entries.indexOf(entry)}.js`;
+  return { name, entryPoint: "", bytes: 0, inputs: {}, imports: [], exports: [], ...metafile.outputs[name] };
+}
+
 /** The files that esbuild read for one entry, with those that it then left out as unused, by their metafile paths. */
-export function inputsOf({ entries, metafile }: Pass, entry: string): Set<string> {
-  const output = metafile.outputs[`${entries.indexOf(entry)}.js`];
-  const paths = new Set([output?.entryPoint ?? [], Object.keys(output?.inputs ?? {})].flat());
+export function inputsOf(pass: Pass, entry: string): Set<string> {
+  const { entryPoint, inputs } = outputFor(pass, entry);
+  const paths = new Set(entryPoint ? [entryPoint, ...Object.keys(inputs)] : []);
   for (const path of paths) {
-    for (const { path: next, external } of metafile.inputs[path]?.imports ?? []) if (!external) paths.add(next);
+    for (const { path: next, external } of pass.metafile.inputs[path]?.imports ?? []) if (!external) paths.add(next);
   }
-  return new Set([...paths].filter((path) => !isVirtual(path)));
+  for (const path of paths) if (isVirtual(path)) paths.delete(path);
+  return paths;
 }
 
 /** Whether a metafile path is that of a module which a plugin made up. */

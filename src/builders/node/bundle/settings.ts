@@ -51,12 +51,13 @@ function findEntry({ folder, file }: MainSource, module: string, options: NodeOp
     if (!isFile(entry)) throw inputMissing(entry, "build.entry");
     return entry;
   }
+  if (file !== undefined) return file;
   const stems = [module, `src/${module}`, "index", "src/index"];
   const { main } = packageJsonIn(folder);
   const candidates = stems.flatMap((stem) => CODE_ENDINGS.map((ending) => stem + ending));
   if (typeof main === "string") candidates.push(main);
-  const entry = file ?? candidates.map((path) => join(folder, path)).find(isFile);
-  if (entry !== undefined) return entry;
+  const entry = candidates.find((path) => isFile(join(folder, path)));
+  if (entry !== undefined) return join(folder, entry);
   throw new ShipError({
     code: "entry-missing",
     message: `there is no ${module}.ts or ${module}.js to bundle in ${show(folder)} or its src folder`,

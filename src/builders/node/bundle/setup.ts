@@ -1,4 +1,6 @@
 import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { Turns } from "../../../system/concurrency.ts";
 import { Installs } from "../installs.ts";
 import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
@@ -11,7 +13,7 @@ import { Lookups } from "./lookups.ts";
 import { esbuildOptionsOf } from "./options.ts";
 import { noNeeds } from "./own-files.ts";
 import { PackageMap } from "./package-map.ts";
-import { newWorkingFolder, type Pass, Passes } from "./pass.ts";
+import { newPassesFolder, type Pass, Passes } from "./pass.ts";
 import { outsidePlugin, redirectPlugin, rewritePlugin, sdkPlugin } from "./plugins.ts";
 
 /** What esbuild needs in order to see the checkout as it would be after a clean install. Only a pass can show it. */
@@ -30,8 +32,10 @@ interface AfterPass {
   lookups: Lookups;
   examiner: Examiner;
   labels: Labels;
-  /** The names of the installed packages that have been found unchanged since. */
-  intact: Set<string>;
+  /** The check of the installed packages, by name. */
+  checks: Map<string, Promise<void>>;
+  /** With these, the first bundle is being compressed while the others are still read. */
+  turns: Turns;
 }
 
 export interface Outcome extends AfterPass {
@@ -72,7 +76,7 @@ export async function runEsbuild(job: BundleJob): Promise<Settled> {
       continue;
     }
     startedMs ??= outcome.startedMs;
-    const differs = (other: Adjustments): boolean => JSON.stringify(other) !== JSON.stringify(adjustments);
+    const differs = (other: Adjustments): boolean => !isDeepStrictEqual(other, adjustments);
     let next =
       errors.length > 0 ? allowMissing(adjustments, outcome, job) : await adjust(adjustments, learned, outcome, job);
     if (errors.length > 0 && !differs(next)) {
@@ -112,15 +116,15 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
   const outside = { aliases, commonJs, missing, typesOnly };
   const lists = [job.settings.provided, request.options.external];
   const passes = checkout.once(["passes", mapKey, options, lists, extras, redirects, outside, rewrites], () => {
-    const cwd = newWorkingFolder(context);
-    writeImportMap(cwd, packages, extras);
+    const folder = newPassesFolder(context);
+    writeImportMap(folder, packages, extras);
     const plugins = [
       ...(redirects.length > 0 ? [redirectPlugin(redirects, before)] : []),
       ...(Object.values(outside).some((each) => Object.keys(each).length > 0) ? [outsidePlugin(outside, before)] : []),
       ...(Object.keys(rewrites).length > 0 ? [rewritePlugin(rewrites, before)] : []),
       sdkPlugin(job.settings.node, before),
     ];
-    return new Passes(cwd, { ...options, plugins });
+    return new Passes(folder, { ...options, plugins }, context);
   });
   const pass = await (isAlone ? passes.alone(entry) : passes.together(entry));
   const lookups = new Lookups(packages, checkout.withDiskReadAgain(), options.conditions ?? []);
@@ -128,11 +132,24 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
     lookups,
     examiner: new Examiner(pass, lookups, job, adjustments),
     labels: new Labels(pass, lookups),
-    intact: new Set(),
+    checks: new Map(),
+    turns: new Turns(),
   };
   afterPasses.set(pass, after);
   const findings = await after.examiner.examine(entry, request.source);
+  await requireIntactInstalls(after, findings);
   return { ...after, entry, pass, findings, graph: new Graph(pass, entry, after.lookups), startedMs };
+}
+
+async function requireIntactInstalls(
+  { lookups, checks }: AfterPass,
+  { packageNames, tsconfigs }: Findings,
+): Promise<void> {
+  const names = [...packageNames, ...tsconfigs.flatMap(({ packages }) => packages.map(({ name }) => name))];
+  const unchecked = new Set(names.filter((name) => !checks.has(name)));
+  const check = unchecked.size > 0 ? lookups.packages.requireIntact(unchecked) : Promise.resolve();
+  for (const name of unchecked) checks.set(name, check);
+  await Promise.all(new Set(names.map((name) => checks.get(name))));
 }
 
 /** Undefined if the pass had all that it needs. */
@@ -158,7 +175,7 @@ function widen(setup: Setup, { pass, lookups, findings }: Outcome, job: BundleJo
     selfImporting: union(setup.selfImporting, findings.selfImporting),
     aliases: setup.aliases,
   };
-  if (JSON.stringify(next) !== JSON.stringify(setup)) return next;
+  if (!isDeepStrictEqual(next, setup)) return next;
   // Versions are known only once everything is installed.
   const aliases = { ...setup.aliases, ...aliasesOf(externalsOf(externals, lookups.packages, job)) };
   return Object.keys(aliases).length > Object.keys(setup.aliases).length ? { ...setup, aliases } : undefined;

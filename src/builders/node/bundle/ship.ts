@@ -46,7 +46,7 @@ export async function shipExternals(parts: readonly Part[], job: BundleJob): Pro
     reads.push(["tool", request.source, name]);
     return checkout.isTool(request.source, name);
   };
-  const { files, packages } = collectModules(externals, modules, request.options, context, isTool);
+  const { files, packages } = await collectModules(externals, modules, request.options, context, isTool);
   const { checkShipped } = await import("../check-shipped.ts");
   checkShipped(packages, job.pkg.target, request.options, context);
   return {

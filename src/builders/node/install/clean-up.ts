@@ -6,7 +6,7 @@ import type { BuildContext } from "../../builder.ts";
 import { listAll } from "../../inputs/package-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import type { InstallInputs, InstallRequest } from "./inputs.ts";
-import { PACKAGE_JSON } from "./modules.ts";
+import { PACKAGE_JSON } from "./package-folders.ts";
 
 const IN_NODE_MODULES = /(^|\/)node_modules\//;
 const INSTALLER_STATE = /(^|\/)node_modules\/(\.(bin|pnpm|bun|cache)\/|\.[^/]*$)/;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { inputMissing } from "../../../files/lookup.ts";
 import { relativePath } from "../../../files/paths.ts";
 import type { Architecture } from "../../../lambda/runtimes.ts";
+import { oncePer, remember } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { OptionsOf } from "../../../workspace/build-options.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
@@ -35,7 +36,14 @@ export interface InstallInputs {
   locations: string[];
 }
 
+const inputsByLockfile = oncePer((_request: InstallRequest) => new Map<Lockfile, InstallInputs>());
+
+/** Read once for each request, so that a record describes what was installed. */
 export function installInputsOf(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {
+  return remember(inputsByLockfile(request), lockfile, () => readInputs(lockfile, request, context));
+}
+
+function readInputs(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {
   const { source, options } = request;
   if (!options.scripts) refuseSkippedScripts(lockfile, source, context);
   const scripts = options.scripts ? otherScripts(lockfile, source) : [];

@@ -1,12 +1,15 @@
 import { commonFolder } from "../../../files/lookup.ts";
 import { relativePath } from "../../../files/paths.ts";
+import { sha256 } from "../../../system/hash.ts";
+import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { BuildContext } from "../../builder.ts";
-import { findInstalled, installOnce } from "../../tools/dependency-cache.ts";
+import { CacheEntry } from "../../tools/dependency-cache.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { wholeSignature } from "../lockfiles/signature.ts";
 import { describeInstall, type InstallRequest, installInputsOf, RECIPE } from "./inputs.ts";
 import { Modules } from "./modules.ts";
+import { BY_PACKAGE } from "./package-folders.ts";
 
 /** An install of all of a lockfile for Lambda's platform, outside the checkout. Each package takes what it needs. */
 export interface Install {
@@ -23,7 +26,7 @@ export async function planInstall(
   request: InstallRequest,
   context: BuildContext,
 ): Promise<Install> {
-  const { root, packageJsons } = lockfile;
+  const { root } = lockfile;
   const { architecture, options } = request;
   const inputs = installInputsOf(lockfile, request, context);
   const { patches, scripts } = inputs;
@@ -34,10 +37,7 @@ export async function planInstall(
     recipe: RECIPE,
     root: relativePath(top, root),
     lock: wholeSignature(lockfile),
-    packageJsons: [...packageJsons].map(([folder, packageJson]) => [
-      relativePath(root, folder),
-      redactUrls(JSON.stringify({ ...packageJson, scripts: undefined })),
-    ]),
+    packageJsons: projectsSignature(lockfile),
     inputs: await describeInstall(lockfile, inputs),
     architecture,
     production,
@@ -50,13 +50,22 @@ export async function planInstall(
     const { installInCopy } = await import("./copy.ts");
     return installInCopy({ lockfile, top, inputs, request: { ...request, production } }, context);
   };
+  const entry = new CacheEntry(identity, BY_PACKAGE, context);
   return {
     key: JSON.stringify([root, identity]),
     runsProjectScripts: scripts.length > 0,
     findCached: async () => {
-      const found = await findInstalled(identity, context);
+      const found = await entry.find();
       return found && new Modules(found, place);
     },
-    run: async () => new Modules(await installOnce(identity, context, fill), place),
+    run: async () => new Modules(await entry.get(fill), place),
   };
 }
+
+const projectsSignature = oncePer(({ root, packageJsons }: Lockfile): string => {
+  const projects = [...packageJsons].map(([folder, packageJson]) => [
+    relativePath(root, folder),
+    redactUrls(JSON.stringify({ ...packageJson, scripts: undefined })),
+  ]);
+  return sha256(JSON.stringify(projects));
+});

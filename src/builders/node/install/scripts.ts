@@ -1,6 +1,7 @@
 import { show } from "../../../files/lookup.ts";
 import { ancestors, isWithin } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { oncePer } from "../../../system/memo.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
@@ -24,11 +25,11 @@ const WITHOUT_EFFECT =
   /^(?:husky|lefthook|simple-git-hooks|only-allow|is-ci|pre-commit install|git config (?:--local )?core\.hooksPath|node \.husky\/|true|exit 0|echo|test|\[|cd)(?![\w-])[^|`(>]*(?:\d?>\s*\/dev\/null.*)?$|^node \.husky\/[\w.]+$/;
 
 /** The calls of patch-package in the install scripts. They run without being asked for: their inputs are known. */
-export function patchCommands({ packageJsons }: Lockfile): ProjectScript[] {
-  return [...packageJsons].flatMap(([folder, { scripts = {} }]) =>
+export const patchCommands = oncePer(({ packageJsons }: Lockfile): ProjectScript[] =>
+  [...packageJsons].flatMap(([folder, { scripts = {} }]) =>
     HOOKS.flatMap((hook) => patchesIn(scripts[hook] ?? "").map((command) => ({ folder, hook, command }))),
-  );
-}
+  ),
+);
 
 export function patchFolderOf({ command }: ProjectScript): string {
   return /--patch-dir[ =](\S+)/.exec(command)?.[1] ?? "patches";
@@ -39,6 +40,7 @@ export function patchFolderOf({ command }: ProjectScript): string {
  * workspace packages that they depend on. The last build their own output in `prepare`, which is a job for `before`.
  */
 export function otherScripts(lockfile: Lockfile, source: string): ProjectScript[] {
+  if (!hasInstallScripts(lockfile)) return [];
   const { root, packageJsons } = lockfile;
   const folders = new Set([...ancestors(source), root].filter((folder) => packageJsons.has(folder)));
   for (const folder of folders) {
@@ -83,6 +85,10 @@ export function scriptNeeded(name: string, what: string): ShipError {
     fix: "set build.scripts to true, and have the package on the project's allow-list if there is one; or generate the code into your source with before, and import it from there",
   });
 }
+
+const hasInstallScripts = oncePer(({ packageJsons }: Lockfile): boolean =>
+  [...packageJsons.values()].some(({ scripts = {} }) => HOOKS.some((hook) => scripts[hook])),
+);
 
 function stepsOf(script: string): string[] {
   return script

@@ -1,7 +1,7 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { exists, isFile, show } from "../../../files/lookup.ts";
-import { ancestors } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { remember } from "../../../system/memo.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import { type LockContents, unusableLockfile } from "./contents.ts";
@@ -42,13 +42,12 @@ export function programOf(manager: Manager): string {
 }
 
 /** The folders at and above `folder` that hold a lockfile, nearest first, within the repository. */
-export function lockedFoldersAbove(folder: string): string[] {
-  const found: string[] = [];
-  for (const above of ancestors(folder)) {
-    if (LOCKFILE_NAMES.some((name) => isFile(join(above, name)))) found.push(above);
-    if (exists(join(above, ".git"))) break;
-  }
-  return found;
+export function lockedFoldersAbove(folder: string, known: Map<string, string[]>): string[] {
+  return remember(known, folder, () => {
+    const isTop = dirname(folder) === folder || exists(join(folder, ".git"));
+    const above = isTop ? [] : lockedFoldersAbove(dirname(folder), known);
+    return LOCKFILE_NAMES.some((name) => isFile(join(folder, name))) ? [folder, ...above] : above;
+  });
 }
 
 /** The lockfile in `root`. */

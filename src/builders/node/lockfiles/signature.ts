@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { ancestors, relativePath } from "../../../files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
+import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import { rangesOf } from "../package-json.ts";
 import type { Edges } from "./contents.ts";
@@ -12,8 +13,6 @@ export type Locked =
   /** Where no package.json lists the name, `ids` are all that hoisting could put within reach. */
   | { kind: "packages"; ids: readonly string[]; isDeclared: boolean }
   | { kind: "absent" };
-
-const idsByName = new WeakMap<Lockfile, Map<string, Set<string>>>();
 
 /** What code in `folder` gets for `name`. Without a folder, a dependency asks that does not list the name. */
 export function lookUp(lockfile: Lockfile, folder: string | undefined, name: string): Locked {
@@ -54,9 +53,7 @@ export function signatureOf(lockfile: Lockfile, locked: Locked, withLayout: bool
   return sha256(redactUrls(JSON.stringify(rows)));
 }
 
-export function wholeSignature({ text }: Lockfile): string {
-  return sha256(redactUrls(text));
-}
+export const wholeSignature = oncePer(({ text }: Lockfile): string => sha256(redactUrls(text)));
 
 /** The packages that `start` leads to, and every name that leads to one of them or that they ask for. */
 export function closureOf(lockfile: Lockfile, start: readonly string[]): { ids: Set<string>; names: Set<string> } {
@@ -79,27 +76,24 @@ export function closureOf(lockfile: Lockfile, start: readonly string[]): { ids: 
  * Where package.json says something else than the lockfile. Overrides can make that legitimate, so the installer is
  * the judge; but it must be asked again when this list changes.
  */
-export function disagreementsOf({ root, projects, packageJsons }: Lockfile): string[] {
-  return [...packageJsons].flatMap(([folder, packageJson]) => {
+export const disagreementsOf = oncePer(({ root, projects, packageJsons }: Lockfile): string[] =>
+  [...packageJsons].flatMap(([folder, packageJson]) => {
     const locked = projects.get(folder)?.ranges ?? new Map<string, string>();
     const declared = new Map(rangesOf(packageJson));
     return [...new Set([...declared.keys(), ...locked.keys()])]
       .filter((name) => declared.get(name) !== locked.get(name))
       .map((name) => redactUrls(`${relativePath(root, folder)} ${name} ${declared.get(name)}`));
-  });
-}
+  }),
+);
 
 export function idsNamed(lockfile: Lockfile, name: string): string[] {
   return [...(indexOf(lockfile).get(name) ?? [])];
 }
 
-function indexOf(lockfile: Lockfile): Map<string, Set<string>> {
-  const known = idsByName.get(lockfile);
-  if (known) return known;
+const indexOf = oncePer((lockfile: Lockfile): Map<string, Set<string>> => {
   const index = new Map<string, Set<string>>();
   for (const { edges } of [...lockfile.projects.values(), ...(lockfile.packages?.values() ?? [])]) {
     for (const [name, ids] of edges) for (const id of ids) index.set(name, (index.get(name) ?? new Set()).add(id));
   }
-  idsByName.set(lockfile, index);
   return index;
-}
+});
