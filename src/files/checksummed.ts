@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, unlinkSync } from "node:fs";
 import { writeAtomically } from "./atomic.ts";
 
 const CHECKSUM_LENGTH = 64;
@@ -28,6 +28,8 @@ export function writeChecksummed(
 /** Like `writeChecksummed`, for a cache: one that cannot be written costs time only. */
 export function writeCache(...args: Parameters<typeof writeChecksummed>): void {
   try {
+    // ext4 writes a file out to the disk before it may replace another.
+    if (existsSync(args[0])) unlinkSync(args[0]);
     writeChecksummed(...args);
   } catch {
     // The next build works it out again.

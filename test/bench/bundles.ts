@@ -70,7 +70,8 @@ export async function benchBundles(workload, rounds) {
         await project.exec("npm", ["install", "--save-dev", tools.shift()]);
         const result = await timeBuild(project);
         // The next bundling would otherwise pay for installing the new lockfile.
-        await afterEdit("functions/fn1/index.ts")();
+        appendFileSync(project.path("functions/fn1/index.ts"), "console.debug();\n");
+        await project.build();
         return result;
       },
     ],

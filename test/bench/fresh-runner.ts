@@ -41,8 +41,8 @@ export async function benchFreshRunner(workload, rounds) {
     await project.json(["build"], { env: npmEnv });
 
     const fresh = () => {
-      // Nor does it have the CLI's compiled code.
-      project.env = { ...minio.env, XDG_CACHE_HOME: temporaryFolder() };
+      // Nor does it have the code that Node 22 and later keep of the CLI.
+      project.env = { ...minio.env, NODE_COMPILE_CACHE: temporaryFolder() };
       return project.remove(".lambda-ship", TFVARS, "fn0/node_modules");
     };
     const { peer, ours } = await interleave(

@@ -34,7 +34,8 @@ export function editOneFile(project) {
 }
 
 export function timeBuild(project) {
-  return measure(project, process.execPath, [cliPath, "build"]);
+  // No timed build installs anything, and Node 20 would load a registry's certificates as it starts.
+  return measure(project, process.execPath, [cliPath, "build"], { env: { NODE_EXTRA_CA_CERTS: undefined } });
 }
 
 /** One workload with the local store, beside archive_file and zip -r. */

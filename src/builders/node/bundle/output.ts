@@ -27,6 +27,7 @@ interface Code {
   map: string | undefined;
 }
 
+const OUR_NAMES = new RegExp(`${META}|${BESIDE_BUNDLE}`, "g");
 // esbuild leaves import.meta empty in CommonJS, where the ES modules that were bundled still use it.
 const IMPORT_META = `var ${META} = { url: require("node:url").pathToFileURL(__filename).href, dirname: __dirname, filename: __filename };`;
 
@@ -37,7 +38,6 @@ export async function outputOf(outcome: Outcome, job: BundleJob): Promise<Made> 
   const isWritten = (output: string): boolean => Object.hasOwn(pass.metafile.outputs, output);
   const read = (output: string): Buffer => (isWritten(output) ? readFileSync(join(pass.cwd, output)) : Buffer.alloc(0));
   const fileOf = (path: string, text: ByteText): PackageFile => inlineFile(path, Buffer.from(text, "latin1"));
-  await outcome.turns.next();
   const written = {
     code: read(name).toString("latin1"),
     map: isWritten(`${name}.map`) ? read(`${name}.map`).toString() : undefined,
@@ -76,9 +76,10 @@ function correct({ code, map }: Code, { pass, entry, labels }: Outcome, { settin
   const isCommonJs = settings.format === "cjs";
   const { entryPoint } = outputFor(pass, entry);
   const footer = isCommonJs && pass.metafile.inputs[entryPoint]?.format === "esm" ? PLAIN_EXPORTS : "";
+  const used: readonly string[] = code.match(OUR_NAMES) ?? [];
   const prelude =
-    (isCommonJs && code.includes(META) ? IMPORT_META : "") +
-    (code.includes(BESIDE_BUNDLE) ? besideBundle(settings.format) : "");
+    (isCommonJs && used.includes(META) ? IMPORT_META : "") +
+    (used.includes(BESIDE_BUNDLE) ? besideBundle(settings.format) : "");
   const edited = applyEdits(code, edits) + footer;
   const result = { code: prelude ? withFirstLine(edited, prelude) : edited, map };
   if (map === undefined) return result;

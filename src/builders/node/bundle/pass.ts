@@ -2,6 +2,9 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
 import { isFile } from "../../../files/lookup.ts";
+import { Turns } from "../../../system/concurrency.ts";
+import { oncePer } from "../../../system/memo.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
 
@@ -31,6 +34,8 @@ export function newPassesFolder({ scratchFolder, workspace, cacheDir }: BuildCon
   return join(realpathSync.native(folder), "a", "b", "c");
 }
 
+const turnsOf = oncePer((_workspace: Workspace) => new Turns());
+
 /** Gathers the entries that are asked for at about the same time, so that the code that they share is parsed once. */
 export class Passes {
   readonly #folder: string;
@@ -47,11 +52,12 @@ export class Passes {
   }
 
   /** Without code splitting, esbuild links each entry by itself, so the others do not change its output. */
-  together(entry: string): Promise<Pass> {
+  async together(entry: string): Promise<Pass> {
+    const turns = turnsOf(this.#context.workspace);
     if (this.#next === undefined) {
       const entries: string[] = [];
       const pass = this.#running
-        .then(() => untilQuiet(entries))
+        .then(() => untilQuiet(entries, turns))
         .then(() => {
           this.#next = undefined;
           return this.#run(entries);
@@ -60,7 +66,10 @@ export class Passes {
       this.#next = { entries, pass };
     }
     if (!this.#next.entries.includes(entry)) this.#next.entries.push(entry);
-    return this.#next.pass;
+    const pass = await this.#next.pass;
+    // So the first bundle is being compressed while the others are still examined.
+    await turns.next();
+    return pass;
   }
 
   alone(entry: string): Promise<Pass> {
@@ -127,10 +136,12 @@ export function unresolvedIn({ errors, locate }: Pass): (Import & { line: string
   });
 }
 
-async function untilQuiet(entries: readonly string[]): Promise<void> {
+async function untilQuiet(entries: readonly string[], turns: Turns): Promise<void> {
   for (let count = -1; count !== entries.length; ) {
     count = entries.length;
     await new Promise((resolve) => setTimeout(resolve, 4));
+    // Those that still wait after another pass may ask for this one.
+    await turns.next();
   }
 }
 

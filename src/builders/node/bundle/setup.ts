@@ -1,6 +1,5 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Turns } from "../../../system/concurrency.ts";
 import { Installs } from "../installs.ts";
 import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
@@ -34,8 +33,6 @@ interface AfterPass {
   labels: Labels;
   /** The check of the installed packages, by name. */
   checks: Map<string, Promise<void>>;
-  /** With these, the first bundle is being compressed while the others are still read. */
-  turns: Turns;
 }
 
 export interface Outcome extends AfterPass {
@@ -133,7 +130,6 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
     examiner: new Examiner(pass, lookups, job, adjustments),
     labels: new Labels(pass, lookups),
     checks: new Map(),
-    turns: new Turns(),
   };
   afterPasses.set(pass, after);
   const findings = await after.examiner.examine(entry, request.source);
