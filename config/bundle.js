@@ -31,7 +31,8 @@ const bundle = (name, entry, { external = [], transform = {}, output = {} } = {}
     format: "cjs",
     dynamicImportInCjs: false,
     sourcemap: true,
-    minify: { compress: true, mangle: false },
+    // Shorter code compiles sooner. Functions keep their names, for stack traces.
+    minify: { compress: true, mangle: { toplevel: false } },
     paths: (id) => (id.endsWith("index.ts") ? "./index.js" : id),
     ...output,
   },

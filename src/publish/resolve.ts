@@ -4,6 +4,7 @@ import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
 import { dependenciesIn } from "../builders/contents/find.ts";
 import { prepareBuild, resolveImage } from "../builders/prepare.ts";
+import { Readings } from "../builders/readings.ts";
 import { checkLayerLayout, checkRunnable, checkSize } from "../lambda/package-checks.ts";
 import { examine, recallNeeds } from "../starts/examine.ts";
 import { type ImageArtifact, imageArtifact, type StoredArtifact } from "../store/artifact.ts";
@@ -167,7 +168,9 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): 
     digest,
     artifact: first ?? (await store.findArtifact(pkg.name, digest)),
     manifest,
-    dependencies: plan.contents ?? (() => dependenciesIn(files)),
+    dependencies:
+      plan.contents ??
+      (() => dependenciesIn(manifest.entries, () => new Readings(`${pkg.name}.npm`, "descriptions 1", context))),
     needs,
     layerImports: [...layerImports.values()],
     pending,

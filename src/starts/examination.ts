@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { BuildContext } from "../builders/builder.ts";
-import { readChecksummed, writeCache } from "../files/checksummed.ts";
+import { Readings } from "../builders/readings.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import { type Problem, ShipError } from "../system/errors.ts";
@@ -15,28 +14,15 @@ export class Examination {
   readonly warnings: BuildWarning[] = [];
   /** False if this machine lacked a tool. */
   isComplete = true;
+  /** Saved once the files have passed. */
+  readonly readings: Readings;
   readonly #context: BuildContext;
-  readonly #cache: [path: string, label: string];
-  readonly #earlier: Record<string, unknown>;
-  readonly #read: Record<string, unknown> = {};
 
   constructor(pkg: ZipPackage, entries: readonly InspectedFile[], context: BuildContext) {
     this.pkg = pkg;
     this.entries = entries;
+    this.readings = new Readings(pkg.name, `file readings 1 ${JSON.stringify(pkg.target)}`, context);
     this.#context = context;
-    this.#cache = [join(context.cacheDir, "file-readings", pkg.name), `file readings 1 ${JSON.stringify(pkg.target)}`];
-    this.#earlier = readChecksummed<Record<string, unknown>>(...this.#cache)?.value ?? {};
-  }
-
-  /** What `read` makes of the file, unless the package's last build had the same content. */
-  async readOnce<T>({ sha256 }: InspectedFile, read: () => Promise<T>): Promise<T> {
-    this.#read[sha256] ??= this.#earlier[sha256] ?? (await read());
-    return this.#read[sha256] as T;
-  }
-
-  /** Call once the files have passed. The only file that was read is the one that the next change is in. */
-  saveReadings(): void {
-    if (!this.#context.writesNothing && Object.keys(this.#read).length > 1) writeCache(...this.#cache, this.#read);
   }
 
   /** Throws, unless the package allows the problem's code. */

@@ -33,7 +33,7 @@ export async function examine(
   if (hasBinaries) await (await import("./native/check.ts")).checkLinkage(exam);
   if (isPython) await (await import("./python/check.ts")).checkPython(exam, runtime);
   if (javaHandler) await (await import("./java.ts")).checkJavaHandler(exam, javaHandler);
-  exam.saveReadings();
+  exam.readings.save();
   const findings = { needs: exam.needs, warnings: exam.warnings };
   if (exam.isComplete && !context.writesNothing) writeCache(...cacheOf(pkg, digest, context), findings);
   return report(findings, context);

@@ -14,7 +14,7 @@ export async function checkJavaHandler(exam: Examination, handler: string): Prom
         (classes) => classes.some((each) => each.name === wanted),
         () => true,
       );
-    if (await exam.readOnce(jar, holdsIt)) return;
+    if (await exam.readings.of(jar, holdsIt)) return;
   }
   const className = wanted.slice(wanted.lastIndexOf("/") + 1);
   const similar = exam.entries.find(({ path }) => `/${path}`.endsWith(`/${className}`));

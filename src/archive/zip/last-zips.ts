@@ -1,8 +1,9 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { crc32 } from "node:zlib";
 import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
-import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
+import { HASH_LENGTH } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { COMPRESSOR } from "./deflate.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
@@ -10,11 +11,12 @@ import { type Compressed, readOwnZip } from "./writer.ts";
 /** Attached to it: the hex SHA-256 of each entry's content. */
 interface Index {
   zip: string;
-  hash: string;
+  /** Of the whole zip. It shows damage as well as a hash does, in a tenth of the time. */
+  crc: number;
 }
 
 // An entry may be reused only if compressing it again would give the same bytes.
-const INDEX_LABEL = `last zip 1 ${COMPRESSOR}`;
+const INDEX_LABEL = `last zip 2 ${COMPRESSOR}`;
 // Looking for more than these in the index would take longer than reading the zip.
 const FEW_FILES = 20;
 
@@ -49,18 +51,18 @@ export class LastZips {
   }
 
   /** Records the package's new zip, and drops the one before it. */
-  replace(name: string, path: string, hash: string, entries: readonly ManifestEntry[]): void {
+  replace(name: string, path: string, crc: number, entries: readonly ManifestEntry[]): void {
     const previous = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL)?.value.zip;
-    const index: Index = { zip: basename(path), hash };
+    const index: Index = { zip: basename(path), crc };
     const hashes = encodeEach(entries, (entry) => entry.sha256);
     writeCache(this.#indexPath(name), INDEX_LABEL, index, hashes);
     if (previous !== undefined && previous !== index.zip) rmSync(join(this.#folder, previous), { force: true });
   }
 
-  #readZip({ zip, hash }: Index): Buffer | undefined {
+  #readZip({ zip, crc }: Index): Buffer | undefined {
     try {
       const bytes = readFileSync(join(this.#folder, zip));
-      return sha256(bytes, "base64") === hash ? bytes : undefined;
+      return crc32(bytes) === crc ? bytes : undefined;
     } catch {
       return undefined;
     }

@@ -1,4 +1,5 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import { renameOver, temporaryPathBeside } from "../../files/atomic.ts";
 import { Budget } from "../../system/concurrency.ts";
 import type { InspectedFile } from "../manifest/inspector.ts";
@@ -55,11 +56,13 @@ export class Zipper {
     const temporary = temporaryPathBeside(path);
     const descriptor = openSync(temporary, "wx");
     try {
-      const written = await write(manifest, fill, (piece) => writeFileSync(descriptor, piece)).finally(() =>
-        closeSync(descriptor),
-      );
+      let crc = 0;
+      const written = await write(manifest, fill, (piece) => {
+        crc = crc32(piece, crc);
+        writeFileSync(descriptor, piece);
+      }).finally(() => closeSync(descriptor));
       renameOver(temporary, path);
-      this.#lastZips.replace(name, path, written.hash, manifest.entries);
+      this.#lastZips.replace(name, path, crc, manifest.entries);
       return { ...written, path };
     } catch (error) {
       rmSync(temporary, { force: true });

@@ -1,5 +1,6 @@
 import type { PackageFile } from "../../archive/package-file.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
+import type { Readings } from "../readings.ts";
 
 const SIGNS = {
   npm: /(^|\/)node_modules\/(@[^/]+\/)?[^/@.][^/]*\/package\.json$/,
@@ -12,13 +13,16 @@ export function mayHoldDependencies(files: readonly { path: string }[]): boolean
   return Object.values(SIGNS).some((sign) => files.some(({ path }) => sign.test(path)));
 }
 
-/** The dependencies that describe themselves, whatever put them among the files. */
-export async function dependenciesIn(files: readonly PackageFile[]): Promise<ContainedPackage[]> {
+/** The dependencies that describe themselves, whatever put them among the files. With `readings`, the files have their hashes. */
+export async function dependenciesIn(
+  files: readonly PackageFile[],
+  readings?: () => Readings,
+): Promise<ContainedPackage[]> {
   const [npm = [], pypi = [], golang = []] = [SIGNS.npm, SIGNS.pypi, SIGNS.golang].map((sign) =>
     files.filter(({ path, kind }) => kind === "file" && sign.test(path)),
   );
   return [
-    ...(npm.length > 0 ? (await import("./npm.ts")).npmPackagesIn(files, npm) : []),
+    ...(npm.length > 0 ? await (await import("./npm.ts")).npmPackagesIn(files, npm, readings?.()) : []),
     ...(pypi.length > 0 ? (await import("./python.ts")).wheelsIn(files, pypi) : []),
     ...(golang.length > 0 ? golang.flatMap((await import("./go.ts")).goModulesIn) : []),
   ];

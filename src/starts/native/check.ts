@@ -17,7 +17,7 @@ export async function checkLinkage(exam: Examination): Promise<void> {
   const binaries: (Linkage & { path: string })[] = [];
   for (const file of entries) {
     if (file.format !== `linux-${architecture}` || isAccepted(file.path) || isFixture(file.path)) continue;
-    binaries.push({ path: file.path, ...(await exam.readOnce(file, async () => linkageOf(file))) });
+    binaries.push({ path: file.path, ...(await exam.readings.of(file, async () => linkageOf(file))) });
   }
   const shipped = new Set(entries.map(({ path }) => posix.basename(path)));
   const lacking = ({ libraries }: Linkage): string[] =>

@@ -18,7 +18,7 @@ export async function checkPython(exam: Examination, runtime: string): Promise<v
   const byPath = new Map(entries.map((entry) => [entry.path, entry]));
   const read = async (path: string): Promise<Outline | undefined> => {
     const file = byPath.get(path) as InspectedFile;
-    return file.kind === "link" ? undefined : exam.readOnce(file, () => outlineOf(bytesOf(file), runtime));
+    return file.kind === "link" ? undefined : exam.readings.of(file, () => outlineOf(bytesOf(file), runtime));
   };
   const { handler } = pkg.target;
   const module = handler && !byPath.has(handler) ? pythonModuleOf(handler) : undefined;
