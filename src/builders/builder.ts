@@ -26,7 +26,7 @@ export interface BuildContext {
   status(detail: string): void;
   /** Says in one line what the builder decided by itself. */
   tell(message: string): void;
-  /** Says that it will give files of at least this size, so that idle time can go into getting ready to zip them. */
+  /** Says that it will give files of about this size, so that idle time can go into getting ready to zip them. */
   expectOutput?(bytes: number): void;
   /** Notes an import that only a layer can satisfy, so that `check` can hold it against the plan's layers. */
   expectInLayer?(wanted: LayerImport): void;

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { throwIfAborted, unlessAborted } from "../../system/abort.ts";
 import { type FileToCompress, type JobInput, type JobName, type JobOutput, runJob } from "./jobs.ts";
 import type { Threads } from "./threads.ts";
@@ -36,14 +37,17 @@ export class WorkerPool {
     return batches;
   }
 
-  /** Gets ready to compress at least `bytes`, for a caller that has to wait until it has them. */
+  /** Gets ready to compress about `bytes`, for a caller that has to wait until it has them. */
   expect(bytes: number): void {
-    // V8 optimizes WebAssembly only between calls, for all threads. A first large file would take twice as long.
-    this.#warmUp ??= runJob("compress", [sample()]).catch(() => {});
-    const cost = COST.compress(bytes);
-    if (cost < WORTH_THREADS_COST) return;
-    this.#costSoFar = Math.max(this.#costSoFar, cost);
-    void this.#loadThreads().then((threads) => threads.start(Math.ceil(cost / WORTH_THREADS_COST)));
+    this.#costSoFar += COST.compress(bytes);
+    // V8 optimizes WebAssembly only between calls. A first large file would take twice as long.
+    const warmUp = async (): Promise<unknown> => {
+      if (this.#costSoFar < WORTH_THREADS_COST) return runJob("compress", [sample()]);
+      const threads = await this.#loadThreads();
+      const count = Math.min(availableParallelism(), Math.ceil(this.#costSoFar / WORTH_THREADS_COST));
+      return Promise.all(Array.from({ length: count }, () => threads.run("compress", [sample()], 0)));
+    };
+    this.#warmUp ??= warmUp().catch(() => {});
   }
 
   async run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {

@@ -45,11 +45,6 @@ export class Threads {
     });
   }
 
-  /** Starts up to `count` threads before they have jobs. */
-  start(count: number): void {
-    while (this.#threads.length < Math.min(count, availableParallelism())) this.#startThread().worker.unref();
-  }
-
   close(): void {
     this.#queue.length = 0;
     for (const thread of this.#threads) this.#retire(thread);

@@ -6,6 +6,7 @@ import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
+import type { Read } from "../../trace.ts";
 import { Checkout } from "../checkout.ts";
 import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
 import { layerModulesOf } from "../layers.ts";
@@ -31,11 +32,13 @@ export async function prepareBundle(
   const layers = await layerModulesOf(pkg, context);
   const home = { folder: dirname(resolve(source.folder, settings.entry)), inZip: posix.dirname(settings.outfile) };
 
+  let earlierReads: readonly Read[] | undefined;
   let made: Bundle | undefined;
   const run = async (): Promise<PackageFile[]> => {
     const { bundle } = await import("./bundle.ts");
     const taken = new Set(others.map(({ path }) => path));
-    made = await bundle({ pkg, request, settings, home, layers, taken, lockfile, checksOutput, checkout, context });
+    const job = { pkg, request, settings, home, layers, taken, lockfile, checksOutput, checkout, context };
+    made = await bundle({ ...job, earlierReads: earlierReads ?? [] });
     return [...made.files, ...others];
   };
   return {
@@ -48,8 +51,11 @@ export async function prepareBundle(
       others: await digestOf(others, context),
     },
     trace: {
-      // The list may be from other sources. If the fault concerns these, the build meets it too.
-      check: (reads) => checkout.digestOf(reads, request, context).catch(() => undefined),
+      check: (reads) => {
+        earlierReads ??= reads;
+        // The list may be from other sources. If the fault concerns these, the build meets it too.
+        return checkout.digestOf(reads, request, context).catch(() => undefined);
+      },
       result: () => made?.traced,
     },
     contents: async () => made?.contents ?? [],

@@ -1,5 +1,6 @@
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
+import type { Read } from "../../trace.ts";
 import type { Checkout } from "../checkout.ts";
 import type { InstallRequest } from "../install/inputs.ts";
 import type { LayerModules } from "../layers.ts";
@@ -22,6 +23,8 @@ export interface BundleJob {
   lockfile: Lockfile | undefined;
   /** Whether to hold a workspace package's output against its sources. `before` is trusted to have made it. */
   checksOutput: boolean;
+  /** What its last build read, as far as that is known. */
+  earlierReads: readonly Read[];
   checkout: Checkout;
   context: BuildContext;
 }

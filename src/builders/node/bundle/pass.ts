@@ -2,11 +2,10 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
 import { isFile } from "../../../files/lookup.ts";
-import { Turns } from "../../../system/concurrency.ts";
-import { oncePer } from "../../../system/memo.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import type { Turns } from "../../../system/concurrency.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
+import { waitingPlugin } from "./plugins.ts";
 
 /** One run of esbuild, for one or more entries. */
 export interface Pass {
@@ -34,26 +33,31 @@ export function newPassesFolder({ scratchFolder, workspace, cacheDir }: BuildCon
   return join(realpathSync.native(folder), "a", "b", "c");
 }
 
-const turnsOf = oncePer((_workspace: Workspace) => new Turns());
+export interface PassHost {
+  /** One for all the passes of a build. */
+  turns: Turns;
+  /** Work that is best done while esbuild runs, for this many entries. It must not throw. */
+  whileWaiting(entries: number): void;
+}
 
 /** Gathers the entries that are asked for at about the same time, so that the code that they share is parsed once. */
 export class Passes {
   readonly #folder: string;
   readonly #options: BuildOptions;
-  readonly #context: BuildContext;
+  readonly #host: PassHost;
   #next: { entries: string[]; pass: Promise<Pass> } | undefined;
   #running: Promise<unknown> = Promise.resolve();
   #count = 0;
 
-  constructor(folder: string, options: BuildOptions, context: BuildContext) {
+  constructor(folder: string, options: BuildOptions, host: PassHost) {
     this.#folder = folder;
     this.#options = options;
-    this.#context = context;
+    this.#host = host;
   }
 
   /** Without code splitting, esbuild links each entry by itself, so the others do not change its output. */
   async together(entry: string): Promise<Pass> {
-    const turns = turnsOf(this.#context.workspace);
+    const { turns } = this.#host;
     if (this.#next === undefined) {
       const entries: string[] = [];
       const pass = this.#running
@@ -92,11 +96,8 @@ export class Passes {
     try {
       // The output comes through files, which is several times as quick as esbuild's pipe.
       const fixed = { absWorkingDir: cwd, outdir: cwd, entryPoints, metafile: true } as const;
-      const building = build({ ...this.#options, ...fixed, logLevel: "silent" });
-      setImmediate(() => this.#context.expectOutput?.(0));
-      const result = await building;
-      this.#context.expectOutput?.(Object.values(result.metafile.outputs).reduce((sum, { bytes }) => sum + bytes, 0));
-      return { cwd, entries, locate, ...result };
+      const plugins = [...(this.#options.plugins ?? []), waitingPlugin(() => this.#host.whileWaiting(entries.length))];
+      return { cwd, entries, locate, ...(await build({ ...this.#options, ...fixed, plugins, logLevel: "silent" })) };
     } catch (error) {
       const { errors, warnings = [] } = error as Partial<BuildFailure>;
       if (errors === undefined) throw error;

@@ -102,6 +102,11 @@ export function rewritePlugin(rewrites: Readonly<Record<string, Rewrite>>, looku
   };
 }
 
+/** Calls `work` once esbuild is under way. It does not start before this thread has answered it. */
+export function waitingPlugin(work: () => void): Plugin {
+  return { name: "waiting", setup: ({ onStart }) => onStart(AsyncResource.bind(() => void setImmediate(work))) };
+}
+
 function exactly(texts: readonly string[]): RegExp {
   return new RegExp(`^(${texts.map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|")})$`);
 }

@@ -1,9 +1,11 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { Turns } from "../../../system/concurrency.ts";
 import { Installs } from "../installs.ts";
 import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
 import { Examiner, type Findings } from "./findings.ts";
+import { getAhead } from "./get-ahead.ts";
 import { Graph } from "./graph.ts";
 import { type MapExtras, writeImportMap } from "./import-map.ts";
 import type { BundleJob } from "./job.ts";
@@ -121,7 +123,11 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
       ...(Object.keys(rewrites).length > 0 ? [rewritePlugin(rewrites, before)] : []),
       sdkPlugin(job.settings.node, before),
     ];
-    return new Passes(folder, { ...options, plugins }, context);
+    const host = {
+      turns: checkout.once(["turns"], () => new Turns()),
+      whileWaiting: (entries: number) => getAhead(job, packages, entries),
+    };
+    return new Passes(folder, { ...options, plugins }, host);
   });
   const pass = await (isAlone ? passes.alone(entry) : passes.together(entry));
   const lookups = new Lookups(packages, checkout.withDiskReadAgain(), options.conditions ?? []);
