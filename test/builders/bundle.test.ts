@@ -1,5 +1,8 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { open } from "../../src/index.ts";
 import { run } from "../rig/process.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 import { readZip } from "../rig/zip.ts";
@@ -111,6 +114,48 @@ test("bundles that are made together have the bytes of those made alone, in any 
   expect(await sourcesOf("orders")).toContain("orders/get.ts");
   expect(await sourcesOf("users")).toContain("users/get.ts");
 });
+
+test("handlers with the same settings take one pass of esbuild, however many they are", async () => {
+  const names = ["a", "b", "c", "d", "e"];
+  const project = new Project({
+    "shared.ts": "export const shared = 1;",
+    ...Object.fromEntries(names.map((name) => [`${name}/index.ts`, 'export * from "../shared";'])),
+  }).configure({ packages: Object.fromEntries(names.map((name) => [name, { source: name, build: "node" }])) });
+  // Files as young as a pass are bundled again, to be sure of them.
+  await setTimeout(100);
+  const scratch = temporaryFolder();
+  let passes;
+  const onEvent = ({ state }) => {
+    if (state === "done") passes ??= readdirSync(scratch, { recursive: true }).filter((path) => /pass-\d+$/.test(path));
+  };
+  const ship = await open({ cwd: project.dir, env: { ...process.env, TMPDIR: scratch }, onEvent });
+  await ship.build().finally(() => ship.close());
+  expect(passes).toHaveLength(1);
+  expect(readdirSync(scratch)).toEqual([]);
+});
+
+test.each([false, true])(
+  "text and paths that are not ASCII keep their bytes and columns (minify: %s)",
+  async (minify) => {
+    const files = {
+      "api/index.js": 'exports.handler = require("./größe 日本/fail.cjs");',
+      // esbuild prints the third line as one, with our code for the function's name after the pattern.
+      "api/größe 日本/fail.cjs": `/*! © 日本 */
+module.exports = (run) => {
+  return /é😀日本日本日本日本/.test(run = () => 1) || run.no.such(run, run, run);
+};`,
+    };
+    const built = await build(projectOf({ build: { use: "node", sourcemap: true, minify } }, files));
+    expect(built["index.js"]).toContain("© 日本");
+    expect(built["index.js"]).toContain("/é😀日本");
+    expect(built["index.js"]).not.toContain("../../");
+    const whereItFails = async (sources, entry) => {
+      const { stderr } = await node(sources, `require("${entry}").handler()`, "--enable-source-maps");
+      return /fail\.cjs:\d+:\d+\)/.exec(stderr)[0];
+    };
+    expect(await whereItFails(built, "./index.js")).toBe(await whereItFails(files, "./api"));
+  },
+);
 
 test("one broken handler does not fail those that are bundled with it", async () => {
   const files = { "orders/get.ts": "const = 1", "users/get.ts": "export default 1" };

@@ -89,6 +89,23 @@ test("node_modules is told apart by package, also where one is nested or broken"
   ]);
 });
 
+test("the record follows an edit to one package.json, and a move of another", async () => {
+  const described = (name, version) => JSON.stringify({ name, version });
+  const project = new Project({
+    "api/node_modules/a/package.json": described("a", "1.0.0"),
+    "api/node_modules/b/package.json": described("b", "1.0.0"),
+    "api/node_modules/nameless/package.json": "{}",
+  }).configure({ packages: { api: { source: "api" } } });
+  await project.build();
+  project.remove("api/node_modules/nameless").write({
+    "api/node_modules/b/package.json": described("b", "2.0.0"),
+    "api/node_modules/moved/package.json": "{}",
+  });
+  await project.build();
+  const { parts } = await inspect(project);
+  expect(parts.map(({ name, version }) => `${name} ${version}`).sort()).toEqual(["a 1.0.0", "b 2.0.0", "moved null"]);
+});
+
 test("the record goes where the zip goes, and gc deletes it with the zip", async () => {
   const project = pythonProject();
   const records = () => readdirSync(project.path(".lambda-ship/store/_meta/v1/contents/api"));
