@@ -142,7 +142,7 @@ test.each([false, true])(
       // esbuild prints the third line as one, with our code for the function's name after the pattern.
       "api/größe 日本/fail.cjs": `/*! © 日本 */
 module.exports = (run) => {
-  return /é😀日本日本日本日本/.test(run = () => 1) || run.no.such(run, run, run);
+  return /é😀日本日本日本日本/.test(run = () => nothing) || run();
 };`,
     };
     const built = await build(projectOf({ build: { use: "node", sourcemap: true, minify } }, files));
