@@ -1,4 +1,4 @@
-import ignore from "ignore";
+import ignore, { type Ignore } from "ignore";
 import { ruleFor } from "./left-out.ts";
 
 /** True if the patterns select the path, false if a `!pattern` deselects it, else undefined. Folders end in `/`. */
@@ -7,8 +7,10 @@ export type Matcher = (path: string) => boolean | undefined;
 /** Compiles patterns in gitignore syntax. Case always counts, so that every machine selects the same files. */
 export function compilePatterns(patterns: readonly string[]): Matcher {
   if (patterns.length === 0) return () => undefined;
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  let rules: Ignore | undefined;
   return (path) => {
+    // Many are never asked, as when a source is one file.
+    rules ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
     const { ignored, unignored } = rules.test(path);
     return ignored || unignored ? ignored : undefined;
   };

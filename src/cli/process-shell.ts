@@ -31,7 +31,7 @@ export class ProcessShell implements Shell {
     const interrupts = new Interrupts(show);
     const env = { ...process.env };
     // For esbuild alone, which spends a third of its time collecting garbage. Other programs get `env`.
-    process.env.GOGC ??= "400";
+    process.env.GOGC ??= "200";
     return {
       env,
       flush,

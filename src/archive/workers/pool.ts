@@ -17,7 +17,8 @@ const TRIVIAL_COST = 0.2;
 /** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
 export class WorkerPool {
   #threads: Promise<Threads> | undefined;
-  #warmUp: Promise<unknown> | undefined;
+  /** 0 once this thread itself has compressed a sample. */
+  #warmThreads = -1;
   #costSoFar = 0;
 
   /** Splits `files` into runs that each make one job of a useful size. */
@@ -39,15 +40,14 @@ export class WorkerPool {
 
   /** Gets ready to compress about `bytes`, for a caller that has to wait until it has them. */
   expect(bytes: number): void {
-    this.#costSoFar += COST.compress(bytes);
-    // V8 optimizes WebAssembly only between calls. A first large file would take twice as long.
-    const warmUp = async (): Promise<unknown> => {
-      if (this.#costSoFar < WORTH_THREADS_COST) return runJob("compress", [sample()]);
-      const threads = await this.#loadThreads();
-      const count = Math.min(availableParallelism(), Math.ceil(this.#costSoFar / WORTH_THREADS_COST));
-      return Promise.all(Array.from({ length: count }, () => threads.run("compress", [sample()], 0)));
-    };
-    this.#warmUp ??= warmUp().catch(() => {});
+    const cost = COST.compress(bytes);
+    const threads =
+      cost < WORTH_THREADS_COST ? 0 : Math.min(availableParallelism(), Math.ceil(cost / WORTH_THREADS_COST));
+    this.#costSoFar = Math.max(this.#costSoFar, cost);
+    if (threads <= this.#warmThreads) return;
+    this.#warmThreads = threads;
+    // A failure will be met again by the real work.
+    this.#warmUp(threads).catch(() => {});
   }
 
   async run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>> {
@@ -63,6 +63,13 @@ export class WorkerPool {
 
   async close(): Promise<void> {
     (await this.#threads)?.close();
+  }
+
+  /** V8 optimizes WebAssembly only between calls, so a first large file would take twice as long. */
+  async #warmUp(count: number): Promise<unknown> {
+    if (count === 0) return runJob("compress", [sample()]);
+    const threads = await this.#loadThreads();
+    return Promise.all(Array.from({ length: count }, () => threads.run("compress", [sample()], 0)));
   }
 
   #loadThreads(): Promise<Threads> {

@@ -45,15 +45,15 @@ export function shiftColumns(mappings: string, code: ByteText, edits: readonly E
       { column: widthOf(code.slice(lineStart, end)), growth: widthOf(text) - widthOf(code.slice(start, end)) },
     ]);
   }
-  for (const [line, shifts] of byLine) {
-    if (!lines[line]) continue;
-    const [segments = []] = decode(lines[line]);
-    for (const segment of segments) {
-      const before = shifts.filter(({ column }) => column <= segment[0]);
-      segment[0] += before.reduce((total, { growth }) => total + growth, 0);
-    }
-    lines[line] = encode([segments]);
-  }
+  // Only columns start anew in each line, so the edited lines can be decoded and encoded without the others.
+  const edited = [...byLine].filter(([line]) => lines[line]);
+  const decoded = decode(edited.map(([line]) => lines[line]).join(";"));
+  edited.forEach(([, shifts], index) => {
+    for (const segment of decoded[index] ?? [])
+      segment[0] += shifts.reduce((total, { column, growth }) => (column <= segment[0] ? total + growth : total), 0);
+  });
+  const encoded = encode(decoded).split(";");
+  for (const [index, [line]] of edited.entries()) lines[line] = encoded[index] as string;
   return lines.join(";");
 }
 

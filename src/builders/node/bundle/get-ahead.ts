@@ -14,5 +14,5 @@ export function getAhead({ context, checkout, earlierReads }: BundleJob, package
     return lockfile && locked && locked.kind === "packages" ? [...closureOf(lockfile, locked.ids).names] : [];
   });
   // The check after the pass meets the same failure.
-  packages.requireIntact(new Set(names)).catch(() => {});
+  packages.checkAhead(new Set(names)).catch(() => {});
 }

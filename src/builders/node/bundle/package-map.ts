@@ -86,9 +86,14 @@ export class PackageMap {
    * every package that has one of `names` is checked; without `names`, every package.
    */
   async requireIntact(names?: ReadonlySet<string>): Promise<void> {
+    for (const install of this.installs) await install.requireIntact(placesNamed(install, names));
+  }
+
+  /** Leaves less for `requireIntact` to do. */
+  async checkAhead(names: ReadonlySet<string>): Promise<void> {
     for (const install of this.installs) {
-      const places = [...install.packages.keys()];
-      await install.requireIntact(places.filter((place) => names?.has(splitAtPackage(place)?.name ?? "") ?? true));
+      for (const place of placesNamed(install, names)) install.filesAt(place);
+      await install.requireIntact();
     }
   }
 
@@ -110,6 +115,10 @@ export class PackageMap {
 export function splitAtPackage(path: string): { folder: string; name: string; rest: string } | undefined {
   const [, folder, name, rest = ""] = /^(.*)[/\\]node_modules[/\\]((?:@[^/\\]+[/\\])?[^/\\]+)(.*)$/s.exec(path) ?? [];
   return folder === undefined || name === undefined ? undefined : { folder, name: name.replace("\\", "/"), rest };
+}
+
+function placesNamed({ packages }: Modules, names: ReadonlySet<string> | undefined): string[] {
+  return [...packages.keys()].filter((place) => names?.has(splitAtPackage(place)?.name ?? "") ?? true);
 }
 
 async function foldersOf({ lockfile, modules }: Governing, context: BuildContext): Promise<Folders> {

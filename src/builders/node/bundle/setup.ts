@@ -138,6 +138,7 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
     checks: new Map(),
   };
   afterPasses.set(pass, after);
+  context.expectOutput?.(Object.values(pass.metafile.outputs).reduce((total, { bytes }) => total + bytes, 0));
   const findings = await after.examiner.examine(entry, request.source);
   await requireIntactInstalls(after, findings);
   return { ...after, entry, pass, findings, graph: new Graph(pass, entry, after.lookups), startedMs };
