@@ -66,10 +66,10 @@ export class Budget {
 }
 
 /** Lets callers go on one at a time, each as far as it gets without waiting, with a round of the event loop between. */
-export class Turns {
+export class Stagger {
   #last: Promise<void> = Promise.resolve();
 
-  next(): Promise<void> {
+  wait(): Promise<void> {
     this.#last = this.#last.then(() => new Promise((resolve) => setImmediate(resolve)));
     return this.#last;
   }

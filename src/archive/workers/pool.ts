@@ -17,7 +17,7 @@ const TRIVIAL_COST = 0.2;
 /** Spreads reading and compression over all cores, once there is enough of it to pay for the threads. */
 export class WorkerPool {
   #threads: Promise<Threads> | undefined;
-  /** 0 once this thread itself has compressed a sample. */
+  /** How many threads were given a sample to compress; 0 if only this one was. */
   #warmThreads = -1;
   #costSoFar = 0;
 

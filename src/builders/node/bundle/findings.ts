@@ -31,7 +31,7 @@ export interface Findings {
   redirects: string[];
 }
 
-type Part = Promise<Partial<Findings>>;
+type FileFindings = Promise<Partial<Findings>>;
 
 const SDK = /^@?aws-sdk\b/;
 
@@ -44,8 +44,8 @@ export class Examiner {
   readonly #named: readonly string[];
   readonly #missing: readonly string[];
   readonly #node: number;
-  readonly #files = new Map<string, Part>();
-  readonly #plainFiles = new Map<string, Part>();
+  readonly #files = new Map<string, FileFindings>();
+  readonly #plainFiles = new Map<string, FileFindings>();
 
   constructor(pass: Pass, lookups: Lookups, { request, settings }: BundleJob, { apart, missing }: Adjustments) {
     this.#pass = pass;
@@ -60,7 +60,7 @@ export class Examiner {
   /** `source` is the package's folder. */
   async examine(entry: string, source: string): Promise<Findings> {
     const pass = this.#pass;
-    const read = new Set<Part>();
+    const read = new Set<FileFindings>();
     for (const path of inputsOf(pass, entry)) read.add(remember(this.#files, path, () => this.#ofInput(path)));
     const unresolved = unresolvedIn(pass);
     const failedIn = new Set(pass.errors.flatMap(({ location }) => (location ? pass.locate(location.file) : [])));
@@ -86,8 +86,8 @@ export class Examiner {
     return { ...merged(parts), tsconfigs: [...tsconfigs] };
   }
 
-  /** Most files are a dependency's and import only their neighbours. Those of one package share a part. */
-  #ofInput(path: string): Part {
+  /** Most files are a dependency's and import only their neighbours. Those of one package have the same findings. */
+  #ofInput(path: string): FileFindings {
     const location = this.#pass.locate(path);
     const { imports = [] } = this.#pass.metafile.inputs[path] ?? {};
     const isPlain = imports.every(({ original = "", external }) => !external && isPath(original));

@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
 import { isFile } from "../../../files/lookup.ts";
-import type { Turns } from "../../../system/concurrency.ts";
+import type { Stagger } from "../../../system/concurrency.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
 import { waitingPlugin } from "./plugins.ts";
@@ -35,9 +35,9 @@ export function newPassesFolder({ scratchFolder, workspace, cacheDir }: BuildCon
 
 export interface PassHost {
   /** One for all the passes of a build. */
-  turns: Turns;
-  /** Work that is best done while esbuild runs, for this many entries. It must not throw. */
-  whileWaiting(entries: number): void;
+  stagger: Stagger;
+  /** Work that is best done while esbuild runs, for this many entries. */
+  whileWaiting(entries: number): Promise<void>;
 }
 
 /** Gathers the entries that are asked for at about the same time, so that the code that they share is parsed once. */
@@ -57,11 +57,11 @@ export class Passes {
 
   /** Without code splitting, esbuild links each entry by itself, so the others do not change its output. */
   async together(entry: string): Promise<Pass> {
-    const { turns } = this.#host;
+    const { stagger } = this.#host;
     if (this.#next === undefined) {
       const entries: string[] = [];
       const pass = this.#running
-        .then(() => untilQuiet(entries, turns))
+        .then(() => untilQuiet(entries, stagger))
         .then(() => {
           this.#next = undefined;
           return this.#run(entries);
@@ -71,8 +71,8 @@ export class Passes {
     }
     if (!this.#next.entries.includes(entry)) this.#next.entries.push(entry);
     const pass = await this.#next.pass;
-    // So the first bundle is being compressed while the others are still examined.
-    await turns.next();
+    // This way the first bundle is compressed while the others are still examined.
+    await stagger.wait();
     return pass;
   }
 
@@ -137,12 +137,12 @@ export function unresolvedIn({ errors, locate }: Pass): (Import & { line: string
   });
 }
 
-async function untilQuiet(entries: readonly string[], turns: Turns): Promise<void> {
+async function untilQuiet(entries: readonly string[], stagger: Stagger): Promise<void> {
   for (let count = -1; count !== entries.length; ) {
     count = entries.length;
     await new Promise((resolve) => setTimeout(resolve, 4));
     // Those that still wait after another pass may ask for this one.
-    await turns.next();
+    await stagger.wait();
   }
 }
 

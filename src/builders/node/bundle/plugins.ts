@@ -102,9 +102,10 @@ export function rewritePlugin(rewrites: Readonly<Record<string, Rewrite>>, looku
   };
 }
 
-/** Calls `work` once esbuild is under way. It does not start before this thread has answered it. */
-export function waitingPlugin(work: () => void): Plugin {
-  return { name: "waiting", setup: ({ onStart }) => onStart(AsyncResource.bind(() => void setImmediate(work))) };
+/** Starts `work` once esbuild has this thread's answer to its start, which it waits for. A failure of `work` is ignored. */
+export function waitingPlugin(work: () => Promise<void>): Plugin {
+  const start = (): void => void setImmediate(() => work().catch(() => {}));
+  return { name: "waiting", setup: ({ onStart }) => onStart(AsyncResource.bind(start)) };
 }
 
 function exactly(texts: readonly string[]): RegExp {

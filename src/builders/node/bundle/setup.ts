@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Turns } from "../../../system/concurrency.ts";
+import { Stagger } from "../../../system/concurrency.ts";
 import { Installs } from "../installs.ts";
 import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
@@ -124,7 +124,7 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
       sdkPlugin(job.settings.node, before),
     ];
     const host = {
-      turns: checkout.once(["turns"], () => new Turns()),
+      stagger: checkout.once(["stagger"], () => new Stagger()),
       whileWaiting: (entries: number) => getAhead(job, packages, entries),
     };
     return new Passes(folder, { ...options, plugins }, host);
