@@ -46,7 +46,7 @@ export class Copier {
     const copy = found ?? (await this.#memory.spend(artifact.size, () => copyZip(request, from, to)));
     requireHash(name, copy, artifact.hash, to);
     const written = await Promise.all(fingerprints.map((one) => copyFingerprint(name, one, copy, to)));
-    if (written.includes(true)) await addReadLists(to, name, await readReadLists(from, name));
+    if (written.includes(true)) await addReadLists(to, name, (await readReadLists(from, name)).lists);
     return copy;
   }
 }

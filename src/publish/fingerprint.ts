@@ -1,6 +1,6 @@
 import type { StoredArtifact } from "../store/artifact.ts";
 import { type BuildWarning, type Need, readFingerprint, writeFingerprint } from "../store/records/fingerprints.ts";
-import { addReadLists, type ReadList } from "../store/records/reads.ts";
+import { addReadLists, type ReadList, type StoredLists } from "../store/records/reads.ts";
 import { warnIfReadOnly } from "../store/records/record.ts";
 import type { Store } from "../store/store.ts";
 import { sha256 } from "../system/hash.ts";
@@ -28,6 +28,7 @@ export interface PendingRecord {
   needs: readonly Need[];
   /** What a traced builder read. */
   reads: ReadList | undefined;
+  storedLists: StoredLists | undefined;
 }
 
 /** The builder's inputs, and the settings that shape or check the zip after it. `trace` is the digest of a trace. */
@@ -50,11 +51,11 @@ export async function lookUpFingerprint(store: Store, name: string, fingerprint:
 export async function recordFingerprint(
   { store, host }: Pipeline,
   name: string,
-  { fingerprint, replacing, warnings, needs, reads }: PendingRecord,
+  { fingerprint, replacing, warnings, needs, reads, storedLists }: PendingRecord,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
   const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {
-    if (reads) await addReadLists(store, name, [reads]);
+    if (reads) await addReadLists(store, name, [reads], storedLists);
     return writeFingerprint(store, name, fingerprint, artifact, replacing, { warnings, needs });
   });
   if (won !== false) return artifact;

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { BuildContext, PreparedBuild } from "../builders/builder.ts";
 import type { Traced } from "../builders/trace.ts";
 import { readChecksummed, writeCache } from "../files/checksummed.ts";
-import { type ReadList, readReadLists } from "../store/records/reads.ts";
+import { type ReadList, readReadLists, type StoredLists } from "../store/records/reads.ts";
 import type { Store } from "../store/store.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 import { fingerprintOf, type Lookup, lookUpFingerprint } from "./fingerprint.ts";
@@ -14,6 +14,8 @@ const LABEL = "reads 1";
 export class PackageRecords {
   /** The trace by which `findBuilt` found a record. */
   traced: Traced | undefined;
+  /** If `findBuilt` had to ask for them. */
+  storedLists: StoredLists | undefined;
   readonly #pkg: ZipPackage;
   readonly #plan: PreparedBuild;
   readonly #store: Store;
@@ -36,7 +38,8 @@ export class PackageRecords {
     this.#last = readChecksummed<ReadList>(this.#cachePath, LABEL)?.value;
     const found = this.#last && (await this.#tryList(this.#last));
     if (found) return found;
-    const lists = await readReadLists(this.#store, this.#pkg.name);
+    this.storedLists = await readReadLists(this.#store, this.#pkg.name);
+    const { lists } = this.storedLists;
     const results = await Promise.all(lists.map((list) => this.#tryList(list)));
     const index = results.findIndex(Boolean);
     if (index !== -1) this.remember(lists[index] as ReadList);

@@ -162,6 +162,7 @@ async function resolveZip(pkg: ZipPackage, pipeline: Pipeline, ticket: Ticket): 
     warnings,
     needs,
     reads: traced?.reads,
+    storedLists: records.storedLists,
   };
   return {
     state: "built",

@@ -127,7 +127,7 @@ export class SharedBuilds implements SharedWork {
       return {
         ...resolution,
         artifact: own,
-        pending: pending && { ...pending, replacing: isRecorded ? undefined : recorded?.tag },
+        pending: pending && { ...pending, replacing: isRecorded ? undefined : recorded?.tag, storedLists: undefined },
       };
     }
     if (resolution.state !== "known") return resolution;

@@ -15,20 +15,31 @@ export function readListsPath(name: string): string {
   return `reads/${name}.json`;
 }
 
-/** Newest first. They only say what to look at, so a wrong or lost one costs a build and changes no result. */
-export async function readReadLists(store: Store, name: string): Promise<ReadList[]> {
-  return (await readRecord(store, readListsPath(name), schema))?.value?.lists ?? [];
+export interface StoredLists {
+  /** Newest first. They only say what to look at, so a wrong or lost one costs a build and changes no result. */
+  lists: ReadList[];
+  /** Of the record, if there is one. */
+  tag: string | undefined;
 }
 
-/** Writes nothing if the store has all of them. */
-export async function addReadLists(store: Store, name: string, lists: readonly ReadList[]): Promise<void> {
+export async function readReadLists(store: Store, name: string): Promise<StoredLists> {
+  const found = await readRecord(store, readListsPath(name), schema);
+  return { lists: found?.value?.lists ?? [], tag: found?.tag };
+}
+
+/** Writes nothing if the store has all of them. `seen` is what it had a moment ago, and saves asking again. */
+export async function addReadLists(
+  store: Store,
+  name: string,
+  lists: readonly ReadList[],
+  seen?: StoredLists,
+): Promise<void> {
   for (let tries = 0; tries < WRITE_ATTEMPTS && lists.length > 0; tries++) {
-    const found = await readRecord(store, readListsPath(name), schema);
-    const stored = found?.value?.lists ?? [];
-    const known = new Set(stored.map((list) => JSON.stringify(list)));
+    const stored = (tries === 0 && seen) || (await readReadLists(store, name));
+    const known = new Set(stored.lists.map((list) => JSON.stringify(list)));
     const added = lists.filter((list) => !known.has(JSON.stringify(list)));
     if (added.length === 0) return;
-    const value = { lists: [...added, ...stored].slice(0, LISTS_KEPT) };
-    if (await writeRecord(store, readListsPath(name), value, found?.tag)) return;
+    const value = { lists: [...added, ...stored.lists].slice(0, LISTS_KEPT) };
+    if (await writeRecord(store, readListsPath(name), value, stored.tag)) return;
   }
 }
