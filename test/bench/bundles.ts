@@ -54,6 +54,7 @@ export async function createWorkspace() {
 export async function benchBundles(workload, rounds) {
   const project = await createWorkspace();
   const esbuild = "node_modules/.bin/esbuild functions/*/index.ts --bundle --platform=node --target=node22";
+  const bundle = `${esbuild} --log-level=error --outdir=peer/dist`;
   let edits = 0;
   const afterEdit = (path) => () => {
     appendFileSync(project.path(path), `console.debug(${edits++});\n`);
@@ -76,10 +77,10 @@ export async function benchBundles(workload, rounds) {
       },
     ],
   };
-  const { peer, ...ours } = await interleave(
+  const { peer, alone, ...ours } = await interleave(
     {
-      peer: () =>
-        measure(project, "sh", ["-c", `${esbuild} --log-level=error --outdir=peer/dist && cd peer && terraform plan`]),
+      peer: () => measure(project, "sh", ["-c", `${bundle} && cd peer && terraform plan`]),
+      alone: () => measure(project, "sh", ["-c", bundle]),
       ...Object.fromEntries(Object.entries(cases).map(([name, [, run]]) => [name, run])),
     },
     Math.min(rounds, TOOLS.length),
@@ -89,6 +90,7 @@ export async function benchBundles(workload, rounds) {
     case: name,
     "lambda-ship": seconds(result),
     "esbuild + `archive_file`": seconds(peer),
+    "esbuild alone": `${seconds(alone)}, ${megabytes(alone.bytes)}`,
     "×": ratio(peer, result),
     "by round": spread(peer, result),
     target: cases[name][0],

@@ -2,16 +2,22 @@ import { succeed } from "../rig/process.ts";
 
 // Node cannot ask for a child's peak memory; wait4 can.
 const STOPWATCH = `
-import json, os, subprocess, sys, time
+import ctypes, json, os, subprocess, sys, time
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: esbuild ends just after the CLI does
 started = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 seconds = time.perf_counter() - started
-print(json.dumps({"seconds": seconds, "bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)}))
+peak = usage.ru_maxrss
+try:
+    while True: peak = max(peak, os.wait4(-1, 0)[2].ru_maxrss)
+except ChildProcessError: pass
+print(json.dumps({"seconds": seconds, "bytes": peak * (1 if sys.platform == "darwin" else 1024)}))
 sys.exit(os.waitstatus_to_exitcode(status))
 `;
 
-/** Wall time and peak resident memory of a whole process. */
+/** Wall time of a whole process, and the peak resident memory of the largest among it and those that it starts. */
 export async function measure(project, command, args, options = {}) {
   return JSON.parse(await succeed("python3", ["-c", STOPWATCH, command, ...args], project.options(options)));
 }
