@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
+import { remember } from "../../system/memo.ts";
 import { bytesOf } from "../inputs/package-files.ts";
 import { licenseOf, type PackageJson } from "../node/package-json.ts";
 import type { Readings } from "../readings.ts";
@@ -14,17 +15,16 @@ interface Description extends Pick<ContainedPackage, "version" | "license"> {
   requires: string[];
 }
 
+/** Packages that name the same folder share its files. */
+const descriptionsByContent = new WeakMap<PackageFile["content"], Description>();
+
 /** `descriptions` are the package.json files of the folders in node_modules. */
 export async function npmPackagesIn(
   files: readonly PackageFile[],
   descriptions: readonly (PackageFile & { sha256?: string })[],
   readings: Readings | undefined,
 ): Promise<ContainedPackage[]> {
-  const sizes = new Map<string | undefined, number>();
-  for (const file of files) {
-    const folder = FOLDER.exec(file.path)?.[0];
-    sizes.set(folder, (sizes.get(folder) ?? 0) + sizeOf(file));
-  }
+  const sizes = sizesOfFolders(files);
   const found: (Description & { name: string; folder: string })[] = [];
   for (const file of descriptions) {
     const { path, sha256 } = file;
@@ -45,7 +45,28 @@ export async function npmPackagesIn(
   }));
 }
 
+function sizesOfFolders(files: readonly PackageFile[]): Map<string | undefined, number> {
+  const sizes = new Map<string | undefined, number>();
+  let folder: string | undefined;
+  for (const file of files) {
+    const { path } = file;
+    // Most files are in the same package as the one before.
+    const isInSame =
+      folder &&
+      path.startsWith(folder) &&
+      path[folder.length] === "/" &&
+      !path.includes("node_modules/", folder.length);
+    if (!isInSame) folder = FOLDER.exec(path)?.[0];
+    sizes.set(folder, (sizes.get(folder) ?? 0) + sizeOf(file));
+  }
+  return sizes;
+}
+
 function describe(file: PackageFile): Description {
+  return remember(descriptionsByContent, file.content, () => parse(file));
+}
+
+function parse(file: PackageFile): Description {
   const packageJson = read(file);
   const { name, version, dependencies, optionalDependencies } = packageJson;
   return {
