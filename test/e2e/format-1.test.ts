@@ -2,7 +2,7 @@
 // correctly. So the fixture is never regenerated: a new format gets a new fixture beside it.
 
 import { createHash } from "node:crypto";
-import { cpSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import JSZip from "jszip";
@@ -92,14 +92,26 @@ test.each([
   expect(identities(await project.build())).toEqual({ files: golden.packages.files });
 });
 
-test("its cache offers every entry of the last zip", async () => {
-  const cacheDir = join(fixture, "workspace/state/cache");
-  const offered = [];
-  new LastZips(cacheDir).forEachEntry("files", (hash) => offered.push(hash));
-  const [zip] = readdirSync(join(cacheDir, "zips")).filter((name) => name.endsWith(".zip"));
-  const { files } = await JSZip.loadAsync(readFileSync(join(cacheDir, "zips", zip)));
+test("its cache offers every entry of the last zip, and none once that zip is damaged", async () => {
+  const cacheDir = workspace().path(".lambda-ship/cache");
+  const zips = join(cacheDir, "zips");
+  const zip = join(
+    zips,
+    readdirSync(zips).find((name) => name.endsWith(".zip")),
+  );
+  const bytes = readFileSync(zip);
+  const { files } = await JSZip.loadAsync(bytes);
   const contents = await Promise.all(Object.values(files).map((file) => file.async("nodebuffer")));
-  expect(offered).toEqual(contents.map((content) => createHash("sha256").update(content).digest("hex")));
+  const wanted = contents.map((content) => ({ sha256: createHash("sha256").update(content).digest("hex") }));
+  const offered = () => {
+    const entries = [];
+    new LastZips(cacheDir).forEachEntry("files", wanted, (sha256) => entries.push({ sha256 }));
+    return entries;
+  };
+  expect(offered()).toEqual(wanted);
+  bytes[bytes.length >> 1] ^= 1;
+  writeFileSync(zip, bytes);
+  expect(offered()).toEqual([]);
 });
 
 test("from its bucket, every record reads, and a build uploads only what was wrong", async () => {

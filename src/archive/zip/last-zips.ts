@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
-import { HASH_LENGTH } from "../../system/hash.ts";
+import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { COMPRESSOR } from "./deflate.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
@@ -12,11 +12,13 @@ import { type Compressed, readOwnZip } from "./writer.ts";
 interface Index {
   zip: string;
   /** Of the whole zip. It shows damage as well as a hash does, in a tenth of the time. */
-  crc: number;
+  crc?: number;
+  /** The zip's base64 SHA-256, in a stored index that has no CRC. */
+  hash?: string;
 }
 
 // An entry may be reused only if compressing it again would give the same bytes.
-const INDEX_LABEL = `last zip 2 ${COMPRESSOR}`;
+const INDEX_LABEL = `last zip 1 ${COMPRESSOR}`;
 // Looking for more than these in the index would take longer than reading the zip.
 const FEW_FILES = 20;
 
@@ -59,10 +61,11 @@ export class LastZips {
     if (previous !== undefined && previous !== index.zip) rmSync(join(this.#folder, previous), { force: true });
   }
 
-  #readZip({ zip, crc }: Index): Buffer | undefined {
+  #readZip({ zip, crc, hash }: Index): Buffer | undefined {
     try {
       const bytes = readFileSync(join(this.#folder, zip));
-      return crc32(bytes) === crc ? bytes : undefined;
+      const isWhole = crc === undefined ? sha256(bytes, "base64") === hash : crc32(bytes) === crc;
+      return isWhole ? bytes : undefined;
     } catch {
       return undefined;
     }
