@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -121,12 +121,13 @@ test("handlers with the same settings take one pass of esbuild, however many the
     "shared.ts": "export const shared = 1;",
     ...Object.fromEntries(names.map((name) => [`${name}/index.ts`, 'export * from "../shared";'])),
   }).configure({ packages: Object.fromEntries(names.map((name) => [name, { source: name, build: "node" }])) });
-  // Files as young as a pass are bundled again, to be sure of them.
+  // Files and folders as young as a pass are bundled again, to be sure of them. A first build would change the root.
+  mkdirSync(project.path(".lambda-ship"));
   await setTimeout(100);
   const scratch = temporaryFolder();
   let passes;
   const onEvent = ({ state }) => {
-    if (state === "done") passes ??= readdirSync(scratch, { recursive: true }).filter((path) => /pass-\d+$/.test(path));
+    if (state === "done") passes = readdirSync(scratch, { recursive: true }).filter((path) => /pass-\d+$/.test(path));
   };
   const ship = await open({ cwd: project.dir, env: { ...process.env, TMPDIR: scratch }, onEvent });
   await ship.build().finally(() => ship.close());
