@@ -64,8 +64,8 @@ for (const asset of assets) copyFileSync(asset, join("dist", basename(asset)));
 const compiler = "node_modules/typescript/lib/typescript.js";
 copyFileSync(compiler, "dist/typescript.cjs");
 
-for (const client of readdirSync("src/run/clients"))
-  copyFileSync(join("src/run/clients", client), join("dist", client));
+for (const client of readdirSync("src/starts/run/clients"))
+  copyFileSync(join("src/starts/run/clients", client), join("dist", client));
 
 copyFileSync("src/starts/python/outline.py", "dist/outline.py");
 

@@ -1,8 +1,12 @@
 // The library: all that scripts, and our own CLI, may use. See docs/library.md.
 
 export type { DependencyChange } from "./build/dependency-changes.ts";
+export { BuildError, type Failure } from "./build/pipeline/failures.ts";
+export type { Sbom, SbomComponent } from "./build/sbom/cyclonedx.ts";
 export type { Shard } from "./build/shard.ts";
-export type { DevFunction, DevUpdate } from "./dev/reports.ts";
+export type { DevFunction, DevUpdate } from "./deploy/dev/reports.ts";
+export type { LogEvent } from "./deploy/remote/log-event.ts";
+export { type LogLine, parseLogLine } from "./deploy/remote/log-line.ts";
 export type { Config } from "./engine/config-type.ts";
 export type { Engine } from "./engine/engine.ts";
 export { defineConfig, type OpenOptions, open } from "./engine/open.ts";
@@ -19,12 +23,8 @@ export type { DevResult, HandlerTest, InvokeResult, LogsResult, TestResult } fro
 export type { ResultFor, StacksResult } from "./engine/results/stacks.ts";
 export type { TfvarsResult } from "./engine/results/tfvars.ts";
 export type { VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
-export { BuildError, type Failure } from "./publish/failures.ts";
+export { StacksError } from "./engine/stacks-error.ts";
 export type { HistoryEntry } from "./releases/history.ts";
-export type { LogEvent } from "./remote/log-event.ts";
-export { type LogLine, parseLogLine } from "./remote/log-line.ts";
-export type { Sbom, SbomComponent } from "./sbom/cyclonedx.ts";
-export { StacksError } from "./stacks/error.ts";
 export { type ErrorCode, RULE_IDS, type RuleId, type WarningCode } from "./system/codes.ts";
 export { type Problem, ShipError } from "./system/errors.ts";
 export type { ProgressEvent as ShipEvent } from "./system/progress.ts";

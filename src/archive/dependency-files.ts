@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ancestors, relativePath } from "../files/paths.ts";
-import { readIfExists } from "../files/read.ts";
+import { ancestors, relativePath } from "../system/files/paths.ts";
+import { readIfExists } from "../system/files/read.ts";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|site-packages|vendor\/bundle|ruby\/gems)\//;
 

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
-import { displayPath } from "../files/paths.ts";
 import { ShipError } from "../system/errors.ts";
+import { displayPath } from "../system/files/paths.ts";
 import { quote } from "../system/text.ts";
 
 /** What reading a file told us. */

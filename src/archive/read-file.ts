@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
-import { isMissing } from "../files/read.ts";
+import { isMissing } from "../system/files/read.ts";
 import { sha256 } from "../system/hash.ts";
 import { sniffFormat } from "./file-format.ts";
 import { type FileSummary, sourceChanged } from "./package-file.ts";

@@ -1,12 +1,8 @@
-import type { InputRecorder } from "../guard/recorder.ts";
-import type { PipelineOptions } from "../publish/pipeline.ts";
-import type { SharedWork } from "../publish/shared-work.ts";
-import { requireRoomForLayers } from "../publish/sizes.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
-import { cancelMarks, listMarked } from "../releases/gc-marks.ts";
+import { cancelMarks, listMarked } from "../releases/gc/marks.ts";
 import { describeCheckout } from "../releases/log/checkout.ts";
 import { noteBuild } from "../releases/log/record.ts";
 import { watchForOldCode } from "../releases/old-code/warnings.ts";
@@ -15,12 +11,16 @@ import { openStore } from "../store/open.ts";
 import { type Origin, releaseIdOf } from "../store/records/releases.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
-import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../tfvars/file.ts";
-import { isGuarded } from "../tfvars/guard-file.ts";
-import type { Tfvars } from "../tfvars/text.ts";
+import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../terraform/tfvars/file.ts";
+import { isGuarded } from "../terraform/tfvars/guard-file.ts";
+import type { Tfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./compare.ts";
+import type { InputRecorder } from "./guard/recorder.ts";
+import type { PipelineOptions } from "./pipeline/pipeline.ts";
+import type { SharedWork } from "./pipeline/shared-work.ts";
+import { requireRoomForLayers } from "./pipeline/sizes.ts";
 
 export interface BuildOptions {
   only?: readonly string[] | undefined;
@@ -51,7 +51,7 @@ export async function build(
 
   const hasGuard = isGuarded(workspace);
   const watcher =
-    options.recorder ?? (hasGuard ? new (await import("../guard/recorder.ts")).InputRecorder(workspace) : undefined);
+    options.recorder ?? (hasGuard ? new (await import("./guard/recorder.ts")).InputRecorder(workspace) : undefined);
   let described: Promise<Origin> | undefined;
   // New code makes a new release, and git can describe its origin while the zips are stored.
   const onNewCode = (): void => {

@@ -1,9 +1,9 @@
-import { type Pipeline, type PipelineOptions, withPipeline } from "../publish/pipeline.ts";
-import { type Published, publishPackages } from "../publish/publish.ts";
 import type { Baseline } from "../releases/compare/baseline.ts";
 import { compareWithStored, type PackageReport, reportPackage } from "../releases/compare/package-report.ts";
 import type { Artifact } from "../store/artifact.ts";
 import type { Package } from "../workspace/workspace.ts";
+import { type Pipeline, type PipelineOptions, withPipeline } from "./pipeline/pipeline.ts";
+import { type Published, publishPackages } from "./pipeline/publish.ts";
 
 export type Built = PackageReport & { artifact: Artifact };
 

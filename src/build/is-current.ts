@@ -1,6 +1,3 @@
-import { withPipeline } from "../publish/pipeline.ts";
-import { storedHere } from "../publish/resolve.ts";
-import { resolvePackages } from "../publish/resolve-all.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
@@ -9,6 +6,9 @@ import type { Host } from "../system/progress.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { BuildOptions } from "./build.ts";
+import { withPipeline } from "./pipeline/pipeline.ts";
+import { storedHere } from "./pipeline/resolve.ts";
+import { resolvePackages } from "./pipeline/resolve-all.ts";
 
 /** `build --check`: whether tfvars names what the sources would build, and the store has it. */
 export async function checkBuild(workspace: Workspace, options: BuildOptions, host: Host): Promise<TfvarsOutcome> {

@@ -2,11 +2,6 @@ import { compareEntries, type FileChanges } from "../archive/manifest/changes.ts
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { differsOnlyInLineEnds } from "../archive/manifest/line-ends.ts";
 import { type Manifest, unzippedSize } from "../archive/manifest/manifest.ts";
-import { writeAtomically } from "../files/atomic.ts";
-import { type Pipeline, withPipeline } from "../publish/pipeline.ts";
-import { type Resolution, storedHere } from "../publish/resolve.ts";
-import { resolvePackages } from "../publish/resolve-all.ts";
-import type { SharedWork } from "../publish/shared-work.ts";
 import { findRelease } from "../releases/choose/find.ts";
 import { type Baseline, findBaseline, releaseBaseline } from "../releases/compare/baseline.ts";
 import {
@@ -24,13 +19,18 @@ import { releaseIdOf } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
 import type { Host } from "../system/progress.ts";
-import { isForDeployments } from "../tfvars/file.ts";
-import { declaresGuard } from "../tfvars/guard-file.ts";
-import { formatTfvars } from "../tfvars/text.ts";
+import { isForDeployments } from "../terraform/tfvars/file.ts";
+import { declaresGuard } from "../terraform/tfvars/guard-file.ts";
+import { formatTfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { compareDependencies, type DependencyChange, storedDependencies } from "./dependency-changes.ts";
+import { type Pipeline, withPipeline } from "./pipeline/pipeline.ts";
+import { type Resolution, storedHere } from "./pipeline/resolve.ts";
+import { resolvePackages } from "./pipeline/resolve-all.ts";
+import type { SharedWork } from "./pipeline/shared-work.ts";
 
 export interface PreviewOptions {
   only?: readonly string[] | undefined;

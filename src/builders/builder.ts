@@ -1,8 +1,8 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
-import type { NewScratchFolder } from "../files/scratch.ts";
 import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
 import type { ErrorCode, WarningCode } from "../system/codes.ts";
+import type { NewScratchFolder } from "../system/files/scratch.ts";
 import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { InputPaths, PackageScanner } from "./input-paths.ts";
 import type { Trace } from "./trace.ts";

@@ -2,8 +2,8 @@ import { basename, dirname, join, sep } from "node:path";
 import { ruleFor } from "../archive/left-out.ts";
 import { compileKept, compilePatterns } from "../archive/patterns.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
-import { isFolder, realPathOf } from "../files/lookup.ts";
-import { ancestors, isWithin, relativePath } from "../files/paths.ts";
+import { isFolder, realPathOf } from "../system/files/lookup.ts";
+import { ancestors, isWithin, relativePath } from "../system/files/paths.ts";
 
 export type PackageScanner = Pick<Scanner, "scan" | "hide" | "forget" | "generation" | "git">;
 

@@ -1,5 +1,5 @@
 import type { PackageFile } from "../archive/package-file.ts";
-import { familyOf, type RuntimeFamily, type Target } from "../lambda/runtimes.ts";
+import { familyOf, type RuntimeFamily, type Target } from "../aws/lambda/runtimes.ts";
 
 /** Where each runtime looks for libraries, below /opt. */
 const LIBRARY_FOLDERS: Partial<Record<RuntimeFamily, readonly [top: string, below: string]>> = {

@@ -1,11 +1,11 @@
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
-import { hasScriptHandler } from "../lambda/handlers.ts";
-import { UNZIPPED_LIMIT } from "../lambda/limits.ts";
-import type { BuildOptions } from "../workspace/build-options.ts";
+import { UNZIPPED_LIMIT } from "../aws/lambda/limits.ts";
+import { hasScriptHandler } from "../starts/handlers.ts";
+import type { BuildOptions } from "../workspace/builders/options.ts";
 import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
 import type { BuildContext, PrepareBuild, PreparedBuild } from "./builder.ts";
-import * as BUILDERS from "./registry.ts";
+import { BUILDERS } from "./registry.ts";
 import { withoutSecrets } from "./secrets/screen.ts";
 import { warnOfUnexpanded } from "./unexpanded.ts";
 

@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
-import { writeAtomically } from "../files/atomic.ts";
-import { readIfExists } from "../files/read.ts";
 import { pinArtifacts } from "../releases/choose/pin.ts";
 import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
 import { recordRollback, showRollback } from "../releases/rollback.ts";
 import { openStore } from "../store/open.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
+import { readIfExists } from "../system/files/read.ts";
 import type { Host } from "../system/progress.ts";
 import type { Action } from "../terraform/plan/plan.ts";
-import { requireRootModule } from "../tfvars/file.ts";
+import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { createApprover } from "./approval.ts";
 import { CodeOnlyFilter } from "./code-only.ts";

@@ -1,5 +1,3 @@
-import type { Finding } from "../check/finding.ts";
-import type { RuleOptions } from "../check/review.ts";
 import { beginAttempt, type EndAttempt } from "../releases/log/attempt.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
 import type { Store } from "../store/store.ts";
@@ -11,6 +9,8 @@ import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Approve, notApproved } from "./approval.ts";
+import type { Finding } from "./check/finding.ts";
+import type { RuleOptions } from "./check/review.ts";
 import { describeRepairs, findRepairs, repair } from "./repair.ts";
 import { type ChangeFilter, Rollout, type Stage } from "./rollout.ts";
 import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";

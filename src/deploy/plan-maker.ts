@@ -1,11 +1,11 @@
-import { PlanEvaluator } from "../check/configuration/evaluator.ts";
-import { type DroppedBlock, findDroppedBlocks, plansBlock } from "../check/dropped-blocks.ts";
 import { codeOf } from "../system/errors.ts";
 import { type Host, step, warn } from "../system/progress.ts";
 import { TERRAFORM_FAILED, type TerraformBinary } from "../terraform/binary.ts";
 import { flagOf, retargeted } from "../terraform/plan/arguments.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { makePlan, type SavedPlan } from "../terraform/plan/plan-files.ts";
+import { PlanEvaluator } from "./check/configuration/evaluator.ts";
+import { type DroppedBlock, findDroppedBlocks, plansBlock } from "./check/dropped-blocks.ts";
 
 const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
 

@@ -1,4 +1,4 @@
-import type { CodeUpdate, LiveLambda } from "../lambda/live-code.ts";
+import type { CodeUpdate, LiveLambda } from "../aws/lambda/live-code.ts";
 import { copyIn } from "../store/artifact.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";

@@ -8,9 +8,6 @@
 //
 // It ends because no resource is staged twice, and after a whole apply only a plan that adds a block is applied.
 
-import { type DroppedBlock, plansBlock } from "../check/dropped-blocks.ts";
-import { type Finding, isBlocking } from "../check/finding.ts";
-import type { RuleOptions } from "../check/review.ts";
 import { type Host, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { applyPlan } from "../terraform/apply.ts";
@@ -21,6 +18,9 @@ import type { SavedPlan } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Approve, notApproved } from "./approval.ts";
+import { type DroppedBlock, plansBlock } from "./check/dropped-blocks.ts";
+import { type Finding, isBlocking } from "./check/finding.ts";
+import type { RuleOptions } from "./check/review.ts";
 import { PlanMaker } from "./plan-maker.ts";
 import { explainStage, reviewForStages, unfixableBlock } from "./stages.ts";
 

@@ -1,13 +1,13 @@
 import { readFileSync, rmSync } from "node:fs";
-import { isBlocking } from "../check/finding.ts";
-import type { Review, RuleOptions } from "../check/review.ts";
-import { writeAtomically } from "../files/atomic.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
 import { type Host, step } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { isBlocking } from "./check/finding.ts";
+import type { Review, RuleOptions } from "./check/review.ts";
 import { PlanMaker } from "./plan-maker.ts";
 import { explainStage, reviewForStages } from "./stages.ts";
 import { requireTfvars } from "./verify/verify.ts";

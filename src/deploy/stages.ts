@@ -1,14 +1,14 @@
 // A stage is a targeted apply that creates the values which a function's new block waits for.
 
-import { type DroppedBlock, findDroppedBlocks } from "../check/dropped-blocks.ts";
-import { type Finding, isBlocking } from "../check/finding.ts";
-import { ignoredRules, type Review, type RuleOptions, reviewPlan } from "../check/review.ts";
-import { describeNeverKnown } from "../check/rules/unknown-block.ts";
 import type { Host } from "../system/progress.ts";
 import { listSome, plural } from "../system/text.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { isIgnored } from "../workspace/ignored-rules.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type DroppedBlock, findDroppedBlocks } from "./check/dropped-blocks.ts";
+import { type Finding, isBlocking } from "./check/finding.ts";
+import { ignoredRules, type Review, type RuleOptions, reviewPlan } from "./check/review.ts";
+import { describeNeverKnown } from "./check/rules/unknown-block.ts";
 import type { PlanMaker } from "./plan-maker.ts";
 
 export interface StageReview extends Review {

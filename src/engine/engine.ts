@@ -1,10 +1,10 @@
 // A method for each command. Only `build` is loaded at once, so that it starts quickly.
 
 import { build } from "../build/build.ts";
-import { fromWorkingFolder } from "../files/paths.ts";
-import type { PlanQuery } from "../guard/compare.ts";
-import type { Sbom } from "../sbom/cyclonedx.ts";
-import type { StackShare } from "../stacks/share.ts";
+import type { PlanQuery } from "../build/guard/compare.ts";
+import type { Sbom } from "../build/sbom/cyclonedx.ts";
+import type { StackShare } from "../build/stacks/share.ts";
+import { fromWorkingFolder } from "../system/files/paths.ts";
 import type { Host } from "../system/progress.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -87,7 +87,7 @@ export class Engine {
   /** What makes a package large, by dependency. Writes neither to the store nor to tfvars. */
   inspect(options: Options.InspectOptions): Promise<InspectResult> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
-      const { inspect } = await import("../inspect/inspect.ts");
+      const { inspect } = await import("../build/inspect/inspect.ts");
       return inspect(workspace, options.name, host);
     });
   }
@@ -95,7 +95,7 @@ export class Engine {
   /** What the build in tfvars, or a stored release, holds: a CycloneDX document. */
   sbom(options: Options.SbomOptions = {}): Promise<Sbom> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) =>
-      (await import("../sbom/sbom.ts")).sbom(workspace, options.release, host),
+      (await import("../build/sbom/sbom.ts")).sbom(workspace, options.release, host),
     );
   }
 
@@ -103,7 +103,7 @@ export class Engine {
   test(options: Options.TestOptions = {}): Promise<TestResult> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       requireValid.test(options);
-      const { testHandlers } = await import("../run/test.ts");
+      const { testHandlers } = await import("../build/local/test.ts");
       return { packages: Object.fromEntries(await testHandlers(workspace, options, host)) };
     });
   }
@@ -112,12 +112,12 @@ export class Engine {
   invoke(options: Options.InvokeOptions): Promise<InvokeResult> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       requireValid.invoke(options);
-      const event = (await import("../run/event.ts")).readEvent(options);
+      const event = (await import("../starts/run/event.ts")).readEvent(options);
       if (!options.local) {
-        const { invoke } = await import("../remote/invoke.ts");
+        const { invoke } = await import("../deploy/remote/invoke.ts");
         return remoteInvokeResult(await invoke(workspace, { ...options, event }, host));
       }
-      const { invokeLocally } = await import("../run/invoke-locally.ts");
+      const { invokeLocally } = await import("../build/local/invoke.ts");
       return invokeResult(await invokeLocally(workspace, { ...options, event }, host));
     });
   }
@@ -126,14 +126,14 @@ export class Engine {
   logs(options: Options.LogsOptions): Promise<LogsResult> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       requireValid.logs(options);
-      return (await import("../remote/logs.ts")).logs(workspace, options, host);
+      return (await import("../deploy/remote/logs.ts")).logs(workspace, options, host);
     });
   }
 
   /** Builds, gives the functions the new code, and does so again after each edit. Only on a stack with `dev: true`. */
   dev(options: Options.DevOptions = {}): Promise<DevResult> {
     return this.#lifetime.run(options, async (choice, host) => {
-      const { dev } = await import("../dev/dev.ts");
+      const { dev } = await import("../deploy/dev/dev.ts");
       return { functions: await dev((quiet) => loadWorkspace(choice, quiet), options, host) };
     });
   }
@@ -148,7 +148,7 @@ export class Engine {
         const review = await savePlan(loadWorkspace(choice, host), { ...options, out }, host);
         return Object.assign(checkResult(review, options), { saved: review.saved ?? null });
       }
-      const { check } = await import("../check/check.ts");
+      const { check } = await import("../deploy/check/check.ts");
       const workspace = (choice.stack === undefined ? findWorkspace : loadWorkspace)(choice, host);
       const plan = options.plan && fromWorkingFolder(options.plan);
       return checkResult(await check(workspace, { ...options, plan }, host), options);
@@ -158,14 +158,14 @@ export class Engine {
   /** @internal The guard that `init` writes. Resolves to its message, if the plan must stop. */
   findForgottenBuild(query: PlanQuery): Promise<string | undefined> {
     return this.#lifetime.run({}, async (_choice, host) =>
-      (await import("../guard/compare.ts")).findForgottenBuild(query, host),
+      (await import("../build/guard/compare.ts")).findForgottenBuild(query, host),
     );
   }
 
   /** `check --guard`: the program of a data source that builds what it needs to compare. */
   guard(options: Options.GuardOptions): Promise<Record<string, string>> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
-      const { guard } = await import("../check/guard.ts");
+      const { guard } = await import("../deploy/check/guard.ts");
       await guard(workspace, options.query, host);
       return {};
     });
@@ -239,7 +239,7 @@ export class Engine {
   gc(options: Options.GcOptions = {}): Promise<GcResult> {
     return this.#lifetime.inWorkspace(options, async (workspace, host) => {
       requireValid.gc(options);
-      const { gc } = await import("../gc/gc.ts");
+      const { gc } = await import("../releases/gc/gc.ts");
       return gcResult(await gc(workspace, options, host), workspace);
     });
   }

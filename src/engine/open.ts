@@ -2,10 +2,10 @@
 
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { isFolder } from "../files/lookup.ts";
 import type { Variables } from "../system/context.ts";
 import { processEnv } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
+import { isFolder } from "../system/files/lookup.ts";
 import type { ProgressEvent } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import type { Config } from "./config-type.ts";

@@ -1,8 +1,8 @@
 // What each method of the engine takes. The names are those of the CLI's flags, which docs/commands.md explains.
 
 import type { Shard } from "../build/shard.ts";
-import type { DevUpdate } from "../dev/reports.ts";
-import type { LogEvent } from "../remote/log-event.ts";
+import type { DevUpdate } from "../deploy/dev/reports.ts";
+import type { LogEvent } from "../deploy/remote/log-event.ts";
 import type { ShipError } from "../system/errors.ts";
 import type { IgnoredRule } from "../workspace/ignored-rules.ts";
 

@@ -1,19 +1,19 @@
 // The commands that take several stacks. Each stack is worked on in turn, and a failure does not stop the next.
 
+import { type StackShare, withSharedBuilds } from "../build/stacks/share.ts";
 import { chooseRelease } from "../releases/choose/current.ts";
 import { promote } from "../releases/promote.ts";
-import { chooseStacks, requireSeparateTfvars } from "../stacks/choose.ts";
-import { StacksError } from "../stacks/error.ts";
-import { type StackShare, withSharedBuilds } from "../stacks/share.ts";
 import { throwIfAborted } from "../system/abort.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host, ProgressEvent } from "../system/progress.ts";
 import { loadWorkspace, type WorkspaceChoice } from "../workspace/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { chooseStacks, requireSeparateTfvars } from "./choose-stacks.ts";
 import { createHost } from "./host.ts";
 import type { BuildOptions, PromoteOptions } from "./options.ts";
 import type { StacksResult } from "./results/stacks.ts";
 import { chosenReleaseResult, type TfvarsResult } from "./results/tfvars.ts";
+import { StacksError } from "./stacks-error.ts";
 
 type Work<Result> = (workspace: Workspace, host: Host) => Promise<Result>;
 

@@ -1,7 +1,7 @@
 // One entry for each function and layer that a root module reaches, so that none is passed over in silence.
 
-import { lineOf } from "../hcl/syntax/parse.ts";
 import { compareText, listSome } from "../system/text.ts";
+import { lineOf } from "../terraform/hcl/syntax/parse.ts";
 import { BY_HAND, type Note, type Verdict } from "./notes.ts";
 import type { Instance } from "./read/instance.ts";
 import type { Module } from "./read/modules.ts";

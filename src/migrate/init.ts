@@ -1,6 +1,6 @@
-import { displayPath } from "../files/paths.ts";
 import type { CreatedBucket } from "../store/s3/create-bucket.ts";
 import { ShipError } from "../system/errors.ts";
+import { displayPath } from "../system/files/paths.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { compareText, listSome, quote } from "../system/text.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";

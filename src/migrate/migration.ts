@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
-import type { HclFile } from "../hcl/syntax/parse.ts";
+import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
+import type { HclFile } from "../terraform/hcl/syntax/parse.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
 import { type FunctionReport, reportFunctions, reportUnreadFiles } from "./functions.ts";
 import { distinctNotes, type Note, noteAt, type Verdict } from "./notes.ts";
@@ -116,7 +116,7 @@ async function readCode(rootModules: readonly RootModule[], config: ConfigFile):
   return { roots, modules: [...loaded.values()], instances: roots.flatMap(({ instances }) => instances), locks };
 }
 
-interface Findings {
+interface MigrationParts {
   packages: ImportedPackage[];
   named: NamedUse[];
   wired: [Instance, string[]][];
@@ -131,7 +131,7 @@ interface Findings {
 }
 
 /** Follows each function to its code, and gives that code a package. */
-async function findPackages({ roots, instances }: Code, config: ConfigFile): Promise<Findings> {
+async function findPackages({ roots, instances }: Code, config: ConfigFile): Promise<MigrationParts> {
   const inventories = await Promise.all(roots.map((one) => takeInventory(one.instances)));
   const all = <Key extends keyof (typeof inventories)[number]>(key: Key): (typeof inventories)[number][Key] =>
     inventories.flatMap((one) => one[key] as never[]);
@@ -199,7 +199,7 @@ interface Rewritten extends Pick<Migration, "edited" | "remaining" | "notes"> {
 /** Points each function that has a package at its artifact, and removes what made its code before. */
 async function rewrite(
   { roots, modules, instances, locks }: Code,
-  found: Findings,
+  found: MigrationParts,
   config: ConfigFile,
 ): Promise<Rewritten> {
   const edits = new Edits();

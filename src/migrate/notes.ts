@@ -1,5 +1,5 @@
-import { type HclNode, lineOf } from "../hcl/syntax/parse.ts";
 import { compareText } from "../system/text.ts";
+import { type HclNode, lineOf } from "../terraform/hcl/syntax/parse.ts";
 import type { Instance } from "./read/instance.ts";
 import type { Block } from "./read/modules.ts";
 

@@ -1,5 +1,6 @@
-import { Copier, requireHash } from "../publish/copy.ts";
+import type { OpenStack } from "../builders/image/copy.ts";
 import type { Artifact, StoredArtifact } from "../store/artifact.ts";
+import { Copier, requireHash } from "../store/copy.ts";
 import { openStore } from "../store/open.ts";
 import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
@@ -7,7 +8,7 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
 import { commandLine } from "../terraform/next-steps.ts";
-import { readTfvars, requireRootModule } from "../tfvars/file.ts";
+import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { confirmZips } from "./choose/confirm.ts";
 import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
@@ -16,8 +17,7 @@ import { confirmKeptEntries, warnOfKept } from "./choose/kept-entries.ts";
 import { artifactsOf, pinArtifacts } from "./choose/pin.ts";
 import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
-import { cancelMarks, listMarked } from "./gc-marks.ts";
-import type { OpenStack } from "./promote-images.ts";
+import { cancelMarks, listMarked } from "./gc/marks.ts";
 
 /** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
@@ -101,7 +101,7 @@ async function withUsableImages(
   const usable = new Map(artifacts);
   for (const [name, artifact] of artifacts) {
     if (artifact.kind !== "image") continue;
-    const { promoteImage } = await import("./promote-images.ts");
+    const { promoteImage } = await import("../builders/image/copy.ts");
     usable.set(name, await promoteImage(name, artifact, source, target));
   }
   return usable;

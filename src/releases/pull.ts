@@ -1,6 +1,6 @@
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
-import { requireRootModule } from "../tfvars/file.ts";
+import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { confirmArtifacts } from "./choose/confirm.ts";
 import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";

@@ -3,7 +3,7 @@ import type { Store } from "../store/store.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
-import { requireRootModule } from "../tfvars/file.ts";
+import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { releasesInService } from "./choose/current.ts";
 import { pinArtifacts } from "./choose/pin.ts";

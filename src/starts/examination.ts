@@ -1,6 +1,6 @@
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
+import { Readings } from "../archive/readings.ts";
 import type { BuildContext } from "../builders/builder.ts";
-import { Readings } from "../builders/readings.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import { type Problem, ShipError } from "../system/errors.ts";

@@ -2,14 +2,14 @@ import { join } from "node:path";
 import { MIN_FILES } from "../archive/manifest/digest-memo.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { Manifest } from "../archive/manifest/manifest.ts";
+import { familyOf } from "../aws/lambda/runtimes.ts";
 import type { BuildContext } from "../builders/builder.ts";
-import { readChecksummed, writeCache } from "../files/checksummed.ts";
-import { familyOf } from "../lambda/runtimes.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
+import { readChecksummed, writeCache } from "../system/files/checksummed.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 
-interface Findings {
+interface StartReport {
   needs: Need[];
   warnings: BuildWarning[];
 }
@@ -41,11 +41,11 @@ export async function examine(
 
 /** What `examine` gave for this digest, with its warnings given again. */
 export function recallNeeds(pkg: ZipPackage, digest: string, context: BuildContext): Need[] | undefined {
-  const findings = context.refresh ? undefined : readChecksummed<Findings>(...cacheOf(pkg, digest, context))?.value;
+  const findings = context.refresh ? undefined : readChecksummed<StartReport>(...cacheOf(pkg, digest, context))?.value;
   return findings && report(findings, context);
 }
 
-function report({ needs, warnings }: Findings, context: BuildContext): Need[] {
+function report({ needs, warnings }: StartReport, context: BuildContext): Need[] {
   for (const { code, message } of warnings) context.warn(code as WarningCode, message);
   // `check` knows a layer's modules by their top-level names.
   for (const { kind, name, by, isCertain } of needs)

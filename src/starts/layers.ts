@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { ManifestEntry } from "../archive/manifest/manifest.ts";
-import { familyOf } from "../lambda/runtimes.ts";
+import { familyOf } from "../aws/lambda/runtimes.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import { ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";

@@ -4,11 +4,11 @@ import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { type FileStats, hasSameStats, sourceChanged, statsOf } from "../archive/package-file.ts";
 import type { Zip } from "../archive/zip/zipper.ts";
-import { createAtomically, linkAtomically, writeAtomically } from "../files/atomic.ts";
-import { readChecksummed, writeChecksummed } from "../files/checksummed.ts";
-import { displayPath, relativePath } from "../files/paths.ts";
-import { isMissing, readIfExists } from "../files/read.ts";
 import { ShipError } from "../system/errors.ts";
+import { createAtomically, linkAtomically, writeAtomically } from "../system/files/atomic.ts";
+import { readChecksummed, writeChecksummed } from "../system/files/checksummed.ts";
+import { displayPath, relativePath } from "../system/files/paths.ts";
+import { isMissing, readIfExists } from "../system/files/read.ts";
 import { sha256 } from "../system/hash.ts";
 import { compareText } from "../system/text.ts";
 import { type StoredArtifact, type ZipArtifact, zipPath } from "./artifact.ts";
@@ -109,7 +109,7 @@ export class LocalStore implements Store {
   async writeRecord(path: string, content: Buffer, replacing?: string): Promise<boolean> {
     const file = this.#recordPath(path);
     if (replacing === undefined) return createAtomically(file, content);
-    const { withLock } = await import("../files/lock.ts");
+    const { withLock } = await import("../system/files/lock.ts");
     return withLock(file, async () => {
       if ((await this.readRecord(path))?.tag !== replacing) return false;
       writeAtomically(file, content);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { displayPath } from "../files/paths.ts";
 import { currentEnv } from "../system/context.ts";
 import { codeOf, messageOf, ShipError } from "../system/errors.ts";
+import { displayPath } from "../system/files/paths.ts";
 import { type Host, report } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { formatBytes, quote } from "../system/text.ts";

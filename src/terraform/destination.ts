@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { readIfExists } from "../files/read.ts";
 import type { Destination } from "../store/records/deployments.ts";
 import { currentEnv } from "../system/context.ts";
+import { readIfExists } from "../system/files/read.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { dataFolderOf } from "./files.ts";
 import { cachedModulesOf } from "./terragrunt.ts";

@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isFolder } from "../files/lookup.ts";
 import { currentEnv } from "../system/context.ts";
+import { isFolder } from "../system/files/lookup.ts";
 import { compareText } from "../system/text.ts";
 
 const TERRAFORM_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/;

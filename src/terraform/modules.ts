@@ -3,8 +3,8 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod/mini";
-import { isFolder } from "../files/lookup.ts";
-import { readIfExists } from "../files/read.ts";
+import { isFolder } from "../system/files/lookup.ts";
+import { readIfExists } from "../system/files/read.ts";
 import { dataFolderOf, terraformFilesIn } from "./files.ts";
 
 export interface ModuleFile {

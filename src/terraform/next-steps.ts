@@ -1,8 +1,8 @@
 // The commands that messages suggest. Each must be right when pasted into the shell that the user is in.
 
 import { isAbsolute } from "node:path";
-import { displayPath, isWithin, relativePath } from "../files/paths.ts";
 import { currentEnv, workingFolder } from "../system/context.ts";
+import { displayPath, isWithin, relativePath } from "../system/files/paths.ts";
 import { shellWord } from "../system/text.ts";
 import { findConfigFile } from "../workspace/config-file.ts";
 import { unlessUnset } from "../workspace/variables.ts";

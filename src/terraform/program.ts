@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
-import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import { currentEnv } from "../system/context.ts";
+import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
 
 /** What runs when the config names no `terraform.binary`. `build` asks too, so this loads no subprocess code. */
 export function defaultProgram(rootModule: string): string {

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readIfExists } from "../files/read.ts";
-import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../files/terragrunt-unit.ts";
-import { findRepositoryRoot } from "../git/git.ts";
+import { readIfExists } from "../system/files/read.ts";
+import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../system/files/terragrunt-unit.ts";
+import { findRepositoryRoot } from "../system/git/git.ts";
 
 const SOURCE = /^[ \t]*terraform\s*\{[\s\S]*?(?<=^[ \t]*|\{[ \t]*)source\s*=\s*"(.*)"/m;
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ancestors, displayPath, fromWorkingFolder } from "../files/paths.ts";
-import { decodeText, notUtf8 } from "../files/read.ts";
 import type { ErrorCode } from "../system/codes.ts";
 import { ShipError } from "../system/errors.ts";
+import { ancestors, displayPath, fromWorkingFolder } from "../system/files/paths.ts";
+import { decodeText, notUtf8 } from "../system/files/read.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { type ConfigIssue, explainIssues, invalidName } from "./schema-issues.ts";

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
-import { outsideTerragruntCache } from "../files/terragrunt-unit.ts";
-import { KNOWN_RUNTIMES } from "../lambda/runtimes.ts";
+import { KNOWN_RUNTIMES } from "../aws/lambda/runtimes.ts";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
+import { outsideTerragruntCache } from "../system/files/terragrunt-unit.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { nearest, quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";

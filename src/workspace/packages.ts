@@ -1,10 +1,10 @@
 import { dirname, posix } from "node:path";
 import type { Source } from "../archive/scan/scanner.ts";
-import { respelled, type Target } from "../lambda/runtimes.ts";
+import { respelled, type Target } from "../aws/lambda/runtimes.ts";
 import { ShipError } from "../system/errors.ts";
 import { compareText, listSome, quote, suggest } from "../system/text.ts";
 import { wildcardMatcher } from "../system/wildcard.ts";
-import { toBuildOptions } from "./build-options.ts";
+import { toBuildOptions } from "./builders/options.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { readImage } from "./images.ts";
 import { readLayers } from "./layers.ts";

@@ -2,8 +2,8 @@
 
 import { readdirSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { exists, isFolder } from "../files/lookup.ts";
-import { relativePath } from "../files/paths.ts";
+import { exists, isFolder } from "../system/files/lookup.ts";
+import { relativePath } from "../system/files/paths.ts";
 import { compareText, quote } from "../system/text.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { resolveTyped } from "./paths.ts";

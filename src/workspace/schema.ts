@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { ARCHITECTURES } from "../lambda/runtimes.ts";
-import { RULE_IDS } from "../system/codes.ts";
-import { buildSchema, packageBuildSchema } from "./build-options.ts";
+import { ARCHITECTURES } from "../aws/lambda/runtimes.ts";
+import { RULE_IDS } from "../system/codes/deploy.ts";
+import { buildSchema, packageBuildSchema } from "./builders/options.ts";
 import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
 
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import { realPathOf } from "../files/lookup.ts";
-import { displayPath, isWithin } from "../files/paths.ts";
-import { isTerragruntUnit } from "../files/terragrunt-unit.ts";
 import { ShipError } from "../system/errors.ts";
+import { realPathOf } from "../system/files/lookup.ts";
+import { displayPath, isWithin } from "../system/files/paths.ts";
+import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { StackSettings } from "./stack-settings.ts";

@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../files/atomic.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Call before writing to `.lambda-ship/`. */
 export function hideFromGit({ stateDir }: Workspace): void {
   const ignoreFile = join(stateDir, ".gitignore");
   if (!existsSync(ignoreFile)) writeAtomically(ignoreFile, "*\n");
+}
+
+export function cacheDirOf({ stateDir }: Workspace): string {
+  return join(stateDir, "cache");
 }

@@ -1,7 +1,7 @@
 import type { Source } from "../archive/scan/scanner.ts";
 import type { AwsAccess } from "../aws/access.ts";
-import type { Target } from "../lambda/runtimes.ts";
-import type { BuildOptions } from "./build-options.ts";
+import type { Target } from "../aws/lambda/runtimes.ts";
+import type { BuildOptions } from "./builders/options.ts";
 import type { IgnoredRule } from "./ignored-rules.ts";
 import type { Config } from "./schema.ts";
 

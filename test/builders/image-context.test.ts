@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { withDisk } from "../../src/build/guard/inputs.ts";
 import { readImageSources } from "../../src/builders/image/context.ts";
 import { repositoryNameOf } from "../../src/builders/image/repository.ts";
 import { InputPaths } from "../../src/builders/input-paths.ts";
-import { withDisk } from "../../src/guard/inputs.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 import type { ImagePackage } from "../../src/workspace/workspace.ts";
 import { Project } from "../rig/project.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
+import { fingerprintOf } from "../../src/build/pipeline/fingerprint.ts";
+import { withPipeline } from "../../src/build/pipeline/pipeline.ts";
 import { prepareBuild } from "../../src/builders/prepare.ts";
-import { fingerprintOf } from "../../src/publish/fingerprint.ts";
-import { withPipeline } from "../../src/publish/pipeline.ts";
 import { openStore } from "../../src/store/open.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 import { Project } from "../rig/project.ts";

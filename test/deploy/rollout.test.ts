@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { Rollout } from "../../src/deploy/rollout.ts";
 import { savePlan } from "../../src/deploy/save-plan.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
-import { change, planJson } from "../check/plans.ts";
 import { inProcessContext } from "../rig/context.ts";
 import { Project } from "../rig/project.ts";
+import { change, planJson } from "./check/plans.ts";
 
 /** Answers the nth plan with plan-n.json, and fails the nth apply if there is an apply-n.json. Logs each call. */
 const TERRAFORM = `#!/bin/sh

@@ -2,11 +2,11 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.ts";
-import { change, planJson } from "../check/plans.ts";
 import { baseEnv } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
 import { listen } from "../rig/servers.ts";
 import { base64Sha256 } from "../rig/zip.ts";
+import { change, planJson } from "./check/plans.ts";
 
 // A function can hold the right code and still not serve it. moto acts out none of this.
 

@@ -5,9 +5,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { imageArtifact } from "../../src/store/artifact.ts";
 import { LocalStore } from "../../src/store/local-store.ts";
 import { recordRelease } from "../../src/store/records/releases.ts";
-import { planJson } from "../check/plans.ts";
 import { Project } from "../rig/project.ts";
 import { listen } from "../rig/servers.ts";
+import { planJson } from "./check/plans.ts";
 
 // What moto cannot act out: updates in progress, throttling, failures, image digests, and who is asking.
 

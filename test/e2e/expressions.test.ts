@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
-import { CONSTANTS, evaluate } from "../../src/hcl/evaluate/evaluate.ts";
-import { BUILTINS } from "../../src/hcl/evaluate/functions.ts";
-import { fromJson, Invalid, membersOf, Unknown } from "../../src/hcl/evaluate/values.ts";
-import { parseHcl } from "../../src/hcl/syntax/parse.ts";
-import { EXPRESSIONS, FILES } from "../hcl/expressions.ts";
-import { ARGUMENTS, randomExpressions } from "../hcl/random-expressions.ts";
+import { CONSTANTS, evaluate } from "../../src/terraform/hcl/evaluate/evaluate.ts";
+import { BUILTINS } from "../../src/terraform/hcl/evaluate/functions.ts";
+import { fromJson, Invalid, membersOf, Unknown } from "../../src/terraform/hcl/evaluate/values.ts";
+import { parseHcl } from "../../src/terraform/hcl/syntax/parse.ts";
 import { Project } from "../rig/project.ts";
 import { Terraform } from "../rig/terraform.ts";
+import { EXPRESSIONS, FILES } from "../terraform/hcl/expressions.ts";
+import { ARGUMENTS, randomExpressions } from "../terraform/hcl/random-expressions.ts";
 
 test.each(["terraform", "tofu"])("%s agrees with the values that the evaluator is held to", async (binary) => {
   const outputs = EXPRESSIONS.map(([text], index) => `output "n${index}" {\n  value = ${text}\n}\n`);

@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from "vitest";
 import { noteDeployment } from "../../src/releases/log/record.ts";
 import { openStore } from "../../src/store/open.ts";
-import { readTfvars } from "../../src/tfvars/file.ts";
+import { readTfvars } from "../../src/terraform/tfvars/file.ts";
 import { loadWorkspace } from "../../src/workspace/load.ts";
 import { Cloud, functionArn } from "./cloud.ts";
 import { Project } from "./project.ts";

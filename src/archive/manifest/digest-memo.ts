@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
 import { currentContext } from "../../system/context.ts";
+import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
 import type { PackageFile } from "../package-file.ts";
 import { isSettled } from "./stat-cache.ts";
 

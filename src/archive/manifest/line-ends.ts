@@ -1,4 +1,4 @@
-import { readIfExists } from "../../files/read.ts";
+import { readIfExists } from "../../system/files/read.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { InspectedFile } from "./inspector.ts";
 import type { ManifestEntry } from "./manifest.ts";

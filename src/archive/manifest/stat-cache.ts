@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
+import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { DiskFile, FileSummary } from "../package-file.ts";
 

@@ -1,6 +1,6 @@
 import { basename, sep } from "node:path";
-import { displayPath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import { isInDependencyFolder } from "../dependency-files.ts";
 import { ruleFor } from "../left-out.ts";

@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
-import { isWithin } from "../../files/paths.ts";
-import { isMissing } from "../../files/read.ts";
-import type { IndexModes } from "../../git/git.ts";
 import { codeOf } from "../../system/errors.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import { isMissing } from "../../system/files/read.ts";
+import type { IndexModes } from "../../system/git/git.ts";
 import { linkFile, type PackageFile } from "../package-file.ts";
 import type { Matcher } from "../patterns.ts";
 import { badLink, refuseSecretTarget } from "./bad-links.ts";

@@ -1,10 +1,10 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { displayPath } from "../../files/paths.ts";
-import { isMissing } from "../../files/read.ts";
-import { findRepositoryRoot, type IndexModes, readIndexModes } from "../../git/git.ts";
-import { GitFiles } from "../../git/status.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { isMissing } from "../../system/files/read.ts";
+import { findRepositoryRoot, type IndexModes, readIndexModes } from "../../system/git/git.ts";
+import { GitFiles } from "../../system/git/status.ts";
 import { quote } from "../../system/text.ts";
 import type { Reason } from "../left-out.ts";
 import { inlineFile, type PackageFile } from "../package-file.ts";

@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
-import { displayPath } from "../../files/paths.ts";
-import { isMissing } from "../../files/read.ts";
-import type { IndexModes } from "../../git/git.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { isMissing } from "../../system/files/read.ts";
+import type { IndexModes } from "../../system/git/git.ts";
 import { plural, quote } from "../../system/text.ts";
 import { isDependencyOnDisk } from "../dependency-files.ts";
 import { type Reason, ruleFor } from "../left-out.ts";

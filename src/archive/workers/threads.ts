@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import { distFile } from "../../files/paths.ts";
 import { workingFolder } from "../../system/context.ts";
 import { type Problem, ShipError } from "../../system/errors.ts";
+import { distFile } from "../../system/files/paths.ts";
 import type { JobInput, JobName } from "./jobs.ts";
 
 export interface JobRequest {

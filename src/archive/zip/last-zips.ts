@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
-import { readChecksummed, writeCache } from "../../files/checksummed.ts";
 import { encodeEach } from "../../system/bytes.ts";
+import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { COMPRESSOR } from "./deflate.ts";

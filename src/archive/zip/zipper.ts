@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import { renameOver, temporaryPathBeside } from "../../files/atomic.ts";
 import { Budget } from "../../system/concurrency.ts";
+import { renameOver, temporaryPathBeside } from "../../system/files/atomic.ts";
 import type { InspectedFile } from "../manifest/inspector.ts";
 import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
 import type { WorkerPool } from "../workers/pool.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type DiskFile, linkFile, type PackageFile } from "../../archive/package-file.ts";
-import { isFile, isFolder, show } from "../../files/lookup.ts";
-import { familyOf } from "../../lambda/runtimes.ts";
+import { familyOf } from "../../aws/lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFile, isFolder, show } from "../../system/files/lookup.ts";
 import type { ArchivePackage, ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { copyFile, digestOf, requireUnchanged } from "../inputs/package-files.ts";

@@ -5,10 +5,10 @@ import { ruleFor } from "../../archive/left-out.ts";
 import { compileKept, compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { MAX_FILES, tooManyFiles } from "../../archive/scan/walk.ts";
 import { readZip, type ZipEntry } from "../../archive/zip/reader.ts";
-import { show } from "../../files/lookup.ts";
-import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
+import { UNZIPPED_LIMIT } from "../../aws/lambda/limits.ts";
 import { throwIfAborted } from "../../system/abort.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
+import { show } from "../../system/files/lookup.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 
 /** A row of the file `index`. Its content is in the file named by its number, so no name in a zip reaches the disk. */

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { diskFile, type PackageFile } from "../../archive/package-file.ts";
-import { isFile, isFolder, show } from "../../files/lookup.ts";
-import { relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFile, isFolder, show } from "../../system/files/lookup.ts";
+import { relativePath } from "../../system/files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
-import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { OptionsOf } from "../../workspace/builders/options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";

@@ -2,7 +2,7 @@ import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
-import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { OptionsOf } from "../../workspace/builders/options.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 
 type Options = OptionsOf<"command">;

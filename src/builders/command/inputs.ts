@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
-import { inputMissing, isFolder } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { inputMissing, isFolder } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
 import { InputFiles, LOCAL_STATE } from "../inputs/input-files.ts";

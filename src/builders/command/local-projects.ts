@@ -1,8 +1,8 @@
 import { basename, dirname, join, sep } from "node:path";
 import { parse as parseToml } from "smol-toml";
-import { exists, isFile, show } from "../../files/lookup.ts";
-import { ancestors, isWithin, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { exists, isFile, show } from "../../system/files/lookup.ts";
+import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import { readText } from "../inputs/text-files.ts";

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { isFile, realPathOf } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFile, realPathOf } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { Package, SourcePackage, Workspace } from "../../workspace/workspace.ts";

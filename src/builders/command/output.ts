@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ruleFor } from "../../archive/left-out.ts";
-import { readChecksummed, writeCache } from "../../files/checksummed.ts";
-import { realPathOf } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
-import { isMissing } from "../../files/read.ts";
-import { listUnignored } from "../../git/status.ts";
+import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
+import { realPathOf } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
+import { isMissing } from "../../system/files/read.ts";
+import { listUnignored } from "../../system/git/status.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

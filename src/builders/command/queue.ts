@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { withLock } from "../../files/lock.ts";
-import { isWithin } from "../../files/paths.ts";
+import { withLock } from "../../system/files/lock.ts";
+import { isWithin } from "../../system/files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";

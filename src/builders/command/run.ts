@@ -1,9 +1,9 @@
 import { closeSync, fstatSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isFolder, show } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
+import { isFolder, show } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { listSome, quote } from "../../system/text.ts";
-import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { OptionsOf } from "../../workspace/builders/options.ts";
 import { hideFromGit } from "../../workspace/state-folder.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";

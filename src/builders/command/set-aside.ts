@@ -1,9 +1,9 @@
 import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { relativePath } from "../../files/paths.ts";
-import { readIfExists } from "../../files/read.ts";
 import { codeOf } from "../../system/errors.ts";
 import { onExit } from "../../system/exit-cleanup.ts";
+import { relativePath } from "../../system/files/paths.ts";
+import { readIfExists } from "../../system/files/read.ts";
 import { type CommandOutput, removeEmptyParents } from "./output.ts";
 
 /**

@@ -1,6 +1,6 @@
 import type { PackageFile } from "../../archive/package-file.ts";
+import type { Readings } from "../../archive/readings.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
-import type { Readings } from "../readings.ts";
 
 const SIGNS = {
   npm: /(^|\/)node_modules\/(@[^/]+\/)?[^/@.][^/]*\/package\.json$/,

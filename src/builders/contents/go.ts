@@ -1,5 +1,5 @@
 import type { PackageFile } from "../../archive/package-file.ts";
-import { sectionOf } from "../../lambda/elf-section.ts";
+import { sectionOf } from "../../starts/native/elf-section.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { bytesOf } from "../inputs/package-files.ts";
 

@@ -1,5 +1,5 @@
 import type { PackageFile } from "../../archive/package-file.ts";
-import { familyOf } from "../../lambda/runtimes.ts";
+import { familyOf } from "../../aws/lambda/runtimes.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";

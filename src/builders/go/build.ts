@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { inputMissing, isFile, isFolder, show } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
-import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { OptionsOf } from "../../workspace/builders/options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { isFile } from "../../files/lookup.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
+import { isFile } from "../../system/files/lookup.ts";
 import { goModulesIn } from "../contents/go.ts";
 import { waysThrough } from "../contents/ways.ts";
 

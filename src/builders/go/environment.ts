@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFile } from "../../files/lookup.ts";
-import type { Architecture } from "../../lambda/runtimes.ts";
+import type { Architecture } from "../../aws/lambda/runtimes.ts";
 import { currentEnv, homeFolder } from "../../system/context.ts";
+import { isFile } from "../../system/files/lookup.ts";
 import { listSome } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { readText } from "../inputs/text-files.ts";

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { findUp, inputMissing, isFile, isFolder, show } from "../../files/lookup.ts";
-import { ancestors, isWithin } from "../../files/paths.ts";
 import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
+import { findUp, inputMissing, isFile, isFolder, show } from "../../system/files/lookup.ts";
+import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { readText } from "../inputs/text-files.ts";
 import type { GoFiles } from "./files.ts";
 

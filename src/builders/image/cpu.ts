@@ -1,6 +1,6 @@
-import { type FoundImage, readImageConfig } from "../../lambda/image-access.ts";
-import type { ImageUri } from "../../lambda/image-uri.ts";
-import type { Architecture } from "../../lambda/runtimes.ts";
+import { type FoundImage, readImageConfig } from "../../aws/ecr/access.ts";
+import type { ImageUri } from "../../aws/ecr/uri.ts";
+import type { Architecture } from "../../aws/lambda/runtimes.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";

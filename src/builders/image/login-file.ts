@@ -3,9 +3,9 @@
 
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFile, isFolder } from "../../files/lookup.ts";
-import type { RegistryLogin } from "../../lambda/image-registry.ts";
+import type { RegistryLogin } from "../../aws/ecr/registry.ts";
 import { currentEnv, homeFolder } from "../../system/context.ts";
+import { isFile, isFolder } from "../../system/files/lookup.ts";
 import { parseFile } from "../inputs/text-files.ts";
 
 interface LoginFile {

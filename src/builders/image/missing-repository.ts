@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { isFolder } from "../../files/lookup.ts";
-import { displayPath } from "../../files/paths.ts";
-import { type HclBlock, parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFolder } from "../../system/files/lookup.ts";
+import { displayPath } from "../../system/files/paths.ts";
 import { quote, shellWord } from "../../system/text.ts";
+import { type HclBlock, parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { filesOfModule, localModuleFolder } from "../../terraform/modules.ts";
 import { commandLine, targetedApplyCommand } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

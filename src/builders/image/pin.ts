@@ -1,5 +1,5 @@
-import { lookUpImage } from "../../lambda/image-access.ts";
-import { requireImageUri } from "../../lambda/image-uri.ts";
+import { lookUpImage } from "../../aws/ecr/access.ts";
+import { requireImageUri } from "../../aws/ecr/uri.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { ImagePackage } from "../../workspace/workspace.ts";

@@ -1,6 +1,6 @@
 import type { AwsAccess } from "../../aws/access.ts";
-import { describeRepository } from "../../lambda/image-access.ts";
-import { type ImageUri, isRepositoryName, parseImageUri, requireImageUri } from "../../lambda/image-uri.ts";
+import { describeRepository } from "../../aws/ecr/access.ts";
+import { type ImageUri, isRepositoryName, parseImageUri, requireImageUri } from "../../aws/ecr/uri.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

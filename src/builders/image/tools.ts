@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withScratch } from "../../files/scratch.ts";
-import type { RegistryLogin } from "../../lambda/image-registry.ts";
+import type { RegistryLogin } from "../../aws/ecr/registry.ts";
 import { currentEnv, workingFolder } from "../../system/context.ts";
 import { type Problem, ShipError } from "../../system/errors.ts";
+import { withScratch } from "../../system/files/scratch.ts";
 import { redactBuildLog } from "../../system/secrets.ts";
 import { isOnPath, runSubprocess } from "../../system/subprocess.ts";
 import { describeEnding, runTool } from "../tools/run.ts";

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Source } from "../../archive/scan/scanner.ts";
-import { exists, isFolder, show } from "../../files/lookup.ts";
 import { ShipError } from "../../system/errors.ts";
+import { exists, isFolder, show } from "../../system/files/lookup.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 
 /** The source that a builder works on. Paths under `build` are relative to its folder. */

@@ -2,7 +2,7 @@ import { constants, copyFileSync, mkdirSync, readFileSync, statSync, symlinkSync
 import { dirname } from "node:path";
 import { hasSameStats, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { isMissing } from "../../files/read.ts";
+import { isMissing } from "../../system/files/read.ts";
 import type { BuildContext } from "../builder.ts";
 
 /** Left out of installed dependencies, where the rest of the default list could break a library. */

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { show } from "../../files/lookup.ts";
-import { decodeText } from "../../files/read.ts";
 import { ShipError } from "../../system/errors.ts";
+import { show } from "../../system/files/lookup.ts";
+import { decodeText } from "../../system/files/read.ts";
 import { bytesOf } from "./package-files.ts";
 
 /** With LF line ends, whatever git checked out. */

@@ -1,4 +1,4 @@
-import { sectionOf } from "../../lambda/elf-section.ts";
+import { sectionOf } from "../../starts/native/elf-section.ts";
 
 /** NODE_MODULE_VERSION, by Node's major version. */
 export const NODE_ABI: Readonly<Record<number, number>> = { 16: 93, 18: 108, 20: 115, 22: 127, 24: 137, 26: 147 };

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { handlerFiles } from "../../lambda/handlers.ts";
+import { handlerFiles } from "../../starts/handlers.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Target } from "../../lambda/runtimes.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { exists } from "../../files/lookup.ts";
-import { ancestors, isWithin, relativePath } from "../../files/paths.ts";
-import { findRepositoryRoot } from "../../git/git.ts";
+import { exists } from "../../system/files/lookup.ts";
+import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
 import { sha256 } from "../../system/hash.ts";
 import { remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";

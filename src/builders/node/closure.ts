@@ -1,8 +1,8 @@
 import { basename, dirname, join } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
-import { ancestors } from "../../files/paths.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
+import { ancestors } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { bytesOf, pruned } from "../inputs/package-files.ts";

@@ -1,8 +1,8 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { exists, isFile, isFolder } from "../../files/lookup.ts";
-import { ancestors, relativePath } from "../../files/paths.ts";
-import { isMissing } from "../../files/read.ts";
+import { exists, isFile, isFolder } from "../../system/files/lookup.ts";
+import { ancestors, relativePath } from "../../system/files/paths.ts";
+import { isMissing } from "../../system/files/read.ts";
 import { sha256 } from "../../system/hash.ts";
 import { remember } from "../../system/memo.ts";
 import { lockedFoldersAbove } from "./lockfiles/lockfile.ts";

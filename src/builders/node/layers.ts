@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { findUp, isFile } from "../../files/lookup.ts";
 import { ShipError } from "../../system/errors.ts";
+import { findUp, isFile } from "../../system/files/lookup.ts";
 import { quote } from "../../system/text.ts";
 import type { Package, SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";

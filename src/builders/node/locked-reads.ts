@@ -1,4 +1,4 @@
-import { ancestors, relativePath } from "../../files/paths.ts";
+import { ancestors, relativePath } from "../../system/files/paths.ts";
 import type { Checkout, NodeRead } from "./checkout.ts";
 import { type Need, needsOf } from "./closure.ts";
 import type { Lockfile } from "./lockfiles/lockfile.ts";

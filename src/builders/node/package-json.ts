@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { isFile } from "../../files/lookup.ts";
+import { isFile } from "../../system/files/lookup.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
 import { parseFile } from "../inputs/text-files.ts";
 

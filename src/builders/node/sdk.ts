@@ -1,4 +1,4 @@
-import type { Target } from "../../lambda/runtimes.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
 
 /** Without a runtime, the code must run on any that Lambda still creates functions for. */
 const DEFAULT_NODE = 20;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
-import { show } from "../../files/lookup.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
+import { show } from "../../system/files/lookup.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { isFolder } from "../../files/lookup.ts";
-import { ancestors, isWithin } from "../../files/paths.ts";
+import { isFolder } from "../../system/files/lookup.ts";
+import { ancestors, isWithin } from "../../system/files/paths.ts";
 import type { InputPaths } from "../input-paths.ts";
 import type { Read } from "../trace.ts";
 import { LOCKFILE_NAMES } from "./lockfiles/lockfile.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { findPython } from "../../lambda/interpreters.ts";
+import { findPython } from "../../starts/interpreters.ts";
 import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";

@@ -1,6 +1,6 @@
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
-import { hasScriptHandler } from "../../lambda/handlers.ts";
-import type { Target } from "../../lambda/runtimes.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
+import { hasScriptHandler } from "../../starts/handlers.ts";
 import { bytesOf } from "../inputs/package-files.ts";
 
 const ENTRY_POINT = /^[ \t]*(\w[\w.+-]*)[ \t]*=[ \t]*([\w.]+)[ \t]*:[ \t]*([\w.]+)/gm;

@@ -1,5 +1,5 @@
-import type { Target } from "../../lambda/runtimes.ts";
-import type { OptionsOf } from "../../workspace/build-options.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
+import type { OptionsOf } from "../../workspace/builders/options.ts";
 import type { BuildContext } from "../builder.ts";
 import type { Distribution } from "./distributions.ts";
 import type { Inputs } from "./inputs.ts";

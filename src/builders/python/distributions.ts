@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFile } from "../../files/lookup.ts";
+import { isFile } from "../../system/files/lookup.ts";
 import { MANYLINUX_NAMES } from "./platform.ts";
 import { type Declared, nameOf, parseDeclared } from "./requirements/specifier.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { inputMissing, isFile, show } from "../../files/lookup.ts";
 import { ShipError } from "../../system/errors.ts";
+import { inputMissing, isFile, show } from "../../system/files/lookup.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { MainSource } from "../inputs/main-source.ts";

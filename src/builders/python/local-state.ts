@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
-import { isFile, isFolder } from "../../files/lookup.ts";
+import { isFile, isFolder } from "../../system/files/lookup.ts";
 
 /** What tools leave in a Python project. Deeper down, a `node_modules` is something that the function serves or runs. */
 const LEFT_BY_TOOLS: readonly string[] = [

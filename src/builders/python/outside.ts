@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { findUp, show } from "../../files/lookup.ts";
+import { findUp, show } from "../../system/files/lookup.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { LOCKFILES } from "./dependencies.ts";
@@ -29,7 +29,7 @@ export async function warnOfDependenciesAbove(
 
 /** The top-level modules that are imported, and are neither in the package nor in the runtime. */
 async function foreignImports(own: readonly PackageFile[]): Promise<string[]> {
-  const { isRuntimeModule } = await import("../../lambda/python/runtime-modules.ts");
+  const { isRuntimeModule } = await import("../../starts/python/runtime-modules.ts");
   const present = new Set(own.flatMap(({ path }) => path.split("/").map((part) => part.replace(/\..*/, ""))));
   const names = own
     .filter(({ path, kind }) => kind === "file" && path.endsWith(".py") && !TEST.test(path))

@@ -1,5 +1,5 @@
-import { glibcOf } from "../../lambda/operating-system.ts";
-import type { Target } from "../../lambda/runtimes.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
+import { glibcOf } from "../../starts/native/operating-system.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
-import { isFile } from "../../files/lookup.ts";
-import { readIfExists } from "../../files/read.ts";
-import type { GitStatus } from "../../git/status.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFile } from "../../system/files/lookup.ts";
+import { readIfExists } from "../../system/files/read.ts";
+import type { GitStatus } from "../../system/git/status.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 

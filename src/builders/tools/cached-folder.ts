@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { isFolder } from "../../files/lookup.ts";
+import { isFolder } from "../../system/files/lookup.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
 

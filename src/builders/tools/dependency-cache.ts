@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { sourceChanged } from "../../archive/package-file.ts";
-import { readChecksummed, writeChecksummed } from "../../files/checksummed.ts";
-import { isWithin } from "../../files/paths.ts";
 import { codeOf } from "../../system/errors.ts";
+import { readChecksummed, writeChecksummed } from "../../system/files/checksummed.ts";
+import { isWithin } from "../../system/files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
 import { findExecutables } from "../executables.ts";
@@ -129,7 +129,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
   /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */
   async #alone(work: () => Promise<Result>): Promise<Result> {
     if (this.#context.writesNothing) return work();
-    const { withLock } = await import("../../files/lock.ts");
+    const { withLock } = await import("../../system/files/lock.ts");
     let started: Promise<Result> | undefined;
     for (;;) {
       try {

@@ -5,8 +5,8 @@ import { formatSize, SIGNS } from "./packages.ts";
 import { headroom, hints, summary } from "./preview.ts";
 import { type ChangeGroup, groupChanges, type PackagePreview } from "./preview-groups.ts";
 
-type Outcome = PreviewResult | { error: Problem };
-type Stacks = readonly (readonly [string, Outcome])[];
+type PreviewOrError = PreviewResult | { error: Problem };
+type Stacks = readonly (readonly [string, PreviewOrError])[];
 /** The stacks of each changed package. */
 type StacksOf = ReadonlyMap<PackagePreview, string>;
 

@@ -1,10 +1,10 @@
-import { PlanEvaluator } from "../../check/configuration/evaluator.ts";
-import { stateAsPlan } from "../../check/configuration/from-state.ts";
-import { dependenceOf, isAwaited } from "../../hcl/evaluate/unknowns.ts";
-import { membersOf, plain, type Value } from "../../hcl/evaluate/values.ts";
+import { dependenceOf, isAwaited } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { membersOf, plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { type Resource, textOf } from "../../terraform/resource.ts";
 import type { StateResource } from "../../terraform/state.ts";
+import { PlanEvaluator } from "../check/configuration/evaluator.ts";
+import { stateAsPlan } from "../check/configuration/from-state.ts";
 
 /** The share of an alias's requests that goes to each version besides its own. */
 export type Weights = Readonly<Record<string, number>>;

@@ -1,4 +1,3 @@
-import { FRAGILE_BLOCKS, isFilled, plansBlock } from "../../check/dropped-blocks.ts";
 import { codeOf } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
 import { listSome } from "../../system/text.ts";
@@ -8,6 +7,7 @@ import { makePlan, withPlanFile } from "../../terraform/plan/plan-files.ts";
 import type { Resource } from "../../terraform/resource.ts";
 import { isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { FRAGILE_BLOCKS, isFilled, plansBlock } from "../check/dropped-blocks.ts";
 import type { Declarations } from "./declarations.ts";
 
 export interface MissingBlock {

@@ -1,4 +1,4 @@
-import type { LiveCode, LiveLambda } from "../../lambda/live-code.ts";
+import type { LiveCode, LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { Subject } from "./subjects.ts";
 
 export interface Routing {

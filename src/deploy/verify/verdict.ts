@@ -1,4 +1,4 @@
-import type { LiveCode } from "../../lambda/live-code.ts";
+import type { LiveCode } from "../../aws/lambda/live-code.ts";
 import { shellWord } from "../../system/text.ts";
 import { describeShare, type Routing } from "./routing.ts";
 import type { Subject } from "./subjects.ts";

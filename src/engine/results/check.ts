@@ -1,5 +1,5 @@
-import { type Finding, isBlocking } from "../../check/finding.ts";
-import type { Review } from "../../check/review.ts";
+import { type Finding, isBlocking } from "../../deploy/check/finding.ts";
+import type { Review } from "../../deploy/check/review.ts";
 import { withDetails } from "./details.ts";
 
 export type { Finding };

@@ -1,5 +1,5 @@
-import { type Finding, isBlocking } from "../../check/finding.ts";
 import type { AppliedRollback } from "../../deploy/apply-rollback.ts";
+import { type Finding, isBlocking } from "../../deploy/check/finding.ts";
 import type { UpOutcome } from "../../deploy/up.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

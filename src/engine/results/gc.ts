@@ -1,4 +1,4 @@
-import type { GcOutcome } from "../../gc/gc.ts";
+import type { GcOutcome } from "../../releases/gc/gc.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withDetails } from "./details.ts";

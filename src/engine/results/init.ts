@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { structuredPatch } from "diff";
-import { displayPath, relativePath } from "../../files/paths.ts";
 import type { InitOutcome } from "../../migrate/init.ts";
 import type { Note } from "../../migrate/notes.ts";
 import type { FileChange } from "../../migrate/write/file-changes.ts";
+import { displayPath, relativePath } from "../../system/files/paths.ts";
 import { commandLine, firstPlanCommand } from "../../terraform/next-steps.ts";
 import { withDetails } from "./details.ts";
 

@@ -1,2 +1,2 @@
-export type { Inspection as InspectResult } from "../../inspect/inspect.ts";
-export type { Part as InspectedPart } from "../../inspect/parts.ts";
+export type { Inspection as InspectResult } from "../../build/inspect/inspect.ts";
+export type { Part as InspectedPart } from "../../build/inspect/parts.ts";

@@ -1,7 +1,7 @@
 import type { FileChanges } from "../../archive/manifest/changes.ts";
 import type { PackageReport, PackageStatus } from "../../releases/compare/package-report.ts";
 import type { Artifact } from "../../store/artifact.ts";
-import { type TfvarsEntry, toEntry } from "../../tfvars/entry.ts";
+import { type TfvarsEntry, toEntry } from "../../terraform/tfvars/entry.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export type { FileChanges, PackageStatus };

@@ -1,6 +1,6 @@
+import { UNZIPPED_LIMIT } from "../../aws/lambda/limits.ts";
 import type { DependencyChange } from "../../build/dependency-changes.ts";
 import type { PackagePreview, Preview } from "../../build/preview.ts";
-import { UNZIPPED_LIMIT } from "../../lambda/limits.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withDetails } from "./details.ts";

@@ -1,8 +1,8 @@
-import type { DevFunction } from "../../dev/reports.ts";
-import type { Invocation } from "../../remote/invoke.ts";
-import type { Logs } from "../../remote/logs.ts";
-import type { RunOutcome } from "../../run/run-zip.ts";
-import type { HandlerTest } from "../../run/test.ts";
+import type { HandlerTest } from "../../build/local/test.ts";
+import type { DevFunction } from "../../deploy/dev/reports.ts";
+import type { Invocation } from "../../deploy/remote/invoke.ts";
+import type { Logs } from "../../deploy/remote/logs.ts";
+import type { RunOutcome } from "../../starts/run/run-zip.ts";
 
 export type { HandlerTest, Logs as LogsResult };
 

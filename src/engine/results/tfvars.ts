@@ -1,5 +1,5 @@
-import { displayPath, relativePath } from "../../files/paths.ts";
 import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
+import { displayPath, relativePath } from "../../system/files/paths.ts";
 import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withDetails } from "./details.ts";

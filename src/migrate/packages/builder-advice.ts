@@ -2,11 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ancestors, isWithin, relativePath } from "../../files/paths.ts";
-import { readIfExists } from "../../files/read.ts";
-import { findRepositoryRoot } from "../../git/git.ts";
-import { plain } from "../../hcl/evaluate/values.ts";
-import { familyOf } from "../../lambda/runtimes.ts";
+import { familyOf } from "../../aws/lambda/runtimes.ts";
+import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
+import { readIfExists } from "../../system/files/read.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 import { flowYaml } from "./entry.ts";
 import { type Builder, NPM_INSTALL, SOME_COMMAND, SOME_PATH } from "./recipe.ts";

@@ -1,6 +1,6 @@
-import { relativePath } from "../../files/paths.ts";
-import { Unknown } from "../../hcl/evaluate/values.ts";
+import { relativePath } from "../../system/files/paths.ts";
 import { shellWord } from "../../system/text.ts";
+import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import type { Script } from "../read/generators.ts";
 import type { Builder } from "./recipe.ts";
 

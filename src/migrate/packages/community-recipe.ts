@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
-import { relativePath } from "../../files/paths.ts";
-import { asList, asMap, asText } from "../../hcl/evaluate/convert.ts";
-import { plain, type Value } from "../../hcl/evaluate/values.ts";
-import { familyOf } from "../../lambda/runtimes.ts";
+import { familyOf } from "../../aws/lambda/runtimes.ts";
+import { relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
+import { asList, asMap, asText } from "../../terraform/hcl/evaluate/convert.ts";
+import { plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";

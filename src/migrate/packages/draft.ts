@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { displayPath } from "../../files/paths.ts";
-import { asText, orUnknown } from "../../hcl/evaluate/convert.ts";
-import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { Unknown } from "../../hcl/evaluate/values.ts";
+import { displayPath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
+import { asText, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import type { Note } from "../notes.ts";
 import { describe, type Generator, onlyRunsScripts } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";

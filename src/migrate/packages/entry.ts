@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { stringify } from "yaml";
 import type { Source } from "../../archive/scan/scanner.ts";
-import { relativePath } from "../../files/paths.ts";
+import { relativePath } from "../../system/files/paths.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { type Recipe, SOME_PATH } from "./recipe.ts";
 import type { Settings } from "./settings.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { symbolOf } from "../../hcl/evaluate/values.ts";
-import { toBuildOptions } from "../../workspace/build-options.ts";
+import { symbolOf } from "../../terraform/hcl/evaluate/values.ts";
+import { toBuildOptions } from "../../workspace/builders/options.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { readPackages } from "../../workspace/packages.ts";
 import type { Package } from "../../workspace/workspace.ts";

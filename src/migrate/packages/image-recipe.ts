@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { asText, entriesOf } from "../../hcl/evaluate/convert.ts";
-import { evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { plain, type Value } from "../../hcl/evaluate/values.ts";
-import { blocksOf } from "../../hcl/syntax/nodes.ts";
+import { asText, entriesOf } from "../../terraform/hcl/evaluate/convert.ts";
+import { evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { blocksOf } from "../../terraform/hcl/syntax/nodes.ts";
 import { noteAt } from "../notes.ts";
 import { onlyRunsScripts, scriptsOf } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
@@ -12,7 +12,7 @@ import type { Use } from "../trace/use.ts";
 import { type Draft, type ImageBuild, Obstacle, resolved } from "./recipe.ts";
 import { isLiteral, optionValue, readOptions, stepsOf } from "./shell.ts";
 
-type Inputs = Omit<ImageBuild, "repository">;
+type ImageSettings = Omit<ImageBuild, "repository">;
 
 /** The commands around a `docker build` that lambda-ship does by itself. */
 const ONLY_PUBLISHES =
@@ -24,7 +24,7 @@ const HARMLESS_OPTION = /^(-q|--(quiet|push|load|pull|no-cache|rm|sbom))$/;
 /** Reads what builds a function's image: a provisioner, the docker provider, or the community docker-build module. */
 export function imageRecipe({ producer, repository, between }: Use & { kind: "built-image" }): Draft {
   const replaces = [producer, ...between];
-  const refuse = (reason: string, known: Partial<Inputs> = {}, removable = replaces): Obstacle =>
+  const refuse = (reason: string, known: Partial<ImageSettings> = {}, removable = replaces): Obstacle =>
     new Obstacle(producer, undefined, reason, { image: { ...known, repository } }, { replaces: removable });
   const inputs = scriptsOf(producer).length > 0 ? fromScripts(producer, refuse) : fromArguments(producer, refuse);
   if (repository === undefined) throw refuse("the name of the image's repository cannot be resolved", inputs);
@@ -49,9 +49,9 @@ function isRepeated({ block }: Instance): boolean {
   return block.attributes.has("count") || block.attributes.has("for_each");
 }
 
-type Refuse = (reason: string, known?: Partial<Inputs>, removable?: Instance[]) => Obstacle;
+type Refuse = (reason: string, known?: Partial<ImageSettings>, removable?: Instance[]) => Obstacle;
 
-function fromArguments(builder: Instance, refuse: Refuse): Inputs {
+function fromArguments(builder: Instance, refuse: Refuse): ImageSettings {
   const { block, environment, scope } = builder;
   const body = blocksOf(block, "build")[0] ?? block;
   const read = <T>(names: string[], convert: (value: Value) => T): T | undefined => {
@@ -69,7 +69,7 @@ function fromArguments(builder: Instance, refuse: Refuse): Inputs {
   return inputs;
 }
 
-function fromScripts(builder: Instance, refuse: Refuse): Inputs {
+function fromScripts(builder: Instance, refuse: Refuse): ImageSettings {
   const steps = scriptsOf(builder).flatMap(stepsOf);
   const [build, second] = steps.filter(({ words }) => BUILDS_IMAGE.test(words.join(" ")));
   if (build === undefined) throw refuse("it runs a script that may build the image, which init cannot tell", {}, []);
@@ -96,7 +96,12 @@ function fromScripts(builder: Instance, refuse: Refuse): Inputs {
   throw refuse("it builds the image, but does other work too: keep only that work in it", inputs, []);
 }
 
-function withoutDefaults(context: string, dockerfile: string, args: string[][], target: string | undefined): Inputs {
+function withoutDefaults(
+  context: string,
+  dockerfile: string,
+  args: string[][],
+  target: string | undefined,
+): ImageSettings {
   return {
     context,
     ...(dockerfile !== resolve(context, "Dockerfile") && { dockerfile }),

@@ -2,8 +2,8 @@
 
 import type { PackageFile } from "../../archive/package-file.ts";
 import { placeInLayer } from "../../builders/layer.ts";
-import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { plain } from "../../hcl/evaluate/values.ts";
+import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import type { Config } from "../../workspace/schema.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";

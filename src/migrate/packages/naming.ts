@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { referencesIn } from "../../hcl/syntax/nodes.ts";
+import { referencesIn } from "../../terraform/hcl/syntax/nodes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
 import type { Use } from "../trace/use.ts";

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
-import { displayPath } from "../../files/paths.ts";
-import { listUnignored } from "../../git/status.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { listUnignored } from "../../system/git/status.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { noteAt } from "../notes.ts";
 import type { Use } from "../trace/use.ts";

@@ -1,8 +1,8 @@
 // `build` runs before Terraform, so what a provisioner puts into a zip must become the package's own work.
 
 import { basename } from "node:path";
-import { isWithin } from "../../files/paths.ts";
-import { Unknown } from "../../hcl/evaluate/values.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import { noteAt } from "../notes.ts";
 import { describe, type Generator, onlyRunsScripts, type Script, scriptsOf } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";

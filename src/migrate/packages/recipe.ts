@@ -1,7 +1,7 @@
 import type { Source } from "../../archive/scan/scanner.ts";
-import { orUnknown } from "../../hcl/evaluate/convert.ts";
-import { Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
+import { orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import type { PackageConfig } from "../../workspace/schema.ts";
 import { type Note, noteAt } from "../notes.ts";
 import { chosenValue } from "../read/conditions.ts";

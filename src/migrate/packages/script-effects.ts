@@ -1,7 +1,7 @@
 // What a script does, if each of its commands is one that a builder or a list of sources can stand in for.
 
 import { basename, dirname, join, resolve } from "node:path";
-import { findUp, isFile, isFolder } from "../../files/lookup.ts";
+import { findUp, isFile, isFolder } from "../../system/files/lookup.ts";
 import { isLiteral, optionValue, readOptions, type Step } from "./shell.ts";
 
 /** Paths are absolute. */

@@ -1,9 +1,9 @@
 // Finds the sources and the builder that give the same zip as a script's effects.
 
 import { basename, dirname, join, posix } from "node:path";
-import { isFile, isFolder } from "../../files/lookup.ts";
-import { isWithin, relativePath } from "../../files/paths.ts";
-import { listUnignored } from "../../git/status.ts";
+import { isFile, isFolder } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
+import { listUnignored } from "../../system/git/status.ts";
 import { listSource } from "./contents.ts";
 import { NPM_INSTALL, type Recipe } from "./recipe.ts";
 import type { Effect } from "./script-effects.ts";

@@ -1,8 +1,8 @@
-import { asList, asText, orUnknown } from "../../hcl/evaluate/convert.ts";
-import { plain, Unknown } from "../../hcl/evaluate/values.ts";
-import { holdsHandler } from "../../lambda/handlers.ts";
-import { ARCHITECTURES, type Architecture, familyOf } from "../../lambda/runtimes.ts";
+import { ARCHITECTURES, type Architecture, familyOf } from "../../aws/lambda/runtimes.ts";
+import { holdsHandler } from "../../starts/handlers.ts";
 import { listSome, quote } from "../../system/text.ts";
+import { asList, asText, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { plain, Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import { type Note, noteAt } from "../notes.ts";
 import { chosenValue } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";

@@ -1,9 +1,9 @@
 // An argument such as `filename = var.kind == "Zip" ? … : null` chooses where a function's code comes from.
 
-import { asBoolean, orUnknown } from "../../hcl/evaluate/convert.ts";
-import { plain, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { childOf, expressionsOf } from "../../hcl/syntax/nodes.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
+import { asBoolean, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { plain, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { childOf, expressionsOf } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import type { Instance } from "./instance.ts";
 
 export type Side = "yes" | "no";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { asText } from "../../hcl/evaluate/convert.ts";
-import { BUILTINS, type Builtin, type Functions } from "../../hcl/evaluate/functions.ts";
-import { plain, toSet, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { asText } from "../../terraform/hcl/evaluate/convert.ts";
+import { BUILTINS, type Builtin, type Functions } from "../../terraform/hcl/evaluate/functions.ts";
+import { plain, toSet, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { matchFiles } from "./globs.ts";
 
 /** The result of `file()`. It stays unread, so that a package names the file and does not copy it. */

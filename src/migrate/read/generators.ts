@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { displayPath } from "../../files/paths.ts";
-import { asList, asText, entriesOf, orUnknown } from "../../hcl/evaluate/convert.ts";
-import { evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { blocksOf } from "../../hcl/syntax/nodes.ts";
-import { type HclBlock, lineOf } from "../../hcl/syntax/parse.ts";
+import { displayPath } from "../../system/files/paths.ts";
 import { shellWord } from "../../system/text.ts";
+import { asList, asText, entriesOf, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { blocksOf } from "../../terraform/hcl/syntax/nodes.ts";
+import { type HclBlock, lineOf } from "../../terraform/hcl/syntax/parse.ts";
 import type { Instance } from "./instance.ts";
 import { isArchive } from "./kinds.ts";
 

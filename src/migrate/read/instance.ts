@@ -1,12 +1,20 @@
 // Modules and blocks after `count` and `for_each` are expanded. The two classes refer to each other, so they share a file.
 
 import { resolve, sep } from "node:path";
-import { displayPath, relativePath } from "../../files/paths.ts";
-import { asNumber, asText, entriesOf, NotKnown, orUnknown } from "../../hcl/evaluate/convert.ts";
-import { bind, type Environment, evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { Lookup, type Origin, plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { defaultOf, variableValue } from "../../hcl/evaluate/variables.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
+import { displayPath, relativePath } from "../../system/files/paths.ts";
+import { asNumber, asText, entriesOf, NotKnown, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
+import { bind, type Environment, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import {
+  Lookup,
+  type Origin,
+  plain,
+  symbolOf,
+  Traced,
+  Unknown,
+  type Value,
+} from "../../terraform/hcl/evaluate/values.ts";
+import { defaultOf, variableValue } from "../../terraform/hcl/evaluate/variables.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import { FileText, fileFunctions } from "./file-functions.ts";
 import { type Block, type Module, unreadMention } from "./modules.ts";
 import type { RootVariables } from "./root-variables.ts";

@@ -1,4 +1,4 @@
-import { plain } from "../../hcl/evaluate/values.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "./instance.ts";
 import { type Block, sourceOf } from "./modules.ts";
 

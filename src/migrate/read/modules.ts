@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { displayPath } from "../../files/paths.ts";
-import { type HclAttribute, type HclBlock, type HclFile, lineOf, parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { type HclAttribute, type HclBlock, type HclFile, lineOf, parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { filesOfModule, localModuleFolder } from "../../terraform/modules.ts";
 
 /** A top-level block. */

@@ -1,4 +1,4 @@
-import { referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
+import { referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
 import type { Instance } from "./instance.ts";
 
 /** What an instance names in `depends_on`, or in an argument that `alsoIn` matches. A module call includes its blocks. */

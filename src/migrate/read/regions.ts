@@ -1,6 +1,6 @@
-import { evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { plain, Unknown } from "../../hcl/evaluate/values.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
+import { evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { plain, Unknown } from "../../terraform/hcl/evaluate/values.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import type { Instance, ModuleInstance } from "./instance.ts";
 
 const DEFAULT_PROVIDER = "aws";

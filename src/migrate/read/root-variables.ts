@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { displayPath } from "../../files/paths.ts";
-import { decodeText } from "../../files/read.ts";
-import { bind, CONSTANTS, evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { fromJson, Lookup, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { blocksOf } from "../../hcl/syntax/nodes.ts";
-import { parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { decodeText } from "../../system/files/read.ts";
 import { compareText } from "../../system/text.ts";
+import { bind, CONSTANTS, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { fromJson, Lookup, symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { blocksOf } from "../../terraform/hcl/syntax/nodes.ts";
+import { parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { matchFiles } from "./globs.ts";
 
 /** The value of a root module's variable, given its default. Undefined if nothing sets it. */

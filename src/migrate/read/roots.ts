@@ -1,9 +1,9 @@
-import { displayPath } from "../../files/paths.ts";
-import { isTerragruntUnit } from "../../files/terragrunt-unit.ts";
-import { evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { plain } from "../../hcl/evaluate/values.ts";
 import { ShipError } from "../../system/errors.ts";
-import { declaresGuard } from "../../tfvars/guard-file.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { isTerragruntUnit } from "../../system/files/terragrunt-unit.ts";
+import { evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
+import { declaresGuard } from "../../terraform/tfvars/guard-file.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/wired.ts";

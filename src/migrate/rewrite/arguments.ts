@@ -1,9 +1,9 @@
 // The edits inside one function, layer or call of the community module.
 
-import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { symbolOf } from "../../hcl/evaluate/values.ts";
-import { blocksOf, referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
-import type { HclAttribute, HclNode } from "../../hcl/syntax/parse.ts";
+import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { symbolOf } from "../../terraform/hcl/evaluate/values.ts";
+import { blocksOf, referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclAttribute, HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import { asOperand, type Condition, splitConditional } from "../read/conditions.ts";
 import { isCommunityModule } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";

@@ -1,7 +1,7 @@
 // Terraform puts off reading a data source that names a function until that function is updated. Whatever uses the
 // data source then shows a change on every new version of the code. A local in between avoids that.
 
-import { itemsOf, type Reference, referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
+import { itemsOf, type Reference, referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
 import { type Note, noteAt } from "../notes.ts";
 import { freeName } from "../packages/naming.ts";
 import type { Block, Module } from "../read/modules.ts";

@@ -1,8 +1,8 @@
 // `source_code_hash` only triggers an update. With `code_sha256`, a plan also sees code that was replaced by hand.
 
 import { join } from "node:path";
-import { readIfExists } from "../../files/read.ts";
-import { plain } from "../../hcl/evaluate/values.ts";
+import { readIfExists } from "../../system/files/read.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 import type { Block } from "../read/modules.ts";
 import { ignoredCode } from "../trace/ignored-changes.ts";

@@ -1,5 +1,5 @@
-import { Editor } from "../../hcl/syntax/editor.ts";
-import type { HclFile, HclNode } from "../../hcl/syntax/parse.ts";
+import { Editor } from "../../terraform/hcl/syntax/editor.ts";
+import type { HclFile, HclNode } from "../../terraform/hcl/syntax/parse.ts";
 
 /** A node, and the file that it is in. */
 export interface Place {

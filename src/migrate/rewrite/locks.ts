@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isFolder } from "../../files/lookup.ts";
-import { displayPath, isWithin } from "../../files/paths.ts";
-import { findRepositoryRoot } from "../../git/git.ts";
-import type { HclFile } from "../../hcl/syntax/parse.ts";
+import { isFolder } from "../../system/files/lookup.ts";
+import { displayPath, isWithin } from "../../system/files/paths.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
 import { shellWord } from "../../system/text.ts";
 import { findTerraformFiles } from "../../terraform/files.ts";
+import type { HclFile } from "../../terraform/hcl/syntax/parse.ts";
 import { localSourceOf } from "../../terraform/terragrunt.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 import { VARIABLE } from "./wiring.ts";

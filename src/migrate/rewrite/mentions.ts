@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { type Environment, evaluate } from "../../hcl/evaluate/evaluate.ts";
-import { symbolOf, Unknown } from "../../hcl/evaluate/values.ts";
-import { type Reference, referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
-import type { HclBody, HclNode } from "../../hcl/syntax/parse.ts";
+import { type Environment, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { symbolOf, Unknown } from "../../terraform/hcl/evaluate/values.ts";
+import { type Reference, referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclBody, HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import { wordsOf } from "../read/generators.ts";
 import type { Instance, ModuleInstance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";

@@ -1,7 +1,7 @@
-import { displayPath } from "../../files/paths.ts";
-import { referencesIn, targetOf } from "../../hcl/syntax/nodes.ts";
-import { type HclFile, parseHcl } from "../../hcl/syntax/parse.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
+import { type HclFile, parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { addressOf, type Module } from "../read/modules.ts";
 
 /** The last check before anything is written: nothing that stays may refer to something that was removed. */

@@ -1,4 +1,4 @@
-import type { HclAttribute } from "../../hcl/syntax/parse.ts";
+import type { HclAttribute } from "../../terraform/hcl/syntax/parse.ts";
 import { freeName } from "../packages/naming.ts";
 import type { Block } from "../read/modules.ts";
 import type { Place } from "./edits.ts";

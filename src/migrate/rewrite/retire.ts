@@ -1,5 +1,5 @@
-import { displayPath } from "../../files/paths.ts";
-import { lineOf } from "../../hcl/syntax/parse.ts";
+import { displayPath } from "../../system/files/paths.ts";
+import { lineOf } from "../../terraform/hcl/syntax/parse.ts";
 import { type Note, noteAt } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive, isConsumer, isDockerBuildModule, isUpload } from "../read/kinds.ts";

@@ -1,4 +1,4 @@
-import { itemsOf } from "../../hcl/syntax/nodes.ts";
+import { itemsOf } from "../../terraform/hcl/syntax/nodes.ts";
 import { isUpload } from "../read/kinds.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 import { contains, type Edits, type Place } from "./edits.ts";

@@ -1,5 +1,5 @@
-import { plain, type Value } from "../../hcl/evaluate/values.ts";
-import { hclLiteral } from "../../hcl/syntax/nodes.ts";
+import { plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { hclLiteral } from "../../terraform/hcl/syntax/nodes.ts";
 import { type Note, noteAt } from "../notes.ts";
 import type { Input } from "../trace/variables.ts";
 import type { Edits } from "./edits.ts";

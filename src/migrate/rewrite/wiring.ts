@@ -1,5 +1,5 @@
-import { hclKey, hclLiteral } from "../../hcl/syntax/nodes.ts";
-import type { HclAttribute } from "../../hcl/syntax/parse.ts";
+import { hclKey, hclLiteral } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclAttribute } from "../../terraform/hcl/syntax/parse.ts";
 import { decidersOf, freeName, hasFixedSource } from "../packages/naming.ts";
 import type { Instance, ModuleInstance } from "../read/instance.ts";
 import type { Block, Module } from "../read/modules.ts";

@@ -1,5 +1,5 @@
-import { blocksOf, itemsOf } from "../../hcl/syntax/nodes.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
+import { blocksOf, itemsOf } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import { type Note, noteAt } from "../notes.ts";
 import type { Block } from "../read/modules.ts";
 import { ARTIFACT_FIELDS } from "./wired.ts";

@@ -1,6 +1,6 @@
-import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { symbolOf, type Value } from "../../hcl/evaluate/values.ts";
-import { blocksOf } from "../../hcl/syntax/nodes.ts";
+import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { symbolOf, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { blocksOf } from "../../terraform/hcl/syntax/nodes.ts";
 import { type ChosenValue, packageTypeCondition } from "../read/conditions.ts";
 import { scriptsOf } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";

@@ -1,12 +1,12 @@
 // A module that is not local cannot be edited. For one that makes a function, init says what to pass to it.
 
 import { dirname } from "node:path";
-import { exists } from "../../files/lookup.ts";
-import { relativePath } from "../../files/paths.ts";
-import { membersOf, plain, type Value } from "../../hcl/evaluate/values.ts";
-import { referencesIn } from "../../hcl/syntax/nodes.ts";
-import type { HclNode } from "../../hcl/syntax/parse.ts";
 import { codeOf } from "../../system/errors.ts";
+import { exists } from "../../system/files/lookup.ts";
+import { relativePath } from "../../system/files/paths.ts";
+import { membersOf, plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { referencesIn } from "../../terraform/hcl/syntax/nodes.ts";
+import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
 import { installedModuleFolders } from "../../terraform/modules.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { noteAt, type Verdict } from "../notes.ts";

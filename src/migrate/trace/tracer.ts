@@ -1,6 +1,6 @@
-import { select } from "../../hcl/evaluate/members.ts";
-import { dependenceOf } from "../../hcl/evaluate/unknowns.ts";
-import { plain, symbolOf, Traced, Unknown, type Value } from "../../hcl/evaluate/values.ts";
+import { select } from "../../terraform/hcl/evaluate/members.ts";
+import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
+import { plain, symbolOf, Traced, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { type ChosenValue, chosenValue, packageTypeCondition } from "../read/conditions.ts";
 import { scriptsOf } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";

@@ -1,4 +1,4 @@
-import type { Value } from "../../hcl/evaluate/values.ts";
+import type { Value } from "../../terraform/hcl/evaluate/values.ts";
 import type { Condition } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";
 

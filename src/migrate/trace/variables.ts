@@ -1,9 +1,9 @@
 // A root variable can have any value in some pipeline, but a package holds the code for one. So init tries other
 // values, to learn which variables decide a function's code.
 
-import { isSet, plain, symbolOf, Unknown, type Value } from "../../hcl/evaluate/values.ts";
-import { defaultOf, variableValue } from "../../hcl/evaluate/variables.ts";
-import { hclLiteral } from "../../hcl/syntax/nodes.ts";
+import { isSet, plain, symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
+import { defaultOf, variableValue } from "../../terraform/hcl/evaluate/variables.ts";
+import { hclLiteral } from "../../terraform/hcl/syntax/nodes.ts";
 import { draftPackage } from "../packages/draft.ts";
 import { Obstacle } from "../packages/recipe.ts";
 import { findGenerators } from "../read/generators.ts";

@@ -1,6 +1,6 @@
 // Tells which packages a block already reads from `var.lambda_artifacts`.
 
-import { plain, symbolOf, type Value } from "../../hcl/evaluate/values.ts";
+import { plain, symbolOf, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 
 export const ARTIFACT_FIELDS = ["filename", "s3_bucket", "s3_key", "s3_object_version", "source_code_hash"] as const;

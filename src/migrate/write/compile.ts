@@ -1,4 +1,4 @@
-import { findPython, versionOf } from "../../lambda/interpreters.ts";
+import { findPython, versionOf } from "../../starts/interpreters.ts";
 import type { PackageConfig } from "../../workspace/schema.ts";
 
 /** Turns bytecode on for the python builder, if this machine has the Python that makes it. */

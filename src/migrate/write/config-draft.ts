@@ -1,11 +1,11 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isFolder } from "../../files/lookup.ts";
-import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
-import { decodeText } from "../../files/read.ts";
-import { findRepositoryRoot } from "../../git/git.ts";
 import { workingFolder } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
+import { isFolder } from "../../system/files/lookup.ts";
+import { displayPath, fromWorkingFolder, relativePath } from "../../system/files/paths.ts";
+import { decodeText } from "../../system/files/read.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
 import { quote } from "../../system/text.ts";
 import {
   CONFIG_NAMES,

@@ -1,9 +1,9 @@
 import { accessSync, chmodSync, constants, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { writeAtomically } from "../../files/atomic.ts";
-import { displayPath, relativePath } from "../../files/paths.ts";
-import { findRepositoryRoot, git } from "../../git/git.ts";
 import { ShipError } from "../../system/errors.ts";
+import { writeAtomically } from "../../system/files/atomic.ts";
+import { displayPath, relativePath } from "../../system/files/paths.ts";
+import { findRepositoryRoot, git } from "../../system/git/git.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome } from "../../system/text.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { isWithin } from "../../files/paths.ts";
-import { readIfExists } from "../../files/read.ts";
-import { GUARD_VARIABLE } from "../../tfvars/text.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import { readIfExists } from "../../system/files/read.ts";
+import { GUARD_VARIABLE } from "../../terraform/tfvars/text.ts";
 import { GUARD_FILE } from "../../workspace/stack-settings.ts";
 import type { FileChange } from "./file-changes.ts";
 import { append, VARIABLE_FILE } from "./starter-files.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { displayPath, fromWorkingFolder, relativePath } from "../../files/paths.ts";
-import { isTerragruntUnit } from "../../files/terragrunt-unit.ts";
 import { ShipError } from "../../system/errors.ts";
+import { displayPath, fromWorkingFolder, relativePath } from "../../system/files/paths.ts";
+import { isTerragruntUnit } from "../../system/files/terragrunt-unit.ts";
 import { listSome, shellWord } from "../../system/text.ts";
 import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
 import { localSourceOf } from "../../terraform/terragrunt.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readIfExists } from "../../files/read.ts";
+import { readIfExists } from "../../system/files/read.ts";
 import type { FileChange } from "./file-changes.ts";
 
 export const VARIABLE_FILE = "lambda-ship.tf";

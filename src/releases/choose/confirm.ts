@@ -7,7 +7,7 @@ import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { cancelMarks, listMarked } from "../gc-marks.ts";
+import { cancelMarks, listMarked } from "../gc/marks.ts";
 
 type Wanted = Pick<Release, "id" | "packages">;
 
@@ -49,7 +49,7 @@ export async function confirmZips(
 
 async function isImageGone(workspace: Workspace, uri: string, host: Host): Promise<boolean> {
   const store = workspace.storeSettings();
-  const { imageExists } = await import("../../lambda/image-access.ts");
+  const { imageExists } = await import("../../aws/ecr/access.ts");
   try {
     return !(await imageExists(uri, store.kind === "s3" ? store : {}));
   } catch (error) {

@@ -3,8 +3,8 @@ import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { otherStack, ownOnly, readOwnTfvars } from "../../tfvars/file.ts";
-import type { Tfvars } from "../../tfvars/text.ts";
+import { otherStack, ownOnly, readOwnTfvars } from "../../terraform/tfvars/file.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
 /** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */

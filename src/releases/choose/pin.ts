@@ -2,7 +2,7 @@ import type { Artifacts } from "../../store/artifact.ts";
 import { releaseIdOf } from "../../store/records/releases.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { readTfvars, requireRootModule, updateTfvars } from "../../tfvars/file.ts";
+import { readTfvars, requireRootModule, updateTfvars } from "../../terraform/tfvars/file.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { tfvarsBaseline } from "../compare/baseline.ts";
 import type { TfvarsOutcome } from "../compare/outcome.ts";

@@ -1,8 +1,8 @@
-import { findRepositoryRoot, git, listCommits } from "../../git/git.ts";
 import type { Repository } from "../../store/records/origin.ts";
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
+import { findRepositoryRoot, git, listCommits } from "../../system/git/git.ts";
 import { quote } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

@@ -6,7 +6,7 @@ import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
-import { readOwnTfvars } from "../../tfvars/file.ts";
+import { readOwnTfvars } from "../../terraform/tfvars/file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { Timeline } from "../log/timeline.ts";

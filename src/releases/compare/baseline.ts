@@ -5,8 +5,8 @@ import { listReleases, type Release, readRelease, releaseIdOf } from "../../stor
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
-import { ownOnly, readTfvars } from "../../tfvars/file.ts";
-import type { Tfvars } from "../../tfvars/text.ts";
+import { ownOnly, readTfvars } from "../../terraform/tfvars/file.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export interface BaselinePackage {

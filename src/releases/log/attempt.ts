@@ -12,10 +12,10 @@ import { digestsOf, functionsOf } from "../running/match.ts";
 import { describeActor } from "./checkout.ts";
 import { noteRelease } from "./record.ts";
 
-export type Outcome = NonNullable<Attempt["outcome"]>;
+export type AttemptEnding = NonNullable<Attempt["outcome"]>;
 
 /** Records how the attempt ended. It never throws, which would hide the deployment's own error. */
-export type EndAttempt = (outcome: Outcome) => Promise<void>;
+export type EndAttempt = (outcome: AttemptEnding) => Promise<void>;
 
 /** Records that these artifacts are about to replace what `state` has, so that even a kill leaves a trace. */
 export async function beginAttempt(

@@ -2,11 +2,11 @@
 
 import { userInfo } from "node:os";
 import { basename, join } from "node:path";
-import { isWithin } from "../../files/paths.ts";
-import { findRepositoryRoot, git, listCommits } from "../../git/git.ts";
 import type { Lineage } from "../../store/records/origin.ts";
 import type { Origin } from "../../store/records/releases.ts";
 import { currentEnv } from "../../system/context.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import { findRepositoryRoot, git, listCommits } from "../../system/git/git.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { describeRepository } from "../choose/repository.ts";
 

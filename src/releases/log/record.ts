@@ -12,7 +12,7 @@ import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { compareText } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
-import type { Tfvars } from "../../tfvars/text.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { findOtherRepository } from "../choose/repository.ts";
 import { describeActor, describeCheckout, readHead } from "./checkout.ts";

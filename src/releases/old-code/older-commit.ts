@@ -1,7 +1,7 @@
-import { findRepositoryRoot, git } from "../../git/git.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
 import { listReleases, type Release, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
+import { findRepositoryRoot, git } from "../../system/git/git.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";

@@ -1,7 +1,7 @@
 // The two places that know what runs: Lambda, and Terraform's state.
 
 import type { AwsAccess } from "../../aws/access.ts";
-import { LiveLambda } from "../../lambda/live-code.ts";
+import { LiveLambda } from "../../aws/lambda/live-code.ts";
 import { type Artifact, imageArtifact } from "../../store/artifact.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
 import type { Release } from "../../store/records/releases.ts";
@@ -12,7 +12,7 @@ import { TerraformBinary } from "../../terraform/binary.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import { textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
-import { requireRootModule } from "../../tfvars/file.ts";
+import { requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readSignedHash } from "./signed-code.ts";
 

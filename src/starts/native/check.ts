@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { isFixture, withoutAlternatives } from "../../lambda/native-binaries.ts";
-import { glibcOf, hasLibrary } from "../../lambda/operating-system.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { Examination } from "../examination.ts";
+import { isFixture, withoutAlternatives } from "./binaries.ts";
 import { type Linkage, linkageOf } from "./elf.ts";
+import { glibcOf, hasLibrary } from "./operating-system.ts";
 
 const MUSL = /^(libc\.musl-|ld-musl-|libc\.so$)/;
 const FIX_OR_LIST = "list a file that is never loaded under exclude or foreignBinaries";

@@ -1,10 +1,10 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import { bytesOf } from "../../builders/inputs/package-files.ts";
-import { pythonModuleOf } from "../../lambda/handlers.ts";
-import { isFixture } from "../../lambda/native-binaries.ts";
 import { listSome, nearest, quote } from "../../system/text.ts";
 import type { Examination } from "../examination.ts";
+import { pythonModuleOf } from "../handlers.ts";
+import { isFixture } from "../native/binaries.ts";
 import { type Absence, ImportWalk } from "./imports.ts";
 import { Modules } from "./modules.ts";
 import { type Outline, outlineOf } from "./outline.ts";

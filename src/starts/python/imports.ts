@@ -1,6 +1,6 @@
-import { isRuntimeModule } from "../../lambda/python/runtime-modules.ts";
 import type { Modules } from "./modules.ts";
 import type { Import, Outline, Parsed } from "./outline.ts";
+import { isRuntimeModule } from "./runtime-modules.ts";
 
 /** Where a module is asked for. */
 export interface Importer {

@@ -1,4 +1,4 @@
-import type { Target } from "../../lambda/runtimes.ts";
+import type { Target } from "../../aws/lambda/runtimes.ts";
 
 const EXTENSION = /\.(?:cpython-(\d+[a-z]*)-[^./]+|abi3)\.so$/;
 const IN_LAYER = /^python\/(lib\/python[\d.]+\/site-packages\/)?/;

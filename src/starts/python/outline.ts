@@ -1,9 +1,9 @@
 // Asks Python itself what a file imports and defines.
 
-import { distFile } from "../../files/paths.ts";
-import { findPython } from "../../lambda/interpreters.ts";
 import { currentContext } from "../../system/context.ts";
+import { distFile } from "../../system/files/paths.ts";
 import { type LineServer, startLineServer } from "../../system/line-server.ts";
+import { findPython } from "../interpreters.ts";
 
 /** An import that runs, and is not caught if it fails. */
 export interface Import {

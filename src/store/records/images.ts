@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { ImageUri } from "../../lambda/image-uri.ts";
+import type { ImageUri } from "../../aws/ecr/uri.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { Store } from "../store.ts";

@@ -1,4 +1,4 @@
-import { unescapeText } from "../../hcl/syntax/template.ts";
+import { unescapeText } from "../hcl/syntax/template.ts";
 
 export type InstanceKey = string | number | undefined;
 

@@ -1,5 +1,5 @@
-import { relativePath } from "../../files/paths.ts";
 import { ShipError } from "../../system/errors.ts";
+import { relativePath } from "../../system/files/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Plan } from "./plan.ts";
 

@@ -1,10 +1,10 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { displayPath, isWithin } from "../../files/paths.ts";
-import { decodeText } from "../../files/read.ts";
-import { withScratch } from "../../files/scratch.ts";
 import { workingFolder } from "../../system/context.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
+import { displayPath, isWithin } from "../../system/files/paths.ts";
+import { decodeText } from "../../system/files/read.ts";
+import { withScratch } from "../../system/files/scratch.ts";
 import type { Host } from "../../system/progress.ts";
 import { formatBytes, quote } from "../../system/text.ts";
 import type { TerraformSettings } from "../../workspace/workspace.ts";

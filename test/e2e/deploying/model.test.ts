@@ -6,7 +6,7 @@ import { build } from "../../../src/build/build.ts";
 import { applyRollback } from "../../../src/deploy/apply-rollback.ts";
 import { up } from "../../../src/deploy/up.ts";
 import { verify } from "../../../src/deploy/verify/verify.ts";
-import { gc } from "../../../src/gc/gc.ts";
+import { gc } from "../../../src/releases/gc/gc.ts";
 import { history } from "../../../src/releases/history.ts";
 import { promote } from "../../../src/releases/promote.ts";
 import { pull } from "../../../src/releases/pull.ts";

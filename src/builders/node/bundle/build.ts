@@ -1,6 +1,6 @@
 import { dirname, posix, resolve } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { relativePath } from "../../../files/paths.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";

@@ -1,7 +1,7 @@
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { show } from "../../../files/lookup.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
+import { show } from "../../../system/files/lookup.ts";
 import type { Trace } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
 import { exportNameOf, requireExport } from "../handler.ts";

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type TypeScript from "typescript";
-import { distFile } from "../../../files/paths.ts";
+import { distFile } from "../../../system/files/paths.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 
 /**

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readChecksummed, writeCache } from "../../../files/checksummed.ts";
+import { readChecksummed, writeCache } from "../../../system/files/checksummed.ts";
 import type { BuildContext } from "../../builder.ts";
 import { mayHaveUses } from "../code/hints.ts";
 import type { Use } from "../code/uses.ts";

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Message } from "esbuild";
-import { displayPath } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { displayPath } from "../../../system/files/paths.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
 import { findPackage } from "../closure.ts";

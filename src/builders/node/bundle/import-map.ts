@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
-import { isFile } from "../../../files/lookup.ts";
-import { ancestors, relativePath } from "../../../files/paths.ts";
+import { isFile } from "../../../system/files/lookup.ts";
+import { ancestors, relativePath } from "../../../system/files/paths.ts";
 import { packageJsonIn } from "../package-json.ts";
 import type { Folders, PackageMap } from "./package-map.ts";
 

@@ -1,4 +1,4 @@
-import { relativePath } from "../../../files/paths.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { type ByteText, type Edit, fromByteText, toByteText } from "./edits.ts";
 import type { Lookups } from "./lookups.ts";
 import { splitAtPackage } from "./package-map.ts";

@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { type PathConditions, type PathConditionsMap, resolveExports, resolveImports } from "resolve-pkg-maps";
-import { isFolder } from "../../../files/lookup.ts";
+import { isFolder } from "../../../system/files/lookup.ts";
 import type { Checkout, NodeRead } from "../checkout.ts";
 import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
 import { isPath, packageJsonIn, packageNameOf } from "../package-json.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { isWithin, relativePath } from "../../../files/paths.ts";
+import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
 import { mayHaveUses, mayHaveWorkingPaths } from "../code/hints.ts";
 import type { Use } from "../code/uses.ts";

@@ -1,6 +1,6 @@
 import { dirname, sep } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { ancestors } from "../../../files/paths.ts";
+import { ancestors } from "../../../system/files/paths.ts";
 import { remember } from "../../../system/memo.ts";
 import type { BuildContext } from "../../builder.ts";
 import { digestOf } from "../../inputs/package-files.ts";

@@ -1,7 +1,7 @@
 import { dirname, posix } from "node:path";
 import { inlineFile, type PackageFile } from "../../../archive/package-file.ts";
-import { relativePath } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { quote } from "../../../system/text.ts";
 import { bytesOf } from "../../inputs/package-files.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";

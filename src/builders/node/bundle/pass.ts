@@ -1,8 +1,8 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
-import { isFile } from "../../../files/lookup.ts";
 import type { Stagger } from "../../../system/concurrency.ts";
+import { isFile } from "../../../system/files/lookup.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Import } from "./job.ts";
 import { waitingPlugin } from "./plugins.ts";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { ruleFor } from "../../../archive/left-out.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { show } from "../../../files/lookup.ts";
-import { relativePath } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../system/files/lookup.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { bytesOf } from "../../inputs/package-files.ts";
 import { holdsToken } from "../../secrets/dependency-lists.ts";
 import { withoutSecrets } from "../../secrets/screen.ts";

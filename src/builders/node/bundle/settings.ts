@@ -1,8 +1,8 @@
 import { dirname, join, posix } from "node:path";
-import { findUp, inputMissing, isFile, show } from "../../../files/lookup.ts";
-import { relativePath } from "../../../files/paths.ts";
-import type { Target } from "../../../lambda/runtimes.ts";
+import type { Target } from "../../../aws/lambda/runtimes.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { findUp, inputMissing, isFile, show } from "../../../system/files/lookup.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
 import type { MainSource } from "../../inputs/main-source.ts";
 import type { NodeOptions } from "../install/inputs.ts";

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { ancestors, isWithin, relativePath } from "../../../files/paths.ts";
+import { ancestors, isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
 import { readsOfOutput } from "../locked-reads.ts";
 import { packageJsonIn } from "../package-json.ts";

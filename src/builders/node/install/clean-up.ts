@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isWithin } from "../../../files/paths.ts";
-import type { Architecture } from "../../../lambda/runtimes.ts";
+import type { Architecture } from "../../../aws/lambda/runtimes.ts";
+import { isWithin } from "../../../system/files/paths.ts";
 import type { BuildContext } from "../../builder.ts";
 import { listAll } from "../../inputs/package-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { inputMissing } from "../../../files/lookup.ts";
-import { relativePath } from "../../../files/paths.ts";
-import type { Architecture } from "../../../lambda/runtimes.ts";
+import type { Architecture } from "../../../aws/lambda/runtimes.ts";
+import { inputMissing } from "../../../system/files/lookup.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { oncePer, remember } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
-import type { OptionsOf } from "../../../workspace/build-options.ts";
+import type { OptionsOf } from "../../../workspace/builders/options.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
 import type { BuildContext } from "../../builder.ts";
 import { InputFiles } from "../../inputs/input-files.ts";

@@ -1,5 +1,5 @@
-import { commonFolder } from "../../../files/lookup.ts";
-import { relativePath } from "../../../files/paths.ts";
+import { commonFolder } from "../../../system/files/lookup.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { isWithin, wayBetween } from "../../../files/paths.ts";
+import { isWithin, wayBetween } from "../../../system/files/paths.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import type { PackageFolders } from "./package-folders.ts";
 

@@ -1,6 +1,6 @@
-import { show } from "../../../files/lookup.ts";
-import { ancestors, isWithin } from "../../../files/paths.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../system/files/lookup.ts";
+import { ancestors, isWithin } from "../../../system/files/paths.ts";
 import { oncePer } from "../../../system/memo.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";

@@ -1,5 +1,5 @@
-import { show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../system/files/lookup.ts";
 
 /** By the name that is imported: the packages that it may be. Empty for a link, and for a peer that is not locked. */
 export type Edges = Map<string, string[]>;

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { exists, isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { exists, isFile, show } from "../../../system/files/lookup.ts";
 import { remember } from "../../../system/memo.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ancestors, relativePath } from "../../../files/paths.ts";
+import { ancestors, relativePath } from "../../../system/files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";

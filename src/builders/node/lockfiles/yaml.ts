@@ -1,5 +1,5 @@
 import { CORE_SCHEMA, loadAll } from "js-yaml";
-import { isFile } from "../../../files/lookup.ts";
+import { isFile } from "../../../system/files/lookup.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 
 /**

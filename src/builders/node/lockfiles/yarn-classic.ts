@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { parseSyml } from "@yarnpkg/parsers";
 import { globSync } from "tinyglobby";
-import { relativePath } from "../../../files/paths.ts";
+import { relativePath } from "../../../system/files/paths.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import { type Dependent, packageJsonIn, rangesOf } from "../package-json.ts";
 import { addLink, addTarball, emptyContents, type LockContents, type LockedProject } from "./contents.ts";

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { isFile, show } from "../../../system/files/lookup.ts";
 import { quote } from "../../../system/text.ts";
 import { copyFile } from "../../inputs/package-files.ts";
 import { runTool } from "../../tools/run.ts";

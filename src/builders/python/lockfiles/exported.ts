@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
-import { show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../system/files/lookup.ts";
 import { listSome, quote } from "../../../system/text.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import type { Requirement } from "../requirements/requirement.ts";

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { exists, inputMissing, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { exists, inputMissing, show } from "../../../system/files/lookup.ts";
 import { type Batch, type Consumer, type Dependencies, PYPI } from "../dependencies.ts";
 import { platformOf } from "../platform.ts";
 import { IS_REMOTE, locationOf } from "../requirements/file.ts";

@@ -1,6 +1,6 @@
 import { dirname, join, posix } from "node:path";
-import { inputMissing, isFile, show } from "../../../files/lookup.ts";
 import { currentEnv } from "../../../system/context.ts";
+import { inputMissing, isFile, show } from "../../../system/files/lookup.ts";
 import { expandUrl } from "../credentials.ts";
 import type { Consumer } from "../dependencies.ts";
 import { type Platform, platformOf } from "../platform.ts";

@@ -1,7 +1,7 @@
 import { dirname, join, posix } from "node:path";
 import util from "node:util";
-import { inputMissing, isFile, show } from "../../../files/lookup.ts";
 import { currentEnv } from "../../../system/context.ts";
+import { inputMissing, isFile, show } from "../../../system/files/lookup.ts";
 import { parseFile, readText } from "../../inputs/text-files.ts";
 import { expandUrl } from "../credentials.ts";
 import { type Consumer, PYPI } from "../dependencies.ts";

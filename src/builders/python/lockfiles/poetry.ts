@@ -1,5 +1,5 @@
 import { dirname, join, posix } from "node:path";
-import { inputMissing, isFile, show } from "../../../files/lookup.ts";
+import { inputMissing, isFile, show } from "../../../system/files/lookup.ts";
 import { readText } from "../../inputs/text-files.ts";
 import type { Consumer } from "../dependencies.ts";
 import { platformOf } from "../platform.ts";

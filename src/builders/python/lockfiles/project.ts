@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import { isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { isFile, show } from "../../../system/files/lookup.ts";
 import type { Consumer, Dependencies } from "../dependencies.ts";
 import { LOCKFILES } from "../dependencies.ts";
 import { dependenciesOf } from "./locked.ts";

@@ -1,6 +1,6 @@
 import { dirname, join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
-import { inputMissing, isFile, show } from "../../../files/lookup.ts";
+import { inputMissing, isFile, show } from "../../../system/files/lookup.ts";
 import type { Consumer } from "../dependencies.ts";
 import { noWheel } from "../install/failure.ts";
 import { platformOf } from "../platform.ts";

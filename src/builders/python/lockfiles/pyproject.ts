@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { isFile, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { isFile, show } from "../../../system/files/lookup.ts";
 import { quote, suggest } from "../../../system/text.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import type { Platform } from "../platform.ts";

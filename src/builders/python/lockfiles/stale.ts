@@ -1,5 +1,5 @@
-import { show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { show } from "../../../system/files/lookup.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { quote } from "../../../system/text.ts";
 import type { Distribution } from "../distributions.ts";

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import querystring from "node:querystring";
 import { clean } from "@renovatebot/pep440";
-import { show } from "../../../files/lookup.ts";
+import { show } from "../../../system/files/lookup.ts";
 import { listSome, quote } from "../../../system/text.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { Platform } from "../platform.ts";

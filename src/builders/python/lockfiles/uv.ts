@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
-import { exists, findUp, inputMissing, isFile, isFolder, show } from "../../../files/lookup.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { exists, findUp, inputMissing, isFile, isFolder, show } from "../../../system/files/lookup.ts";
 import { runTool } from "../../tools/run.ts";
 import type { Batch, Consumer, Dependencies } from "../dependencies.ts";
 import { uvVariables } from "../install/environment.ts";

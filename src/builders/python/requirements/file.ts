@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { exists, inputMissing, show } from "../../../files/lookup.ts";
 import { currentEnv } from "../../../system/context.ts";
 import { ShipError } from "../../../system/errors.ts";
+import { exists, inputMissing, show } from "../../../system/files/lookup.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { Requirement } from "./requirement.ts";

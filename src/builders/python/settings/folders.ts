@@ -1,7 +1,7 @@
 import { delimiter, join, resolve } from "node:path";
-import { isFile } from "../../../files/lookup.ts";
-import { fromWorkingFolder } from "../../../files/paths.ts";
 import { currentEnv, homeFolder } from "../../../system/context.ts";
+import { isFile } from "../../../system/files/lookup.ts";
+import { fromWorkingFolder } from "../../../system/files/paths.ts";
 
 export const ON_WINDOWS = process.platform === "win32";
 export const ON_MACOS = process.platform === "darwin";

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { isFile } from "../../../files/lookup.ts";
 import { currentEnv, homeFolder } from "../../../system/context.ts";
+import { isFile } from "../../../system/files/lookup.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { fileNamedBy, nativeConfigHome, ON_MACOS, ON_WINDOWS, systemConfigFolders, xdgConfigHome } from "./folders.ts";
 import { addSetting, noSettings, type Settings } from "./settings.ts";

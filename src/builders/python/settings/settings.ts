@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
-import { inputMissing, isFile } from "../../../files/lookup.ts";
 import { homeFolder } from "../../../system/context.ts";
+import { inputMissing, isFile } from "../../../system/files/lookup.ts";
 import type { Inputs } from "../inputs.ts";
 import { IS_REMOTE, locationOf, readRequirements } from "../requirements/file.ts";
 import type { Index } from "../requirements/requirement.ts";

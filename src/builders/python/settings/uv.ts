@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
-import { isFile } from "../../../files/lookup.ts";
-import { ancestors } from "../../../files/paths.ts";
 import { currentEnv } from "../../../system/context.ts";
+import { isFile } from "../../../system/files/lookup.ts";
+import { ancestors } from "../../../system/files/paths.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import { withLogin } from "../credentials.ts";
 import { fileNamedBy, systemConfigFolders, xdgConfigHome } from "./folders.ts";

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { ManifestEntry } from "../../archive/manifest/manifest.ts";
+import type { BuildWarning, Need } from "../../store/records/fingerprints.ts";
+import { readManifest } from "../../store/records/manifests.ts";
+import type { WarningCode } from "../../system/codes.ts";
+import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
+import type { Package } from "../../workspace/workspace.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { Resolution } from "./resolve.ts";
+
+interface Resolved {
+  digest: string;
+  needs: readonly Need[];
+  /** Of a layer that may not be in the store yet. */
+  entries: readonly ManifestEntry[] | undefined;
+}
+
+/**
+ * Checks each package against its layers. The result is not recorded, since a layer can change while its functions do
+ * not.
+ */
+export class LayerNeeds {
+  readonly #pipeline: Pipeline;
+  readonly #resolved = new Map<string, Resolved>();
+
+  constructor(pipeline: Pipeline) {
+    this.#pipeline = pipeline;
+  }
+
+  add({ name, target }: Package, resolution: Resolution): void {
+    const entries = target.layer && resolution.state === "built" ? resolution.manifest.entries : undefined;
+    this.#resolved.set(name, { digest: resolution.digest, needs: resolution.needs, entries });
+  }
+
+  /** Call once every package has been added. */
+  concerns({ name, layers }: Package): boolean {
+    const names = layers?.packages ?? [];
+    // With --only or --shard a layer may be missing, and may have gained anything since it was last built.
+    return names.length > 0
+      ? names.every((layer) => this.#resolved.has(layer))
+      : Boolean(this.#resolved.get(name)?.needs.length);
+  }
+
+  async check(pkg: Package): Promise<void> {
+    const { workspace, store } = this.#pipeline;
+    const needs = this.#resolved.get(pkg.name)?.needs ?? [];
+    const names = pkg.layers?.packages ?? [];
+    const layers = workspace.withStack(null).packages.filter(({ name }) => names.includes(name));
+    const digests = layers.map(({ name }) => this.#resolved.get(name)?.digest);
+    const { cacheDir, writesNothing, warn } = this.#pipeline.contextFor(pkg.name);
+    const path = join(cacheDir, "layer-needs", pkg.name);
+    const label = `layer needs 1 ${JSON.stringify([needs, digests, pkg.layers, pkg.allow, [pkg, ...layers].map(({ target }) => target)])}`;
+    let warnings = readChecksummed<BuildWarning[]>(path, label)?.value;
+    if (warnings === undefined) {
+      const built = layers.map(async (layer) => {
+        const { digest, entries } = this.#resolved.get(layer.name) as Resolved;
+        return { pkg: layer, entries: entries ?? (await readManifest(store, layer.name, digest))?.entries };
+      });
+      const [{ holdAgainstLayers }, all] = await Promise.all([import("../../starts/layers.ts"), Promise.all(built)]);
+      warnings = holdAgainstLayers(pkg, needs, all);
+      if (!writesNothing) writeCache(path, label, warnings);
+    }
+    for (const { code, message } of warnings) warn(code as WarningCode, message);
+  }
+}

@@ -1,0 +1,155 @@
+import { randomBytes } from "node:crypto";
+import { type ImageLookup, lookUpImage } from "../../aws/ecr/access.ts";
+import { Repository } from "../../aws/ecr/registry.ts";
+import type { ImageUri } from "../../aws/ecr/uri.ts";
+import { type Pending, planningOnlyImage } from "../../build/pipeline/pending.ts";
+import type { Pipeline } from "../../build/pipeline/pipeline.ts";
+import { type ImageArtifact, imageArtifact } from "../../store/artifact.ts";
+import { ImageRecords } from "../../store/records/images.ts";
+import { warnIfReadOnly } from "../../store/records/record.ts";
+import { ShipError } from "../../system/errors.ts";
+import { sha256 } from "../../system/hash.ts";
+import { compareText, quote } from "../../system/text.ts";
+import type { ImagePackage, ImageRecipe } from "../../workspace/workspace.ts";
+import { type ImageSources, readImageSources } from "./context.ts";
+import { digestForCpu, platformOf } from "./cpu.ts";
+import { accessOf, locateRepository, repositoryNameOf } from "./repository.ts";
+
+/** One state of an image's inputs, and the repository that it belongs in. */
+interface ImageBuild {
+  pkg: ImagePackage;
+  sources: ImageSources;
+  args: Record<string, string>;
+  fingerprint: string;
+  repository: ImageUri;
+  pipeline: Pipeline;
+}
+
+/** The image that the team has built of these inputs, or else how to build it. Runs no tool, and pushes nothing. */
+export async function resolveRecipe(
+  pkg: ImagePackage,
+  recipe: ImageRecipe,
+  pipeline: Pipeline,
+): Promise<ImageArtifact | Pending> {
+  const context = pipeline.contextFor(pkg.name);
+  await pipeline.watcher?.willBuild(pkg, context);
+  const sources = await readImageSources(recipe, context);
+  const args = recipe.args();
+  const sortedArgs = Object.entries(args).sort(([a], [b]) => compareText(a, b));
+  const fingerprint = sha256(
+    JSON.stringify(["image 1", pkg.name, sources.digest, sortedArgs, recipe.stage, pkg.target.architecture]),
+  );
+
+  context.status("asking ECR");
+  const repository = await locateRepository(pkg.image(), pipeline.workspace);
+  const build = repository && { pkg, sources, args, fingerprint, repository, pipeline };
+  const { artifact, recordTag, hasRepository } = build ? await findBuilt(build) : NO_REPOSITORY;
+  // Only a push could tell what --refresh would give.
+  if (build && artifact && (!pipeline.refresh || context.writesNothing)) {
+    // `promote` learns the image's fingerprint from the record.
+    if (recordTag === undefined && pipeline.store.mayWrite) await record(build, artifact, undefined);
+    return artifact;
+  }
+  return {
+    state: "pending",
+    digest: fingerprint,
+    artifact: undefined,
+    needs: [],
+    reason: "image to build",
+    placeholder: planningOnlyImage(repository ? urlOf(repository) : pkg.image(), fingerprint),
+    publish: async () => {
+      if (build && hasRepository) return publishImage(build, recordTag);
+      const { repositoryMissing } = await import("./missing-repository.ts");
+      throw await repositoryMissing(repositoryNameOf(pkg.image()), pipeline.workspace);
+    },
+  };
+}
+
+interface Built {
+  artifact: ImageArtifact | undefined;
+  /** Of the store's record, for replacing it. */
+  recordTag: string | undefined;
+  hasRepository: boolean;
+}
+
+const NO_REPOSITORY: Built = { artifact: undefined, recordTag: undefined, hasRepository: false };
+
+/** The store's record decides. Without one, as in a new checkout with a local store, the fingerprint's tag does. */
+async function findBuilt(build: ImageBuild): Promise<Built> {
+  const found = await recordsOf(build).read(build.fingerprint);
+  const lookup = await lookUp(
+    build,
+    found?.value ? { digest: `sha256:${found.value.digest}` } : { tag: tagOf(build.fingerprint) },
+  );
+  return {
+    artifact: lookup.found ? imageArtifact(`${urlOf(build.repository)}@${lookup.image.digest}`) : undefined,
+    recordTag: found?.tag,
+    hasRepository: lookup.found || lookup.hasRepository,
+  };
+}
+
+async function publishImage(build: ImageBuild, recordTag: string | undefined): Promise<ImageArtifact> {
+  const { pkg, sources, args, pipeline, repository: uri } = build;
+  const { workspace, refresh } = pipeline;
+  const context = pipeline.contextFor(pkg.name);
+  const { buildAndPush, findContainerTool } = await import("./tools.ts");
+  const tool = await findContainerTool();
+  const repository = await Repository.open(uri, accessOf(workspace));
+
+  // A tag of its own never meets an immutable one, and never takes the last tag from an image that is running.
+  const tag = `${tagOf(build.fingerprint)}-${randomBytes(4).toString("hex")}`;
+  context.status(`building with ${tool}`);
+  await buildAndPush(tool, {
+    sources,
+    platform: platformOf(pkg.target.architecture),
+    args,
+    stage: pkg.recipe?.stage,
+    refresh,
+    login: repository.login,
+    destination: `${uri.name}:${tag}`,
+  });
+  const pushed = await lookUp(build, { tag });
+  if (!pushed.found) throw notPushed(tool, `${urlOf(uri)}:${tag}`);
+  const digest = await digestForCpu(pkg.target.architecture, pushed.image, uri, context);
+  const artifact = imageArtifact(`${urlOf(uri)}@${digest}`);
+
+  if ((await record(build, artifact, recordTag)) === false) return (await findBuilt(build)).artifact ?? artifact;
+  // The two differ if the tool pushed an index, which a later build must not pin.
+  if (digest === pushed.image.digest) await repository.addTag(pushed.image, tagOf(build.fingerprint));
+  return artifact;
+}
+
+/** False if another runner was first. */
+function record(
+  build: ImageBuild,
+  { digest }: ImageArtifact,
+  replacing: string | undefined,
+): Promise<boolean | undefined> {
+  return warnIfReadOnly(build.pipeline.host, `record the inputs of ${quote(build.pkg.name)}`, () =>
+    recordsOf(build).write(build.fingerprint, digest, replacing),
+  );
+}
+
+function lookUp({ repository, pipeline }: ImageBuild, id: { tag: string } | { digest: string }): Promise<ImageLookup> {
+  return lookUpImage({ ...repository, ...id }, accessOf(pipeline.workspace, repository.region));
+}
+
+export function tagOf(fingerprint: string): string {
+  return `lambda-ship-${fingerprint.slice(0, 32)}`;
+}
+
+function recordsOf({ pipeline, pkg, repository }: ImageBuild): ImageRecords {
+  return new ImageRecords(pipeline.store, pkg.name, repository);
+}
+
+function urlOf({ host, name }: ImageUri): string {
+  return `${host}/${name}`;
+}
+
+function notPushed(tool: string, image: string): ShipError {
+  return new ShipError({
+    code: "image-push-failed",
+    message: `${tool} succeeded, but ECR has no image ${quote(image)}`,
+    fix: `check that ${tool} is not set to push to a mirror, and build again`,
+  });
+}

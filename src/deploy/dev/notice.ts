@@ -1,0 +1,59 @@
+import { listSome, quote } from "../../system/text.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
+import { ALIAS, FUNCTION, type Resource, textOf } from "../../terraform/resource.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { functionNameOf } from "../remote/find-function.ts";
+import type { Declarations } from "../verify/declarations.ts";
+
+interface Notice {
+  workspace: Workspace;
+  /** The packages. */
+  names: readonly string[];
+  uses: readonly PackageUse[];
+  state: readonly Resource[];
+  declarations: Declarations;
+}
+
+/** What the user is told before the first update: which functions will change, and what `dev` will not do for them. */
+export function describeTargets({ workspace, names, uses, state, declarations }: Notice): string {
+  const up = commandLine("up", workspace);
+  const functions = uses.filter(({ resource, isSigned }) => resource.type === FUNCTION && !isSigned);
+  const width = Math.max(0, ...functions.map(({ name }) => name.length));
+  const lines = functions.map(({ name, resource }) => `  ${name.padEnd(width)}   ${arnOf(resource)}`);
+  if (lines.length > 0) lines.unshift("dev will replace the code of:");
+
+  for (const { resource } of functions) {
+    const served = aliasesOf(resource, state);
+    if (Object.keys(resource.values.capacity_provider_config ?? {}).length > 0) served.push("$LATEST.PUBLISHED");
+    if (served.length > 0)
+      lines.push(`${nameOf(resource)} is reached through ${listSome(served)}, which keeps its code: call $LATEST.`);
+  }
+  // Terraform notices a replaced image by itself.
+  const blind = functions.filter(
+    ({ resource, artifact }) => artifact.kind !== "image" && !declarations.sets(resource, "code_sha256"),
+  );
+  if (blind.length > 0) {
+    const list = listSome(blind.map(({ resource }) => nameOf(resource)));
+    lines.push(`Deploy with ${up} afterwards: without code_sha256, a plain apply can leave dev's code in ${list}.`);
+  }
+  const unused = names.filter((name) => !uses.some((use) => use.name === name));
+  if (unused.length > 0)
+    lines.push(`No function uses ${listSome(unused.map(quote))} yet: run ${up}, and start dev again.`);
+  return lines.join("\n");
+}
+
+function aliasesOf(lambda: Resource, state: readonly Resource[]): string[] {
+  const own = state.filter((one) => one.type === ALIAS && arnOf(one).startsWith(`${arnOf(lambda)}:`));
+  return own
+    .filter((alias) => textOf(alias, "function_version") !== "$LATEST")
+    .map((alias) => `the alias ${arnOf(alias).split(":").at(-1)}`);
+}
+
+function arnOf(resource: Resource): string {
+  return textOf(resource, "arn") ?? "";
+}
+
+function nameOf(resource: Resource): string {
+  return functionNameOf(arnOf(resource));
+}

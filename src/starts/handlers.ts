@@ -1,0 +1,55 @@
+import { posix } from "node:path";
+import { familyOf, type RuntimeFamily, type Target } from "../aws/lambda/runtimes.ts";
+
+const CANDIDATES: Partial<Record<RuntimeFamily, (handler: string) => string[]>> = {
+  node: (handler) => {
+    const module = posix.join(posix.dirname(handler), posix.basename(handler).split(".")[0] ?? "");
+    const files = [".js", ".mjs", ".cjs", "", "/index.js"].map((ending) => module + ending);
+    return [...files, `node_modules/${module}/package.json`, `node_modules/${module}.js`];
+  },
+  python: (handler) => {
+    const module = pythonModuleOf(handler).replaceAll(".", "/");
+    return [".py", "/__init__.py", ".pyc", ".so"].map((ending) => module + ending);
+  },
+  ruby: (handler) => [`${posix.normalize(handler).split(".")[0]}.rb`],
+};
+
+/** "shop.api" of "shop/api.handler". */
+export function pythonModuleOf(handler: string): string {
+  return handler
+    .replace(/\.[^.]*$/, "")
+    .split(/[./]/)
+    .filter(Boolean)
+    .join(".");
+}
+
+/** Whether the handler names a script for a layer to start, as it does with the Lambda Web Adapter. */
+export function hasScriptHandler({ handler, runtime }: Pick<Target, "handler" | "runtime">): boolean {
+  return familyOf(runtime) !== "provided" && (handler === "bootstrap" || (handler?.endsWith(".sh") ?? false));
+}
+
+/** The files that Lambda would load `handler` from, likeliest first. Empty where a handler names no file. */
+export function handlerFiles(handler: string, runtime: string | undefined): string[] {
+  if (runtime === undefined) {
+    // "example.Handler::run" and "bootstrap" belong to runtimes whose handlers name no file.
+    if (handler.includes("::") || !handler.includes(".")) return [];
+    return Object.values(CANDIDATES).flatMap((candidates) => candidates(handler));
+  }
+  const family = familyOf(runtime);
+  return (family && CANDIDATES[family]?.(handler)) ?? [];
+}
+
+/** Whether one of `entries` is the handler's file, or a link on the way to it. */
+export function holdsHandler(
+  entries: readonly { path: string; kind: "file" | "link" }[],
+  handler: string,
+  runtime: string | undefined,
+): boolean {
+  const wanted = handlerFiles(handler, runtime);
+  const matches = ({ path, kind }: (typeof entries)[number]): boolean =>
+    wanted.includes(path) ||
+    path === handler ||
+    (kind === "link" && wanted.some((file) => file.startsWith(`${path}/`))) ||
+    (path.endsWith(".so") && wanted.includes(path.replace(/\.(cpython-[^/]+|abi3)\.so$/, ".so")));
+  return wanted.length === 0 || entries.some(matches);
+}

@@ -1,0 +1,121 @@
+// Tells a handler that would fail on Lambda from one that fails only because this is not Lambda.
+
+import { familyOf } from "../../aws/lambda/runtimes.ts";
+import { otherInterpreter } from "../../build/local/packages.ts";
+import type { Variables } from "../../system/context.ts";
+import { listSome, quote } from "../../system/text.ts";
+import type { Package } from "../../workspace/workspace.ts";
+import { versionOf } from "../interpreters.ts";
+import { hasLibrary } from "../native/operating-system.ts";
+import { isRuntimeModule } from "../python/runtime-modules.ts";
+import type { RunOutcome } from "./run-zip.ts";
+
+const MISSING_MODULE = /(?:Cannot find (?:module|package)|No module named) '([^']+)'/;
+const MISSING_FROM_ZIP =
+  /Cannot find (module|package)|No module named|cannot open shared object file|InvalidEntrypoint/;
+const FAULT_IN_CODE = /^Runtime\.(UserCodeSyntaxError|HandlerNotFound|MalformedHandlerName|CallbackHandlerDeprecated)/;
+const NODE_SDK = /^@aws-sdk\/(client-|lib-|s3-|util-dynamodb|credential-provider|rds-signer|cloudfront-signer)/;
+const NEEDS_CREDENTIALS =
+  /CredentialsProviderError|NoCredentialsError|Unable to locate credentials|Missing credentials|NoCredentialProviders|failed to (refresh cached|retrieve) credentials/;
+const NEEDS_SERVER =
+  /ECONNREFUSED|Connection refused|Could not connect to the endpoint|no such host|could not translate host name|failed to resolve host|\bENOTFOUND|EAI_AGAIN|dns error/i;
+const NAMES_VARIABLE =
+  /environment variable|\benv(ironment)? ?var|unbound variable|parameter not set|pydantic_settings|NotPresent/i;
+const VARIABLE_IS_MISSING =
+  /\b[A-Z][A-Z\d_]{2,}\b.{0,20}\b(not set|unset|required|must be set|missing|empty)|\b[Mm]issing.{0,20}\b[A-Z][A-Z\d_]{2,}\b/;
+const DEPENDS_ON_VERSION = {
+  node: /NODE_MODULE_VERSION|undefined symbol|SyntaxError|is not a (function|constructor)|built-in module|\b([A-Z]\w+|navigator) is not defined/,
+  python: /SyntaxError|ImportModuleError|^(TypeError|AttributeError|NameError)/,
+};
+/** Libraries and the interpreters read these on the off chance. */
+const OPTIONAL_VARIABLE = /^(_|AWS_|BOTO|NODE_|PYTHON|POWERTOOLS_|SSL|LC_|LANG|DEBUG$|NO_COLOR$|FORCE_COLOR$)|_proxy$/i;
+const PLACEHOLDERS = ["1", "http://127.0.0.1:1"];
+
+/** Why the failure says nothing of Lambda; undefined if it would fail there too. `retry` loads it with more variables. */
+export async function findExcuse(
+  pkg: Package,
+  outcome: RunOutcome,
+  retry: (env: Variables) => Promise<RunOutcome>,
+): Promise<string | undefined> {
+  const failure = describeFailure(outcome);
+  const lacking = lacksWhatLambdaHas(pkg, failure) ?? needsRuntimeVersion(pkg, outcome);
+  if (lacking || FAULT_IN_CODE.test(failure) || MISSING_FROM_ZIP.test(failure)) return lacking;
+
+  // Without an error of its own, a program's last words are all there is.
+  const text = /^(Runtime\.ExitError|Sandbox)/.test(failure)
+    ? `${failure}\n${outcome.log.slice(-2000)}`
+    : outcome.payload;
+  const { hosts, paths } = outcome.missed;
+  if (NEEDS_CREDENTIALS.test(text)) return "it calls AWS as it loads, and test passes no credentials";
+  if (hosts.length > 0) return `it connects to ${listSome(hosts)} as it loads`;
+  if (NEEDS_SERVER.test(text)) return "it connects to a server as it loads";
+  if (paths[0] && /ENOENT|No such file|not found/i.test(text))
+    return `it reads ${quote(paths[0])}, a path that only Lambda has`;
+  return needsVariables(outcome, text, retry);
+}
+
+export function describeFailure({ error }: RunOutcome): string {
+  return `${error?.errorType}: ${error?.errorMessage}`;
+}
+
+/** On one line. Of a long message, such as NumPy's advice, the ends say the most. */
+export function summarizeFailure(outcome: RunOutcome): string {
+  const [first, ...rest] = describeFailure(outcome)
+    .split("\nRequire stack:", 1)
+    .join("")
+    .trim()
+    .split(/\s*\n\s*/);
+  return [first, ...(rest.length > 1 ? ["…"] : []), ...rest.slice(-1)].join(" ");
+}
+
+function lacksWhatLambdaHas({ target: { runtime = "" }, layers }: Package, failure: string): string | undefined {
+  const name = MISSING_MODULE.exec(failure)?.[1];
+  const isInRuntime =
+    familyOf(runtime) === "python"
+      ? isRuntimeModule(name ?? "", runtime)
+      : (runtime === "nodejs16.x" ? /^aws-sdk(\/|$)/ : NODE_SDK).test(name ?? "");
+  if (name && isInRuntime) return `it imports ${quote(name)}, which the runtime has and this machine lacks`;
+  if (/version `GLIBC_[\d.]+' not found/.test(failure)) return "this machine's glibc is too old for its native code";
+  const library = /(\S+): cannot open shared object file/.exec(failure)?.[1];
+  if (library && hasLibrary(runtime, library))
+    return `it needs ${library}, which the runtime has and this machine lacks`;
+  const isOwnFile = /^(\.|\/var\/task\/)/.test(name ?? "");
+  if (layers?.hasExternal && (MISSING_FROM_ZIP.test(failure) || failure.includes("'/opt/")) && !isOwnFile)
+    return `it needs ${name ? quote(name) : "a file"}, which may be in an external layer`;
+  return undefined;
+}
+
+function needsRuntimeVersion({ target: { runtime = "" } }: Package, outcome: RunOutcome): string | undefined {
+  const other = otherInterpreter(runtime, outcome);
+  if (other === undefined) return undefined;
+  const failure = describeFailure(outcome);
+  const family = familyOf(runtime) as keyof typeof DEPENDS_ON_VERSION;
+  // A later Node runs all the JavaScript of an earlier one.
+  const isLaterNode = family === "node" && Number(outcome.interpreterVersion) > Number(versionOf(runtime));
+  const isAbsent = failure.includes("No module named") && !outcome.hasNativeCode;
+  const pattern = isLaterNode ? /NODE_MODULE_VERSION|undefined symbol/ : DEPENDS_ON_VERSION[family];
+  return pattern.test(failure) && !isAbsent ? `it ${other}: ${summarizeFailure(outcome)}` : undefined;
+}
+
+async function needsVariables(
+  outcome: RunOutcome,
+  text: string,
+  retry: (env: Variables) => Promise<RunOutcome>,
+): Promise<string | undefined> {
+  const excuse = (names: readonly string[]): string => `it reads ${listSome(names)} as it loads: set testEnv`;
+  const { variables } = outcome.missed;
+  const words = new Set(`${describeFailure(outcome)} ${outcome.payload === text ? "" : text}`.match(/\w+/g));
+  const named = variables.filter((name) => words.has(name) && name === name.toUpperCase());
+  if (named.length > 0) return excuse(named);
+  if (NAMES_VARIABLE.test(text) || (outcome.interpreterVersion === undefined && VARIABLE_IS_MISSING.test(text)))
+    return excuse(["a variable that is not set"]);
+
+  // The error names none, as in `process.env.HOSTS.split(",")`. If giving them values changes it, they were the cause.
+  const suspects = variables.filter((name) => /^[A-Z]\w*$/.test(name) && !OPTIONAL_VARIABLE.test(name)).reverse();
+  if (suspects.length === 0 || outcome.error?.errorType === "Sandbox.Timedout") return undefined;
+  for (const value of PLACEHOLDERS) {
+    const again = await retry(Object.fromEntries(suspects.map((name) => [name, value])));
+    if (describeFailure(again) !== describeFailure(outcome)) return excuse(suspects);
+  }
+  return undefined;
+}

@@ -1,0 +1,74 @@
+// The second tfvars file, which tells the guard in a plan how to start lambda-ship on this machine. Where the file
+// is absent, the variable keeps its empty default and the plan has no guard.
+
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomically } from "../../system/files/atomic.ts";
+import { distFile } from "../../system/files/paths.ts";
+import { readIfExists } from "../../system/files/read.ts";
+import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../../system/files/terragrunt-unit.ts";
+import { GUARD_FILE } from "../../workspace/stack-settings.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { findTerraformFiles, terraformFilesIn } from "../files.ts";
+import { localSourceOf } from "../terragrunt.ts";
+import { GUARD_VARIABLE } from "./text.ts";
+
+const DECLARATION = new RegExp(`^[ \\t]*variable\\s+"?${GUARD_VARIABLE}\\b|"${GUARD_VARIABLE}"\\s*:\\s*\\{`, "m");
+const RUNS_REMOTELY = /^[ \t]*(terraform\s*\{\s*)?(cloud|backend\s+"remote")\s*\{/m;
+
+const MOVED =
+  "lambda-ship is no longer where it last ran from, as happens when the npx cache is cleaned, so it cannot tell whether the build is current. " +
+  "Run lambda-ship build (or npx lambda-ship build), and plan again. To plan once without the guard, set LAMBDA_SHIP_GUARD=off.";
+
+// Given to `node -e`, because no file of ours is sure to exist when Terraform runs. It always exits 0: a program that
+// fails would stop `destroy` too. A pipeline's later job may have the build's files, but not lambda-ship.
+const START = [
+  "const [records, program] = process.argv.slice(1), { existsSync } = require('node:fs'), { env } = process;",
+  "if (env.LAMBDA_SHIP_GUARD === 'off' || !existsSync(records)) console.log('{}');",
+  "else if (existsSync(program)) require(program);",
+  `else console.log(JSON.stringify(env.CI ? {} : { stale: '${MOVED}' }));`,
+].join(" ");
+
+// The file may be carried to a machine or a container that has another Node, or none.
+const FIND_NODE = 'for node in "$0" node; do command -v "$node" >/dev/null && exec "$node" "$@"; done; echo {}';
+
+/** Where each stack's last build is recorded. */
+export function guardFolderOf({ stateDir }: Workspace): string {
+  return join(stateDir, "guard");
+}
+
+export function declaresGuard(rootModule: string): boolean {
+  return textsOf(rootModule).some((text) => DECLARATION.test(text));
+}
+
+/** Whether plans of this stack have a guard. HCP Terraform would upload the file, and plan on another machine. */
+export function isGuarded({ config, terraform }: Workspace): boolean {
+  const texts = config.guard === false ? [] : textsOf(terraform.dir());
+  return texts.some((text) => DECLARATION.test(text)) && !texts.some((text) => RUNS_REMOTELY.test(text));
+}
+
+/** Writes the file, or removes it where Terraform would warn of a value for an undeclared variable. */
+export function updateGuardFile(workspace: Workspace): void {
+  const path = join(workspace.terraform.dir(), GUARD_FILE);
+  if (!isGuarded(workspace)) {
+    rmSync(path, { force: true });
+    return;
+  }
+  const node = [process.execPath, "-e", START, guardFolderOf(workspace), distFile("guard.js")];
+  const file = {
+    "//": "Written by lambda-ship for this machine. Do not commit it.",
+    [GUARD_VARIABLE]: process.platform === "win32" ? node : ["/bin/sh", "-c", FIND_NODE, ...node],
+  };
+  const text = `${JSON.stringify(file, null, 2)}\n`;
+  if (readIfExists(path)?.toString() !== text) writeAtomically(path, text);
+}
+
+function textsOf(rootModule: string): string[] {
+  const filesIn = (dir: string): string[] => terraformFilesIn(dir).map((name) => join(dir, name));
+  const files = filesIn(rootModule);
+  if (isTerragruntUnit(rootModule)) {
+    const source = localSourceOf(rootModule);
+    files.push(...(source ? filesIn(source) : findTerraformFiles(join(rootModule, TERRAGRUNT_CACHE))));
+  }
+  return files.map((path) => readFileSync(path, "utf8"));
+}
