@@ -82,6 +82,8 @@ export interface BuildOptions extends CallOptions, Selection, Strictness {
   shard?: Shard | undefined;
   /** Run builders again, and supersede what they built before. */
   refresh?: boolean | undefined;
+  /** Let code come back that was rolled back. */
+  allowOldCode?: boolean | undefined;
 }
 
 export interface PreviewOptions extends CallOptions, Selection, Strictness {

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { BuildOptions, Shard, TfvarsResult } from "../../index.ts";
 import { formatTfvarsResult } from "../format/packages.ts";
-import { examples, onlyOption } from "../options.ts";
+import { allowOldCodeOption, examples, onlyOption } from "../options.ts";
 import { runCommand, stackOf } from "../run-command.ts";
 import { presentStacks } from "../stacks.ts";
 
@@ -15,6 +15,7 @@ export function addBuild(program: Command): void {
       new Option("--shard <i/n>", "store share i of n, and write no tfvars").argParser(parseShard).conflicts("check"),
     )
     .option("--refresh", "run builders again, and supersede what they built before")
+    .addOption(allowOldCodeOption())
     .option("--strict", "treat warnings as errors")
     .addHelpText(
       "after",

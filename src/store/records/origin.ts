@@ -14,5 +14,15 @@ export const repositorySchema = z.object({
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
-/** Who did something, and the address of the CI run that they did it in. */
-export const actorFields = { by: z.nullish(z.string()), run: z.nullish(z.string()) };
+/** Who did something, and how. */
+export const actorFields = {
+  /** The CI service's user, or else the login name. */
+  by: z.nullish(z.string()),
+  /** The address of the CI run. */
+  run: z.nullish(z.string()),
+  /** The ARN that AWS gives for the credentials. */
+  identity: z.nullish(z.string()),
+  /** The flags that switched a check off. */
+  overrides: z.optional(z.array(z.string())),
+};
+export type Actor = z.infer<z.ZodMiniObject<typeof actorFields>>;

@@ -1,0 +1,24 @@
+import type { Actor } from "../../store/records/origin.ts";
+import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { LambdaAccess } from "../running/observe.ts";
+import { describeActor } from "./checkout.ts";
+
+/** The flags of a command that its entries in the log depend on. */
+export interface LoggedFlags extends LambdaAccess {
+  allowOldCode?: boolean | undefined;
+  ignore?: readonly IgnoredRule[] | undefined;
+  all?: boolean | undefined;
+  anyRepository?: boolean | undefined;
+}
+
+/** The fields of a log entry that say who made it, and which checks they switched off. */
+export async function signEntry(_workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
+  const overrides = [
+    ...(flags.allowOldCode ? ["--allow-old-code"] : []),
+    ...(flags.ignore ?? []).map(({ rule, address }) => `--ignore ${rule}${address ? `:${address}` : ""}`),
+    ...(flags.all ? ["--all"] : []),
+    ...(flags.anyRepository ? ["--any-repository"] : []),
+  ];
+  return { ...describeActor(), ...(overrides.length > 0 && { overrides }) };
+}
