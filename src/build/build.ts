@@ -25,6 +25,7 @@ import { requireRoomForLayers } from "./pipeline/sizes.ts";
 export interface BuildOptions {
   only?: readonly string[] | undefined;
   refresh?: boolean | undefined;
+  allowOldCode?: boolean | undefined;
   shared?: SharedWork | undefined;
   /** With `shared`: it notes each package's inputs once, for the guards of all stacks. */
   recorder?: InputRecorder | undefined;
@@ -94,7 +95,8 @@ function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: 
     const theirs = current?.artifacts.get(name);
     if (theirs && !isSameArtifact(theirs, artifact)) artifacts.set(name, theirs);
   }
-  return { stack: workspace.stack, artifacts, pinned: current?.pinned.filter((name) => kept.has(name)) ?? [] };
+  const pinned = current?.pinned.filter((name) => kept.has(name)) ?? [];
+  return { stack: workspace.stack, artifacts, pinned, pinnedAfter: current?.pinnedAfter };
 }
 
 function warnOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {

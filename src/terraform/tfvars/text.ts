@@ -13,6 +13,8 @@ export interface Tfvars {
   artifacts: Artifacts;
   /** Packages whose artifact was chosen on purpose (pull, rollback, promote), whatever the sources would build. */
   pinned: readonly string[];
+  /** The newest deployment on record when the pin was made. */
+  pinnedAfter?: { terraformWorkspace: string; deployment: number } | undefined;
   /** Written by `preview --var-file`: it may name artifacts that are not in the store. */
   planningOnly?: boolean;
 }
@@ -30,13 +32,14 @@ const fileSchema = z.object({
     format: z.literal(FORMAT),
     stack: z.nullable(z.string()),
     pinned: z.optional(z.array(z.string())),
+    pinnedAfter: z.optional(z.object({ terraformWorkspace: z.string(), deployment: z.number() })),
     planningOnly: z.optional(z.boolean()),
   }),
   lambda_artifacts: z.record(z.string(), entrySchema),
 });
 
 export function formatTfvars(
-  { stack, artifacts, pinned, planningOnly }: Tfvars,
+  { stack, artifacts, pinned, pinnedAfter, planningOnly }: Tfvars,
   rootModule: string,
   { turnsGuardOff = false } = {},
 ): string {
@@ -46,7 +49,7 @@ export function formatTfvars(
       generator: "lambda-ship",
       format: FORMAT,
       stack,
-      ...(pinned.length > 0 && { pinned: pinned.toSorted(compareText) }),
+      ...(pinned.length > 0 && { pinned: pinned.toSorted(compareText), pinnedAfter }),
       ...(planningOnly && { planningOnly }),
     },
     lambda_artifacts: Object.fromEntries(entries.flatMap(([name, artifact]) => toEntries(name, artifact, rootModule))),
@@ -76,8 +79,8 @@ export function parseTfvars(text: string, path: string, rootModule: string): Tfv
     if (artifact === undefined || !NAME_PATTERN.test(name)) return undefined;
     artifacts.set(name, artifact);
   }
-  const { stack, pinned = [], planningOnly = false } = file["//"];
-  return { stack, artifacts, pinned, planningOnly };
+  const { stack, pinned = [], pinnedAfter, planningOnly = false } = file["//"];
+  return { stack, artifacts, pinned, pinnedAfter, planningOnly };
 }
 
 export function notOurs(path: string): ShipError {
