@@ -10,6 +10,8 @@ interface SdkError extends Error {
 
 const MAX_ATTEMPTS = 6;
 const FIRST_DELAY_MS = 100;
+/** A Terraform run in the same account can use up Lambda's quota for minutes. */
+const LONGEST_THROTTLING_MS = 300_000;
 
 const TRANSIENT_NAMES =
   /^(RequestTimeout|SlowDown|Throttling|ThrottlingException|TooManyRequestsException|BadDigest|IncompleteBody|XAmzContent\w+Mismatch|ConditionalRequestConflict|OperationAborted)$/;
@@ -51,15 +53,18 @@ export function mayPassByItself(error: unknown): boolean {
 
 /** Repeats `request` after a passing fault, with jittered back-off. Read the reply's body inside `request`. */
 export async function withRetries<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  const attempts = Number(currentEnv().AWS_MAX_ATTEMPTS) || MAX_ATTEMPTS;
+  const limit = Number(currentEnv().AWS_MAX_ATTEMPTS);
+  const deadline = Date.now() + LONGEST_THROTTLING_MS;
   for (let tries = 1; ; tries++) {
     try {
       throwIfAborted();
       return await unlessAborted(request());
     } catch (error) {
-      if (tries >= attempts || signal?.aborted || !isTransient(error)) throw error;
+      const isPatient = !limit && nameOf(error) === "TooManyRequestsException" && Date.now() < deadline;
+      if ((tries >= (limit || MAX_ATTEMPTS) && !isPatient) || signal?.aborted || !isTransient(error)) throw error;
       const delay = Math.min(FIRST_DELAY_MS * 2 ** (tries - 1), 5_000) * (0.5 + Math.random() / 2);
-      await sleep(delay);
+      const asked = Number(headerOf(error, "retry-after")) * 1000 || 0;
+      await sleep(Math.max(delay, Math.min(asked, LONGEST_THROTTLING_MS)));
     }
   }
 }

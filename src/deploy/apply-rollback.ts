@@ -1,27 +1,29 @@
-import { rmSync } from "node:fs";
 import { pinArtifacts } from "../releases/choose/pin.ts";
-import { chooseRollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
+import { chooseRollback, type Rollback, type RollbackOptions } from "../releases/choose/rollback-target.ts";
 import { recordRollback, showRollback } from "../releases/rollback.ts";
+import { connectToLambda } from "../releases/running/observe.ts";
 import { openStore } from "../store/open.ts";
-import { writeAtomically } from "../system/files/atomic.ts";
-import { readIfExists } from "../system/files/read.ts";
 import type { Host } from "../system/progress.ts";
 import type { Action } from "../terraform/plan/plan.ts";
 import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { againstState } from "./against-state.ts";
 import { createApprover } from "./approval.ts";
-import { CodeOnlyFilter } from "./code-only.ts";
-import { type DeployOptions, deploy, readDeployArguments } from "./deploy.ts";
+import { Deployment, type DeployOptions, readDeployArguments } from "./deploy.ts";
+import type { Remainder } from "./rollback/remainders.ts";
+import { RollbackSteps } from "./rollback/steps.ts";
+import { backUpTfvars } from "./tfvars-backup.ts";
 import type { UpOutcome } from "./up.ts";
 
 export interface ApplyOptions extends RollbackOptions, DeployOptions {
-  /** Apply the whole plan, and not only its functions, layers and aliases. */
+  /** Apply the whole plan, and not only the code and what points at versions. */
   all?: boolean | undefined;
 }
 
 export interface AppliedRollback extends UpOutcome {
   /** The plan's changes that were not applied, by address. */
   left: Record<string, Action>;
+  remaining: Remainder[];
 }
 
 /** `rollback --apply`. Builds nothing and reads no source. If it stops before any change, it leaves no trace. */
@@ -30,27 +32,32 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
   const approve = createApprover("rollback --apply", options.yes === true, host);
   requireRootModule(workspace);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const chosen = await chooseRollback(workspace, store, { ...options, apply: true }, host);
-  showRollback(chosen, host);
+  const rollback: Rollback = await chooseRollback(workspace, store, { ...options, apply: true }, host);
+  showRollback(rollback, host);
 
-  const previous = readIfExists(workspace.tfvarsPath());
-  const built = await pinArtifacts(workspace, chosen, host);
-  const filter = options.all ? undefined : new CodeOnlyFilter(workspace, chosen, host);
+  const restoreTfvars = backUpTfvars(workspace);
+  const built = await pinArtifacts(workspace, rollback, host);
   let hasBegun = false;
-  const onBegin = async (): Promise<void> => {
-    await recordRollback(workspace, store, chosen, host);
-    hasBegun = true;
-  };
   try {
-    const flags = { ...options, allowOldCode: true };
-    const result = await deploy({ workspace, store, flags, planArguments, approve, filter, onBegin, host });
-    return { built, ...result, left: filter?.left ?? {} };
+    const deployment = new Deployment(workspace, store, options, host);
+    deployment.onBegin = async () => {
+      hasBegun = true;
+      await recordRollback(workspace, store, rollback, host);
+    };
+    const services = { store, lambda: connectToLambda(workspace, options) };
+    const steps = new RollbackSteps({
+      workspace,
+      services,
+      rollback,
+      deployment,
+      options,
+      planArguments,
+      approve,
+      host,
+    });
+    const result = await deployment.run(() => steps.run());
+    return { built: await againstState(built, result, store), ...result, left: steps.left, remaining: steps.remaining };
   } finally {
-    if (!hasBegun) restore(workspace.tfvarsPath(), previous);
+    if (!hasBegun) restoreTfvars();
   }
-}
-
-function restore(path: string, content: Buffer | undefined): void {
-  if (content === undefined) rmSync(path, { force: true });
-  else writeAtomically(path, content, { durable: true });
 }

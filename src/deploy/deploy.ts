@@ -1,5 +1,7 @@
-import { beginAttempt, type EndAttempt } from "../releases/log/attempt.ts";
+import { type AttemptStart, beginAttempt, type OpenAttempt } from "../releases/log/attempt.ts";
+import type { LoggedFlags } from "../releases/log/signature.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
+import type { AttemptEnding } from "../store/records/deployments.ts";
 import type { Store } from "../store/store.ts";
 import { despiteAbort } from "../system/abort.ts";
 import { codeOf } from "../system/errors.ts";
@@ -7,109 +9,155 @@ import type { Host } from "../system/progress.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
+import type { Tfvars } from "../terraform/tfvars/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Approve, notApproved } from "./approval.ts";
+import type { Approve } from "./approval.ts";
+import type { MovedAlias } from "./change/aliases.ts";
 import type { Finding } from "./check/finding.ts";
 import type { RuleOptions } from "./check/review.ts";
-import { describeRepairs, findRepairs, repair } from "./repair.ts";
-import { type ChangeFilter, Rollout, type Stage } from "./rollout.ts";
+import { describeRepairs, findRepairs, repair, type TakesOver } from "./repair.ts";
+import { Rollout, type RolloutOptions, type Stage } from "./rollout.ts";
 import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
 
 /** The flags of every command that applies. */
-export interface DeployOptions extends RuleOptions, LambdaAccess {
+export interface DeployOptions extends RuleOptions, LambdaAccess, LoggedFlags {
   yes?: boolean | undefined;
   planArguments?: readonly string[] | undefined;
 }
 
-export interface Deployment {
-  workspace: Workspace;
-  store: Store;
-  flags: DeployOptions;
-  planArguments: readonly string[];
-  approve: Approve;
-  filter?: ChangeFilter | undefined;
-  /** Called once the deployment is approved: before its first change, or at the end if nothing had to change. */
-  onBegin?: () => Promise<void>;
-  host: Host;
-}
+export type DeployStatus = "live" | "applied" | "stopped" | "drifted" | "superseded" | "incomplete";
 
 export interface DeployResult {
+  status: DeployStatus;
   findings: Finding[];
   stages: Stage[];
   /** The functions whose code was set through Lambda's API. */
   repaired: string[];
-  /** Undefined if a finding stopped the deployment. */
+  moved: MovedAlias[];
+  /** Undefined if it did not get that far. */
   verification: Verification | undefined;
+  /** The resources as the deployment found them. */
+  before: readonly Resource[] | undefined;
 }
+
+export interface Convergence extends Pick<RolloutOptions, "planArguments" | "filter" | "rules" | "waitsForLock"> {
+  approve: Approve;
+  takesOver?: TakesOver | undefined;
+}
+
+const ENDINGS: Readonly<Partial<Record<DeployStatus, AttemptEnding>>> = {
+  live: "succeeded",
+  applied: "applied",
+  superseded: "superseded",
+  incomplete: "incomplete",
+};
 
 export function readDeployArguments(workspace: Workspace, { planArguments = [] }: DeployOptions): string[] {
   return [...tfvarsArguments(workspace), ...readPlanArguments(planArguments, ["-destroy", "-refresh-only"])];
 }
 
-/** Makes the stack's tfvars live. An attempt is on record before the first change, and its outcome after the last. */
-export async function deploy(deployment: Deployment): Promise<DeployResult> {
-  const { workspace, store, onBegin, host } = deployment;
-  const tfvars = requireTfvars(workspace);
-  let endAttempt: EndAttempt | undefined;
-  const beforeChange = async (state: readonly Resource[]): Promise<void> => {
-    if (endAttempt) return;
-    await onBegin?.();
-    endAttempt = await beginAttempt(workspace, store, { artifacts: tfvars.artifacts, state }, host);
+/** Makes the stack's tfvars live. An attempt is on record from the first change, and its outcome after the last. */
+export class Deployment {
+  /** What has been done so far. */
+  readonly done: Omit<DeployResult, "status"> = {
+    ...{ findings: [], stages: [], repaired: [], moved: [] },
+    ...{ verification: undefined, before: undefined },
   };
-  try {
-    const result = await withPlanFile((planFile) => converge(deployment, planFile, beforeChange));
-    const { verification } = result;
-    if (verification?.release !== undefined && !endAttempt) await onBegin?.();
-    if (verification) await recordIfLive(workspace, store, verification, { isDeliberate: true }, host);
-    await endAttempt?.(verification?.release === undefined ? "failed" : "succeeded");
-    return result;
-  } catch (error) {
-    const wasInterrupted = ["interrupted", "aborted", "not-approved"].includes(codeOf(error) ?? "");
-    await despiteAbort(() => endAttempt?.(wasInterrupted ? "interrupted" : "failed"));
-    throw error;
-  }
-}
+  /** Called once the deployment is approved: with its first change, or at the end if nothing had to change. */
+  onBegin: (() => Promise<void>) | undefined;
+  readonly #workspace: Workspace;
+  readonly #store: Store;
+  readonly #flags: DeployOptions;
+  readonly #host: Host;
+  readonly #tfvars: Tfvars;
+  #attempt: OpenAttempt | undefined;
 
-/** Applies, compares with Lambda, and sets the code that Terraform did not. */
-async function converge(
-  { workspace, store, flags, planArguments, approve, filter, host }: Deployment,
-  planFile: string,
-  beforeChange: (state: readonly Resource[]) => Promise<void>,
-): Promise<DeployResult> {
-  const rollout = new Rollout({
-    workspace,
-    rules: flags,
-    planFile,
-    planArguments,
-    approve,
-    filter,
-    beforeChange,
-    host,
-  });
-  const compare = (): Promise<Verification> => compareWithLambda(workspace, store, flags, host);
-  const repaired: string[] = [];
-  const result = (verification?: Verification): DeployResult => ({
-    findings: rollout.findings,
-    stages: rollout.stages,
-    repaired,
-    verification,
-  });
-
-  if ((await rollout.run()) === "stopped") return result();
-  const verification = await compare();
-  const bypassesTerraform = filter?.bypassesTerraform === true;
-  const repairs = findRepairs(verification.verdicts, { bypassesTerraform });
-  if (repairs.length === 0) return result(verification);
-  if (!(await approve(describeRepairs(repairs), "Put the code back?"))) {
-    if (bypassesTerraform) throw notApproved(rollout.stages.length);
-    return result(verification);
+  constructor(workspace: Workspace, store: Store, flags: DeployOptions, host: Host) {
+    this.#workspace = workspace;
+    this.#store = store;
+    this.#flags = flags;
+    this.#host = host;
+    this.#tfvars = requireTfvars(workspace);
   }
 
-  await beforeChange(verification.verdicts.map(({ use }) => use.resource));
-  await repair(store, repairs, connectToLambda(workspace, flags), host);
-  repaired.push(...repairs.map(({ use }) => use.resource.address));
-  // Terraform moves the aliases to the versions that were just published.
-  if (!bypassesTerraform && repairs.some(({ publishes }) => publishes) && (await rollout.run()) === "stopped")
-    return result();
-  return result(await compare());
+  /** Runs the deployment's steps, and records how they ended. */
+  async run(steps: () => Promise<DeployStatus>): Promise<DeployResult> {
+    try {
+      const status = await steps();
+      const { verification } = this.done;
+      if (status === "live" && !this.#attempt) await this.onBegin?.();
+      const deliberately = { isDeliberate: true, flags: this.#flags };
+      if (status === "live" && verification)
+        await recordIfLive(this.#workspace, this.#store, verification, deliberately, this.#host);
+      await this.#attempt?.end(ENDINGS[status] ?? "failed");
+      return { status, ...this.done };
+    } catch (error) {
+      const wasInterrupted = ["interrupted", "aborted", "not-approved"].includes(codeOf(error) ?? "");
+      await despiteAbort(() => this.#attempt?.end(wasInterrupted ? "interrupted" : "failed"));
+      throw error;
+    }
+  }
+
+  /** Puts the attempt on record, unless it is. */
+  async begin(start: Pick<AttemptStart, "state" | "withdrawnSettings">): Promise<void> {
+    if (this.#attempt) return;
+    await this.onBegin?.();
+    const { artifacts } = this.#tfvars;
+    const attempt = { ...start, artifacts, flags: this.#flags };
+    this.#attempt = await beginAttempt(this.#workspace, this.#store, attempt, this.#host);
+  }
+
+  /** Applies, compares with Lambda, and changes what Terraform did not. */
+  converge(convergence: Convergence): Promise<DeployStatus> {
+    return withPlanFile(async (planFile) => {
+      const rollout = new Rollout({
+        ...{ ...convergence, planFile, workspace: this.#workspace, host: this.#host },
+        beforeChange: (state) => this.begin({ state }),
+        onOvertaken: async () => {
+          await this.#attempt?.end("superseded");
+          this.#attempt = undefined;
+        },
+      });
+      try {
+        return await this.#converge(rollout, convergence);
+      } finally {
+        Object.assign(this.done, { findings: rollout.findings, stages: rollout.stages });
+        this.done.before ??= rollout.before;
+      }
+    });
+  }
+
+  async #converge(rollout: Rollout, { approve, takesOver }: Convergence): Promise<DeployStatus> {
+    if ((await rollout.run()) === "stopped") return "stopped";
+    const status = await this.#verify();
+    const inspected = this.done.verification?.inspected ?? [];
+    // A repair would undo the deployment that has overtaken this one.
+    const repairs = status === "superseded" ? [] : findRepairs(inspected, takesOver);
+    if (repairs.length === 0 || !(await approve(describeRepairs(repairs), "Put the code back?"))) return status;
+
+    await this.begin({ state: inspected.map(({ verdict }) => verdict.use.resource) });
+    const services = { store: this.#store, lambda: connectToLambda(this.#workspace, this.#flags) };
+    this.done.moved.push(...(await repair(services, repairs, this.#host)));
+    this.done.repaired.push(...repairs.flatMap(({ setsCode, verdict }) => (setsCode ? verdict.address : [])));
+    this.done.verification = undefined;
+    // Terraform moves the aliases to the versions that were just published.
+    if (repairs.some(({ publishes }) => publishes) && (await rollout.run()) === "stopped") return "stopped";
+    return this.#verify();
+  }
+
+  async #verify(): Promise<DeployStatus> {
+    const options = { ...this.#flags, tfvars: this.#tfvars };
+    const verification = await compareWithLambda(this.#workspace, this.#store, options, this.#host);
+    this.done.verification = verification;
+    if (verification.release !== undefined) return "live";
+    if (await this.#attempt?.isOvertaken()) return "superseded";
+    const onlyWaits = verification.inspected.every(
+      ({ verdict, routes }) =>
+        !verdict.fault &&
+        routes.every(
+          ({ route, verdict: own }) => !own?.fault || (own.fault.status === "not-serving" && route.mover === "other"),
+        ),
+    );
+    return onlyWaits ? "applied" : "drifted";
+  }
 }

@@ -1,10 +1,10 @@
 import { codeOf } from "../system/errors.ts";
 import { type Host, step, warn } from "../system/progress.ts";
 import { TERRAFORM_FAILED, type TerraformBinary } from "../terraform/binary.ts";
+import { PlanEvaluator } from "../terraform/configuration/evaluator.ts";
 import { flagOf, retargeted } from "../terraform/plan/arguments.ts";
 import type { Plan } from "../terraform/plan/plan.ts";
 import { makePlan, type SavedPlan } from "../terraform/plan/plan-files.ts";
-import { PlanEvaluator } from "./check/configuration/evaluator.ts";
 import { type DroppedBlock, findDroppedBlocks, plansBlock } from "./check/dropped-blocks.ts";
 
 const TARGETING_WARNING = /\s*Warning: Resource targeting is in effect[\s\S]*?error\s+message\./;
@@ -61,6 +61,11 @@ export class PlanMaker {
     );
     const saved = await this.#plan(title, retargeted(this.#args, [...targets, ...moves]));
     return { ...saved, text: saved.text.replace(TARGETING_WARNING, "") };
+  }
+
+  /** After a plan that turned out to be stale, and so may have been a stage that was not applied. */
+  forgetStages(): void {
+    this.#staged.clear();
   }
 
   /** Drops a `-replace` that has been carried out, or every later plan would replace the resource again. */

@@ -1,110 +1,75 @@
-import type { CodeUpdate, LiveLambda } from "../aws/lambda/live-code.ts";
-import { copyIn } from "../store/artifact.ts";
-import type { Store } from "../store/store.ts";
+import { LATEST, shortNameOf } from "../aws/lambda/arn.ts";
+import type { LiveAlias } from "../aws/lambda/replies.ts";
+import type { LiveRoute } from "../releases/running/serving.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { type Host, report, step } from "../system/progress.ts";
-import type { PackageUse } from "../terraform/package-use.ts";
-import { listOf, textOf } from "../terraform/resource.ts";
+import { textOf } from "../terraform/resource.ts";
+import { type MovedAlias, moveAlias } from "./change/aliases.ts";
+import { CONCURRENT_UPDATES, type Services, setCode } from "./change/code.ts";
+import type { Inspected } from "./verify/inspect.ts";
 import type { Verdict } from "./verify/verdict.ts";
 
-/** A function whose code we set ourselves, because Terraform sees no difference, or would change too much else. */
+/** What we change ourselves after an apply, because Terraform sees no difference. */
 export interface Repair {
-  use: PackageUse;
+  verdict: Verdict;
+  setsCode: boolean;
   /** An alias serves a published version, which only a new one can replace. */
   publishes: boolean;
-  readsFromBucket: boolean;
-  /** Whether `$LATEST.PUBLISHED` serves it, which then needs the code too. */
-  hasLatestPublished: boolean;
-  /** The ARNs of the aliases to move, where Terraform will not. */
-  aliases: string[];
+  /** The aliases to move, which Terraform leaves alone. */
+  aliases: LiveAlias[];
 }
 
-const CONCURRENT_UPDATES = 4;
+/** Whether to move this alias of a function, although that is left to something else. */
+export type TakesOver = (route: LiveRoute, lambda: Verdict) => boolean;
 
-export function findRepairs(
-  verdicts: readonly Verdict[],
-  { bypassesTerraform }: { bypassesTerraform: boolean },
-): Repair[] {
-  const statuses = bypassesTerraform ? ["drifted", "not-applied", "failed"] : ["drifted"];
-  const drifted = verdicts.filter(
-    ({ status, kind, live, expected, use }) =>
-      statuses.includes(status) &&
-      kind !== "layer" &&
-      live?.hash !== expected &&
-      // Only Terraform can sign another artifact than the one in its state.
-      (!use.isSigned || use.digest === use.artifact.digest),
-  );
-  const aliases = bypassesTerraform ? drifted.filter(({ kind }) => kind === "alias") : [];
-  return [...new Set(drifted.map(({ use }) => use))].map((use) => ({
-    use,
-    publishes: use.resource.values.publish === true || drifted.some((one) => one.use === use && one.kind === "alias"),
-    readsFromBucket: verdicts.some((one) => one.use === use && one.live?.readsFromBucket),
-    hasLatestPublished: verdicts.some((one) => one.use === use && one.live?.published),
-    aliases: aliases.filter((one) => one.use === use).map(({ arn }) => arn),
-  }));
+export function findRepairs(inspected: readonly Inspected[], takesOver: TakesOver | undefined): Repair[] {
+  const isDrifted = (verdict: Verdict | undefined): boolean =>
+    verdict?.fault?.status === "drifted" && verdict.actual !== verdict.expected;
+  return inspected.flatMap(({ verdict, latest, routes }) => {
+    const hasOldVersion = routes.some((one) => isDrifted(one.verdict) && one.route.alias?.version !== LATEST);
+    const setsCode = isDrifted(verdict) || hasOldVersion;
+    const aliases = routes.flatMap(({ route, verdict: own }) =>
+      own?.fault?.status === "not-serving" && takesOver?.(route, verdict) ? (route.alias ?? []) : [],
+    );
+    if (latest === undefined || (!setsCode && (aliases.length === 0 || verdict.fault))) return [];
+    const publishes = setsCode && (verdict.use.resource.values.publish === true || hasOldVersion || aliases.length > 0);
+    return { verdict, setsCode, publishes, aliases };
+  });
 }
 
 export function describeRepairs(repairs: readonly Repair[]): string {
-  const lines = repairs.map(
-    ({ use, publishes, aliases }) =>
-      `  ~ ${use.resource.address}: back to the package ${use.name}${publishes ? ", as a new version" : ""}${aliases.length > 0 ? ", with its aliases" : ""}`,
-  );
+  const code = repairs
+    .filter(({ setsCode }) => setsCode)
+    .map(
+      ({ verdict: { address, use }, publishes }) =>
+        `  ~ ${address}: back to the package ${use.name}${publishes ? ", as a new version" : ""}`,
+    );
+  const moves = repairs.flatMap(({ aliases }) => aliases.map(({ arn }) => `  ~ ${shortNameOf(arn)}`));
   return [
-    repairs.every(({ use }) => use.digest === use.artifact.digest)
-      ? "Code was replaced outside Terraform, which plans no change for that. UpdateFunctionCode will put it back:"
-      : "UpdateFunctionCode will put the code back, and change nothing else:",
-    ...lines,
-  ].join("\n");
+    code.length > 0 &&
+      "Code was replaced outside Terraform, which plans no change for that. UpdateFunctionCode will put it back:",
+    ...code,
+    moves.length > 0 && "Terraform leaves these aliases on the withdrawn code. They will go to the newest version:",
+    ...moves,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
-export async function repair(store: Store, repairs: readonly Repair[], lambda: LiveLambda, host: Host): Promise<void> {
-  const addresses = repairs.map(({ use }) => use.resource.address);
-  await step(host, "Repair", addresses, () =>
-    mapConcurrently(repairs, CONCURRENT_UPDATES, async (one) => {
-      const { resource } = one.use;
-      const arn = textOf(resource, "arn") as string;
-      report(host, resource.address, "working", "updating its code");
-      // Lambda refuses an update while another is in progress, and so would the plan's apply that may follow.
-      const settle = (): Promise<unknown> => lambda.readFunction(arn, () => {});
-      await settle();
-      const version = await lambda.updateCode(arn, {
-        ...(await codeUpdateFor(store, one.use, one.readsFromBucket)),
-        Publish: one.publishes,
-      });
-      await settle();
-      if (one.hasLatestPublished) await lambda.publishLatest(arn);
-      for (const alias of one.aliases) await lambda.moveAlias(alias, version);
-      report(host, resource.address, "done", "code put back");
+/** Whether a repair holds is for the verification after it to say. */
+export async function repair(services: Services, repairs: readonly Repair[], host: Host): Promise<MovedAlias[]> {
+  const addresses = repairs.map(({ verdict }) => verdict.address);
+  const moved = await step(host, "Repair", addresses, () =>
+    mapConcurrently(repairs, CONCURRENT_UPDATES, async ({ verdict, setsCode, publishes, aliases }) => {
+      const { address, use } = verdict;
+      report(host, address, "working", "updating it");
+      const changed = setsCode ? await setCode(services, { ...verdict, artifact: use.artifact, publishes }) : undefined;
+      const version = changed?.version ?? textOf(use.resource, "version") ?? LATEST;
+      const moves = changed?.failure ? [] : aliases.map((from) => moveAlias(services.lambda, { from, version }, host));
+      const done = await Promise.all(moves);
+      report(host, address, "done", "put back");
+      return done;
     }),
   );
-}
-
-/** The request that gives a function its package's artifact, and leaves the rest as Terraform set it. */
-export async function codeUpdateFor(store: Store, use: PackageUse, readsFromBucket: boolean): Promise<CodeUpdate> {
-  return {
-    ...(await sourceOf(store, use, readsFromBucket)),
-    Architectures: listOf(use.resource, "architectures") as CodeUpdate["Architectures"],
-    SourceKMSKeyArn: textOf(use.resource, "source_kms_key_arn"),
-  };
-}
-
-/** From where Terraform took the code, which may be a replica of the store or of the repository. */
-async function sourceOf(store: Store, use: PackageUse, readsFromBucket: boolean): Promise<CodeUpdate> {
-  const { resource, digest } = use;
-  const artifact = copyIn(use.artifact, textOf(resource, "s3_bucket"));
-  // The state may name an older artifact, in the same place.
-  const updated = (text: string | undefined): string | undefined => text?.replace(digest, artifact.digest);
-  if (artifact.kind === "image") return { ImageUri: updated(textOf(resource, "image_uri")) };
-  const [bucket, key] = [textOf(resource, "s3_bucket"), updated(textOf(resource, "s3_key"))];
-  if (bucket === undefined) return { ZipFile: await store.readArtifact(artifact) };
-  const isStored =
-    artifact.kind === "s3" &&
-    !use.isSigned &&
-    (digest !== artifact.digest || (artifact.bucket === bucket && artifact.key === key));
-  return {
-    S3Bucket: bucket,
-    S3Key: key,
-    S3ObjectVersion: isStored ? artifact.version : textOf(resource, "s3_object_version"),
-    ...(readsFromBucket && { S3ObjectStorageMode: "REFERENCE" }),
-  };
+  return moved.flat();
 }

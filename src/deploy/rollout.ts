@@ -3,14 +3,14 @@
 //   plan           → check, or done if a rollback leaves Terraform nothing to do
 //   check          → stopped, apply-stage, apply-plan or confirm-blocks
 //   apply-stage    → plan
-//   apply-plan     → done, or plan if a block may be missing from what was applied
+//   apply-plan     → done, or plan if a block may be missing from what was applied, or the plan was stale
 //   confirm-blocks → done or stopped
 //
 // It ends because no resource is staged twice, and after a whole apply only a plan that adds a block is applied.
 
 import { type Host, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
-import { applyPlan } from "../terraform/apply.ts";
+import { type ApplyOutcome, applyPlan } from "../terraform/apply.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
 import { applyArguments } from "../terraform/plan/arguments.ts";
 import { type Action, actionOf, type Plan } from "../terraform/plan/plan.ts";
@@ -31,8 +31,6 @@ export type Stage = Record<string, Action>;
 export interface ChangeFilter {
   /** The part of the whole plan to apply, if there is one. */
   narrow(whole: SavedPlan, planOnly: (targets: string[]) => Promise<SavedPlan>): Promise<SavedPlan | undefined>;
-  /** Whether `narrow` found that Terraform cannot make only those changes, so that the code must be set without it. */
-  readonly bypassesTerraform: boolean;
 }
 
 export interface RolloutOptions {
@@ -41,9 +39,13 @@ export interface RolloutOptions {
   planFile: string;
   planArguments: readonly string[];
   approve: Approve;
-  filter: ChangeFilter | undefined;
+  filter?: ChangeFilter | undefined;
+  /** Whether to wait while another run holds the state's lock, rather than fail. */
+  waitsForLock?: boolean | undefined;
   /** Called before each apply, with the resources that it starts from. */
   beforeChange(state: readonly Resource[]): Promise<void>;
+  /** Called when another run has changed the state between a plan and its apply, which then did nothing. */
+  onOvertaken?(): Promise<void>;
   host: Host;
 }
 
@@ -64,6 +66,8 @@ const START: State = { name: "plan", leftOut: [] };
 /** Plans and applies until the configuration is live. */
 export class Rollout {
   readonly stages: Stage[] = [];
+  /** The resources as they were before the first apply. */
+  before: readonly Resource[] | undefined;
   readonly #options: RolloutOptions;
   readonly #terraform: TerraformBinary;
   readonly #plans: PlanMaker;
@@ -71,9 +75,9 @@ export class Rollout {
   #hasFailedOnBlocks = false;
 
   constructor(options: RolloutOptions) {
-    const { workspace, planFile, planArguments, host } = options;
+    const { workspace, planFile, planArguments, waitsForLock, host } = options;
     this.#options = options;
-    this.#terraform = new TerraformBinary(workspace.terraform, host);
+    this.#terraform = new TerraformBinary(workspace.terraform, host, { waitsForLock });
     this.#plans = new PlanMaker(this.#terraform, planFile, planArguments, host);
   }
 
@@ -107,6 +111,7 @@ export class Rollout {
   async #plan(leftOut: Blocks): Promise<State> {
     const { filter } = this.#options;
     const whole = await this.#plans.whole(this.stages.length === 0 ? "Plan" : "Plan again");
+    if (this.stages.length === 0) this.before = whole.plan.priorResources;
     const saved = filter ? await filter.narrow(whole, (targets) => this.#plans.only(whole.plan, targets)) : whole;
     return saved === undefined ? { name: "done" } : { name: "check", saved, leftOut };
   }
@@ -133,7 +138,7 @@ export class Rollout {
   }
 
   async #applyPlan(saved: SavedPlan, dropped: Blocks): Promise<State> {
-    if ((await this.#apply(saved)) === "incomplete") return START;
+    if ((await this.#apply(saved)) !== "complete") return START;
     return dropped.length === 0 ? { name: "done" } : { name: "plan", leftOut: dropped };
   }
 
@@ -158,8 +163,7 @@ export class Rollout {
     }
   }
 
-  /** "incomplete" if the provider failed on a dropped block, which the next plan will have. */
-  async #apply(saved: SavedPlan, preface?: string): Promise<"complete" | "incomplete"> {
+  async #apply(saved: SavedPlan, preface?: string): Promise<ApplyOutcome> {
     const { workspace, approve, planArguments, beforeChange, host } = this.#options;
     if (!saved.plan.hasChanges) return "complete";
     const account = [preface, redact(saved.text)].filter(Boolean).join("\n\n");
@@ -184,6 +188,12 @@ export class Rollout {
         "planning-again",
         "a function's new block was missing from that plan, so the function was not updated; planning again",
       );
+    }
+    if (outcome === "stale") {
+      this.stages.pop();
+      this.#plans.forgetStages();
+      await this.#options.onOvertaken?.();
+      warn(host, "planning-again", "another run has changed the state since that plan was made; planning again");
     }
     return outcome;
   }

@@ -5,8 +5,10 @@ import { pull } from "../releases/pull.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { againstState } from "./against-state.ts";
 import { createApprover } from "./approval.ts";
-import { type DeployOptions, type DeployResult, deploy, readDeployArguments } from "./deploy.ts";
+import { Deployment, type DeployOptions, type DeployResult, readDeployArguments } from "./deploy.ts";
+import { backUpTfvars } from "./tfvars-backup.ts";
 
 export interface UpOptions extends DeployOptions, RepositoryOptions {
   /** Deploy this release, and build nothing. */
@@ -20,9 +22,19 @@ export interface UpOutcome extends DeployResult {
 export async function up(workspace: Workspace, options: UpOptions, host: Host): Promise<UpOutcome> {
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("up", options.yes === true, host);
+  const restoreTfvars = backUpTfvars(workspace);
+  // Old code is judged in the plan, where it is a finding like any other.
   const built = await (options.release === undefined
-    ? build(workspace, {}, host)
+    ? build(workspace, { allowOldCode: true }, host)
     : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  return { built, ...(await deploy({ workspace, store, flags: options, planArguments, approve, host })) };
+  const deployment = new Deployment(workspace, store, options, host);
+  const result = await deployment.run(() =>
+    deployment.converge({ planArguments, rules: options, approve, waitsForLock: true }),
+  );
+  // Otherwise a plain apply would deploy what was refused.
+  const refusesOldCode = result.stages.length === 0 && result.findings.some(({ rule }) => rule === "old-code");
+  if (refusesOldCode) restoreTfvars();
+  const measured = await againstState(built, result, store);
+  return { built: refusesOldCode ? { ...measured, tfvars: "untouched" } : measured, ...result };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { codeOf } from "../system/errors.ts";
+import { codeOf, ShipError } from "../system/errors.ts";
 import { type Host, report, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { TERRAFORM_FAILED, type TerraformBinary } from "./binary.ts";
@@ -44,13 +44,19 @@ export interface ApplyOptions {
   onCreated(address: string): void;
 }
 
+/**
+ * `incomplete`: the provider failed on a dropped block, which the next plan will have. `stale`: the state has changed
+ * since the plan was made, so nothing was applied.
+ */
+export type ApplyOutcome = "complete" | "incomplete" | "stale";
+
 /** Applies a saved plan and reports on each resource. */
 export async function applyPlan(
   terraform: TerraformBinary,
   { file, plan }: SavedPlan,
   { args, mayDropBlocks, onCreated }: ApplyOptions,
   host: Host,
-): Promise<"complete" | "incomplete"> {
+): Promise<ApplyOutcome> {
   // A replacement is two operations on one address.
   const remaining = new Map<string, number>();
   for (const { address, change } of plan.changes)
@@ -79,9 +85,11 @@ export async function applyPlan(
     await terraform.run(["apply"], ["-input=false", "-no-color", "-json", ...args, file], {
       onLine,
       errors: () => errors.map((error) => `Error: ${describe(error)}`).join("\n\n"),
+      onRetry: () => errors.splice(0),
     });
     return "complete";
   } catch (error) {
+    if (error instanceof ShipError && /Saved plan is stale/.test(error.detail ?? "")) return "stale";
     const onlyDropped = errors.length > 0 && errors.every(({ detail = "" }) => DROPPED_BLOCK.test(detail));
     if (mayDropBlocks && onlyDropped && codeOf(error) === TERRAFORM_FAILED) return "incomplete";
     throw error;

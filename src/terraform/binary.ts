@@ -13,6 +13,10 @@ export const TERRAFORM_FAILED = "terraform-failed";
 
 const NEEDS_INIT = /(terraform|tofu)\s+init|Required plugins are not installed/;
 
+const LOCKED = /Error acquiring the state lock/;
+const CANNOT_SAVE = /Saving a generated plan is currently not supported/;
+const LOCK_WAIT = "20m";
+
 const OWN_RUN = {
   TF_IN_AUTOMATION: "1",
   // Our commands have just built, or report a stale build themselves.
@@ -26,6 +30,15 @@ export interface RunOptions {
   onLine?: (line: string) => void;
   /** The errors that arrived through `onLine`. */
   errors?: () => string;
+  /** Called before the command is run again, once the errors so far no longer count. */
+  onRetry?: () => void;
+}
+
+interface Patience {
+  /** Whether `init` may be run when Terraform asks for that. */
+  mayInit?: boolean | undefined;
+  /** Whether to wait while another run holds the state's lock, rather than fail. */
+  waitsForLock?: boolean | undefined;
 }
 
 /** Terraform, OpenTofu or Terragrunt, in one root module. */
@@ -33,12 +46,14 @@ export class TerraformBinary {
   readonly settings: TerraformSettings;
   readonly #host: Host;
   readonly #program: string;
+  readonly #waitsForLock: boolean;
   #mayInit: boolean;
   #moduleCopy: string | undefined;
 
-  constructor(settings: TerraformSettings, host: Host, { mayInit = true }: { mayInit?: boolean } = {}) {
+  constructor(settings: TerraformSettings, host: Host, { mayInit = true, waitsForLock = false }: Patience = {}) {
     this.settings = settings;
     this.#mayInit = mayInit;
+    this.#waitsForLock = waitsForLock;
     this.#host = host;
     this.#program = settings.binary() ?? defaultProgram(settings.dir());
   }
@@ -63,21 +78,45 @@ export class TerraformBinary {
       await this.run(["init"], ["-input=false", "-no-color"]);
       result = await this.#start(command, args, options);
     }
-    const title = [this.name, ...command].join(" ");
-    if (!result.succeeded) {
-      throw new ShipError({
-        code: TERRAFORM_FAILED,
-        message: `${title} failed in ${quote(displayPath(this.settings.dir()))}`,
-        detail: redact([options.errors?.(), result.stderr.trim()].filter(Boolean).join("\n")),
-        fix: `correct what ${this.name} reports, and run the command again`,
-      });
+    const errorsOf = ({ stderr }: ProcessResult): string =>
+      redact([options.errors?.(), stderr.trim()].filter(Boolean).join("\n"));
+    const mayWait = this.#waitsForLock && !args.some((arg) => arg.startsWith("-lock-timeout"));
+    if (!result.succeeded && mayWait && LOCKED.test(errorsOf(result))) {
+      const text = `Another run holds the state's lock. Waiting for up to ${LOCK_WAIT}.\n${lockInfoIn(errorsOf(result))}`;
+      this.#host.notify({ type: "text", text: text.trimEnd() });
+      options.onRetry?.();
+      result = await this.#start(command, [`-lock-timeout=${LOCK_WAIT}`, ...args], options);
     }
+    const title = [this.name, ...command].join(" ");
+    if (!result.succeeded) throw this.#failure(title, errorsOf(result));
     if (result.stdout !== undefined) return result.stdout;
     throw new ShipError({
       code: "terraform-output-too-large",
       message: `the output of ${title} is over the limit of ${formatBytes(LARGEST_DOCUMENT)}`,
       fix: "split the root module, or plan a part of it with -target",
     });
+  }
+
+  #failure(title: string, detail: string): ShipError {
+    const where = quote(displayPath(this.settings.dir()));
+    if (LOCKED.test(detail)) {
+      return new ShipError({
+        code: "state-locked",
+        message: `${title} could not lock the state of ${where}`,
+        // Terraform's own text ends in advice to go on without the lock.
+        detail: detail.replace(/\s*(Terraform|OpenTofu) acquires a state lock[\s\S]*/, ""),
+        fix: `wait for the run that holds it; if that was killed, run ${this.name} force-unlock ${/^\W*ID:\s+([\w-]+)/m.exec(detail)?.[1] ?? "LOCK_ID"} there; then run the command again`,
+      });
+    }
+    if (CANNOT_SAVE.test(detail)) {
+      return new ShipError({
+        code: "plan-not-saved",
+        message: `the backend of ${where} cannot save a plan, so lambda-ship cannot check one and apply it`,
+        fix: `tfvars is written: run ${this.name} apply there, and then lambda-ship verify; or replace backend "remote" with a cloud block`,
+      });
+    }
+    const fix = `correct what ${this.name} reports, and run the command again`;
+    return new ShipError({ code: TERRAFORM_FAILED, message: `${title} failed in ${where}`, detail, fix });
   }
 
   async #start(command: readonly string[], args: readonly string[], options: RunOptions): Promise<ProcessResult> {
@@ -119,4 +158,9 @@ export class TerraformBinary {
       cause: error,
     });
   }
+}
+
+/** Who holds the lock, and since when. */
+function lockInfoIn(errors: string): string {
+  return errors.match(/^ +(ID|Operation|Who|Created): .*$/gm)?.join("\n") ?? "";
 }

@@ -38,3 +38,10 @@ export function listOf({ values }: Resource, attribute: string): string[] {
   const value = values[attribute];
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
 }
+
+/** A function's environment variables, from its values before or after a change. */
+export function variablesOf(values: Resource["values"]): Readonly<Record<string, unknown>> {
+  return (
+    (values.environment as { variables?: Record<string, unknown> | null }[] | null | undefined)?.[0]?.variables ?? {}
+  );
+}

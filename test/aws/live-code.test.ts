@@ -6,7 +6,7 @@ import { listen } from "../rig/servers.ts";
 
 test.each([
   ["readFunction", "function:api", 20],
-  ["readLayer", "layer:deps:1", 200],
+  ["readLayer", "layer:deps:1", 72],
 ])("%s of %s waits %i ms between requests, in each region by itself", async (read, name, gap) => {
   const arrivals = [];
   const server = createServer((_, response) => {

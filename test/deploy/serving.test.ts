@@ -100,8 +100,11 @@ test.each([
     more: [["aws_lambda_alias", alias]],
   });
   run("api:1", { CodeSha256: "old" });
-  run("api:live", alias.function_version === "1" ? { CodeSha256: "old" } : {});
-  replies.set("api/aliases/live", { RoutingConfig: { AdditionalVersionWeights: weight ? { 1: weight } : {} } });
+  run("api:2");
+  replies.set("api/aliases/live", {
+    FunctionVersion: alias.function_version,
+    RoutingConfig: { AdditionalVersionWeights: weight ? { 1: weight } : {} },
+  });
   const { status, message } = await verdict();
   expect([status, ...((message ?? warnings.join()).match(/\d+%/) ?? [])].join(" ")).toBe(expected);
 });

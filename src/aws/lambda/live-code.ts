@@ -1,34 +1,25 @@
 import {
-  type FunctionConfiguration,
   GetAliasCommand,
   GetFunctionCommand,
   type GetFunctionResponse,
   GetLayerVersionCommand,
+  GetProvisionedConcurrencyConfigCommand,
   LambdaClient,
+  ListAliasesCommand,
+  ListVersionsByFunctionCommand,
   PublishVersionCommand,
   UpdateAliasCommand,
   UpdateFunctionCodeCommand,
   type UpdateFunctionCodeRequest,
 } from "@aws-sdk/client-lambda";
 import { sleep } from "../../system/abort.ts";
-import { ShipError } from "../../system/errors.ts";
 import type { AwsAccess } from "../access.ts";
 import { AwsClients, regionOf } from "../clients.ts";
 import { callAws, nameOf } from "../failures.ts";
+import { functionNameOf, LATEST, qualifierOf, unqualified } from "./arn.ts";
+import { untilSettled } from "./poll.ts";
+import { type LiveAlias, type LiveCode, toLiveAlias, toLiveCode, type Weights } from "./replies.ts";
 import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
-
-/** What Lambda has at an ARN. */
-export interface LiveCode {
-  /** The zip's base64 SHA-256, or the image's hex digest. */
-  hash: string;
-  layers: readonly string[];
-  /** Why the function cannot run or was not updated, if that is so. */
-  failure: string | undefined;
-  /** Whether Lambda reads the code from the bucket, rather than from a copy. */
-  readsFromBucket: boolean;
-  /** `$LATEST.PUBLISHED`, which serves a function on Managed Instances in place of `$LATEST`. */
-  published?: LiveCode | undefined;
-}
 
 export interface FunctionSettings {
   /** As it was asked for. */
@@ -36,17 +27,19 @@ export interface FunctionSettings {
   reportedArn: string | undefined;
   timeoutSeconds: number;
   logGroup: string;
+  /** On Managed Instances. */
+  isManaged: boolean;
+  /** How long an execution of a durable function may take. Undefined for any other function. */
+  durableSeconds: number | undefined;
+  isolatesTenants: boolean;
   /** The credentials that reached it. */
   access: AwsAccess;
 }
 
 export type CodeUpdate = Omit<UpdateFunctionCodeRequest, "FunctionName">;
 
-const CANNOT_RUN = ["Failed", "Deactivating", "Deactivated", "Deleting"];
-const FIRST_POLL_MS = 100;
-const LONGEST_POLL_MS = 1_000;
 const MAX_CONFLICTS = 10;
-const LONGEST_UPDATE_MINUTES = 10;
+const CONFLICT_PAUSE_MS = 200;
 
 /** Lambda's API in every region. Calls go by ARN, so the wrong account is an error and never a namesake. */
 export class LiveLambda {
@@ -63,89 +56,145 @@ export class LiveLambda {
     return this.#call("lambda:GetFunction", arn, async (client, access) => {
       const reply = await client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing);
       if (reply === undefined) return undefined;
-      const { FunctionArn: reportedArn, Timeout: timeoutSeconds = 900, LoggingConfig } = reply.Configuration ?? {};
-      const logGroup = LoggingConfig?.LogGroup ?? `/aws/lambda/${arn.split(":")[6]}`;
-      return { arn, reportedArn, timeoutSeconds, logGroup, access };
+      const { FunctionArn: reportedArn, Timeout: timeoutSeconds = 900, ...more } = reply.Configuration ?? {};
+      return {
+        ...{ arn, reportedArn, timeoutSeconds, access },
+        logGroup: more.LoggingConfig?.LogGroup ?? `/aws/lambda/${functionNameOf(arn)}`,
+        isManaged: more.CapacityProviderConfig !== undefined,
+        durableSeconds: more.DurableConfig && (more.DurableConfig.ExecutionTimeout ?? 900),
+        isolatesTenants: more.TenancyConfig !== undefined,
+      };
     });
   }
 
-  /** Waits for an update that is in progress. Undefined if there is no such function or alias. */
-  async readFunction(arn: string, onWait: () => void): Promise<LiveCode | undefined> {
-    const reply = await this.#readSettled(arn, onWait);
-    if (reply === undefined) return undefined;
-    const isQualified = arn.split(":").length > 7;
-    if (isQualified || reply.Configuration?.CapacityProviderConfig === undefined) return toLiveCode(reply);
-    return { ...toLiveCode(reply), published: await this.readFunction(`${arn}:$LATEST.PUBLISHED`, onWait) };
-  }
-
-  /** The share of an alias's requests that goes to each version besides its own. */
-  async readWeights(arn: string): Promise<Record<string, number>> {
-    const colon = arn.lastIndexOf(":");
-    const alias = { FunctionName: arn.slice(0, colon), Name: arn.slice(colon + 1) };
-    const reply = await this.#call("lambda:GetAlias", arn, (client) => client.send(new GetAliasCommand(alias)));
-    return reply.RoutingConfig?.AdditionalVersionWeights ?? {};
-  }
-
-  async #readSettled(arn: string, onWait: () => void): Promise<GetFunctionResponse | undefined> {
-    const deadline = Date.now() + LONGEST_UPDATE_MINUTES * 60_000;
-    for (let wait = FIRST_POLL_MS; Date.now() < deadline; wait = Math.min(wait * 1.5, LONGEST_POLL_MS)) {
-      const reply = await this.#call("lambda:GetFunction", arn, (client) =>
+  /** Waits for an update in progress, or a version that is pending. Undefined if there is no such function or version. */
+  async readFunction(arn: string, onWait: () => void = () => {}): Promise<LiveCode | undefined> {
+    const read = (): Promise<GetFunctionResponse | undefined> =>
+      this.#call("lambda:GetFunction", arn, (client) =>
         client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing),
       );
-      const { State, LastUpdateStatus } = reply?.Configuration ?? {};
-      if (State !== "Pending" && LastUpdateStatus !== "InProgress") return reply;
-      if (wait === FIRST_POLL_MS) onWait();
-      await sleep(wait);
-    }
-    throw new ShipError({
-      code: "update-in-progress",
-      message: `${arn} is still being updated after ${LONGEST_UPDATE_MINUTES} minutes`,
-      fix: "wait for the update to end, and run the command again",
-    });
+    const isSettled = ({ Configuration: now }: Partial<GetFunctionResponse> = {}): boolean =>
+      now?.State !== "Pending" && now?.LastUpdateStatus !== "InProgress";
+    const reply = await untilSettled(arn, read, isSettled, onWait);
+    const code = reply && toLiveCode(reply);
+    if (!code?.isManaged || qualifierOf(arn) !== "") return code;
+    return { ...code, published: await this.readFunction(`${arn}:$LATEST.PUBLISHED`, onWait) };
   }
 
-  /** Undefined if there is no such version. */
-  async readLayer(arn: string): Promise<LiveCode | undefined> {
-    const colon = arn.lastIndexOf(":");
-    const version = { LayerName: arn.slice(0, colon), VersionNumber: Number(arn.slice(colon + 1)) };
+  /** The hash of a layer's version. Undefined if there is no such version. */
+  async readLayer(arn: string): Promise<string | undefined> {
+    const version = { LayerName: unqualified(arn), VersionNumber: Number(qualifierOf(arn)) };
     const reply = await this.#call("lambda:GetLayerVersion", arn, (client) =>
       client.send(new GetLayerVersionCommand(version)).catch(unlessMissing),
     );
-    return reply && { hash: reply.Content?.CodeSha256 ?? "", layers: [], failure: undefined, readsFromBucket: false };
+    return reply && (reply.Content?.CodeSha256 ?? "");
   }
 
-  /** Waits out an update that someone else has just begun. Resolves to the version that has the code. */
+  async readAlias(arn: string): Promise<LiveAlias | undefined> {
+    const command = new GetAliasCommand({ FunctionName: unqualified(arn), Name: qualifierOf(arn) });
+    const reply = await this.#call("lambda:GetAlias", arn, (client) => client.send(command).catch(unlessMissing));
+    return reply && toLiveAlias(arn, reply);
+  }
+
+  async listAliases(arn: string): Promise<LiveAlias[]> {
+    const pages = await this.#pages("lambda:ListAliases", arn, (client, Marker) =>
+      client.send(new ListAliasesCommand({ FunctionName: arn, Marker })),
+    );
+    return pages.flatMap((page) => page.Aliases ?? []).map((alias) => toLiveAlias(`${arn}:${alias.Name}`, alias));
+  }
+
+  /** The published versions, newest first. `hash` is an image's digest too. */
+  async listVersions(arn: string): Promise<{ version: string; hash: string; timeMs: number }[]> {
+    const pages = await this.#pages("lambda:ListVersionsByFunction", arn, (client, Marker) =>
+      client.send(new ListVersionsByFunctionCommand({ FunctionName: arn, Marker })),
+    );
+    return pages
+      .flatMap((page) => page.Versions ?? [])
+      .map(({ Version = "", CodeSha256 = "", LastModified = "" }) => ({
+        version: Version,
+        hash: CodeSha256,
+        timeMs: Date.parse(LastModified),
+      }))
+      .filter(({ version }) => /^\d+$/.test(version))
+      .sort((a, b) => Number(b.version) - Number(a.version));
+  }
+
+  /** The state of an alias's provisioned concurrency. Undefined if it has none. */
+  readProvisioning(arn: string): Promise<{ status: string | undefined; reason: string | undefined } | undefined> {
+    const alias = { FunctionName: unqualified(arn), Qualifier: qualifierOf(arn) };
+    return this.#call("lambda:GetProvisionedConcurrencyConfig", arn, async (client) => {
+      try {
+        const reply = await client.send(new GetProvisionedConcurrencyConfigCommand(alias));
+        return { status: reply.Status, reason: reply.StatusReason };
+      } catch (error) {
+        if (nameOf(error) === "ProvisionedConcurrencyConfigNotFoundException") return undefined;
+        throw error;
+      }
+    });
+  }
+
+  /** Resolves to the version that has the code. */
   async updateCode(arn: string, update: CodeUpdate): Promise<string> {
     const command = new UpdateFunctionCodeCommand({ FunctionName: arn, ...update });
-    for (let tries = 1; ; tries++) {
-      try {
-        return (
-          (await this.#call("lambda:UpdateFunctionCode", arn, (client) => client.send(command))).Version ?? "$LATEST"
-        );
-      } catch (error) {
-        if (tries >= MAX_CONFLICTS || nameOf((error as Error).cause) !== "ResourceConflictException") throw error;
-        await this.#readSettled(arn, () => {});
-      }
-    }
+    const reply = await this.#change("lambda:UpdateFunctionCode", arn, arn, (client) => client.send(command));
+    return reply.Version ?? LATEST;
   }
 
   /** Gives `$LATEST.PUBLISHED` the code of `$LATEST`. */
   async publishLatest(arn: string): Promise<void> {
     const command = new PublishVersionCommand({ FunctionName: arn, PublishTo: "LATEST_PUBLISHED" });
-    await this.#call("lambda:PublishVersion", arn, (client) => client.send(command));
+    await this.#change("lambda:PublishVersion", arn, arn, (client) => client.send(command));
   }
 
-  async moveAlias(arn: string, version: string): Promise<void> {
-    const colon = arn.lastIndexOf(":");
-    const update = { FunctionName: arn.slice(0, colon), Name: arn.slice(colon + 1), FunctionVersion: version };
-    await this.#call("lambda:UpdateAlias", arn, (client) => client.send(new UpdateAliasCommand(update)));
+  /** Resolves to false, and changes nothing, if the alias is no longer as `from` has it. */
+  async updateAlias(from: LiveAlias, version: string, weights: Weights = {}): Promise<boolean> {
+    const { arn, revisionId } = from;
+    const command = new UpdateAliasCommand({
+      FunctionName: unqualified(arn),
+      Name: qualifierOf(arn),
+      FunctionVersion: version,
+      RoutingConfig: { AdditionalVersionWeights: weights },
+      RevisionId: revisionId,
+    });
+    return this.#change("lambda:UpdateAlias", arn, `${unqualified(arn)}:${version}`, (client) =>
+      client.send(command).then(
+        () => true,
+        (error: unknown) => (nameOf(error) === "PreconditionFailedException" ? false : Promise.reject(error)),
+      ),
+    );
   }
 
-  #call<T>(
+  /** Lambda refuses a change while `awaited` is being updated or is pending, so this waits and tries again. */
+  async #change<T>(action: PacedAction, arn: string, awaited: string, send: Send<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#call(action, arn, send);
+      } catch (error) {
+        if (tries >= MAX_CONFLICTS || nameOf((error as Error).cause) !== "ResourceConflictException") throw error;
+        await sleep(CONFLICT_PAUSE_MS * (tries - 1));
+        await this.readFunction(awaited);
+      }
+    }
+  }
+
+  // The SDK's paginators would restart from the first page on a retry.
+  async #pages<Page extends { NextMarker?: string | undefined }>(
     action: PacedAction,
     arn: string,
-    send: (client: LambdaClient, access: AwsAccess) => Promise<T>,
-  ): Promise<T> {
+    read: (client: LambdaClient, marker: string | undefined) => Promise<Page>,
+  ): Promise<Page[]> {
+    const pages: Page[] = [];
+    do {
+      const page = await this.#call(action, arn, (client) =>
+        read(client, pages.at(-1)?.NextMarker).catch(unlessMissing),
+      );
+      if (page === undefined) break;
+      pages.push(page);
+    } while (pages.at(-1)?.NextMarker);
+    return pages;
+  }
+
+  #call<T>(action: PacedAction, arn: string, send: Send<T>): Promise<T> {
     const region = regionOf(arn);
     return this.#clients.use(region, (client, access) =>
       callAws(action, arn, () => this.#pacer.wait(action, region).then(() => send(client, access))),
@@ -153,21 +202,4 @@ export class LiveLambda {
   }
 }
 
-function toLiveCode({ Configuration: settings = {}, Code: code = {} }: GetFunctionResponse): LiveCode {
-  const imageDigest = [code.ImageUri, code.ResolvedImageUri].map((uri) => uri?.split("@sha256:")[1]).find(Boolean);
-  return {
-    hash: imageDigest ?? settings.CodeSha256 ?? "",
-    layers: (settings.Layers ?? []).flatMap(({ Arn }) => Arn ?? []),
-    failure: failureOf(settings),
-    readsFromBucket: code.ResolvedS3Object !== undefined,
-  };
-}
-
-function failureOf(settings: FunctionConfiguration): string | undefined {
-  const { State: state = "Active", StateReasonCode: code, StateReason, LastUpdateStatusReason } = settings;
-  // The next request wakes a function that is inactive only because it was idle.
-  const isBroken = state === "Inactive" ? code !== undefined && code !== "Idle" : CANNOT_RUN.includes(state);
-  if (isBroken) return `it is ${state}${code ? ` (${code})` : ""}: ${StateReason ?? "no reason given"}`;
-  if (settings.LastUpdateStatus !== "Failed") return undefined;
-  return `its last update failed: ${LastUpdateStatusReason ?? "no reason given"}`;
-}
+type Send<T> = (client: LambdaClient, access: AwsAccess) => Promise<T>;

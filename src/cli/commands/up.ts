@@ -26,7 +26,7 @@ export function addUp(program: Command): void {
     .action((_operands: string[], flags: UpOptions) =>
       runCommand(command, async (ship) => {
         const json = await ship.up({ ...flags, planArguments: splitOperands(command, 0).planArguments });
-        return { json, text: formatDeployment(json), differs: json.status !== "live" };
+        return { json, text: formatDeployment(json), differs: json.status !== "live" && json.status !== "applied" };
       }),
     );
 }

@@ -1,30 +1,60 @@
-import type { UpResult } from "../../index.ts";
+import type { RollbackApplyResult, UpResult } from "../../index.ts";
 import { listSome, plural } from "../../system/text.ts";
-import { printable } from "../terminal.ts";
+import { paint, printable, printableLines } from "../terminal.ts";
 import { formatFindings } from "./findings.ts";
 import { formatPackages } from "./packages.ts";
 import { formatVerification } from "./verification.ts";
 
-export function formatDeployment(result: UpResult & { left?: object }): string {
-  const { stages, repaired, verification, left = {} } = result;
+type Result = UpResult & Partial<RollbackApplyResult>;
+
+/** "api:live" */
+const aliasOf = (arn: string): string => arn.replace(/.*:function:/, "");
+
+export function formatDeployment(result: Result): string {
+  const { status, stages, repaired, moved, verification, left = {} } = result;
   const { packages, blocking } = result.details;
   const changes = new Set(stages.flatMap((stage) => Object.keys(stage.changes))).size;
   const applied = `${plural(changes, "change")}${stages.length > 1 ? ` in ${stages.length} stages` : ""}`;
-  if (verification === null) {
+  if (status === "stopped") {
     const when = stages.length === 0 ? "before any change" : `after applying ${applied}`;
     const flag = blocking.every(({ rule }) => rule === "old-code") ? "--allow-old-code" : "--ignore rule:address";
     return [...formatFindings(blocking), `Stopped ${when}. Next: apply the fix, or pass ${flag}`].join("\n");
   }
   const unapplied = Object.keys(left);
+  const aliases = moved.map(({ arn, version }) => `${aliasOf(arn)} to version ${version}`);
   return [
     formatPackages(packages),
     "",
+    ...(aliases.length > 0 ? [`Moved ${printable(listSome(aliases))}.`] : []),
+    ...(repaired.length > 0 ? [`Put the code of ${printable(listSome(repaired))} back.`] : []),
     ...(stages.length > 0 ? [`Applied ${applied}.`] : []),
     ...(unapplied.length > 0
       ? [`Left ${plural(unapplied.length, "change")} unapplied: ${printable(listSome(unapplied))}.`]
       : []),
-    ...(stages.length + unapplied.length === 0 ? ["Terraform had nothing to change."] : []),
-    ...(repaired.length > 0 ? [`Put the code of ${printable(listSome(repaired))} back.`] : []),
-    formatVerification(verification),
+    ...(verification && stages.length + unapplied.length === 0 ? ["Terraform had nothing to change."] : []),
+    ...formatEnding(result),
   ].join("\n");
+}
+
+function formatEnding({ status, release, verification, remaining = [], details }: Result): string[] {
+  if (status === "superseded") return ["Another deployment has overtaken this one. Next: see what runs, with history"];
+  if (status === "applied") {
+    const waiting = verification?.functions.filter((one) => one.status !== "live") ?? [];
+    const names = printable(listSome(waiting.map(({ arn }) => aliasOf(arn))));
+    return [
+      `Release ${release} is applied, and waits for something else to move ${names}. Next: after that, run verify`,
+    ];
+  }
+  const rest = remaining.map(
+    ({ message, fix }) =>
+      `${paint.red("left:")} ${printableLines(message).replaceAll("\n", "\n  ")}\n  fix: ${printable(fix)}\n`,
+  );
+  if (status !== "incomplete") return [...rest, ...(verification ? [formatVerification(verification)] : [])];
+  return [
+    "",
+    ...formatFindings(details.blocking),
+    ...rest,
+    ...(verification?.release === null ? [formatVerification(verification)] : []),
+    `The rollback to ${release} is not complete. Next: apply the fix above`,
+  ];
 }

@@ -2,14 +2,19 @@ import type { VerifiedFunction, VerifyResult } from "../../index.ts";
 import { listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 
-export function formatVerification({ functions: verdicts, unused, release }: VerifyResult): string {
-  const faults = verdicts.flatMap(formatFault);
+export function formatVerification({ functions: verdicts, pinned, unused, release }: VerifyResult): string {
+  const notes = [...pinned.map(describePinned), ...describeUnused(unused)];
   if (release === null)
-    return [...faults, ...describeUnused(unused), `${countFaults(verdicts)} from tfvars.`].join("\n");
-  if (unused.length === 0) return `Release ${release} is live: verified ${count(verdicts)}.`;
+    return [...verdicts.flatMap(formatFault), ...notes, `${countFaults(verdicts)} from tfvars.`].join("\n");
+  if (unused.length === 0) return [...notes, `Release ${release} is live: verified ${count(verdicts)}.`].join("\n");
   const used = [...new Set(verdicts.map((verdict) => verdict.package))];
   const summary = `Verified ${count(verdicts)}, with ${printable(listSome(used, 10))} of release ${release}.`;
-  return [summary, ...describeUnused(unused)].join("\n");
+  return [summary, ...notes].join("\n");
+}
+
+function describePinned({ address, arn, version, release }: VerifyResult["pinned"][number]): string {
+  const code = release === null ? "whose code no release has" : `of release ${release}`;
+  return `${paint.yellow("Pinned:")} ${printable(address ?? arn)} serves version ${version}, ${code}.`;
 }
 
 function describeUnused(unused: readonly string[]): string[] {
@@ -32,7 +37,7 @@ function formatFault(verdict: VerifiedFunction): string[] {
   ];
 }
 
-const KINDS = { function: "functions", layer: "layers", alias: "aliases" };
+const KINDS = { function: "functions", layer: "layers", alias: "aliases", reference: "references" };
 
 /** "3 functions, 1 layer" */
 function count(verdicts: readonly VerifiedFunction[]): string {

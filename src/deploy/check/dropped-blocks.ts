@@ -1,9 +1,9 @@
+import type { PlanEvaluator } from "../../terraform/configuration/evaluator.ts";
+import { isImpureCall } from "../../terraform/configuration/planned-values.ts";
 import { dependenceOf, dependentParts, isAwaited } from "../../terraform/hcl/evaluate/unknowns.ts";
 import { type Origin, plain } from "../../terraform/hcl/evaluate/values.ts";
 import { isMarked, type Plan, type PlannedResource } from "../../terraform/plan/plan.ts";
 import { FUNCTION } from "../../terraform/resource.ts";
-import type { PlanEvaluator } from "./configuration/evaluator.ts";
-import { isImpureCall } from "./configuration/planned-values.ts";
 
 /** The AWS provider takes a new one of these for empty when its values are unknown, and drops it from the plan. */
 export const FRAGILE_BLOCKS = ["vpc_config", "environment"] as const;

@@ -1,15 +1,16 @@
 import type { Host } from "../../system/progress.ts";
+import { PlanEvaluator } from "../../terraform/configuration/evaluator.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import { givenArtifacts } from "../../terraform/tfvars/given-artifacts.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { PlanEvaluator } from "./configuration/evaluator.ts";
 import { readExpectations } from "./expectations.ts";
 import type { Finding } from "./finding.ts";
 import { findOldCode } from "./old-code.ts";
 import { applyRules } from "./rules/index.ts";
+import { findChangedSettings } from "./settings-changed.ts";
 
 /** The flags that `check` and `up` share. */
 export interface RuleOptions {
@@ -53,9 +54,13 @@ export async function reviewPlan(
   const names = new Set(uses.map(({ name }) => name));
   const expected = workspace && (await readExpectations(workspace, names, { trustsTfvars }, host));
   const evaluator = await PlanEvaluator.load(plan, dir);
-  const all = applyRules({ plan, evaluator, dir, artifacts, expected });
-  const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   const given = artifacts ?? written;
+  const settings = workspace && given ? await findChangedSettings(workspace, plan, given, host) : [];
+  const all = [
+    ...settings.map((fault) => ({ rule: "settings-changed" as const, ...fault })),
+    ...applyRules({ plan, evaluator, dir, artifacts, expected }),
+  ];
+  const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   const oldCode = workspace && given && !options.allowOldCode ? await findOldCode(workspace, plan, given, host) : [];
   return { findings: [...oldCode, ...findings], ignored: all.length - findings.length, evaluator };
 }

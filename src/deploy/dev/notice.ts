@@ -1,10 +1,11 @@
+import { functionNameOf, LATEST, qualifierOf } from "../../aws/lambda/arn.ts";
+import { routesInState } from "../../releases/running/routes.ts";
 import { listSome, quote } from "../../system/text.ts";
+import type { Declarations } from "../../terraform/configuration/declarations.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
-import { ALIAS, FUNCTION, type Resource, textOf } from "../../terraform/resource.ts";
+import { FUNCTION, type Resource, textOf } from "../../terraform/resource.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { functionNameOf } from "../remote/find-function.ts";
-import type { Declarations } from "../verify/declarations.ts";
 
 interface Notice {
   workspace: Workspace;
@@ -24,15 +25,13 @@ export function describeTargets({ workspace, names, uses, state, declarations }:
   if (lines.length > 0) lines.unshift("dev will replace the code of:");
 
   for (const { resource } of functions) {
-    const served = aliasesOf(resource, state);
-    if (Object.keys(resource.values.capacity_provider_config ?? {}).length > 0) served.push("$LATEST.PUBLISHED");
+    const served = routesInState(resource, { state, declarations, ignore: [] })
+      .routes.filter(({ applied }) => applied !== LATEST)
+      .map(({ kind, arn, address }) => (kind === "alias" ? `the alias ${qualifierOf(arn)}` : `${address}`));
     if (served.length > 0)
       lines.push(`${nameOf(resource)} is reached through ${listSome(served)}, which keeps its code: call $LATEST.`);
   }
-  // Terraform notices a replaced image by itself.
-  const blind = functions.filter(
-    ({ resource, artifact }) => artifact.kind !== "image" && !declarations.sets(resource, "code_sha256"),
-  );
+  const blind = functions.filter((use) => hidesDrift(use, declarations));
   if (blind.length > 0) {
     const list = listSome(blind.map(({ resource }) => nameOf(resource)));
     lines.push(`Deploy with ${up} afterwards: without code_sha256, a plain apply can leave dev's code in ${list}.`);
@@ -43,11 +42,9 @@ export function describeTargets({ workspace, names, uses, state, declarations }:
   return lines.join("\n");
 }
 
-function aliasesOf(lambda: Resource, state: readonly Resource[]): string[] {
-  const own = state.filter((one) => one.type === ALIAS && arnOf(one).startsWith(`${arnOf(lambda)}:`));
-  return own
-    .filter((alias) => textOf(alias, "function_version") !== "$LATEST")
-    .map((alias) => `the alias ${arnOf(alias).split(":").at(-1)}`);
+/** Whether a plain plan would miss code that was set outside Terraform. Terraform notices a replaced image by itself. */
+export function hidesDrift({ resource, artifact }: PackageUse, declarations: Declarations): boolean {
+  return artifact.kind !== "image" && !declarations.sets(resource, "code_sha256");
 }
 
 function arnOf(resource: Resource): string {

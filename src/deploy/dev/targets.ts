@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FunctionSettings, LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
+import { hashInLambda } from "../../releases/running/match.ts";
 import { CONCURRENT_READS } from "../../releases/running/observe.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
-import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
-import { ShipError } from "../../system/errors.ts";
+import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { type Host, step } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
+import { Declarations } from "../../terraform/configuration/declarations.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
@@ -16,16 +17,12 @@ import { LAYER, listOf, type Resource, textOf } from "../../terraform/resource.t
 import { readState, type StateResource } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
-import { codeUpdateFor } from "../repair.ts";
-import { Declarations } from "../verify/declarations.ts";
+import { type Services, setCode } from "../change/code.ts";
 import { describeTargets } from "./notice.ts";
 import type { DevFunction } from "./reports.ts";
 import { requireOwnFunctions } from "./safety.ts";
 
-interface Services {
-  store: Store;
-  lambda: LiveLambda;
-}
+type Outcome = Pick<DevFunction, "status" | "reason">;
 
 interface Entry {
   use: PackageUse;
@@ -118,9 +115,10 @@ export class Targets {
       const reason = obstacleTo(entry, pkg, artifact);
       // After a failure, what the function runs is not known.
       entry.digest = undefined;
-      const status = reason === null ? await updateCode(entry, artifact, services) : "needs-up";
+      const outcome: Outcome =
+        reason === null ? await updateCode(entry, artifact, services) : { status: "needs-up", reason };
       entry.digest = artifact.digest;
-      entry.report = { ...entry.report, status, reason };
+      entry.report = { ...entry.report, ...outcome };
     });
     // The next round must not start while an update of this one is under way.
     await Promise.allSettled(updates);
@@ -165,21 +163,19 @@ function fits(resource: Resource, { runtime, architecture }: Target): boolean {
   return !isOtherRuntime && !(architecture === "arm64" && cpus.includes("x86_64"));
 }
 
-async function updateCode(
-  { use, arn }: Entry,
-  artifact: Artifact,
-  { store, lambda }: Services,
-): Promise<DevFunction["status"]> {
-  if (use.resource.type === LAYER || use.isSigned) return "unchanged";
-  const wanted = artifact.kind === "image" ? artifact.digest : artifact.hash;
-  const before = await lambda.readFunction(arn, () => {});
-  if (before?.hash === wanted && before.failure === undefined) return "unchanged";
-  await lambda.updateCode(arn, await codeUpdateFor(store, { ...use, artifact }, before?.readsFromBucket ?? false));
-  const after = await lambda.readFunction(arn, () => {});
-  if (after?.hash === wanted && after.failure === undefined) return "updated";
-  throw new ShipError({
-    code: "update-failed",
-    message: `${arn} does not run the new code: ${after?.failure ?? "something else has changed it"}`,
-    fix: "correct that, and save again",
-  });
+async function updateCode({ use, arn }: Entry, artifact: Artifact, services: Services): Promise<Outcome> {
+  if (use.resource.type === LAYER || use.isSigned) return { status: "unchanged", reason: null };
+  try {
+    const change = { arn, artifact, use, expected: hashInLambda(artifact), publishes: false };
+    const { hasChanged, failure } = await setCode(services, change);
+    if (failure === undefined) return { status: hasChanged ? "updated" : "unchanged", reason: null };
+    const message = `${arn} does not run the new code: ${failure}`;
+    throw new ShipError({ code: "update-failed", message, fix: "correct that, and save again" });
+  } catch (error) {
+    if (codeOf(error) !== "access-denied" || !messageOf(error).includes("lambda:PublishVersion")) throw error;
+    return {
+      status: "needs-up",
+      reason: "Managed Instances serve $LATEST.PUBLISHED, which needs lambda:PublishVersion",
+    };
+  }
 }

@@ -1,7 +1,8 @@
 // Which deployed function a package's name stands for.
 
+import { functionNameOf, isLayer } from "../../aws/lambda/arn.ts";
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
-import { askState, connectToLambda, isLayer, type LambdaAccess } from "../../releases/running/observe.ts";
+import { askState, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
 import { openStore } from "../../store/open.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
 import { listReleases } from "../../store/records/releases.ts";
@@ -107,8 +108,4 @@ function choose(
     detail: functions.map((one) => namesOf(one).join("   ")).join("\n"),
     fix: "choose one with --function, by its name, address or ARN",
   });
-}
-
-export function functionNameOf(arn: string): string {
-  return arn.split(":")[6] ?? arn;
 }

@@ -2,9 +2,9 @@ import { CloudWatchLogsClient, FilterLogEventsCommand } from "@aws-sdk/client-cl
 import { connectToAws } from "../../aws/client-config.ts";
 import { regionOf } from "../../aws/clients.ts";
 import { callAws } from "../../aws/failures.ts";
+import { functionNameOf } from "../../aws/lambda/arn.ts";
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
 import { type Pacer, unlessMissing } from "../../aws/lambda/requests.ts";
-import { functionNameOf } from "./find-function.ts";
 import type { LogEvent } from "./log-event.ts";
 
 // An event can arrive after newer ones. Each poll looks back a little, and now and then one looks back far.

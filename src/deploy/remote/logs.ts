@@ -1,10 +1,11 @@
 import { mayPassByItself } from "../../aws/failures.ts";
+import { functionNameOf } from "../../aws/lambda/arn.ts";
 import { Pacer } from "../../aws/lambda/requests.ts";
 import { sleep } from "../../system/abort.ts";
 import { codeOf, messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type FunctionChoice, findFunction, functionNameOf } from "./find-function.ts";
+import { type FunctionChoice, findFunction } from "./find-function.ts";
 import type { LogEvent } from "./log-event.ts";
 import { LogReader } from "./log-reader.ts";
 

@@ -2,13 +2,13 @@ import { codeOf } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
 import { listSome } from "../../system/text.ts";
 import { TERRAFORM_FAILED, TerraformBinary } from "../../terraform/binary.ts";
+import type { Declarations } from "../../terraform/configuration/declarations.ts";
 import { tfvarsArguments } from "../../terraform/plan/arguments.ts";
 import { makePlan, withPlanFile } from "../../terraform/plan/plan-files.ts";
 import type { Resource } from "../../terraform/resource.ts";
 import { isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { FRAGILE_BLOCKS, isFilled, plansBlock } from "../check/dropped-blocks.ts";
-import type { Declarations } from "./declarations.ts";
 
 export interface MissingBlock {
   address: string;

@@ -1,68 +1,59 @@
+import { type RoutedFunction, routesInState } from "../../releases/running/routes.ts";
 import type { Artifacts } from "../../store/artifact.ts";
+import type { DeployedFunction } from "../../store/records/deployments.ts";
 import { listReleases } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
+import { Declarations } from "../../terraform/configuration/declarations.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
-import { ALIAS, LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
-import type { Declarations, Weights } from "./declarations.ts";
+import { LAYER, textOf } from "../../terraform/resource.ts";
+import type { StateResource } from "../../terraform/state.ts";
+import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 
-/** Something in Lambda that should hold a package's artifact. */
+/** A function or layer in Terraform's state that should hold a package's artifact. */
 export interface Subject {
-  kind: "function" | "layer" | "alias";
-  address: string;
   arn: string;
-  /** For an alias, its function's. */
   use: PackageUse;
-  /** The versions of our own layers that the state attaches to it. */
-  layers: readonly string[];
-  /** For an alias, the routing that Terraform declares. Undefined if any will do. */
-  weights: Weights | undefined;
 }
 
-export function findSubjects(state: readonly Resource[], artifacts: Artifacts, declarations: Declarations): Subject[] {
+export type FunctionSubject = Subject & RoutedFunction;
+
+export interface Subjects {
+  functions: FunctionSubject[];
+  layers: Subject[];
+  declarations: Declarations;
+}
+
+interface Search {
+  state: readonly StateResource[];
+  artifacts: Artifacts;
+  ignore: readonly IgnoredRule[];
+  recorded?: readonly DeployedFunction[] | undefined;
+}
+
+export async function findSubjects(workspace: Workspace, store: Store, search: Search): Promise<Subjects> {
+  const { state, artifacts } = search;
+  const declarations = await Declarations.load(state, workspace.terraform.dir());
   const uses = findPackageUses(state, artifacts).filter(({ resource }) => textOf(resource, "arn"));
-  const ownLayers = uses.flatMap(({ resource }) => (resource.type === LAYER ? textOf(resource, "arn") : []));
-  const aliases = state.filter(({ mode, type }) => mode === "managed" && type === ALIAS);
-  return uses.flatMap((use): Subject[] => {
-    const { resource } = use;
-    const layers = listOf(resource, "layers").filter((arn) => ownLayers.includes(arn));
-    const subject = (kind: Subject["kind"], of: Resource): Subject => ({
-      kind,
-      address: of.address,
-      arn: textOf(of, "arn") as string,
-      use,
-      layers,
-      weights: kind === "alias" ? declarations.weightsOf(of) : undefined,
-    });
-    if (resource.type === LAYER) return [subject("layer", resource)];
-    const following = aliases.filter((alias) => followsNewest(alias, declarations.versionOf(alias), resource));
-    return [subject("function", resource), ...following.map((alias) => subject("alias", alias))];
-  });
+  const subjects: Subjects = { functions: [], layers: [], declarations };
+  for (const use of await withoutForeignImages(uses, store, workspace.stack)) {
+    if (use.resource.type === LAYER) subjects.layers.push({ arn: textOf(use.resource, "arn") as string, use });
+    else subjects.functions.push({ use, ...routesInState(use.resource, { ...search, declarations }) });
+  }
+  return subjects;
 }
 
 /**
  * A repository may also hold images that are not ours. So where the package's image has reached other functions, a
  * function with another image is ours only if a release had that image.
  */
-export async function withoutForeignImages(
-  subjects: Subject[],
-  store: Store,
-  stack: string | null,
-): Promise<Subject[]> {
-  const isCurrent = ({ use }: Subject): boolean => use.digest === use.artifact.digest;
-  const applied = new Set(subjects.filter(isCurrent).map(({ use }) => use.name));
-  const mayBeForeign = (subject: Subject): boolean =>
-    subject.use.artifact.kind === "image" && !isCurrent(subject) && applied.has(subject.use.name);
-  if (!subjects.some(mayBeForeign)) return subjects;
+async function withoutForeignImages(uses: PackageUse[], store: Store, stack: string | null): Promise<PackageUse[]> {
+  const isCurrent = (use: PackageUse): boolean => use.digest === use.artifact.digest;
+  const applied = new Set(uses.filter(isCurrent).map(({ name }) => name));
+  const mayBeForeign = (use: PackageUse): boolean =>
+    use.artifact.kind === "image" && !isCurrent(use) && applied.has(use.name);
+  if (!uses.some(mayBeForeign)) return uses;
   const releases = await listReleases(store, stack);
   const released = new Set(releases.flatMap((release) => Object.values(release.packages).map(({ digest }) => digest)));
-  return subjects.filter((subject) => !mayBeForeign(subject) || released.has(subject.use.digest));
-}
-
-/** An alias that stays on an older version does so on purpose, as in a gradual rollout. */
-function followsNewest(alias: Resource, version: string | undefined, lambda: Resource): boolean {
-  return (
-    textOf(alias, "arn")?.startsWith(`${textOf(lambda, "arn")}:`) === true &&
-    version !== "$LATEST" &&
-    version === textOf(lambda, "version")
-  );
+  return uses.filter((use) => !mayBeForeign(use) || released.has(use.digest));
 }

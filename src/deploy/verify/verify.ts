@@ -1,14 +1,15 @@
-import type { LiveLambda } from "../../aws/lambda/live-code.ts";
 import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
+import type { LoggedFlags } from "../../releases/log/signature.ts";
+import { type Evidence, readEvidence } from "../../releases/running/evidence.ts";
 import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
-import { readSignedHash } from "../../releases/running/signed-code.ts";
+import { ServingReader } from "../../releases/running/serving.ts";
 import { openStore } from "../../store/open.ts";
 import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
-import { type Host, report, step, warn } from "../../system/progress.ts";
+import { type Host, report, step } from "../../system/progress.ts";
 import { plural, quote } from "../../system/text.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
 import { destinationOf } from "../../terraform/destination.ts";
@@ -18,15 +19,18 @@ import { readState } from "../../terraform/state.ts";
 import { otherStack, readTfvars, requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { Declarations } from "./declarations.ts";
-import { findMissingBlocks, type MissingBlock } from "./missing-blocks.ts";
-import { describeShare, readRouting } from "./routing.ts";
-import { findSubjects, type Subject, withoutForeignImages } from "./subjects.ts";
-import { judge, type Verdict } from "./verdict.ts";
+import { ignoredRules, type RuleOptions } from "../check/review.ts";
+import { type Inspected, inspectFunction, inspectLayer, toRecord, verdictsOf } from "./inspect.ts";
+import type { Inspection } from "./inspection.ts";
+import { findMissingBlocks } from "./missing-blocks.ts";
+import { findSubjects, type Subjects } from "./subjects.ts";
+import type { Verdict } from "./verdict.ts";
 
 export interface Verification {
   /** What was compared. */
   tfvars: Tfvars;
+  inspected: Inspected[];
+  /** Those of `inspected`, and of their routes. */
   verdicts: Verdict[];
   /** The packages that nothing in the state uses. */
   unused: string[];
@@ -38,8 +42,9 @@ export interface Verification {
 export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const verification = await compareWithLambda(workspace, store, { ...options, checksBlocks: true }, host);
-  await recordIfLive(workspace, store, verification, { isDeliberate: false }, host);
+  const tfvars = requireTfvars(workspace);
+  const verification = await compareWithLambda(workspace, store, { ...options, tfvars, checksBlocks: true }, host);
+  await recordIfLive(workspace, store, verification, { isDeliberate: false, flags: options }, host);
   return verification;
 }
 
@@ -47,48 +52,49 @@ export async function verify(workspace: Workspace, options: LambdaAccess, host: 
 export async function compareWithLambda(
   workspace: Workspace,
   store: Store,
-  options: LambdaAccess & { checksBlocks?: boolean },
+  options: LambdaAccess & RuleOptions & { tfvars: Tfvars; checksBlocks?: boolean },
   host: Host,
 ): Promise<Verification> {
-  const tfvars = requireTfvars(workspace);
+  const { tfvars } = options;
   const { artifacts, pinned } = tfvars;
+  const ignore = ignoredRules(workspace, options);
   const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-  const declarations = await Declarations.load(state, workspace.terraform.dir());
-  const subjects = await withoutForeignImages(findSubjects(state, artifacts, declarations), store, workspace.stack);
-  if (subjects.length === 0) throw nothingMatches(workspace, state);
+  const subjects = await findSubjects(workspace, store, { state, artifacts, ignore });
+  const { functions, layers, declarations } = subjects;
+  if (functions.length + layers.length === 0) throw nothingMatches(workspace, state);
 
   // After a partial rollback, tfvars mixes two releases. Record the mix, so that the suggested command can name it.
-  const id = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
+  const release = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
   // A plain `up` would build, and so replace the release that pull, rollback or promote chose.
-  const up = commandLine(pinned.length > 0 ? `up --release ${id}` : "up", workspace);
-  const functions = subjects.flatMap(({ kind, use }) => (kind === "function" ? use.resource : []));
-  const missing = options.checksBlocks ? await findMissingBlocks(workspace, functions, declarations, host) : [];
-  const verdicts = await inspect(
-    subjects,
-    { workspace, lambda: connectToLambda(workspace, options), missing, up },
-    host,
-  );
-  const used = new Set(subjects.map(({ use }) => use.name));
-  const release = verdicts.every(({ status }) => status === "live") ? id : undefined;
-  return { tfvars, verdicts, unused: [...artifacts.keys()].filter((name) => !used.has(name)), release };
+  const up = commandLine(pinned.length > 0 ? `up --release ${release}` : "up", workspace);
+  const resources = functions.map(({ use }) => use.resource);
+  const missingBlocks = options.checksBlocks ? await findMissingBlocks(workspace, resources, declarations, host) : [];
+  const reader = new ServingReader(connectToLambda(workspace, options), host);
+  let onRecord: Promise<Evidence> | undefined;
+  const evidence = (): Promise<Evidence> => {
+    onRecord ??= readEvidence(workspace, store);
+    return onRecord;
+  };
+  const inspection = { workspace, store, tfvars, release, layers, missingBlocks, ignore, reader, evidence, up, host };
+  const inspected = await inspectAll(subjects, inspection);
+
+  const verdicts = inspected.flatMap(verdictsOf);
+  const unused = [...artifacts.keys()].filter((name) => !verdicts.some(({ use }) => use.name === name));
+  return { tfvars, inspected, verdicts, unused, release: verdicts.some(({ fault }) => fault) ? undefined : release };
 }
 
 export async function recordIfLive(
   workspace: Workspace,
   store: Store,
-  verification: Verification,
-  { isDeliberate }: { isDeliberate: boolean },
+  { tfvars, inspected, verdicts, release }: Verification,
+  { isDeliberate, flags }: { isDeliberate: boolean; flags: LoggedFlags },
   host: Host,
 ): Promise<void> {
-  const { tfvars, verdicts, release } = verification;
-  const functions = verdicts
-    .filter(({ kind }) => kind !== "alias")
-    .map(({ arn, use, expected }) => ({ arn, package: use.name, ...(use.isSigned && { signedHash: expected }) }));
   if (release === undefined) return;
   // Code that `dev` put there is live, but nobody has deployed it.
   const isApplied = isDeliberate || verdicts.every(({ use }) => use.digest === use.artifact.digest);
   if (!isApplied && (await readRelease(store, workspace.stack, release))?.dev) return;
-  await noteDeployment(workspace, store, { tfvars, functions, isDeliberate }, host);
+  await noteDeployment(workspace, store, { tfvars, functions: inspected.map(toRecord), isDeliberate, flags }, host);
 }
 
 /** The stack's tfvars, which must be fit to apply. */
@@ -103,35 +109,19 @@ export function requireTfvars(workspace: Workspace): Tfvars {
   });
 }
 
-interface Inspection {
-  workspace: Workspace;
-  lambda: LiveLambda;
-  missing: readonly MissingBlock[];
-  up: string;
-}
-
-function inspect(
-  subjects: readonly Subject[],
-  { workspace, lambda, missing, up }: Inspection,
-  host: Host,
-): Promise<Verdict[]> {
-  const addresses = subjects.map(({ address }) => address);
+function inspectAll({ functions, layers }: Subjects, inspection: Inspection): Promise<Inspected[]> {
+  const { host } = inspection;
+  const addresses = [...functions, ...layers].map(({ use }) => use.resource.address);
+  const inspectors = [
+    ...functions.map((one) => () => inspectFunction(one, inspection)),
+    ...layers.map((one) => () => inspectLayer(one, inspection)),
+  ];
   return step(host, "Verify", addresses, () =>
-    mapConcurrently(subjects, CONCURRENT_READS, async (subject) => {
-      const { kind, address, arn, use } = subject;
-      const onWait = (): void => report(host, address, "working", "waiting for an update to end");
-      const live = await (kind === "layer" ? lambda.readLayer(arn) : lambda.readFunction(arn, onWait));
-      const { artifact } = use;
-      const expected =
-        (await readSignedHash(workspace, use)) ?? (artifact.kind === "image" ? artifact.digest : artifact.hash);
-      const routing = kind === "alias" && live ? await readRouting(lambda, subject, live, expected) : undefined;
-      const missingBlocks = missing.filter((one) => one.address === address).map(({ block }) => block);
-      const verdict = judge(subject, { expected, live, routing, missingBlocks }, up);
-      if (verdict.status === "live" && routing && routing.otherShare > 0)
-        warn(host, "alias-routing", `${address}: ${describeShare(routing)}, which its configuration allows`);
-      if (verdict.status === "live") report(host, address, "done", "");
-      else report(host, address, "failed", verdict.status);
-      return verdict;
+    mapConcurrently(inspectors, CONCURRENT_READS, async (inspect) => {
+      const inspected = await inspect();
+      for (const { address, fault } of verdictsOf(inspected))
+        report(host, address, fault ? "failed" : "done", fault?.status ?? "");
+      return inspected;
     }),
   );
 }

@@ -1,5 +1,7 @@
 import type { AppliedRollback } from "../../deploy/apply-rollback.ts";
 import { type Finding, isBlocking } from "../../deploy/check/finding.ts";
+import type { DeployStatus } from "../../deploy/deploy.ts";
+import type { Remainder } from "../../deploy/rollback/remainders.ts";
 import type { UpOutcome } from "../../deploy/up.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -9,15 +11,22 @@ import { type PackageDetails, packageDetails } from "./packages.ts";
 import { type TfvarsDocument, tfvarsDocument } from "./tfvars.ts";
 import { type VerifyResult, verifyResult } from "./verify.ts";
 
+export type { Remainder };
+
 export interface UpResult extends TfvarsDocument {
-  /** `stopped` by a finding; `drifted` if Lambda runs other code after the apply. */
-  status: "live" | "stopped" | "drifted";
+  /**
+   * `applied`: an alias waits for something else to move it. `stopped` by a finding. `drifted`: Lambda runs other code
+   * after the apply. `superseded` by another deployment. `incomplete`: a rollback has left something to do.
+   */
+  status: DeployStatus;
   findings: Finding[];
   /** One for each apply. */
   stages: { changes: Record<string, Action> }[];
   /** The functions whose code was set through Lambda's API. */
   repaired: string[];
-  /** Null if a finding stopped the deployment. */
+  /** The aliases that were moved through Lambda's API. */
+  moved: { arn: string; version: string }[];
+  /** Null if the deployment did not get that far. */
   verification: VerifyResult | null;
   readonly details: {
     packages: PackageDetails[];
@@ -29,6 +38,8 @@ export interface UpResult extends TfvarsDocument {
 export interface RollbackApplyResult extends UpResult {
   /** The plan's changes that were not applied, by address. */
   left: Record<string, Action>;
+  /** What else it did not restore, and how to. */
+  remaining: Remainder[];
 }
 
 interface Rules {
@@ -36,14 +47,15 @@ interface Rules {
 }
 
 export function upResult(outcome: UpOutcome, workspace: Workspace, rules: Rules): UpResult {
-  const { built, stages, repaired, verification } = outcome;
+  const { status, built, stages, repaired, moved, verification } = outcome;
   const findings = listFindings(outcome.findings);
   const document = {
-    status: statusOf(outcome),
+    status,
     ...tfvarsDocument(built, workspace),
     findings,
     stages: stages.map((changes) => ({ changes })),
-    repaired,
+    repaired: [...new Set(repaired)],
+    moved,
     verification: verification ? verifyResult(verification) : null,
   };
   return withDetails(document, {
@@ -53,10 +65,5 @@ export function upResult(outcome: UpOutcome, workspace: Workspace, rules: Rules)
 }
 
 export function rollbackApplyResult(outcome: AppliedRollback, workspace: Workspace, rules: Rules): RollbackApplyResult {
-  return Object.assign(upResult(outcome, workspace, rules), { left: outcome.left });
-}
-
-function statusOf({ verification }: UpOutcome): UpResult["status"] {
-  if (verification === undefined) return "stopped";
-  return verification.release === undefined ? "drifted" : "live";
+  return Object.assign(upResult(outcome, workspace, rules), { left: outcome.left, remaining: outcome.remaining });
 }

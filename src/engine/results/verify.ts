@@ -1,12 +1,15 @@
-import type { Verdict } from "../../deploy/verify/verdict.ts";
+import type { PinnedRoute } from "../../deploy/verify/routes.ts";
+import type { Fault, Verdict } from "../../deploy/verify/verdict.ts";
 import type { Verification } from "../../deploy/verify/verify.ts";
+
+export type { PinnedRoute };
 
 export interface VerifiedFunction {
   address: string;
   kind: Verdict["kind"];
   arn: string;
   package: string;
-  status: Verdict["status"];
+  status: "live" | Fault["status"];
   /** The hash that it should have. */
   expected: string;
   actual: string | null;
@@ -18,23 +21,26 @@ export interface VerifiedFunction {
 export interface VerifyResult {
   /** The release that is live; null if anything differs. */
   release: string | null;
-  /** Layers and aliases too. */
+  /** Layers, aliases and the resources that call a version too. */
   functions: VerifiedFunction[];
+  /** The aliases and resources that stay on other code on purpose. */
+  pinned: PinnedRoute[];
   /** The packages that nothing in the state uses. */
   unused: string[];
 }
 
-export function verifyResult({ verdicts, unused, release }: Verification): VerifyResult {
+export function verifyResult({ inspected, verdicts, unused, release }: Verification): VerifyResult {
   const functions = verdicts.map((verdict) => ({
     address: verdict.address,
     kind: verdict.kind,
     arn: verdict.arn,
     package: verdict.use.name,
-    status: verdict.status,
+    status: verdict.fault?.status ?? ("live" as const),
     expected: verdict.expected,
-    actual: verdict.live?.hash ?? null,
-    message: verdict.status === "live" ? null : verdict.message,
-    fix: verdict.status === "live" ? null : verdict.fix,
+    actual: verdict.actual ?? null,
+    message: verdict.fault?.message ?? null,
+    fix: verdict.fault?.fix ?? null,
   }));
-  return { release: release ?? null, functions, unused };
+  const pinned = inspected.flatMap(({ routes }) => routes.flatMap((route) => route.pinned ?? []));
+  return { release: release ?? null, functions, pinned, unused };
 }

@@ -1,5 +1,5 @@
 import type { Artifacts } from "../../store/artifact.ts";
-import { type Attempt, attemptLog, deploymentLog } from "../../store/records/deployments.ts";
+import { type Attempt, type AttemptEnding, attemptLog, deploymentLog } from "../../store/records/deployments.ts";
 import { warnIfReadOnly } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
@@ -9,25 +9,36 @@ import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Resource } from "../../terraform/resource.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { digestsOf, functionsOf } from "../running/match.ts";
-import { describeActor } from "./checkout.ts";
 import { noteRelease } from "./record.ts";
+import { type LoggedFlags, signEntry } from "./signature.ts";
 
-export type AttemptEnding = NonNullable<Attempt["outcome"]>;
+export interface OpenAttempt {
+  /** Records how the attempt ended. It never throws, which would hide the deployment's own error. */
+  end(ending: AttemptEnding): Promise<void>;
+  /** Whether an attempt at another release has begun since. */
+  isOvertaken(): Promise<boolean>;
+}
 
-/** Records how the attempt ended. It never throws, which would hide the deployment's own error. */
-export type EndAttempt = (outcome: AttemptEnding) => Promise<void>;
+export interface AttemptStart extends Pick<Attempt, "withdrawnSettings"> {
+  artifacts: Artifacts;
+  state: readonly Resource[];
+  flags: LoggedFlags;
+}
 
 /** Records that these artifacts are about to replace what `state` has, so that even a kill leaves a trace. */
 export async function beginAttempt(
   workspace: Workspace,
   store: Store,
-  { artifacts, state }: { artifacts: Artifacts; state: readonly Resource[] },
+  { artifacts, state, flags, withdrawnSettings }: AttemptStart,
   host: Host,
-): Promise<EndAttempt> {
+): Promise<OpenAttempt> {
   const destination = destinationOf(workspace);
   const log = attemptLog(store, destination);
   const uses = findPackageUses(state, artifacts);
-  const release = await noteRelease(workspace, store, artifacts, host);
+  const [release, signature] = await Promise.all([
+    noteRelease(workspace, store, artifacts, host),
+    signEntry(workspace, flags),
+  ]);
   const number = await warnIfReadOnly(host, "record the attempt", async () =>
     log.append({
       release,
@@ -35,13 +46,23 @@ export async function beginAttempt(
       after: await deploymentLog(store, destination).lastNumber(),
       before: digestsOf(uses) ?? {},
       functions: functionsOf(uses),
-      ...describeActor(),
+      withdrawnSettings,
+      ...signature,
     }),
   );
-  return async (outcome) => {
-    if (number === undefined) return;
-    await log
-      .complete(number, { outcome })
-      .catch((error: unknown) => warn(host, "record-unavailable", `could not record the outcome: ${messageOf(error)}`));
+  return {
+    end: async (ending) => {
+      if (number === undefined) return;
+      const isShort = ending === "applied" || ending === "superseded" || ending === "incomplete";
+      await log
+        .complete(number, isShort ? { outcome: "succeeded", shortfall: ending } : { outcome: ending })
+        .catch((error: unknown) =>
+          warn(host, "record-unavailable", `could not record the outcome: ${messageOf(error)}`),
+        );
+    },
+    isOvertaken: async () => {
+      const [newest] = number === undefined ? [] : await log.latest(1);
+      return newest !== undefined && newest.number !== number && newest.release !== release;
+    },
   };
 }

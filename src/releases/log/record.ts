@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Artifacts } from "../../store/artifact.ts";
-import { type DeployedFunction, deploymentLog } from "../../store/records/deployments.ts";
+import { type DeployedFunction, type Deployment, deploymentLog } from "../../store/records/deployments.ts";
 import { unlessUnreadable, warnIfReadOnly } from "../../store/records/record.ts";
 import {
   listReleases,
@@ -15,7 +16,8 @@ import { destinationOf } from "../../terraform/destination.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { findOtherRepository } from "../choose/repository.ts";
-import { describeActor, describeCheckout, readHead } from "./checkout.ts";
+import { describeCheckout, readHead } from "./checkout.ts";
+import { type LoggedFlags, signEntry } from "./signature.ts";
 import { readTimeline, withdraws } from "./timeline.ts";
 
 /**
@@ -58,6 +60,7 @@ export interface Verified {
   functions: readonly DeployedFunction[];
   /** Whether this run set out to deploy the release, rather than only to look. */
   isDeliberate: boolean;
+  flags?: LoggedFlags | undefined;
 }
 
 /** Puts a release on record as running. Repeating it writes nothing. Returns the release's id. */
@@ -80,14 +83,20 @@ export async function noteDeployment(
     if (onlyLooks && timeline.since(last).some((event) => withdraws(event, release))) return;
 
     const head = isBuiltHere ? await readHead(workspace.root) : undefined;
-    const isSettled = timeline.since(last).length === 0;
-    await deploymentLog(store, destination).append(
-      { release, time: new Date().toISOString(), functions, ...head, ...describeActor() },
-      (newest, number) =>
-        (isSettled || number !== last?.number) &&
-        newest.release === release &&
-        JSON.stringify(newest.functions) === JSON.stringify(functions),
-    );
+    // gc keeps all that was built since the last deployment, so a later build makes this one news.
+    const [built] = await listReleases(store, workspace.stack, 1);
+    const isSettled = timeline.since(last).length === 0 && !(built && last && built.time > last.time);
+    // Through JSON, as the record has been, which drops what is undefined.
+    const recorded: unknown = JSON.parse(JSON.stringify(functions));
+    const isRepeat = (newest: Deployment, number: number): boolean =>
+      (isSettled || number !== last?.number) &&
+      newest.release === release &&
+      isDeepStrictEqual(newest.functions, recorded);
+    if (!(last && isRepeat(last, last.number))) {
+      const signature = await signEntry(workspace, verified.flags ?? {});
+      const entry = { release, time: new Date().toISOString(), functions, ...head, ...signature };
+      await deploymentLog(store, destination).append(entry, isRepeat);
+    }
     if (head && verified.isDeliberate)
       await replaceDirtyOrigin(store, workspace.stack, release, await describeCheckout(workspace));
   });

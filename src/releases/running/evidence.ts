@@ -1,10 +1,12 @@
-import type { Destination } from "../../store/records/deployments.ts";
+import type { DeployedFunction, Destination } from "../../store/records/deployments.ts";
 import { builtAt, listReleases, type Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
+import { oncePer } from "../../system/memo.ts";
 import { formatTime } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { readTimeline, type Timeline } from "../log/timeline.ts";
+import { type AttemptEvent, type DeploymentEvent, readTimeline, type Timeline } from "../log/timeline.ts";
+import { liveHashOf } from "./match.ts";
 
 /** All that the store has on record about a stack's Terraform workspace. None of it proves what runs now. */
 export interface Evidence {
@@ -48,4 +50,43 @@ function pastOf({ id }: Release, timeline: Timeline): string {
   if (deployment) return `deployed ${formatTime(deployment.time)} UTC`;
   const failure = timeline.failureOf(id);
   return failure ? (failure.outcome ?? "unfinished") : "never verified";
+}
+
+/** A function or layer as a record has it, with the digest that it had then. */
+export type RecordedFunction = DeployedFunction & { digest: string | undefined; event: DeploymentEvent | AttemptEvent };
+
+/** Newest first. An attempt has the functions as it found them, which reveals applies that nobody verified. */
+export const recordedFunctions = oncePer(({ releases, timeline }: Evidence): RecordedFunction[] =>
+  timeline.events.flatMap((event) => {
+    if (event.kind !== "deployment" && event.kind !== "attempt") return [];
+    const digestOf = (name: string): string | undefined =>
+      event.kind === "attempt" ? event.before[name] : releases.get(event.release)?.packages[name]?.digest;
+    return (event.functions ?? []).map((one) => ({ ...one, digest: digestOf(one.package), event }));
+  }),
+);
+
+/** The functions and layers of the newest record that has any, each with the routes of its last deployment. */
+export function lastKnownFunctions(evidence: Evidence): DeployedFunction[] {
+  const all = recordedFunctions(evidence);
+  return all
+    .filter(({ event }) => event === all[0]?.event)
+    .map((one) => {
+      const { aliases, references } = all.find((other) => other.arn === one.arn && other.aliases) ?? one;
+      return { ...one, aliases, references };
+    });
+}
+
+/** Terraform deletes a layer's version when it publishes the next, but the functions' versions keep its files. */
+export function digestOfLayer(arn: string, evidence: Evidence): string | undefined {
+  return recordedFunctions(evidence).find((one) => one.arn === arn && one.digest !== undefined)?.digest;
+}
+
+/** The release in which the package has this code in Lambda: the last that was deployed, or else the newest. */
+export function releaseWithHash(name: string, hash: string | undefined, evidence: Evidence): Release | undefined {
+  const signed = recordedFunctions(evidence).find(({ signedHash }) => hash !== undefined && signedHash === hash);
+  const matches = [...evidence.releases.values()].filter(
+    ({ packages: { [name]: one } }) => one && (liveHashOf(one) === hash || one.digest === signed?.digest),
+  );
+  const deployed = evidence.timeline.deployments.find(({ release }) => matches.some(({ id }) => id === release));
+  return matches.find(({ id }) => id === deployed?.release) ?? matches[0];
 }

@@ -1,7 +1,10 @@
+import { LATEST } from "../../aws/lambda/arn.ts";
+import type { LiveCode } from "../../aws/lambda/replies.ts";
+import type { Artifact } from "../../store/artifact.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
 import type { Release, ReleasedPackage } from "../../store/records/releases.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
-import { textOf } from "../../terraform/resource.ts";
+import { LAYER, listOf, type Resource, textOf, variablesOf } from "../../terraform/resource.ts";
 import type { Timeline } from "../log/timeline.ts";
 
 /** By package name. */
@@ -13,16 +16,41 @@ export function digestsOf(uses: readonly { name: string; digest: string }[]): Di
   return uses.every(({ name, digest }) => digests[name] === digest) ? digests : undefined;
 }
 
+/** The functions and layers as Terraform's state has them. */
 export function functionsOf(uses: readonly PackageUse[]): DeployedFunction[] {
   return uses.flatMap(({ resource, name }) => {
     const arn = textOf(resource, "arn");
-    return arn === undefined ? [] : { arn, package: name };
+    if (arn === undefined) return [];
+    if (resource.type === LAYER) return { arn, package: name };
+    return { arn, package: name, version: textOf(resource, "version") ?? LATEST, ...needsOf(resource) };
   });
+}
+
+/** The settings that a function's code may depend on to start at all. */
+export type Needs = Pick<DeployedFunction, "runtime" | "handler" | "architecture" | "layers" | "variables">;
+
+export function needsOf(lambda: Resource): Needs {
+  return {
+    runtime: textOf(lambda, "runtime"),
+    handler: textOf(lambda, "handler"),
+    architecture: listOf(lambda, "architectures")[0],
+    layers: listOf(lambda, "layers"),
+    variables: Object.keys(variablesOf(lambda.values)).sort(),
+  };
+}
+
+export function liveNeedsOf({ settings: { runtime, handler, architecture, variables }, layers }: LiveCode): Needs {
+  return { runtime, handler, architecture, layers: [...layers], variables: variables && Object.keys(variables).sort() };
 }
 
 /** What Lambda reports for this code. */
 export function liveHashOf(released: ReleasedPackage): string {
   return "image" in released ? released.digest : released.hash;
+}
+
+/** What Lambda reports for this artifact, unless it is signed. */
+export function hashInLambda(artifact: Artifact): string {
+  return artifact.kind === "image" ? artifact.digest : artifact.hash;
 }
 
 export function hasDigests({ packages }: Release, digests: Digests): boolean {

@@ -1,6 +1,7 @@
 // The two places that know what runs: Lambda, and Terraform's state.
 
 import type { AwsAccess } from "../../aws/access.ts";
+import { isLayer, unqualified } from "../../aws/lambda/arn.ts";
 import { LiveLambda } from "../../aws/lambda/live-code.ts";
 import { type Artifact, imageArtifact } from "../../store/artifact.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
@@ -9,60 +10,88 @@ import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
-import { findPackageUses } from "../../terraform/package-use.ts";
-import { textOf } from "../../terraform/resource.ts";
+import { Declarations } from "../../terraform/configuration/declarations.ts";
+import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
+import { LAYER, textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { type RoutedFunction, routesInState, routesOnRecord } from "./routes.ts";
+import { reachedCode, ServingReader } from "./serving.ts";
 import { readSignedHash } from "./signed-code.ts";
 
 /** Credentials for Lambda's API, where they are neither the store's nor the environment's. */
 export type LambdaAccess = Pick<AwsAccess, "profile" | "roleArn">;
 
-/** `hash` is undefined for a function that is gone, and for a layer that none of these functions has. */
-export type LiveFunction = DeployedFunction & { hash: string | undefined };
+/**
+ * One for each piece of code that a function's requests reach. `hash` is undefined for a function that is gone, and for
+ * a layer that none of these functions has, or whose version has been deleted.
+ */
+export type LiveFunction = DeployedFunction & {
+  hash: string | undefined;
+  /** For a layer: the version that is attached. */
+  attached?: string | undefined;
+  /** The aliases that serve other code, and of which it is not known whether they are meant to. */
+  unjudged?: string[];
+};
 
-export type StateFunction = DeployedFunction & { digest: string };
+/** Without `routed`, its routes are those on record. */
+export type ListedFunction = DeployedFunction & { routed?: RoutedFunction | undefined };
+
+export type StateFunction = ListedFunction & { digest: string; use: PackageUse };
 
 export const CONCURRENT_READS = 16;
 
-/** The store's profile or role may belong to the functions' account, or to one that only holds artifacts. */
-export function connectToLambda(workspace: Workspace, { profile, roleArn }: LambdaAccess): LiveLambda {
+/** The credentials to try. The store's may belong to the functions' account, or to one that only holds artifacts. */
+export function lambdaAccessesOf(workspace: Workspace, { profile, roleArn }: LambdaAccess): AwsAccess[] {
   const store = workspace.storeSettings();
-  if (profile !== undefined || roleArn !== undefined) return new LiveLambda([{ profile, roleArn }]);
+  if (profile !== undefined || roleArn !== undefined) return [{ profile, roleArn }];
   const hasOwnAccess = store.kind === "s3" && (store.profile !== undefined || store.roleArn !== undefined);
-  return new LiveLambda(hasOwnAccess ? [{ profile: store.profile, roleArn: store.roleArn }, {}] : [{}]);
+  return hasOwnAccess ? [{ profile: store.profile, roleArn: store.roleArn }, {}] : [{}];
+}
+
+export function connectToLambda(workspace: Workspace, access: LambdaAccess): LiveLambda {
+  return new LiveLambda(lambdaAccessesOf(workspace, access));
 }
 
 /**
- * A layer's version never changes, and a later apply publishes another. So unless the ARNs are `current`, a layer is
- * read in the version that the functions have.
+ * What the requests to these functions reach. A layer is read in the versions that the serving code has; if none has
+ * it and the ARNs are `current`, in the one that is named.
  */
 export async function askLambda(
   lambda: LiveLambda,
-  all: readonly DeployedFunction[],
+  all: readonly ListedFunction[],
   { current }: { current: boolean },
+  host: Host = { notify: () => {} },
 ): Promise<LiveFunction[]> {
+  const reader = new ServingReader(lambda, host);
   const attached = new Set<string>();
   const functions = await mapConcurrently(
     all.filter(({ arn }) => !isLayer(arn)),
     CONCURRENT_READS,
-    async (one) => {
-      const live = await lambda.readFunction(one.arn, () => {});
-      for (const arn of live?.layers ?? []) attached.add(arn);
-      return { ...one, hash: (live?.published ?? live)?.hash };
+    async (one): Promise<LiveFunction[]> => {
+      const serving = await reader.read(one.routed ?? routesOnRecord(one));
+      const reached = reachedCode(serving);
+      for (const arn of reached.flatMap(({ layers }) => layers)) attached.add(arn);
+      const hashes = new Set<string | undefined>(reached.map(({ hash }) => hash));
+      const unjudged = serving.routes
+        .filter(({ mover, shares }) => mover === "unknown" && shares.some(({ code }) => !hashes.has(code?.hash)))
+        .map(({ arn }) => arn);
+      return (hashes.size > 0 ? [...hashes] : [undefined]).map((hash) => ({ ...one, hash, unjudged }));
     },
   );
   const layers = await mapConcurrently(
     all.filter(({ arn }) => isLayer(arn)),
     CONCURRENT_READS,
-    async (one) => {
-      const inUse = [...attached].filter((arn) => withoutVersion(arn) === withoutVersion(one.arn)).sort(byVersion);
-      const arn = current ? one.arn : inUse.at(-1);
-      return { ...one, hash: arn === undefined ? undefined : (await lambda.readLayer(arn))?.hash };
+    async (one): Promise<LiveFunction[]> => {
+      const inUse = [...attached].filter((arn) => unqualified(arn) === unqualified(one.arn));
+      if (inUse.length === 0) return [{ ...one, hash: current ? await lambda.readLayer(one.arn) : undefined }];
+      // A function that stays on an older version on purpose does not make the stack a mix of releases.
+      const newest = inUse.sort(byVersion).at(-1) as string;
+      return [{ ...one, attached: newest, hash: await lambda.readLayer(newest) }];
     },
   );
-  return [...functions, ...layers];
+  return [...functions, ...layers].flat();
 }
 
 /** The functions and layers in the state that have a package of one of `releases`, which come newest first. */
@@ -76,6 +105,8 @@ export async function askState(
   requireRootModule(workspace);
   const state = await readState(new TerraformBinary(workspace.terraform, host, { mayInit }));
   const found = new Map<string, StateFunction>();
+  const declarations = await Declarations.load(state, workspace.terraform.dir());
+  const configuration = { state, declarations, ignore: workspace.ignoredRules };
   // A zip's key names its package, so any release finds it. An image is found only by a release that has that image.
   let unmatched = state;
   for (const { packages } of releases) {
@@ -87,20 +118,16 @@ export async function askState(
       const { resource, name, digest, artifact } = use;
       const arn = textOf(resource, "arn");
       if (arn === undefined || (artifact.kind === "image" && artifact.digest !== digest)) continue;
-      found.set(resource.address, { arn, package: name, digest, signedHash: await readSignedHash(workspace, use) });
+      const routed = resource.type === LAYER ? undefined : routesInState(resource, configuration);
+      const signedHash = await readSignedHash(workspace, use);
+      found.set(resource.address, { arn, package: name, digest, signedHash, routed, use });
     }
     unmatched = unmatched.filter(({ address }) => !found.has(address));
   }
   return [...found.values()];
 }
 
-export function isLayer(arn: string): boolean {
-  return arn.split(":")[5] === "layer";
-}
-
-function withoutVersion(arn: string): string {
-  return arn.slice(0, arn.lastIndexOf(":"));
-}
+export { isLayer };
 
 function byVersion(a: string, b: string): number {
   return Number(a.split(":").at(-1)) - Number(b.split(":").at(-1));

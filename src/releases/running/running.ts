@@ -3,9 +3,10 @@ import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, step, warn } from "../../system/progress.ts";
+import { listSome } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Evidence, readEvidence } from "./evidence.ts";
+import { digestOfLayer, type Evidence, lastKnownFunctions, readEvidence, recordedFunctions } from "./evidence.ts";
 import { digestsOf, liveHashOf, releasesWith } from "./match.ts";
 import {
   askLambda,
@@ -16,7 +17,7 @@ import {
   type StateFunction,
 } from "./observe.ts";
 
-/** A package's code, in one function. */
+/** A package's code, which the requests to one function reach. */
 export interface RunningCode {
   name: string;
   digest: string;
@@ -73,12 +74,12 @@ async function look(
       return undefined;
     });
   const lambda = connectToLambda(workspace, options);
-  const [recorded = []] = evidence.timeline.events.flatMap((event) =>
-    event.kind !== "rollback" && event.functions?.length ? [event.functions] : [],
-  );
-  const live = recorded.length > 0 ? await orReason(askLambda(lambda, recorded, { current: false })) : undefined;
+  const recorded = lastKnownFunctions(evidence);
+  const live = recorded.length > 0 ? await orReason(askLambda(lambda, recorded, { current: false }, host)) : undefined;
   const onRecord = live && identify(recognise(live, evidence), evidence);
-  const isWhole = onRecord?.status === "release" && onRecord.code.length === recorded.length;
+  // Only the state can tell what these serve, or whether they count.
+  const unjudged = [...new Set(live?.flatMap((one) => [...(one.unjudged ?? []), ...(one.references ?? [])]))];
+  const isWhole = onRecord?.status === "release" && onRecord.code.length === recorded.length && unjudged.length === 0;
   if (isWhole && rivalsOf(onRecord, evidence).length === 0) return onRecord;
 
   const lambdaFailed = reasons.length > 0;
@@ -86,9 +87,12 @@ async function look(
   if (inState === undefined || (inState.length === 0 && evidence.timeline.events.length > 0)) {
     // If deployments are recorded but the state is empty, the stack may be destroyed, or this may be the wrong state.
     const isOpen = onRecord?.status === "release" && rivalsOf(onRecord, evidence).some((one) => isNew(one, evidence));
-    return onRecord && !isOpen ? onRecord : { status: "unknown", reasons };
+    if (!onRecord || isOpen) return { status: "unknown", reasons };
+    if (unjudged.length > 0)
+      warn(host, "route-unjudged", `without Terraform's state, what ${listSome(unjudged)} serves is not counted`);
+    return onRecord;
   }
-  const asked = lambdaFailed ? undefined : await orReason(askLambda(lambda, inState, { current: true }));
+  const asked = lambdaFailed ? undefined : await orReason(askLambda(lambda, inState, { current: true }, host));
   if (asked) return identify(recognise(asked, evidence, inState), evidence, inState.map(toCode));
 
   // Terraform may have been killed between changing a function and saving its state.
@@ -103,22 +107,20 @@ function toCode({ package: name, digest }: { package: string; digest: string }):
 
 function recognise(
   functions: readonly LiveFunction[],
-  { releases, timeline }: Evidence,
+  evidence: Evidence,
   inState: readonly StateFunction[] = [],
 ): Seen {
   const digests = new Map<string, string>();
-  for (const { packages } of releases.values()) {
+  for (const { packages } of evidence.releases.values()) {
     for (const [name, one] of Object.entries(packages)) digests.set(`${name} ${liveHashOf(one)}`, one.digest);
   }
   // Signed code has a hash of its own, which is known from the deployments that were verified, and from the state.
-  const verified = timeline.deployments.flatMap(({ release, functions: deployed = [] }) =>
-    deployed.map((one) => ({ ...one, digest: releases.get(release)?.packages[one.package]?.digest })),
-  );
-  for (const { package: name, signedHash, digest } of [...verified, ...inState])
+  for (const { package: name, signedHash, digest } of [...recordedFunctions(evidence), ...inState])
     if (signedHash !== undefined && digest !== undefined) digests.set(`${name} ${signedHash}`, digest);
   const seen: Seen = { source: "lambda", code: [], foreign: [] };
-  for (const { arn, package: name, hash } of functions) {
-    const digest = digests.get(`${name} ${hash}`);
+  for (const { arn, package: name, hash, attached } of functions) {
+    const isDeleted = hash === undefined && attached !== undefined;
+    const digest = isDeleted ? digestOfLayer(attached, evidence) : digests.get(`${name} ${hash}`);
     if (digest !== undefined) seen.code.push({ name, digest });
     else if (hash !== undefined) seen.foreign.push({ arn, package: name });
   }

@@ -11,12 +11,37 @@ export interface Destination {
   terraformWorkspace: string;
 }
 
+/** Who moves an alias to a new release: Terraform, something else such as CodeDeploy, or nobody. */
+const moverSchema = z.enum(["terraform", "other", "nobody"]);
+export type Mover = z.infer<typeof moverSchema>;
+
+const aliasSchema = z.object({
+  name: z.string(),
+  address: z.optional(z.string()),
+  mover: moverSchema,
+  version: z.string(),
+  weights: z.optional(z.record(z.string(), z.number())),
+});
+
 /** A function, or a layer's version, and the package that it takes its code from. */
 const functionSchema = z.object({
   arn: z.string(),
   package: z.string(),
   /** What Lambda reports in place of the zip's hash, if the code is signed. */
   signedHash: z.optional(z.string()),
+  // The rest is absent for a layer, and in the records of version 0.1.
+  /** The published version that served, or `$LATEST`. The settings are that version's. */
+  version: z.optional(z.string()),
+  runtime: z.optional(z.string()),
+  handler: z.optional(z.string()),
+  architecture: z.optional(z.string()),
+  layers: z.optional(z.array(z.string())),
+  /** The names of its variables. Their values are never stored. */
+  variables: z.optional(z.array(z.string())),
+  /** Only in a deployment. */
+  aliases: z.optional(z.array(aliasSchema)),
+  /** The addresses of the resources that call its newest version by number. */
+  references: z.optional(z.array(z.string())),
 });
 export type DeployedFunction = z.infer<typeof functionSchema>;
 
@@ -45,9 +70,26 @@ export const attemptSchema = z.object({
   functions: z.array(functionSchema),
   /** Absent while it is under way, and for ever if it was killed. */
   outcome: z.optional(z.enum(["succeeded", "failed", "interrupted"])),
+  /**
+   * Why an attempt that did not fail was followed by no deployment. `applied`: an alias waits for something else to
+   * move it. `superseded`: another deployment overtook it. `incomplete`: a rollback left something to do. They are kept
+   * apart from `outcome`, where version 0.1 would take them for damage.
+   */
+  shortfall: z.optional(z.enum(["applied", "superseded", "incomplete"])),
+  /** A rollback's: the functions whose aliases it left on a version with other settings, and the names of those. */
+  withdrawnSettings: z.optional(
+    z.array(z.object({ arn: z.string(), version: z.string(), names: z.array(z.string()) })),
+  ),
   ...actorFields,
 });
 export type Attempt = z.infer<typeof attemptSchema>;
+
+export type AttemptEnding = NonNullable<Attempt["outcome"] | Attempt["shortfall"]>;
+
+/** Undefined while it is under way, and for ever if it was killed. */
+export function endingOf({ outcome, shortfall }: Attempt): AttemptEnding | undefined {
+  return shortfall ?? outcome;
+}
 
 export const rollbackSchema = z.object({
   from: releaseIdSchema,
@@ -87,7 +129,7 @@ export function rollbackLog(store: Store, destination: Destination): Log<Rollbac
   return new Log(store, logFolder(destination, "rolled-back"), rollbackSchema);
 }
 
-function logFolder({ stack, terraformWorkspace }: Destination, name: LogName): string {
+export function logFolder({ stack, terraformWorkspace }: Destination, name: string): string {
   const escaped = Buffer.from(terraformWorkspace)
     .toString("latin1")
     .replace(/[^A-Za-z0-9_-]/g, (character) => `=${character.charCodeAt(0).toString(16)}`);

@@ -1,6 +1,7 @@
 // Terraform, and the functions in Lambda.
 
 export const ERRORS = {
+  "alias-moved": "Someone else moved an alias while lambda-ship was about to.",
   "approval-required": "A change needs approval, and there is nobody to ask.",
   "foreign-function": "`dev` found a function of another stack or account in the state.",
   "function-ambiguous": "Several functions use the package, and `--function` names none of them.",
@@ -13,26 +14,34 @@ export const ERRORS = {
   "not-approved": "A plan was not approved.",
   "plan-invalid": "A file is not a Terraform plan.",
   "plan-missing": "The plan file does not exist.",
+  "plan-not-saved": "The backend cannot save a plan.",
   "plan-too-large": "The plan is over the size limit.",
   "rollback-entangled": "Terraform cannot change the code without changing other resources too.",
+  "target-mismatch": "Terraform gives a function a runtime or an architecture that its package cannot run on.",
   "stale-artifact": "The plan's artifacts are not what the sources would build.",
   "state-invalid": "Terraform's state cannot be read.",
+  "state-locked": "Another run holds the lock of Terraform's state.",
   "terraform-failed": "Terraform failed.",
   "terraform-missing": "Terraform cannot be started.",
   "terraform-output-too-large": "Terraform's plan or state is over the size limit.",
-  "update-failed": "A function does not run the code that `dev` gave it.",
+  "update-failed": "A function does not run the code that lambda-ship gave it.",
   "watch-failed": "`dev` cannot watch that many folders.",
 } as const;
 
 export const WARNINGS = {
   "alias-routing": "An alias sends some requests to other code, as its configuration allows.",
+  "aliases-unlisted": "A function's aliases cannot be listed, so only the known ones are judged.",
   "block-unconfirmed": "No plan can tell whether a function should have a block that it lacks.",
   "changes-in-every-build": "A command rewrites a watched file in every build of `dev`.",
   "import-missing": "The code imports something that only a layer could have.",
+  "layer-unread": "A layer of another root module cannot be read, so it is taken to be the one in the config.",
   "logs-unread": "A function's log cannot be read for now.",
-  "planning-again": "The provider failed on a new block, so `up` plans again.",
+  "planning-again": "The provider failed on a new block, or another run changed the state, so `up` plans again.",
+  "route-unjudged": "It cannot be told what an alias, or a resource that names a version, is meant to serve.",
+  "settings-unjudged": "Nothing tells which settings a function's earlier code ran with.",
   "state-unread": "The state cannot be read, so the function is taken from the last deployment.",
   "terraform-warning": "Terraform warned during an apply.",
+  "warm-up-unread": "The status of an alias's provisioned concurrency cannot be read.",
   "watch-incomplete": "`dev` cannot watch a folder.",
 } as const;
 
@@ -46,6 +55,9 @@ export const RULE_IDS = [
   "stale-artifact",
   "target-mismatch",
   "layer-mismatch",
+  "ignored-code",
+  "settings-changed",
+  "not-serving",
 ] as const;
 
 export type RuleId = (typeof RULE_IDS)[number];

@@ -1,6 +1,6 @@
-import { PlanEvaluator } from "../../../src/deploy/check/configuration/evaluator.ts";
 import { findDroppedBlocks } from "../../../src/deploy/check/dropped-blocks.ts";
 import { applyRules } from "../../../src/deploy/check/rules/index.ts";
+import { PlanEvaluator } from "../../../src/terraform/configuration/evaluator.ts";
 import { parsePlan } from "../../../src/terraform/plan/plan.ts";
 import { Project } from "../../rig/project.ts";
 

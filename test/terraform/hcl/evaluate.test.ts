@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { attributesOf, PLAN_FUNCTIONS, unrecorded } from "../../../src/deploy/check/configuration/planned-values.ts";
 import { fileFunctions } from "../../../src/migrate/read/file-functions.ts";
+import { attributesOf, PLAN_FUNCTIONS, unrecorded } from "../../../src/terraform/configuration/planned-values.ts";
 import { evaluate } from "../../../src/terraform/hcl/evaluate/evaluate.ts";
 import { dependenceOf } from "../../../src/terraform/hcl/evaluate/unknowns.ts";
 import { fromJson, symbolOf, Unknown } from "../../../src/terraform/hcl/evaluate/values.ts";

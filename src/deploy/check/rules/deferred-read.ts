@@ -1,11 +1,11 @@
 import { listSome } from "../../../system/text.ts";
+import type { PlanEvaluator } from "../../../terraform/configuration/evaluator.ts";
 import { dependenceOf } from "../../../terraform/hcl/evaluate/unknowns.ts";
 import type { HclBody } from "../../../terraform/hcl/syntax/parse.ts";
 import { addressIn, isInside, moduleSteps, referenceTo } from "../../../terraform/plan/address.ts";
 import { isMarked, type Plan, type PlannedResource } from "../../../terraform/plan/plan.ts";
 import type { ConfigModule } from "../../../terraform/plan/schema.ts";
 import { FUNCTION } from "../../../terraform/resource.ts";
-import type { PlanEvaluator } from "../configuration/evaluator.ts";
 import type { Fault, RuleContext } from "./rule.ts";
 
 /** Why a data source waits for a function. */

@@ -1,8 +1,9 @@
-import { RULE_IDS, type RuleId } from "../../../system/codes.ts";
+import type { RuleId } from "../../../system/codes.ts";
 import { compareText } from "../../../system/text.ts";
 import type { Finding } from "../finding.ts";
 import { deferredRead } from "./deferred-read.ts";
 import { emptyHash } from "./empty-hash.ts";
+import { ignoredCode } from "./ignored-code.ts";
 import { layerMismatch } from "./layer-mismatch.ts";
 import { localPackage } from "./local-package.ts";
 import type { Rule, RuleContext } from "./rule.ts";
@@ -11,7 +12,8 @@ import { staleArtifact } from "./stale-artifact.ts";
 import { targetMismatch } from "./target-mismatch.ts";
 import { unknownBlock } from "./unknown-block.ts";
 
-const RULES: Record<RuleId, Rule> = {
+/** `settings-changed` needs the store's records, and `not-serving` is judged after the apply. */
+const RULES: Record<Exclude<RuleId, "settings-changed" | "not-serving">, Rule> = {
   "empty-hash": emptyHash,
   "shared-output-path": sharedOutputPath,
   "local-package": localPackage,
@@ -20,10 +22,13 @@ const RULES: Record<RuleId, Rule> = {
   "stale-artifact": staleArtifact,
   "target-mismatch": targetMismatch,
   "layer-mismatch": layerMismatch,
+  "ignored-code": ignoredCode,
 };
 
 /** Errors first. */
 export function applyRules(context: RuleContext): (Finding & { rule: RuleId })[] {
-  const findings = RULE_IDS.flatMap((rule) => RULES[rule](context).map((fault) => ({ rule, ...fault })));
+  const findings = Object.entries(RULES).flatMap(([rule, apply]) =>
+    apply(context).map((fault) => ({ rule: rule as RuleId, ...fault })),
+  );
   return findings.sort((a, b) => compareText(a.level, b.level));
 }

@@ -1,11 +1,11 @@
 import { unzippedSize } from "../../../archive/manifest/manifest.ts";
 import { UNZIPPED_LIMIT } from "../../../aws/lambda/limits.ts";
 import { formatBytes, listSome, quote } from "../../../system/text.ts";
+import type { PlanEvaluator } from "../../../terraform/configuration/evaluator.ts";
 import { plain, symbolOf } from "../../../terraform/hcl/evaluate/values.ts";
 import { findPackageUses } from "../../../terraform/package-use.ts";
 import { isMarked, type PlannedResource } from "../../../terraform/plan/plan.ts";
 import { FUNCTION, LAYER, listOf, textOf } from "../../../terraform/resource.ts";
-import type { PlanEvaluator } from "../configuration/evaluator.ts";
 import type { Built, Fault, RuleContext } from "./rule.ts";
 
 /** A function or layer whose files are known. */

@@ -1,11 +1,11 @@
 import type { ManifestEntry } from "../../../archive/manifest/manifest.ts";
 import type { Artifact, Artifacts } from "../../../store/artifact.ts";
 import type { LayerImport } from "../../../store/records/contents.ts";
+import type { PlanEvaluator } from "../../../terraform/configuration/evaluator.ts";
 import type { Plan, PlannedResource } from "../../../terraform/plan/plan.ts";
 import { CODE_ARGUMENTS } from "../../../terraform/resource.ts";
 import type { Tfvars } from "../../../terraform/tfvars/text.ts";
 import type { Package } from "../../../workspace/workspace.ts";
-import type { PlanEvaluator } from "../configuration/evaluator.ts";
 import type { Finding } from "../finding.ts";
 
 /** What a package's sources come to. */

@@ -1,7 +1,7 @@
 import { parseImageUri } from "../../../aws/ecr/uri.ts";
-import { ARCHITECTURES, type Architecture, familyOf } from "../../../aws/lambda/runtimes.ts";
+import { ARCHITECTURES } from "../../../aws/lambda/runtimes.ts";
+import { architectureMisfit, fitsArchitecture, fitsRuntime, runtimeMisfit } from "../../../build/target-fit.ts";
 import { holdsHandler } from "../../../starts/handlers.ts";
-import { findForeignBinaries } from "../../../starts/native/binaries.ts";
 import { quote } from "../../../system/text.ts";
 import { findPackageUses } from "../../../terraform/package-use.ts";
 import { isMarked, type Plan, type PlannedResource } from "../../../terraform/plan/plan.ts";
@@ -18,8 +18,6 @@ interface Pairing {
   pkg: Package;
   files: Built["files"];
 }
-
-const NATIVE_CODE = /\.(node|so(\.\d+)*)$/;
 
 export function targetMismatch({ plan, artifacts, expected }: RuleContext): Fault[] {
   const holders = plan.resources.filter(holdsCode);
@@ -46,54 +44,22 @@ export function targetMismatch({ plan, artifacts, expected }: RuleContext): Faul
 }
 
 function wrongRuntime({ plan, resource, pkg, files }: Pairing): Mismatch {
-  const built = pkg.target.runtime;
   const attribute = resource.type === LAYER ? "compatible_runtimes" : "runtime";
   const runtimes = resource.type === LAYER ? listOf(resource, attribute) : [textOf(resource, attribute) ?? []].flat();
-  const isNative = files?.some(({ path }) => NATIVE_CODE.test(path)) ?? false;
-  if (built === undefined || runtimes.length === 0 || runtimes.some((one) => fits(built, one, isNative)))
-    return undefined;
-  return {
-    message: `${attribute} is ${plan.show(resource, attribute, runtimes.join(", "))}, but the package ${quote(pkg.name)} is built for ${built}`,
-    fix: `set ${attribute} to ${built}, or change the package's runtime in the config and build again`,
-  };
-}
-
-function fits(built: string, runtime: string, isNative: boolean): boolean {
-  const family = familyOf(built);
-  if (built === runtime || family !== familyOf(runtime)) return built === runtime;
-  if (family === "provided") return true;
-  // JavaScript and JVM bytecode run on later versions too.
-  const major = (name: string): number => Number(/\d+/.exec(name)?.[0]);
-  return (family === "java" || (family === "node" && !isNative)) && major(runtime) >= major(built);
+  if (runtimes.length === 0 || runtimes.some((one) => fitsRuntime(pkg, files, one))) return undefined;
+  return runtimeMisfit(pkg, attribute, plan.show(resource, attribute, runtimes.join(", ")));
 }
 
 function wrongArchitecture({ plan, resource, pkg, files }: Pairing): Mismatch {
-  const built = pkg.target.architecture;
   const attribute = resource.type === LAYER ? "compatible_architectures" : "architectures";
   const cpus = listOf(resource, attribute);
   // Left out, a new function's is unknown in the plan, and x86_64 in Lambda.
   const isDefault = resource.type !== LAYER && plan.configOf(resource)?.expressions?.[attribute] === undefined;
   const cpu = ARCHITECTURES.find((one) => one === cpus[0]) ?? (isDefault ? "x86_64" : undefined);
-  if (cpu === undefined || cpu === built || cpus.includes(built)) return undefined;
-  // x86_64 is also the default, so it is a mismatch only if the package is an image or has native code.
-  if (built === "x86_64" && pkg.kind !== "image" && !needsOtherCpu(files ?? [], cpu)) return undefined;
-  return {
-    message: `it runs on ${plan.show(resource, attribute, cpu)}, but the package ${quote(pkg.name)} is built for ${built}`,
-    fix: `set ${attribute} = [${quote(built)}], or change the package's architecture in the config and build again`,
-  };
+  if (cpu === undefined || cpus.includes(pkg.target.architecture) || fitsArchitecture(pkg, files, cpu))
+    return undefined;
+  return architectureMisfit(pkg, attribute, plan.show(resource, attribute, cpu));
 }
-
-function needsOtherCpu(files: NonNullable<Built["files"]>, cpu: Architecture): boolean {
-  // The store's manifest has no formats; the build made sure that its native code is for the package's CPU.
-  const guess = ({ path, size }: (typeof files)[number]): string => {
-    if (!NATIVE_CODE.test(path) && !(path === "bootstrap" && size > LARGEST_SCRIPT)) return "";
-    return /aarch64|arm64/.test(path) ? "linux-arm64" : "linux-x86_64";
-  };
-  const sniffed = files.map((file) => ({ path: file.path, format: file.format ?? guess(file) }));
-  return findForeignBinaries(sniffed, cpu).some(({ format }) => format === "linux-x86_64");
-}
-
-const LARGEST_SCRIPT = 100_000;
 
 function wrongHandler({ plan, resource, pkg, files }: Pairing): Mismatch {
   const handler = textOf(resource, "handler");

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { codeOf } from "../../../system/errors.ts";
-import { decodeText } from "../../../system/files/read.ts";
-import { type HclAttribute, type HclBlock, type HclBody, parseHcl } from "../../../terraform/hcl/syntax/parse.ts";
-import { filesOfModule, installedModuleFolders, localModuleFolder } from "../../../terraform/modules.ts";
-import type { Plan } from "../../../terraform/plan/plan.ts";
-import type { ConfigModule } from "../../../terraform/plan/schema.ts";
+import { codeOf } from "../../system/errors.ts";
+import { decodeText } from "../../system/files/read.ts";
+import { type HclAttribute, type HclBlock, type HclBody, parseHcl } from "../hcl/syntax/parse.ts";
+import { filesOfModule, installedModuleFolders, localModuleFolder } from "../modules.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { ConfigModule } from "../plan/schema.ts";
 import { outlineOf } from "./outline.ts";
 
 export interface SourceBlock extends HclBody {

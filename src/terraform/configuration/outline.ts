@@ -1,6 +1,6 @@
-import { hclLiteral } from "../../../terraform/hcl/syntax/nodes.ts";
-import { isInside, referenceTo } from "../../../terraform/plan/address.ts";
-import type { ConfigModule } from "../../../terraform/plan/schema.ts";
+import { hclLiteral } from "../hcl/syntax/nodes.ts";
+import { isInside, referenceTo } from "../plan/address.ts";
+import type { ConfigModule } from "../plan/schema.ts";
 
 /** A made-up function for an expression of which we know only the references. It is unknown if any of them is. */
 const SOME_FUNCTION = "some_function";

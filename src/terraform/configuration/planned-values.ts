@@ -1,6 +1,6 @@
-import type { Functions } from "../../../terraform/hcl/evaluate/functions.ts";
-import { fromJson, type Origin, Unknown, type Value } from "../../../terraform/hcl/evaluate/values.ts";
-import type { PlannedResource } from "../../../terraform/plan/plan.ts";
+import type { Functions } from "../hcl/evaluate/functions.ts";
+import { fromJson, type Origin, Unknown, type Value } from "../hcl/evaluate/values.ts";
+import type { PlannedResource } from "../plan/plan.ts";
 
 /** Terraform calls these only during apply, so their result is unknown in every plan. */
 const IMPURE: readonly Origin[] = ["timestamp()", "uuid()", "bcrypt()"].map((address) => ({ address }));

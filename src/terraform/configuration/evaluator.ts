@@ -1,10 +1,10 @@
-import { bind, type Environment, evaluate } from "../../../terraform/hcl/evaluate/evaluate.ts";
-import { select } from "../../../terraform/hcl/evaluate/members.ts";
-import { fromJson, Lazy, Lookup, plain, type Value } from "../../../terraform/hcl/evaluate/values.ts";
-import { variableValue } from "../../../terraform/hcl/evaluate/variables.ts";
-import type { HclAttribute, HclBody } from "../../../terraform/hcl/syntax/parse.ts";
-import { addressIn, type InstanceKey, moduleSteps, referenceTo } from "../../../terraform/plan/address.ts";
-import type { Plan, PlannedResource } from "../../../terraform/plan/plan.ts";
+import { bind, type Environment, evaluate } from "../hcl/evaluate/evaluate.ts";
+import { select } from "../hcl/evaluate/members.ts";
+import { fromJson, Lazy, Lookup, plain, type Value } from "../hcl/evaluate/values.ts";
+import { variableValue } from "../hcl/evaluate/variables.ts";
+import type { HclAttribute, HclBody } from "../hcl/syntax/parse.ts";
+import { addressIn, type InstanceKey, moduleSteps, referenceTo } from "../plan/address.ts";
+import type { Plan, PlannedResource } from "../plan/plan.ts";
 import { evaluateBody } from "./body.ts";
 import { attributesOf, PLAN_FUNCTIONS, unreadable, unrecorded } from "./planned-values.ts";
 import { loadConfiguration, type ModuleSource, type SourceBlock } from "./sources.ts";

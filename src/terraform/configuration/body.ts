@@ -1,7 +1,7 @@
-import { bind, type Environment, evaluate } from "../../../terraform/hcl/evaluate/evaluate.ts";
-import { iterate } from "../../../terraform/hcl/evaluate/members.ts";
-import { Lazy, type Unknown, type Value } from "../../../terraform/hcl/evaluate/values.ts";
-import type { HclBlock, HclBody } from "../../../terraform/hcl/syntax/parse.ts";
+import { bind, type Environment, evaluate } from "../hcl/evaluate/evaluate.ts";
+import { iterate } from "../hcl/evaluate/members.ts";
+import { Lazy, type Unknown, type Value } from "../hcl/evaluate/values.ts";
+import type { HclBlock, HclBody } from "../hcl/syntax/parse.ts";
 import { nestedName } from "./sources.ts";
 
 /** What a block sets, by name. Nested blocks of one name, written out or dynamic, are a list. */

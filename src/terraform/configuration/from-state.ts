@@ -1,7 +1,7 @@
-import { moduleSteps } from "../../../terraform/plan/address.ts";
-import { Plan } from "../../../terraform/plan/plan.ts";
-import type { ConfigModule } from "../../../terraform/plan/schema.ts";
-import type { StateResource } from "../../../terraform/state.ts";
+import { moduleSteps } from "../plan/address.ts";
+import { Plan } from "../plan/plan.ts";
+import type { ConfigModule } from "../plan/schema.ts";
+import type { StateResource } from "../state.ts";
 
 /** The state as a plan that changes nothing, so that the configuration can be evaluated against it. It has no variables. */
 export function stateAsPlan(state: readonly StateResource[]): Plan {

@@ -1,0 +1,42 @@
+import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { compareWithStored, type PackageReport } from "../releases/compare/package-report.ts";
+import { readManifest } from "../store/records/manifests.ts";
+import type { Store } from "../store/store.ts";
+import { mapConcurrently } from "../system/concurrency.ts";
+import { findPackageUses } from "../terraform/package-use.ts";
+import type { DeployResult } from "./deploy.ts";
+
+/** Measures the packages against what the functions had. tfvars may be ahead of that, as after an `up` that stopped. */
+export async function againstState(
+  built: TfvarsOutcome,
+  { before, verification }: DeployResult,
+  store: Store,
+): Promise<TfvarsOutcome> {
+  if (before === undefined) return built;
+  const artifacts = new Map(built.packages.flatMap(({ name, artifact }) => (artifact ? [[name, artifact]] : [])));
+  const uses = findPackageUses(before, artifacts);
+  const packages = await mapConcurrently(built.packages, store.concurrency, async (report): Promise<PackageReport> => {
+    const { name, digest } = report;
+    if (digest === undefined) return report;
+    const own = uses.filter((use) => use.name === name);
+    const previous = own.find((use) => use.digest !== digest)?.digest;
+    const uncompared = { ...report, previousSize: undefined, changes: undefined };
+    if (own.length === 0) {
+      const isCreated = verification?.verdicts.some(({ use }) => use.name === name) ?? report.status === "created";
+      return { ...uncompared, status: isCreated ? "created" : "unchanged" };
+    }
+    if (previous === undefined) return { ...uncompared, status: "unchanged" };
+    if (previous === built.baseline?.packages.get(name)?.digest || report.artifact?.kind === "image")
+      return { ...report, status: "updated" };
+    const { previousSize, changes } = await compareWithStored(
+      store,
+      name,
+      previous,
+      await readManifest(store, name, digest),
+    );
+    return { ...report, status: "updated", previousSize, changes };
+  });
+  const isOther = packages.some((report, index) => report.status !== built.packages[index]?.status);
+  const baseline = isOther && built.baseline ? { ...built.baseline, source: "deployment" as const } : built.baseline;
+  return { ...built, baseline, packages };
+}

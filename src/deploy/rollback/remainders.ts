@@ -1,0 +1,92 @@
+// What a rollback tells the user: what it is about to do, and what it had to leave.
+
+import { functionNameOf, isLayer, shortNameOf } from "../../aws/lambda/arn.ts";
+import type { Rollback } from "../../releases/choose/rollback-target.ts";
+import { servedBy } from "../../releases/running/serving.ts";
+import { listSome, quote } from "../../system/text.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { moveCommand } from "../change/aliases.ts";
+import type { Finding } from "../check/finding.ts";
+import { checkOutOf } from "../check/settings-changed.ts";
+import { isRestored } from "./functions.ts";
+import type { Restoration } from "./survey.ts";
+
+/** Something that a rollback did not restore, and how to. */
+export interface Remainder {
+  message: string;
+  fix: string;
+}
+
+const NAMES_SHOWN = 20;
+
+export function describeTraffic(restorations: readonly Restoration[]): string {
+  const lines = restorations.flatMap(({ arn, earlier, moves, latest, differences, unmetNeeds }) => {
+    const name = functionNameOf(arn);
+    const to = earlier ? `version ${earlier.version}` : "a new version, with the earlier code and today's settings";
+    const from = (route: Restoration["moves"][number]): string =>
+      servedBy(route)
+        .map(({ version }) => version)
+        .join(" and ");
+    return [
+      ...moves.map((route) => `  ~ ${shortNameOf(route.arn)}: from version ${from(route)} to ${to}`),
+      latest === "set" && `  ~ ${name}: $LATEST gets the earlier code`,
+      latest === "unfit" && `  ! ${name}: $LATEST keeps its code, since ${unmetNeeds.join(", and ")}`,
+      differences.length > 0 && `  ! ${name}: the earlier version differs in ${listSome(differences, NAMES_SHOWN)}`,
+    ];
+  });
+  const restoresSettings = restorations.some(
+    ({ earlier, moves, differences }) => earlier && moves.length > 0 && differences.length > 0,
+  );
+  return [
+    "Lambda's API will make these changes first, and Terraform is then brought in line:",
+    ...lines,
+    restoresSettings &&
+      "An alias takes the earlier version's settings too. To keep today's, such as a rotated password, pass --ignore settings-changed.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function rollbackCommand(workspace: Workspace, { target, only }: Rollback, flags = ""): string {
+  return commandLine(`rollback ${target.id}${only ? ` --only ${only.join(",")}` : ""} --apply${flags}`, workspace);
+}
+
+/** How to get the earlier settings and functions back too. */
+function withEarlierConfiguration(workspace: Workspace, rollback: Rollback): string {
+  return `${checkOutOf(rollback.target, rollback.evidence)}, and run ${rollbackCommand(workspace, rollback, " --all")}`;
+}
+
+export function findingsOf(workspace: Workspace, rollback: Rollback, all: readonly Restoration[]): Finding[] {
+  const fix = `${withEarlierConfiguration(workspace, rollback)}; or, to run the earlier code with today's settings, add --ignore settings-changed`;
+  return all.flatMap(({ address, unmetNeeds, withdrawnSettings }): Finding[] => {
+    const message =
+      unmetNeeds.length > 0
+        ? `$LATEST cannot take the earlier code: ${unmetNeeds.join(", and ")}`
+        : `Terraform would move its alias to the earlier code with today's ${listSome(withdrawnSettings, NAMES_SHOWN)}`;
+    const isHeld = unmetNeeds.length + withdrawnSettings.length > 0;
+    return isHeld ? [{ rule: "settings-changed", level: "error", address, message, fix }] : [];
+  });
+}
+
+export function describeStuck({ stuck, earlier }: Restoration): Remainder[] {
+  const version = earlier?.version ?? "VERSION";
+  return stuck.map(({ arn, address }) => ({
+    message: `${address ?? shortNameOf(arn)} still serves the withdrawn code, and does not follow its function`,
+    fix:
+      address === undefined
+        ? `if it takes requests, move it: ${moveCommand(arn, version)}`
+        : `if it takes requests, give it version ${version} in its configuration, and apply`,
+  }));
+}
+
+/** The functions that the release had, and that are not among `present` now. */
+export function describeGone(workspace: Workspace, rollback: Rollback, present: readonly string[]): Remainder[] {
+  const deployment = rollback.evidence.timeline.deployments.find(({ release }) => release === rollback.target.id);
+  return (deployment?.functions ?? [])
+    .filter((one) => !isLayer(one.arn) && isRestored(rollback, one.package) && !present.includes(one.arn))
+    .map(({ arn, package: name }) => ({
+      message: `the function ${functionNameOf(arn)}, which had the package ${quote(name)}, has been deleted or renamed since`,
+      fix: withEarlierConfiguration(workspace, rollback),
+    }));
+}

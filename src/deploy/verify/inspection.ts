@@ -1,0 +1,27 @@
+import type { Evidence } from "../../releases/running/evidence.ts";
+import type { ServingReader } from "../../releases/running/serving.ts";
+import type { Store } from "../../store/store.ts";
+import type { Host } from "../../system/progress.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
+import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { MissingBlock } from "./missing-blocks.ts";
+import type { Subject } from "./subjects.ts";
+
+/** What the judges of one verification share. */
+export interface Inspection {
+  workspace: Workspace;
+  store: Store;
+  tfvars: Tfvars;
+  /** The id of the release in tfvars. */
+  release: string;
+  layers: readonly Subject[];
+  missingBlocks: readonly MissingBlock[];
+  ignore: readonly IgnoredRule[];
+  reader: ServingReader;
+  /** Reads the store's records the first time: a stack that is live needs none. */
+  evidence(): Promise<Evidence>;
+  /** The command that deploys this stack. */
+  up: string;
+  host: Host;
+}
