@@ -21,11 +21,11 @@ test("the table names every folder", () => {
   expect(layers.toSorted()).toEqual(readdirSync(source).filter((name) => name !== "index.ts"));
 });
 
-test("a folder imports only from those below it, except that the config's schema takes the builders' options", () => {
+test("a folder imports only from those below it", () => {
   const upwards = imports.filter(
     ({ from, to }) => layers.indexOf(folderOf(to)) < layers.indexOf(folderOf(from)) && folderOf(from) !== "cli",
   );
-  expect(upwards).toEqual([{ from: "workspace/build-options.ts", to: "builders/registry.ts" }]);
+  expect(upwards).toEqual([]);
 });
 
 test("the CLI uses the library's public surface, and the functions that format text", () => {

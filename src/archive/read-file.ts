@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { isMissing } from "../system/files/read.ts";
 import { sha256 } from "../system/hash.ts";
 import { sniffFormat } from "./file-format.ts";
-import { type FileSummary, sourceChanged } from "./package-file.ts";
+import { type FileSummary, type PackageFile, sourceChanged } from "./package-file.ts";
 
 const CHUNK = 512 * 1024;
 const PIECE = 4 * CHUNK;
@@ -71,5 +71,14 @@ function withFile<T>(location: string, size: number, work: (read: (at: number, l
     });
   } finally {
     closeSync(descriptor);
+  }
+}
+
+export function bytesOf({ content }: PackageFile): Buffer {
+  if (content instanceof Uint8Array) return Buffer.from(content);
+  try {
+    return readFileSync(content.location);
+  } catch (error) {
+    throw isMissing(error) ? sourceChanged(content.location) : error;
   }
 }

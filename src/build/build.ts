@@ -12,14 +12,15 @@ import { type Origin, releaseIdOf } from "../store/records/releases.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../terraform/tfvars/file.ts";
-import { isGuarded } from "../terraform/tfvars/guard-file.ts";
 import type { Tfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./compare.ts";
-import type { InputRecorder } from "./guard/recorder.ts";
-import type { PipelineOptions } from "./pipeline/pipeline.ts";
-import type { SharedWork } from "./pipeline/shared-work.ts";
+import { nameGaps } from "./guard/gaps.ts";
+import { updateGuardFile } from "./guard/tfvars-file.ts";
+import { finalInputsOf, saveLastBuild } from "./inputs/save.ts";
+import type { InputsSeen } from "./inputs/saved-inputs.ts";
+import { type SharedWork, withPipeline } from "./pipeline/pipeline.ts";
 import { requireRoomForLayers } from "./pipeline/sizes.ts";
 
 export interface BuildOptions {
@@ -27,8 +28,6 @@ export interface BuildOptions {
   refresh?: boolean | undefined;
   allowOldCode?: boolean | undefined;
   shared?: SharedWork | undefined;
-  /** With `shared`: it notes each package's inputs once, for the guards of all stacks. */
-  recorder?: InputRecorder | undefined;
 }
 
 /** `dev` is given by that command, whose releases are marked as its own. */
@@ -36,7 +35,7 @@ export async function build(
   workspace: Workspace,
   options: BuildOptions,
   host: Host,
-  dev?: Pick<PipelineOptions, "pathsOf">,
+  dev?: { inputs: InputsSeen },
 ): Promise<TfvarsOutcome> {
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
@@ -50,9 +49,6 @@ export async function build(
   if (found && found.stack !== workspace.stack)
     warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
-  const hasGuard = isGuarded(workspace);
-  const watcher =
-    options.recorder ?? (hasGuard ? new (await import("./guard/recorder.ts")).InputRecorder(workspace) : undefined);
   let described: Promise<Origin> | undefined;
   // New code makes a new release, and git can describe its origin while the zips are stored.
   const onNewCode = (): void => {
@@ -60,10 +56,12 @@ export async function build(
     described.catch(() => {});
   };
   const { refresh, shared } = options;
-  const pipeline = { workspace, store, host, refresh, shared, watcher, onNewCode, ...dev };
-  const built = await publishAndCompare(packages, pipeline, baseline);
+  const { built, read } = await withPipeline({ workspace, store, host, refresh, shared, ...dev }, async (pipeline) => ({
+    built: await publishAndCompare(packages, pipeline, baseline, onNewCode),
+    read: await finalInputsOf(pipeline),
+  }));
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
-  await requireRoomForLayers(artifacts, { workspace, store });
+  await requireRoomForLayers(artifacts, workspace, store);
   await cancelMarks(store, marked, artifacts, host);
   const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
     name,
@@ -74,7 +72,8 @@ export async function build(
     noteBuild(workspace, store, all, host, { isDev: dev !== undefined, described });
   await Promise.all([record(artifacts), warnOfOldCode({ artifacts, built: fresh })]);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
-  if (hasGuard) await watcher?.save(workspace, new Map([...artifacts].filter(([name]) => built.has(name))));
+  const saved = saveLastBuild(workspace, read, new Map([...artifacts].filter(([name]) => built.has(name))));
+  if (updateGuardFile(workspace)) nameGaps(workspace, saved, host);
 
   const reports = [...tfvars.artifacts].map(
     ([name, artifact]) => built.get(name) ?? reportPackage(name, artifact.digest, artifact, baseline),

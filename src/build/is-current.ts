@@ -7,7 +7,7 @@ import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { BuildOptions } from "./build.ts";
 import { withPipeline } from "./pipeline/pipeline.ts";
-import { storedHere } from "./pipeline/resolve.ts";
+import { storedHere } from "./pipeline/resolution.ts";
 import { resolvePackages } from "./pipeline/resolve-all.ts";
 
 /** `build --check`: whether tfvars names what the sources would build, and the store has it. */
@@ -18,9 +18,10 @@ export async function checkBuild(workspace: Workspace, options: BuildOptions, ho
   const reports = await withPipeline(
     { workspace, store, host, refresh: options.refresh, shared: options.shared, writesNothing: true },
     (pipeline) =>
-      resolvePackages(selected, pipeline, ({ name }, resolution) =>
-        reportPackage(name, resolution.digest, storedHere(resolution), baseline),
-      ),
+      resolvePackages(selected, pipeline, ({ name }, resolution) => ({
+        ...reportPackage(name, resolution.digest, storedHere(resolution), baseline),
+        reason: pipeline.inputs.get(name)?.reason,
+      })),
   );
   const packages = withRemoved([...reports.values()], baseline, workspace.packages);
   const isCurrent = baseline?.source === "tfvars" && packages.every(({ status }) => status === "unchanged");

@@ -22,15 +22,14 @@ import { ShipError } from "../system/errors.ts";
 import { writeAtomically } from "../system/files/atomic.ts";
 import type { Host } from "../system/progress.ts";
 import { isForDeployments } from "../terraform/tfvars/file.ts";
-import { declaresGuard } from "../terraform/tfvars/guard-file.ts";
 import { formatTfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { compareDependencies, type DependencyChange, storedDependencies } from "./dependency-changes.ts";
-import { type Pipeline, withPipeline } from "./pipeline/pipeline.ts";
-import { type Resolution, storedHere } from "./pipeline/resolve.ts";
+import { declaresGuard } from "./guard/tfvars-file.ts";
+import { type Pipeline, type SharedWork, withPipeline } from "./pipeline/pipeline.ts";
+import { type Resolution, storedHere } from "./pipeline/resolution.ts";
 import { resolvePackages } from "./pipeline/resolve-all.ts";
-import type { SharedWork } from "./pipeline/shared-work.ts";
 
 export interface PreviewOptions {
   only?: readonly string[] | undefined;
@@ -123,6 +122,7 @@ async function previewPackage(
     ...reportPackage(name, resolution.digest, planned, baseline),
     artifact: storedHere(resolution),
     size,
+    reason: pipeline.inputs.get(name)?.reason,
   };
   if (report.status === "unchanged" || planned.kind === "image")
     return {

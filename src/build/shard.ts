@@ -6,6 +6,7 @@ import { selectPackages } from "../workspace/packages.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { BuildOptions } from "./build.ts";
 import { type Built, publishAndCompare } from "./compare.ts";
+import { withPipeline } from "./pipeline/pipeline.ts";
 
 /** One of `count` jobs, counted from 1. */
 export interface Shard {
@@ -25,10 +26,9 @@ export async function buildShard(
   );
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const baseline = await findBaseline(workspace, store, host);
-  const built = await publishAndCompare(
-    packages,
+  const built = await withPipeline(
     { workspace, store, host, refresh: options.refresh, shared: options.shared },
-    baseline,
+    (pipeline) => publishAndCompare(packages, pipeline, baseline),
   );
   return {
     baseline,

@@ -1,24 +1,19 @@
 import type { Inspector } from "../archive/manifest/inspector.ts";
 import type { PackageFile } from "../archive/package-file.ts";
-import type { ContainedPackage, LayerImport } from "../store/records/contents.ts";
-import type { ErrorCode, WarningCode } from "../system/codes.ts";
+import type { ReadLog } from "../archive/reads/log.ts";
+import type { Scanner } from "../archive/scan/scanner.ts";
+import type { StartContext } from "../starts/examination.ts";
+import type { ContainedPackage } from "../store/records/contents.ts";
 import type { NewScratchFolder } from "../system/files/scratch.ts";
-import type { SourcePackage, Workspace } from "../workspace/workspace.ts";
-import type { InputPaths, PackageScanner } from "./input-paths.ts";
+import type { Package, SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
 
 /** What a builder may use while it works on one package. */
-export interface BuildContext {
+export interface BuildContext extends StartContext {
   workspace: Workspace;
-  /** `.lambda-ship/cache`. Keep each entry directly inside a subfolder of it: gc drops entries by their mtime. */
-  cacheDir: string;
   /** `--refresh`: trust no cached dependencies. */
   refresh: boolean;
-  /** `build --check`: add nothing to the cache. */
-  writesNothing: boolean;
-  scanner: PackageScanner;
-  /** Present under `dev`, which watches these paths. What `scanner` is asked for is added; the builder adds the rest. */
-  paths?: InputPaths | undefined;
+  scanner: Scanner;
   inspector: Inspector;
   /** The folder is removed when the command ends. */
   scratchFolder: NewScratchFolder;
@@ -28,25 +23,30 @@ export interface BuildContext {
   tell(message: string): void;
   /** Says that it will give files of about this size, so that idle time can go into getting ready to zip them. */
   expectOutput?(bytes: number): void;
-  /** Notes an import that only a layer can satisfy, so that `check` can hold it against the plan's layers. */
-  expectInLayer?(wanted: LayerImport): void;
-  /** The package's name is added, and a repeated warning is dropped. */
-  warn(code: WarningCode, message: string): void;
-  /** Like `warn`, for what is true of this disk only, and so is no part of a record. */
-  warnOfCheckout(code: WarningCode, message: string): void;
-  /** Whether the package lists `code` under `allow`. */
-  allows(code: ErrorCode | WarningCode): boolean;
+}
+
+/** What a package depends on: the one list that the store, the guard and `dev` work from. */
+export interface Inputs {
+  /**
+   * All that decides the files, as JSON data that is the same on every machine. A store that has seen these values
+   * answers without `run`. Undefined where `run` only lists files, which is as quick as asking.
+   */
+  values: unknown;
+  /** Builders do not fill it themselves: see archive/reads/disk.ts. */
+  reads: ReadLog;
+  /** Why the rest may be incomplete, such as "its command lists no inputs". With a gap, the store records nothing. */
+  gaps: readonly string[];
+  /** Where the builder writes in the checkout. A change there is no edit. */
+  output?: string | undefined;
 }
 
 export interface PreparedBuild {
-  /**
-   * Everything that decides the files, as JSON data that is the same on every machine. A store that has seen these
-   * inputs answers without `run`. Left out when `run` is cheap, or when its inputs are not known.
-   */
-  inputs?: unknown;
+  inputs: Partial<Omit<Inputs, "reads">>;
   /** For a tool that says only afterwards what it read. `inputs` then holds the rest. */
   trace?: Trace;
   run(): Promise<PackageFile[]>;
+  /** After `run`: whether it overwrote this input with something that it made. */
+  hasRewritten?(location: string): boolean;
   /** Refuses files that would not start. It is not called for files that have passed before. */
   check?(files: readonly PackageFile[]): Promise<void>;
   /** After `run`: the dependencies among the files, for a builder that knows more of them than they say themselves. */
@@ -59,3 +59,21 @@ export type PrepareBuild<Options> = (
   context: BuildContext,
   options: Options,
 ) => Promise<PreparedBuild>;
+
+/** For builders whose output is on the disk, where another package may take it. */
+export interface Ordering {
+  /** `packages` and their producers, in groups that each take output only from earlier groups. */
+  inBuildOrder(packages: readonly Package[], workspace: Workspace): Package[][];
+  producersOf(pkg: Package, workspace: Workspace): SourcePackage[];
+  /** Makes sure that the disk holds what the sources make today. */
+  updateOutput(pkg: SourcePackage, context: BuildContext, wasResolved: boolean): Promise<void>;
+}
+
+/** Its code is loaded only when a package needs it. */
+export interface Builder<Options> {
+  load(): Promise<PrepareBuild<Options>>;
+  /** How many of its packages should be under way together, where that is more than usual. */
+  atOnce?: number;
+  /** Present for a builder that runs in the checkout, and so can change what others read. */
+  ordering?(): Promise<Ordering>;
+}

@@ -1,37 +1,40 @@
 import { type PackageFile, sizeOf } from "../archive/package-file.ts";
 import { compilePatterns } from "../archive/patterns.ts";
+import { ReadLog } from "../archive/reads/log.ts";
 import { UNZIPPED_LIMIT } from "../aws/lambda/limits.ts";
 import { hasScriptHandler } from "../starts/handlers.ts";
 import type { BuildOptions } from "../workspace/builders/options.ts";
-import type { ImagePackage, SourcePackage, ZipPackage } from "../workspace/workspace.ts";
-import type { BuildContext, PrepareBuild, PreparedBuild } from "./builder.ts";
-import { BUILDERS } from "./registry.ts";
+import type { ZipPackage } from "../workspace/workspace.ts";
+import type { BuildContext, Builder, Inputs, PreparedBuild } from "./builder.ts";
+import { builderOf } from "./registry.ts";
 import { withoutSecrets } from "./secrets/screen.ts";
 import { warnOfUnexpanded } from "./unexpanded.ts";
 
-export async function prepareBuild(pkg: ZipPackage, context: BuildContext): Promise<PreparedBuild> {
-  const plan =
-    pkg.kind === "archive"
-      ? (await import("./archive/build.ts")).prepareArchive(pkg, context)
-      : await prepareSource(pkg, context);
+/** A package whose inputs have been read. */
+export type BuildPlan = Omit<PreparedBuild, "inputs"> & { inputs: Inputs };
+
+/** Reads the package's inputs into `reads`, which keeps them even if that fails. */
+export async function prepareBuild(pkg: ZipPackage, context: BuildContext, reads = new ReadLog()): Promise<BuildPlan> {
+  const plan = await reads.during(() => prepare(pkg, context));
+  const { values, gaps = [], output } = plan.inputs;
   const run = async (): Promise<PackageFile[]> => {
     const files = markExecutables(await plan.run(), pkg);
     // A package that is too large is about to be refused, and need not be read first.
     const size = files.reduce((total, file) => total + sizeOf(file), 0);
     return size > UNZIPPED_LIMIT ? files : withoutSecrets(files, pkg, context);
   };
-  return { ...plan, run };
+  const inputs = { values, reads, gaps, output };
+  if (values !== undefined) return { ...plan, inputs, run };
+  // No record stands for such a build, so what it reads later is an input too.
+  const check: BuildPlan["check"] = async (files) => reads.during(() => plan.check?.(files));
+  return { ...plan, inputs, run: () => reads.during(run), check };
 }
 
-/** The image's `repository@sha256:…`. */
-export async function resolveImage(pkg: ImagePackage, context: BuildContext): Promise<string> {
-  return (await import("./image/pin.ts")).pinImage(pkg, context);
-}
-
-async function prepareSource(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
+async function prepare(pkg: ZipPackage, context: BuildContext): Promise<PreparedBuild> {
+  if (pkg.kind === "archive") return (await import("./archive/build.ts")).prepareArchive(pkg, context);
   warnOfUnexpanded(pkg, context);
-  const prepare = (await BUILDERS[pkg.build.use].load()) as PrepareBuild<BuildOptions>;
-  return prepare(pkg, context, pkg.build);
+  const prepareSource = await (builderOf(pkg) as Builder<BuildOptions>).load();
+  return prepareSource(pkg, context, pkg.build);
 }
 
 function markExecutables(files: readonly PackageFile[], pkg: ZipPackage): PackageFile[] {

@@ -1,4 +1,4 @@
-// The program of the `external` data source that `init` writes; see tfvars/guard-file.ts for how it is started.
+// The program of the `external` data source that `init` writes; see build/guard/tfvars-file.ts for how it is started.
 // It always exits 0, and leaves failing to a postcondition, which Terraform skips when it destroys.
 
 import { text } from "node:stream/consumers";

@@ -1,13 +1,10 @@
-import { join } from "node:path";
-import { MIN_FILES } from "../archive/manifest/digest-memo.ts";
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { Manifest } from "../archive/manifest/manifest.ts";
 import { familyOf } from "../aws/lambda/runtimes.ts";
-import type { BuildContext } from "../builders/builder.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
-import { readChecksummed, writeCache } from "../system/files/checksummed.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
+import type { StartContext } from "./examination.ts";
 
 interface StartReport {
   needs: Need[];
@@ -18,14 +15,13 @@ interface StartReport {
 export async function examine(
   pkg: ZipPackage,
   { entries, digest }: Manifest<InspectedFile>,
-  context: BuildContext,
+  context: StartContext,
 ): Promise<Need[]> {
   const { runtime = "", handler, architecture } = pkg.target;
   const hasBinaries = entries.some(({ format }) => format === `linux-${architecture}`);
   const isPython = /^python3\.\d+$/.test(runtime) && (handler !== undefined || hasBinaries);
   const javaHandler = familyOf(runtime) === "java" ? handler : undefined;
-  // A large package that is unchanged has no manifest to be judged by, so even its lack of findings is kept.
-  if (!hasBinaries && !isPython && javaHandler === undefined && entries.length < MIN_FILES) return [];
+  if (!hasBinaries && !isPython && javaHandler === undefined) return [];
   const known = recallNeeds(pkg, digest, context);
   if (known) return known;
 
@@ -35,17 +31,17 @@ export async function examine(
   if (javaHandler) await (await import("./java.ts")).checkJavaHandler(exam, javaHandler);
   exam.readings.save();
   const findings = { needs: exam.needs, warnings: exam.warnings };
-  if (exam.isComplete && !context.writesNothing) writeCache(...cacheOf(pkg, digest, context), findings);
+  if (exam.isComplete) context.cache.write(...entryOf(pkg, digest), findings);
   return report(findings, context);
 }
 
 /** What `examine` gave for this digest, with its warnings given again. */
-export function recallNeeds(pkg: ZipPackage, digest: string, context: BuildContext): Need[] | undefined {
-  const findings = context.refresh ? undefined : readChecksummed<StartReport>(...cacheOf(pkg, digest, context))?.value;
+function recallNeeds(pkg: ZipPackage, digest: string, context: StartContext): Need[] | undefined {
+  const findings = context.refresh ? undefined : context.cache.read<StartReport>(...entryOf(pkg, digest))?.value;
   return findings && report(findings, context);
 }
 
-function report({ needs, warnings }: StartReport, context: BuildContext): Need[] {
+function report({ needs, warnings }: StartReport, context: StartContext): Need[] {
   for (const { code, message } of warnings) context.warn(code as WarningCode, message);
   // `check` knows a layer's modules by their top-level names.
   for (const { kind, name, by, isCertain } of needs)
@@ -53,7 +49,7 @@ function report({ needs, warnings }: StartReport, context: BuildContext): Need[]
   return needs;
 }
 
-function cacheOf(pkg: ZipPackage, digest: string, { cacheDir }: BuildContext): [path: string, label: string] {
+function entryOf(pkg: ZipPackage, digest: string): [entry: string, label: string] {
   const settings = JSON.stringify([pkg.target, pkg.foreignBinaries, pkg.allow]);
-  return [join(cacheDir, "findings", pkg.name), `findings 1 ${digest} ${settings}`];
+  return [`findings/${pkg.name}`, `findings 1 ${digest} ${settings}`];
 }

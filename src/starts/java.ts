@@ -1,5 +1,5 @@
+import { bytesOf } from "../archive/read-file.ts";
 import { readZip } from "../archive/zip/reader.ts";
-import { bytesOf } from "../builders/inputs/package-files.ts";
 import type { Examination } from "./examination.ts";
 
 /** The class path is the root of the zip, and the jars in its lib/. */

@@ -3,6 +3,7 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { tmpdir, userInfo } from "node:os";
+import type { Witness } from "./files/witness.ts";
 import type { Resources } from "./resources.ts";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -13,10 +14,16 @@ export interface CallContext {
   signal: AbortSignal;
   resources: Resources;
   startedMs: number;
+  /** Present while a package's inputs are read. */
+  witness?: Witness | undefined;
 }
 
 const ON_WINDOWS = process.platform === "win32";
 const storage = new AsyncLocalStorage<CallContext>();
+
+export function currentWitness(): Witness | undefined {
+  return storage.getStore()?.witness;
+}
 
 export function withContext<T>(context: CallContext, work: () => T): T {
   return storage.run(context, work);

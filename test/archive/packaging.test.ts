@@ -275,7 +275,7 @@ describe.concurrent("edits", () => {
       await settled();
       digests.add(await digestOf(project));
     }
-    expect([digests.size, project.exists(".lambda-ship/cache/digests/app")]).toEqual([changes.length, true]);
+    expect(digests.size).toBe(changes.length);
     project.configure({
       packages: { app: { source: { from: "src", to: "lib" }, executable: ["/lib/3"], handler: "app.handler" } },
     });

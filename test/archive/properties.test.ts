@@ -8,6 +8,7 @@ import { Scanner } from "../../src/archive/scan/scanner.ts";
 import { WorkerPool } from "../../src/archive/workers/pool.ts";
 import { assertZipMatches } from "../../src/archive/zip/read-back.ts";
 import { Zipper } from "../../src/archive/zip/zipper.ts";
+import { Cache } from "../../src/system/files/cache.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 
 const SETTINGS = { seed: 20_260_101, numRuns: 40 };
@@ -43,14 +44,16 @@ function lay(files, { permissions = 0o44, mtime = 1e9 } = {}) {
 }
 
 async function manifestOf(dir, cacheDir) {
-  const { files } = (await Scanner.create(dir, [])).scan([{ from: dir, to: "" }]);
-  return new Inspector(cacheDir, new WorkerPool(), { savesCache: true }).manifestOf(files);
+  const { files } = (await Scanner.create({ root: dir, top: dir, ownFiles: [], varFiles: [] })).scan([
+    { from: dir, to: "" },
+  ]);
+  return new Inspector(new Cache(cacheDir), new WorkerPool()).manifestOf(files);
 }
 
 async function pack(dir, cacheDir = temporaryFolder(), beforeZipping = () => {}) {
   const manifest = await manifestOf(dir, cacheDir);
   beforeZipping();
-  const zip = await new Zipper(cacheDir, new WorkerPool()).zip("app", manifest);
+  const zip = await new Zipper(new Cache(cacheDir), new WorkerPool()).zip("app", manifest);
   await assertZipMatches(zip.bytes ?? fs.readFileSync(zip.path), manifest.entries);
   return { digest: manifest.digest, hash: zip.hash };
 }
@@ -127,7 +130,7 @@ test("packages of one run share what they have in common, and get the zips that 
     fc.asyncProperty(tree, tree, async (first, other) => {
       const moved = first.map((file) => ({ ...file, path: `moved/${file.path}`, executable: !file.executable }));
       const dirs = [lay(first), lay([...other, ...moved])];
-      const zipper = new Zipper(temporaryFolder(), new WorkerPool());
+      const zipper = new Zipper(new Cache(temporaryFolder()), new WorkerPool());
       const manifests = await Promise.all(dirs.map((dir) => manifestOf(dir, temporaryFolder())));
       for (const [index, manifest] of manifests.entries()) zipper.prepare(`p${index}`, manifest);
       for (const [index, manifest] of manifests.entries()) {
@@ -140,7 +143,7 @@ test("packages of one run share what they have in common, and get the zips that 
 
 test("content that could not be read for one zip is read again for the next", async () => {
   const project = new Project({ f: "old" });
-  const zipper = new Zipper(temporaryFolder(), new WorkerPool());
+  const zipper = new Zipper(new Cache(temporaryFolder()), new WorkerPool());
   const manifest = await manifestOf(project.dir, temporaryFolder());
   project.write({ f: "new" });
   await expect(zipper.zip("app", manifest)).rejects.toMatchObject({ code: "source-changed" });

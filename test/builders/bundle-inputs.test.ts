@@ -10,15 +10,15 @@ function traceOf(project) {
   return withContext(project, async (context, pkg) => {
     const plan = await prepareBuild(pkg, context);
     const code = (await plan.run()).map(({ content }) => String(content.location ?? Buffer.from(content))).join();
-    return { code, inputs: json(plan.inputs), ...plan.trace.result() };
+    return { code, inputs: json(plan.inputs.values), ...plan.trace.result() };
   });
 }
 
 /** Whether a build would find the record, which runs no bundler. */
-function findsRecord(project, { inputs, reads, digest }) {
+function findsRecord(project, { inputs, list, digest }) {
   return withContext(project, async (context, pkg) => {
     const plan = await prepareBuild(pkg, context);
-    return json(plan.inputs) === inputs && (await plan.trace.check(reads)) === digest;
+    return json(plan.inputs.values) === inputs && (await plan.trace.check(list)) === digest;
   });
 }
 
@@ -125,9 +125,9 @@ test.each([
   ],
   ["a tsconfig whose base is missing", { ...index(OLD), "tsconfig.json": json({ extends: "./generated.json" }) }],
 ])("nothing is recorded for %s", async (_name, files) => {
-  const { code, reads } = await traceOf(projectOf({ build: "node" }, files));
+  const { code, gaps } = await traceOf(projectOf({ build: "node" }, files));
   expect(code).toContain("OLD");
-  expect(reads).toBeUndefined();
+  expect(gaps).toHaveLength(1);
 });
 
 describe("a sibling whose main is its git-ignored output", () => {

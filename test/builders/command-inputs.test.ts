@@ -13,13 +13,27 @@ const command = {
       inputs: ["src", "../Makefile", "*.toml", "../proto/**/*.proto", "!*.log", "!src/gen"],
     },
   },
-  inputs: { "api/src/a.rs": "", Makefile: "", "api/Cargo.toml": "", "proto/v1/a.proto": "" },
+  inputs: {
+    "api/src/a.rs": "",
+    Makefile: "",
+    "api/Cargo.toml": "",
+    "proto/v1/a.proto": "",
+    "api/.gitignore": "target/",
+    "api/sub/.gitignore": "\uFEFF/local\r\n",
+    "api/build.sh": "",
+    "api/sub/b.toml": "",
+  },
   others: {
     "api/src/out/a": "",
     "api/src/a.log": "",
     "api/src/gen/a.rs": "",
     "api/src/node_modules/a": "",
-    "api/sub/b.toml": "",
+    "api/README.md": "",
+    "api/main.tf": "",
+    "api/tests/a.rs": "",
+    "api/sub/b.test.ts": "",
+    "api/target/a": "",
+    "api/sub/local": "",
     "proto/v1/a.md": "",
   },
 };
@@ -53,7 +67,6 @@ test("a wildcard among a command's inputs does not reach what tools keep", async
 testRefusals([
   [{ build: "command" }, {}, "config-invalid"],
   [{ build: { use: "command", run: "x", output: "o", inputs: ["*.rs"] } }, { "api/a": "" }, "input-missing"],
-  [{ build: { use: "command", run: "x", output: "o", inputs: ["!docs/"] } }, { "api/a": "" }, "build-options"],
 ]);
 
 const withInputs = (inputs, files, more = {}) =>

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { installOnce } from "../../src/builders/tools/dependency-cache.ts";
+import { Cache } from "../../src/system/files/cache.ts";
 import { projectOf, withContext } from "./support.ts";
 
 /** One command, in which three packages ask for the same install: two at once, and one later. */
@@ -32,7 +33,9 @@ test("an install is shared within a command and with the next, and --refresh rep
 
 test("a command that writes nothing still installs once", async () => {
   const project = projectOf({}, {});
-  expect(await countInstalls(project, { writesNothing: true })).toBe(1);
+  expect(
+    await countInstalls(project, { cache: new Cache(project.path(".lambda-ship/cache"), { isReadOnly: true }) }),
+  ).toBe(1);
   expect(project.exists(".lambda-ship/cache")).toBe(false);
 });
 

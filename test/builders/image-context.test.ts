@@ -1,25 +1,28 @@
 import { expect, test } from "vitest";
-import { withDisk } from "../../src/build/guard/inputs.ts";
+import { ReadLog } from "../../src/archive/reads/log.ts";
+import { savedReadsOf } from "../../src/archive/reads/saved.ts";
 import { readImageSources } from "../../src/builders/image/context.ts";
 import { repositoryNameOf } from "../../src/builders/image/repository.ts";
-import { InputPaths } from "../../src/builders/input-paths.ts";
-import { loadWorkspace } from "../../src/workspace/load.ts";
-import type { ImagePackage } from "../../src/workspace/workspace.ts";
+import { InputPaths } from "../../src/deploy/dev/input-paths.ts";
 import { Project } from "../rig/project.ts";
+import { withContext } from "./support.ts";
 
 const DOCKERFILE = "FROM scratch\nCOPY . /\n";
 
 async function read(files, image = {}) {
   const project = new Project({ "app/Dockerfile": DOCKERFILE, ...files });
   project.configure({ packages: { app: { image: { repository: "app", context: "app", ...image } } } });
-  const workspace = loadWorkspace({ config: project.path("lambda-ship.yaml") }, { notify: () => {} });
-  const pkg = workspace.packages[0] as ImagePackage;
-  const [paths, warnings] = [new InputPaths(), []];
-  const sources = await withDisk(workspace, { env: {}, ownFiles: [], varFiles: [] }, (contextFor) =>
-    readImageSources(pkg.recipe, { ...contextFor(pkg), paths, warnOfCheckout: (_code, text) => warnings.push(text) }),
+  const [log, warnings] = [new ReadLog(), []];
+  const sources = await withContext(project, (context, pkg) =>
+    log.during(() =>
+      readImageSources(pkg.recipe, { ...context, warnOfCheckout: (_code, text) => warnings.push(text) }),
+    ),
   );
+  const paths = new InputPaths({ reads: savedReadsOf(log, project.path(".lambda-ship")) }, project.dir);
+  const watches = (path) =>
+    paths.isAffectedBy({ location: project.path(path), isFolder: false, isRename: !project.exists(path) });
   const names = sources.files.map(({ path }) => path).filter((path) => !/Dockerfile|ignore$/.test(path));
-  return { ...sources, names: names.sort(), warnings, watches: (path) => paths.has(project.path(path), false) };
+  return { ...sources, names: names.sort(), warnings, watches };
 }
 
 const inApp = (names) => Object.fromEntries(names.map((name) => [`app/${name}`, "x"]));

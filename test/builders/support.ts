@@ -25,7 +25,9 @@ function withPlan(project, use, warnings = []) {
 }
 
 export function fingerprint(project) {
-  return withPlan(project, ({ inputs }, pkg) => (inputs === undefined ? undefined : fingerprintOf(pkg, inputs)));
+  return withPlan(project, ({ inputs: { values, gaps } }, pkg) =>
+    values === undefined || gaps.length > 0 ? undefined : fingerprintOf(pkg, values),
+  );
 }
 
 /** Runs the builder in this process. Resolves to path → text, with `*` after an executable's path and `@` after a link's. */

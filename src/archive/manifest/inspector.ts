@@ -1,4 +1,5 @@
 import { Budget } from "../../system/concurrency.ts";
+import type { Cache } from "../../system/files/cache.ts";
 import { type DiskFile, type FileSummary, type PackageFile, sizeOf } from "../package-file.ts";
 import { summaryOf } from "../read-file.ts";
 import type { WorkerPool } from "../workers/pool.ts";
@@ -9,16 +10,14 @@ export interface InspectedFile extends ManifestEntry, PackageFile, FileSummary {
 
 /** Turns file lists into manifests, reading only the files that the stat cache does not know. */
 export class Inspector {
-  readonly #cacheDir: string;
+  readonly #cache: Cache;
   readonly #pool: WorkerPool;
-  readonly #savesCache: boolean;
   // One list at a time, so that a file which two packages share is read for the first only.
   readonly #oneAtATime = new Budget(1);
 
-  constructor(cacheDir: string, pool: WorkerPool, { savesCache }: { savesCache: boolean }) {
-    this.#cacheDir = cacheDir;
+  constructor(cache: Cache, pool: WorkerPool) {
+    this.#cache = cache;
     this.#pool = pool;
-    this.#savesCache = savesCache;
   }
 
   /** Fills in the hash and format of each file that is on disk. */
@@ -47,13 +46,13 @@ export class Inspector {
       else byScan.set(content.scan, [content]);
     }
     for (const [scan, group] of byScan) {
-      const cache = scan === undefined ? undefined : new StatCache(this.#cacheDir, scan, group);
+      const cache = scan === undefined ? undefined : new StatCache(this.#cache, scan, group);
       cache?.recall();
       const unknown = group.filter((file) => file.summary === undefined);
       if (unknown.length === 0) continue;
       const readAtMs = Date.now();
       await this.#read(unknown);
-      if (this.#savesCache) cache?.save(unknown, readAtMs);
+      cache?.save(unknown, readAtMs);
     }
   }
 

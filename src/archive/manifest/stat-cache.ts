@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { encodeEach } from "../../system/bytes.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
+import type { Cache } from "../../system/files/cache.ts";
 import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
 import type { DiskFile, FileSummary } from "../package-file.ts";
 
@@ -32,20 +31,22 @@ function isQuickToRead(files: readonly DiskFile[]): boolean {
 
 /** Remembers each file's summary with its size, times and inode, so that an unchanged file is never opened. */
 export class StatCache {
-  readonly #path: string;
+  readonly #cache: Cache;
+  readonly #entry: string;
   readonly #label: string;
   readonly #files: readonly DiskFile[];
   #hasSameFiles = false;
 
-  constructor(cacheDir: string, scan: string, files: readonly DiskFile[]) {
-    this.#path = join(cacheDir, "stat", sha256(scan));
+  constructor(cache: Cache, scan: string, files: readonly DiskFile[]) {
+    this.#cache = cache;
+    this.#entry = `stat/${sha256(scan)}`;
     this.#label = `stamps 2 ${scan}`;
     this.#files = files;
   }
 
   /** Fills in the summary of every file that has not changed since `save`. */
   recall(): void {
-    const saved = isQuickToRead(this.#files) ? undefined : readChecksummed<Header>(this.#path, this.#label);
+    const saved = isQuickToRead(this.#files) ? undefined : this.#cache.read<Header>(this.#entry, this.#label);
     if (saved === undefined) return;
     const { value: header, attachment } = saved;
     const numbers = new Float64Array(header.rows * NUMBERS_PER_ROW);
@@ -70,7 +71,7 @@ export class StatCache {
 
   /** Call once the files that `recall` did not know have been `read`. */
   save(read: readonly DiskFile[], readAtMs: number): void {
-    if (isQuickToRead(this.#hasSameFiles ? read : this.#files)) return;
+    if (this.#cache.isReadOnly || isQuickToRead(this.#hasSameFiles ? read : this.#files)) return;
     const numbers = new Float64Array(this.#files.length * NUMBERS_PER_ROW);
     const header: Header = { rows: this.#files.length, formats: {} };
     const hashes = encodeEach(this.#files, ({ size, mtimeMs, ctimeMs, ino, summary }, row) => {
@@ -83,7 +84,11 @@ export class StatCache {
       if (format) header.formats[row] = format;
       return sha256;
     });
-    writeCache(this.#path, this.#label, header, [new Uint8Array(numbers.buffer), ...hashes, ...this.#locations()]);
+    this.#cache.write(this.#entry, this.#label, header, [
+      new Uint8Array(numbers.buffer),
+      ...hashes,
+      ...this.#locations(),
+    ]);
   }
 
   #locations(): Buffer[] {

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { codeOf } from "../../system/errors.ts";
+import { exists, realPathOf } from "../../system/files/lookup.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import { isMissing } from "../../system/files/read.ts";
 import type { IndexModes } from "../../system/git/git.ts";
@@ -9,10 +10,11 @@ import type { Matcher } from "../patterns.ts";
 import { badLink, refuseSecretTarget } from "./bad-links.ts";
 import {
   type FoundLink,
-  fileAt,
   type LeftOut,
   type Listing,
   MAX_FILES,
+  namedFile,
+  noteTree,
   tooManyFiles,
   type WalkRules,
   walk,
@@ -107,6 +109,15 @@ export class LinkResolver {
       this.#files.push(linkFile(path, link.target));
       return;
     }
+    try {
+      this.#follow(link, path);
+    } catch (error) {
+      if (!link.mount.rules.isIgnored || codeOf(error) !== "bad-symlink") throw error;
+      this.#files.push(linkFile(path, link.target));
+    }
+  }
+
+  #follow(link: OpenLink, path: string): void {
     const { exclude, modes } = link.mount.rules;
     // `node_modules/` names a folder, and a link to one is meant as well.
     if (exclude(`${link.path}/`)) return;
@@ -152,11 +163,12 @@ export class LinkResolver {
     const stats = statSync(real);
     refuseSecretTarget(link, mount.rules, real, stats.isDirectory());
     if (!stats.isDirectory()) {
-      this.#files.push(fileAt(real, path, stats, mount.rules));
+      this.#files.push(namedFile(real, path, mount.rules));
       return;
     }
     if (loops(link, real)) throw badLink(link, path, "loops");
-    this.#addListing(mount, walk(real, link.path, mount.rules), [...followed, real]);
+    const listing = noteTree(real, link.path, mount.rules, walk(real, link.path, mount.rules));
+    this.#addListing(mount, listing, [...followed, real]);
   }
 }
 
@@ -166,7 +178,8 @@ function loops({ followed, location }: OpenLink, real: string): boolean {
 
 function realTarget(link: FoundLink, path: string, modes: IndexModes): string {
   try {
-    let real = realpathSync.native(link.location);
+    // Asked this way, the log has where the link leads, or that it dangles.
+    let real = exists(link.location) ? realPathOf(link.location) : realpathSync.native(link.location);
     for (let hops = 0; modes.links.has(real) && lstatSync(real).isFile(); hops++) {
       if (hops === MAX_HOPS) throw badLink(link, path, "loops");
       real = realpathSync.native(resolve(dirname(real), readFileSync(real, "utf8")));

@@ -1,4 +1,4 @@
-import { type Listing, type WalkRules, walk } from "./walk.ts";
+import { type Listing, noteTree, type WalkRules, walk } from "./walk.ts";
 
 const MAX_REMEMBERED_FILES = 30_000;
 
@@ -9,6 +9,10 @@ export class Listings {
   #rememberedFiles = 0;
 
   of(location: string, rules: WalkRules): Listing {
+    return noteTree(location, "", rules, this.#find(location, rules));
+  }
+
+  #find(location: string, rules: WalkRules): Listing {
     if (rules.scan === undefined) return walk(location, "", rules);
     const known = this.#listings.get(rules.scan);
     const listing = known ?? walk(location, "", rules);

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
@@ -9,6 +9,7 @@ import { isDependencyOnDisk } from "../dependency-files.ts";
 import { type Reason, ruleFor } from "../left-out.ts";
 import { diskFile, type PackageFile, sourceChanged } from "../package-file.ts";
 import { literalPattern, type Matcher } from "../patterns.ts";
+import { currentLog, type TreeRules } from "../reads/log.ts";
 
 /** A symlink as found. What becomes of it depends on the rest of the package. */
 export interface FoundLink {
@@ -35,7 +36,11 @@ export interface Listing {
 }
 
 export interface WalkRules {
+  /** The rest as data, for the log of reads. Whoever walks without it notes what was read. */
+  tree?: TreeRules;
   exclude: Matcher;
+  /** For `ScanOptions.unignored`: the test for paths within a folder. */
+  isIgnored?: ((folder: string) => (path: string) => boolean) | undefined;
   /** Whether files are left out by default for this reason. */
   leavesOut(reason: Reason): boolean;
   /** Whether the config asks for such a file by name. */
@@ -62,6 +67,8 @@ export function tooManyFiles(where: string): ShipError {
 export function walk(location: string, path: string, rules: WalkRules): Listing {
   const listing: Listing = { files: [], links: [], leftOut: [] };
   const ownFolders = new Set([...rules.ownFiles].map((file) => dirname(file)));
+  const isIgnored = rules.isIgnored?.(location);
+  const start = path === "" ? "" : `${path}/`;
   const visit = (folder: string, prefix: string): void => {
     const holdsOwnFiles = ownFolders.has(folder);
     for (const entry of readFolder(folder)) {
@@ -69,7 +76,7 @@ export function walk(location: string, path: string, rules: WalkRules): Listing 
       const entryPath = prefix + entry.name;
       const isFolder = entry.isDirectory();
       const tested = isFolder ? `${entryPath}/` : entryPath;
-      if (rules.exclude(tested)) continue;
+      if (rules.exclude(tested) || isIgnored?.(tested.slice(start.length))) continue;
       if (holdsOwnFiles && rules.ownFiles.has(entryLocation) && !rules.isKept(tested)) continue;
       const rule = ruleFor(entry.name, entryPath, isFolder);
       if (rule && rules.leavesOut(rule.reason) && !rules.isKept(tested)) {
@@ -85,11 +92,28 @@ export function walk(location: string, path: string, rules: WalkRules): Listing 
     }
     if (listing.files.length > MAX_FILES) throw tooManyFiles(quote(displayPath(location)));
   };
-  visit(location, path === "" ? "" : `${path}/`);
+  visit(location, start);
   return listing;
 }
 
-export function fileAt(location: string, path: string, stats: Stats, rules: WalkRules): PackageFile {
+export function noteTree(location: string, path: string, { tree }: WalkRules, listing: Listing): Listing {
+  if (tree) currentLog()?.note({ kind: "tree", location, rules: { ...tree, path }, listing });
+  return listing;
+}
+
+/** A file that a source or a link names. */
+export function namedFile(location: string, path: string, rules: WalkRules): PackageFile {
+  const file = fileAt(location, path, statSync(location), rules);
+  currentLog()?.note({ kind: "file", location, file });
+  return file;
+}
+
+export function fileAt(
+  location: string,
+  path: string,
+  stats: Stats,
+  rules: Pick<WalkRules, "modes" | "scan">,
+): PackageFile {
   if (!stats.isFile()) {
     const kind = stats.isSocket() ? "a socket" : stats.isFIFO() ? "a FIFO" : "a device";
     throw new ShipError({
@@ -111,7 +135,7 @@ function addEntry(listing: Listing, location: string, path: string, rules: WalkR
     listing.links.push({ path, location, target: readlinkSync(location).replaceAll(sep, "/") });
   } else if (rules.modes.links.size > 0 && rules.modes.links.has(location)) {
     listing.links.push({ path, location, target: readFileSync(location, "utf8") });
-  } else {
+  } else if (stats.isFile() || !rules.isIgnored) {
     listing.files.push(fileAt(location, path, stats, rules));
   }
 }

@@ -2,8 +2,8 @@ import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { encodeEach } from "../../system/bytes.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
-import { HASH_LENGTH, sha256 } from "../../system/hash.ts";
+import type { Cache } from "../../system/files/cache.ts";
+import { HASH_LENGTH } from "../../system/hash.ts";
 import type { ManifestEntry } from "../manifest/manifest.ts";
 import { COMPRESSOR } from "./deflate.ts";
 import { type Compressed, readOwnZip } from "./writer.ts";
@@ -12,9 +12,7 @@ import { type Compressed, readOwnZip } from "./writer.ts";
 interface Index {
   zip: string;
   /** Of the whole zip. It shows damage as well as a hash does, in a tenth of the time. */
-  crc?: number;
-  /** The zip's base64 SHA-256, in a stored index that has no CRC. */
-  hash?: string;
+  crc: number;
 }
 
 // An entry may be reused only if compressing it again would give the same bytes.
@@ -24,10 +22,12 @@ const FEW_FILES = 20;
 
 /** Keeps each package's last zip in the cache, where the next build finds most of its entries. */
 export class LastZips {
+  readonly #cache: Cache;
   readonly #folder: string;
 
-  constructor(cacheDir: string) {
-    this.#folder = join(cacheDir, "zips");
+  constructor(cache: Cache) {
+    this.#cache = cache;
+    this.#folder = join(cache.folder, "zips");
   }
 
   pathFor(name: string, digest: string): string {
@@ -40,7 +40,7 @@ export class LastZips {
     wanted: readonly { sha256: string }[],
     offer: (contentHash: string, entry: Compressed) => void,
   ): void {
-    const index = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL);
+    const index = this.#cache.read<Index>(indexOf(name), INDEX_LABEL);
     const hashes = index?.attachment.toString("latin1") ?? "";
     const mayHelp = wanted.length > FEW_FILES || wanted.some((file) => hashes.includes(file.sha256));
     const bytes = index && mayHelp ? this.#readZip(index.value) : undefined;
@@ -54,24 +54,23 @@ export class LastZips {
 
   /** Records the package's new zip, and drops the one before it. */
   replace(name: string, path: string, crc: number, entries: readonly ManifestEntry[]): void {
-    const previous = readChecksummed<Index>(this.#indexPath(name), INDEX_LABEL)?.value.zip;
+    const previous = this.#cache.read<Index>(indexOf(name), INDEX_LABEL)?.value.zip;
     const index: Index = { zip: basename(path), crc };
     const hashes = encodeEach(entries, (entry) => entry.sha256);
-    writeCache(this.#indexPath(name), INDEX_LABEL, index, hashes);
+    this.#cache.write(indexOf(name), INDEX_LABEL, index, hashes);
     if (previous !== undefined && previous !== index.zip) rmSync(join(this.#folder, previous), { force: true });
   }
 
-  #readZip({ zip, crc, hash }: Index): Buffer | undefined {
+  #readZip({ zip, crc }: Index): Buffer | undefined {
     try {
       const bytes = readFileSync(join(this.#folder, zip));
-      const isWhole = crc === undefined ? sha256(bytes, "base64") === hash : crc32(bytes) === crc;
-      return isWhole ? bytes : undefined;
+      return crc32(bytes) === crc ? bytes : undefined;
     } catch {
       return undefined;
     }
   }
+}
 
-  #indexPath(name: string): string {
-    return join(this.#folder, `${name}.index`);
-  }
+function indexOf(name: string): string {
+  return `zips/${name}.index`;
 }

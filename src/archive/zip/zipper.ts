@@ -2,6 +2,7 @@ import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { Budget } from "../../system/concurrency.ts";
 import { renameOver, temporaryPathBeside } from "../../system/files/atomic.ts";
+import type { Cache } from "../../system/files/cache.ts";
 import type { InspectedFile } from "../manifest/inspector.ts";
 import { type Manifest, type ManifestEntry, unzippedSize } from "../manifest/manifest.ts";
 import type { WorkerPool } from "../workers/pool.ts";
@@ -27,9 +28,9 @@ export class Zipper {
   // One zip at a time: each keeps every core busy, and memory holds the contents of few.
   readonly #oneAtATime = new Budget(1);
 
-  constructor(cacheDir: string, pool: WorkerPool) {
+  constructor(cache: Cache, pool: WorkerPool) {
     this.#pool = pool;
-    this.#lastZips = new LastZips(cacheDir);
+    this.#lastZips = new LastZips(cache);
     this.#compressor = new Compressor(pool, this.#lastZips);
   }
 

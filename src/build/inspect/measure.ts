@@ -8,7 +8,7 @@ import { type ContainedPackage, readContents } from "../../store/records/content
 import { readManifest } from "../../store/records/manifests.ts";
 import type { Store } from "../../store/store.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import type { Resolution } from "../pipeline/resolve.ts";
+import type { Resolution } from "../pipeline/resolution.ts";
 
 /** What a zip holds. */
 export interface Measured {

@@ -1,4 +1,5 @@
 import { parseKnownFiles } from "@smithy/core/config";
+import { otherInterpreter } from "../../starts/run/excuses.ts";
 import { type RunOutcome, runZip } from "../../starts/run/run-zip.ts";
 import { currentEnv, homeFolder, type Variables } from "../../system/context.ts";
 import { type Host, warn } from "../../system/progress.ts";
@@ -6,7 +7,7 @@ import { redact } from "../../system/secrets.ts";
 import { quote } from "../../system/text.ts";
 import { selectPackage } from "../../workspace/packages.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { functionOf, otherInterpreter, withZips } from "./packages.ts";
+import { functionOf, withZips } from "./packages.ts";
 
 export interface LocalInvocation {
   name: string;

@@ -1,16 +1,14 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { familyOf } from "../../aws/lambda/runtimes.ts";
-import { versionOf } from "../../starts/interpreters.ts";
 import { cannotRun, type LocalFunction, requireRunnable } from "../../starts/run/launch.ts";
-import type { RunOutcome, ZipRun } from "../../starts/run/run-zip.ts";
+import type { ZipRun } from "../../starts/run/run-zip.ts";
 import type { ZipArtifact } from "../../store/artifact.ts";
 import { openStore } from "../../store/open.ts";
 import { isFolder } from "../../system/files/lookup.ts";
 import type { Host } from "../../system/progress.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { type Pipeline, withPipeline } from "../pipeline/pipeline.ts";
-import type { Resolution } from "../pipeline/resolve.ts";
+import type { Resolution } from "../pipeline/resolution.ts";
 import { resolvePackages } from "../pipeline/resolve-all.ts";
 
 /** Throws `cannot-run-locally` for a package that is no function of ours to run. */
@@ -65,12 +63,6 @@ function canRun(pkg: Package, workspace: Workspace): boolean {
   } catch {
     return false;
   }
-}
-
-/** "ran on Node 20, and the runtime is nodejs22.x"; undefined if it ran on the runtime's version. */
-export function otherInterpreter(runtime: string, { interpreterVersion }: RunOutcome): string | undefined {
-  if (interpreterVersion === undefined || interpreterVersion === versionOf(runtime)) return undefined;
-  return `ran on ${familyOf(runtime) === "node" ? "Node" : "Python"} ${interpreterVersion}, and the runtime is ${runtime}`;
 }
 
 async function readZipOf(name: string, resolution: Resolution, { store, zipper }: Pipeline): Promise<Buffer> {

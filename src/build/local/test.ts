@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { findExcuse, summarizeFailure } from "../../starts/run/excuses.ts";
+import { findExcuse, otherInterpreter, summarizeFailure } from "../../starts/run/excuses.ts";
 import { withUnzipped, type ZipRun } from "../../starts/run/run-zip.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { codeOf, messageOf } from "../../system/errors.ts";
@@ -7,7 +7,7 @@ import { type Host, report, step } from "../../system/progress.ts";
 import { redact } from "../../system/secrets.ts";
 import { selectPackages } from "../../workspace/packages.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
-import { otherInterpreter, withZips } from "./packages.ts";
+import { withZips } from "./packages.ts";
 
 export interface TestOptions {
   only?: readonly string[] | undefined;

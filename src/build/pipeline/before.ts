@@ -1,4 +1,3 @@
-import { describeEnding, runTool } from "../../builders/tools/run.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { Package } from "../../workspace/workspace.ts";
@@ -9,6 +8,7 @@ export async function runBefore(pkg: Package, pipeline: Pipeline): Promise<void>
   const { name, before: line } = pkg;
   if (line === undefined) return;
   const { workspace, status } = pipeline.contextFor(name);
+  const { describeEnding, runTool } = await import("../../builders/tools/run.ts");
   status(`running ${line}`);
   await runTool({
     command: line,

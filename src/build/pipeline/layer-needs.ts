@@ -1,12 +1,10 @@
-import { join } from "node:path";
 import type { ManifestEntry } from "../../archive/manifest/manifest.ts";
-import type { BuildWarning, Need } from "../../store/records/fingerprints.ts";
+import type { Need } from "../../store/records/fingerprints.ts";
 import { readManifest } from "../../store/records/manifests.ts";
 import type { WarningCode } from "../../system/codes.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
-import type { Resolution } from "./resolve.ts";
+import type { Resolution } from "./resolution.ts";
 
 interface Resolved {
   digest: string;
@@ -47,19 +45,16 @@ export class LayerNeeds {
     const names = pkg.layers?.packages ?? [];
     const layers = workspace.withStack(null).packages.filter(({ name }) => names.includes(name));
     const digests = layers.map(({ name }) => this.#resolved.get(name)?.digest);
-    const { cacheDir, writesNothing, warn } = this.#pipeline.contextFor(pkg.name);
-    const path = join(cacheDir, "layer-needs", pkg.name);
+    const { cache, warn } = this.#pipeline.contextFor(pkg.name);
     const label = `layer needs 1 ${JSON.stringify([needs, digests, pkg.layers, pkg.allow, [pkg, ...layers].map(({ target }) => target)])}`;
-    let warnings = readChecksummed<BuildWarning[]>(path, label)?.value;
-    if (warnings === undefined) {
+    const warnings = await cache.remember(`layer-needs/${pkg.name}`, label, async () => {
       const built = layers.map(async (layer) => {
         const { digest, entries } = this.#resolved.get(layer.name) as Resolved;
         return { pkg: layer, entries: entries ?? (await readManifest(store, layer.name, digest))?.entries };
       });
       const [{ holdAgainstLayers }, all] = await Promise.all([import("../../starts/layers.ts"), Promise.all(built)]);
-      warnings = holdAgainstLayers(pkg, needs, all);
-      if (!writesNothing) writeCache(path, label, warnings);
-    }
+      return holdAgainstLayers(pkg, needs, all);
+    });
     for (const { code, message } of warnings) warn(code as WarningCode, message);
   }
 }

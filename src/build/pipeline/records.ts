@@ -1,76 +1,93 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { BuildContext, PreparedBuild } from "../../builders/builder.ts";
-import type { Traced } from "../../builders/trace.ts";
+import { ReadLog } from "../../archive/reads/log.ts";
+import type { BuildContext } from "../../builders/builder.ts";
+import type { BuildPlan } from "../../builders/prepare.ts";
+import type { Trace, Traced } from "../../builders/trace.ts";
+import type { StoredArtifact } from "../../store/artifact.ts";
 import { type ReadList, readReadLists, type StoredLists } from "../../store/records/reads.ts";
 import type { Store } from "../../store/store.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
+import { remember } from "../../system/memo.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import { fingerprintOf, type Lookup, lookUpFingerprint } from "./fingerprint.ts";
+import type { Job } from "./job.ts";
 
 const LABEL = "reads 1";
 
-/** Finds what the store knows of one package's inputs. Each fingerprint is asked for once. */
-export class PackageRecords {
-  /** The trace by which `findBuilt` found a record. */
+export interface FoundRecord extends Lookup {
+  artifact: StoredArtifact;
+  store: Store;
+  /** The trace by which it was found. */
   traced: Traced | undefined;
-  /** If `findBuilt` had to ask for them. */
+}
+
+type Subject = { pkg: ZipPackage; context: BuildContext };
+
+const ofOwnStore = new WeakMap<Job, PackageRecords>();
+
+/** Finds what a store knows of one package's inputs. Each fingerprint is asked for once. */
+export class PackageRecords {
+  /** If `find` had to ask for them. */
   storedLists: StoredLists | undefined;
-  readonly #pkg: ZipPackage;
-  readonly #plan: PreparedBuild;
+  readonly #subject: Subject;
+  readonly #plan: BuildPlan;
   readonly #store: Store;
-  readonly #context: BuildContext;
   readonly #lookups = new Map<string, Promise<Lookup>>();
   #last: ReadList | undefined;
 
-  constructor(pkg: ZipPackage, plan: PreparedBuild, store: Store, context: BuildContext) {
-    this.#pkg = pkg;
+  constructor(subject: Subject, plan: BuildPlan, store: Store) {
+    this.#subject = subject;
     this.#plan = plan;
     this.#store = store;
-    this.#context = context;
+  }
+
+  static of(job: Job, plan: BuildPlan): PackageRecords {
+    return remember(ofOwnStore, job, () => new PackageRecords(job, plan, job.pipeline.store));
   }
 
   /** The record of an earlier build of the same inputs, if its zip exists. */
-  async findBuilt(): Promise<Lookup | undefined> {
-    if (this.#plan.inputs === undefined) return undefined;
-    if (this.#plan.trace === undefined) return ifBuilt(await this.lookUp());
+  async find(): Promise<FoundRecord | undefined> {
+    const { inputs, trace } = this.#plan;
+    if (inputs.values === undefined || inputs.gaps.length > 0) return undefined;
+    if (trace === undefined) return this.#findBy(undefined);
+    const tryList = async (list: ReadList): Promise<FoundRecord | undefined> => {
+      const traced = await retrace(trace, list);
+      return traced.digest === undefined ? undefined : this.#findBy(traced);
+    };
     // This checkout's last list nearly always fits, and saves asking for the store's.
-    this.#last = readChecksummed<ReadList>(this.#cachePath, LABEL)?.value;
-    const found = this.#last && (await this.#tryList(this.#last));
-    if (found) return found;
-    this.storedLists = await readReadLists(this.#store, this.#pkg.name);
-    const { lists } = this.storedLists;
-    const results = await Promise.all(lists.map((list) => this.#tryList(list)));
-    const index = results.findIndex(Boolean);
-    if (index !== -1) this.remember(lists[index] as ReadList);
-    return results[index];
-  }
-
-  /** `trace` is the digest of what a traced builder read. */
-  lookUp(trace?: string): Promise<Lookup> {
-    const fingerprint = fingerprintOf(this.#pkg, this.#plan.inputs, trace);
-    const lookup = this.#lookups.get(fingerprint) ?? lookUpFingerprint(this.#store, this.#pkg.name, fingerprint);
-    this.#lookups.set(fingerprint, lookup);
-    return lookup;
-  }
-
-  remember(list: ReadList): void {
-    if (!this.#context.writesNothing && !isDeepStrictEqual(list, this.#last)) writeCache(this.#cachePath, LABEL, list);
-  }
-
-  async #tryList(list: ReadList): Promise<Lookup | undefined> {
-    const digest = await this.#plan.trace?.check(list);
-    if (digest === undefined) return undefined;
-    const found = ifBuilt(await this.lookUp(digest));
-    if (found) this.traced = { reads: list, digest };
+    this.#last = lastListOf(this.#subject);
+    const byLast = this.#last && (await tryList(this.#last));
+    if (byLast) return byLast;
+    this.storedLists = await readReadLists(this.#store, this.#subject.pkg.name);
+    const others = this.storedLists.lists.filter((list) => !isDeepStrictEqual(list, this.#last));
+    const found = (await Promise.all(others.map(tryList))).find(Boolean);
+    if (found?.traced) this.remember(found.traced.list);
     return found;
   }
 
-  get #cachePath(): string {
-    return join(this.#context.cacheDir, "reads", this.#pkg.name);
+  lookUp(fingerprint: string): Promise<Lookup> {
+    return remember(this.#lookups, fingerprint, () =>
+      lookUpFingerprint(this.#store, this.#subject.pkg.name, fingerprint),
+    );
+  }
+
+  remember(list: ReadList): void {
+    const { pkg, context } = this.#subject;
+    if (!isDeepStrictEqual(list, this.#last)) context.cache.write(`reads/${pkg.name}`, LABEL, list);
+  }
+
+  async #findBy(traced: Traced | undefined): Promise<FoundRecord | undefined> {
+    const lookup = await this.lookUp(fingerprintOf(this.#subject.pkg, this.#plan.inputs.values, traced?.digest));
+    return lookup.artifact && { ...lookup, artifact: lookup.artifact, store: this.#store, traced };
   }
 }
 
-function ifBuilt(lookup: Lookup): Lookup | undefined {
-  return lookup.artifact ? lookup : undefined;
+/** What the package's tool looked at when it last ran in this checkout. */
+export function lastListOf({ pkg, context }: Subject): ReadList | undefined {
+  return context.cache.read<ReadList>(`reads/${pkg.name}`, LABEL)?.value;
+}
+
+/** What `list` finds now. */
+export async function retrace(trace: Trace, list: ReadList): Promise<Traced> {
+  const reads = new ReadLog();
+  return { list, reads, gaps: [], digest: await reads.during(() => trace.check(list)) };
 }

@@ -1,7 +1,7 @@
 import { step } from "../../system/progress.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
-import type { Resolution } from "./resolve.ts";
+import type { Resolution } from "./resolution.ts";
 import { withRetryOnEdit } from "./retry.ts";
 import { Schedule } from "./schedule.ts";
 

@@ -1,15 +1,13 @@
+import { builderOf, orderingIn } from "../../builders/registry.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { report } from "../../system/progress.ts";
 import type { Package, SourcePackage } from "../../workspace/workspace.ts";
 import { BuildError } from "./failures.ts";
 import { LayerNeeds } from "./layer-needs.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { type Resolution, resolvePackage } from "./resolve.ts";
+import type { Resolution } from "./resolution.ts";
 import { withRetryOnEdit } from "./retry.ts";
 import { Stopped, Throttle, type Ticket } from "./throttle.ts";
-
-// The Node builder makes one esbuild pass of the bundles that are under way at the same time.
-const MIN_NODE_PACKAGES_AT_ONCE = 32;
 
 type Work = (pkg: Package) => Promise<void>;
 
@@ -34,19 +32,20 @@ export class Schedule {
     const { groups, producers } = await this.#order();
     await this.#runBeforeLines(groups.flat());
     const wanted = new Set(this.#packages);
-    const { concurrency } = this.#pipeline.store;
+    const { steps, store } = this.#pipeline;
     const read: Work = async (pkg) => {
-      if (wanted.has(pkg))
-        await this.#throttle.withTicket(uses("node", pkg), (ticket) => work(pkg, () => this.#resolve(pkg, ticket)));
-      if (producers.has(pkg)) await this.#updateOutput(pkg as SourcePackage, wanted.has(pkg));
+      const withTicket = (ticket: Ticket): Promise<void> => work(pkg, () => this.#resolve(pkg, ticket));
+      if (wanted.has(pkg)) await this.#throttle.withTicket(withTicket, atOnceOf(pkg));
+      if (!producers.has(pkg)) return;
+      const update = (): Promise<void> => steps.updateOutput(pkg as SourcePackage, this.#pipeline, wanted.has(pkg));
+      await withRetryOnEdit(pkg, this.#pipeline, update);
     };
     for (const group of groups) {
-      const others = group.filter((pkg) => !uses("node", pkg));
-      const bundles = group.filter((pkg) => uses("node", pkg));
-      await Promise.all([
-        this.#each(bundles, Math.max(MIN_NODE_PACKAGES_AT_ONCE, concurrency), read),
-        this.#each(others, concurrency, read),
-      ]);
+      const lanes = [...new Set(group.map(atOnceOf))].map((atOnce) => {
+        const packages = group.filter((pkg) => atOnceOf(pkg) === atOnce);
+        return this.#each(packages, Math.max(atOnce ?? 0, store.concurrency), read);
+      });
+      await Promise.all(lanes);
     }
     await this.store(
       this.#packages.filter((pkg) => this.#needs.concerns(pkg)),
@@ -55,7 +54,7 @@ export class Schedule {
   }
 
   async #resolve(pkg: Package, ticket: Ticket): Promise<Resolution> {
-    const resolution = await resolvePackage(pkg, this.#pipeline, ticket);
+    const resolution = await this.#pipeline.steps.resolve(pkg, this.#pipeline, ticket);
     this.#needs.add(pkg, resolution);
     return resolution;
   }
@@ -73,31 +72,22 @@ export class Schedule {
 
   async #order(): Promise<{ groups: (readonly Package[])[]; producers: Set<Package> }> {
     const { workspace } = this.#pipeline;
-    if (!workspace.withStack(null).packages.some((pkg) => uses("command", pkg)))
-      return { groups: [this.#packages], producers: new Set() };
-    const { inBuildOrder, producersOf } = await import("../../builders/command/order.ts");
+    const ordering = orderingIn(workspace);
+    if (ordering === undefined) return { groups: [this.#packages], producers: new Set() };
+    const { inBuildOrder, producersOf } = await ordering();
     const groups = inBuildOrder(this.#packages, workspace);
     return { groups, producers: new Set(groups.flat().flatMap((pkg) => producersOf(pkg, workspace))) };
   }
 
   /** One at a time, since they share the workspace. */
   async #runBeforeLines(packages: readonly Package[]): Promise<void> {
-    const runs = this.#pipeline.shared?.beforeRuns ?? new Map<string | undefined, Promise<void>>();
+    const runs = new Map<string | undefined, Promise<void>>();
     for (const pkg of packages.filter(({ before }) => before !== undefined)) {
       if (!runs.has(pkg.before) && this.#errors.size > 0) continue;
-      const run = runs.get(pkg.before) ?? (await import("./before.ts")).runBefore(pkg, this.#pipeline);
+      const run = runs.get(pkg.before) ?? this.#pipeline.steps.runBefore(pkg, this.#pipeline);
       runs.set(pkg.before, run);
       await withRetryOnEdit(pkg, this.#pipeline, () => run).catch((error) => this.#errors.set(pkg.name, error));
     }
-  }
-
-  async #updateOutput(pkg: SourcePackage, isWanted: boolean): Promise<void> {
-    const { bringOutputUpToDate } = await import("../../builders/command/build.ts");
-    const context = this.#pipeline.contextFor(pkg.name);
-    const fresh = this.#pipeline.shared?.freshOutputs;
-    const wasResolved = isWanted || fresh?.has(pkg.name) === true;
-    await withRetryOnEdit(pkg, this.#pipeline, () => bringOutputUpToDate(pkg, context, { wasResolved }));
-    fresh?.add(pkg.name);
   }
 
   async #each(packages: readonly Package[], limit: number, work: Work): Promise<void> {
@@ -114,6 +104,6 @@ export class Schedule {
   }
 }
 
-function uses(builder: string, pkg: Package): boolean {
-  return pkg.kind === "source" && pkg.build.use === builder;
+function atOnceOf(pkg: Package): number | undefined {
+  return builderOf(pkg)?.atOnce;
 }

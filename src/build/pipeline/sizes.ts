@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { unzippedSize } from "../../archive/manifest/manifest.ts";
 import { UNZIPPED_LIMIT } from "../../aws/lambda/limits.ts";
 import type { Artifacts, ZipArtifact } from "../../store/artifact.ts";
@@ -6,34 +5,42 @@ import { readManifest } from "../../store/records/manifests.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
+import type { Cache } from "../../system/files/cache.ts";
 import { formatBytes, quote } from "../../system/text.ts";
-import { cacheDirOf } from "../../workspace/state-folder.ts";
+import { cacheOf } from "../../workspace/state-folder.ts";
 import type { Workspace, ZipPackage } from "../../workspace/workspace.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { Resolution } from "./resolution.ts";
 
 /** Where to look for a stored zip's size. */
 interface Sources {
-  workspace: Workspace;
+  cache: Cache;
   store: Store;
-  writesNothing?: boolean;
 }
 
 /** The size is kept in the cache, so that an unchanged build asks the store for nothing more. */
-export async function storedUnzippedSize(name: string, artifact: ZipArtifact, sources: Sources): Promise<number> {
-  const { workspace, store, writesNothing } = sources;
-  const [path, label] = [join(cacheDirOf(workspace), "sizes", name), `size ${artifact.digest}`];
-  const known = readChecksummed<number>(path, label)?.value;
-  if (known !== undefined) return known;
-  const entries =
-    (await readManifest(store, name, artifact.digest))?.entries ??
-    (await (await import("../../archive/zip/reader.ts")).readZip(await store.readArtifact(artifact)));
-  const size = unzippedSize(entries);
-  if (!writesNothing) writeCache(path, label, size);
-  return size;
+export function storedUnzippedSize(name: string, artifact: ZipArtifact, { cache, store }: Sources): Promise<number> {
+  return cache.remember(`sizes/${name}`, `size ${artifact.digest}`, async () =>
+    unzippedSize(
+      (await readManifest(store, name, artifact.digest))?.entries ??
+        (await (await import("../../archive/zip/reader.ts")).readZip(await store.readArtifact(artifact))),
+    ),
+  );
 }
 
-export function requireWithinBudget({ name, maxSize }: ZipPackage, size: number): void {
-  if (maxSize === undefined || size <= maxSize) return;
+/** Call after the records have been asked, so that a new budget applies to a zip that is stored already. */
+export async function withinBudget(
+  { name, maxSize }: ZipPackage,
+  resolution: Resolution,
+  pipeline: Pipeline,
+): Promise<Resolution> {
+  if (maxSize === undefined || pipeline.acceptsAnySize) return resolution;
+  const store = (resolution.state === "known" && resolution.elsewhere) || pipeline.store;
+  const size =
+    resolution.state === "built"
+      ? unzippedSize(resolution.manifest.entries)
+      : await storedUnzippedSize(name, resolution.artifact as ZipArtifact, { cache: pipeline.cache, store });
+  if (size <= maxSize) return resolution;
   throw new ShipError({
     code: "over-max-size",
     message: `${formatBytes(size)} unzipped is ${formatBytes(size - maxSize)} over its maxSize of ${formatBytes(maxSize)}`,
@@ -42,12 +49,13 @@ export function requireWithinBudget({ name, maxSize }: ZipPackage, size: number)
 }
 
 /** Checks that each function, with the layers that the config gives it, is within Lambda's size limit. */
-export async function requireRoomForLayers(artifacts: Artifacts, sources: Sources): Promise<void> {
-  const functions = sources.workspace.packages.flatMap(({ name, layers }) =>
+export async function requireRoomForLayers(artifacts: Artifacts, workspace: Workspace, store: Store): Promise<void> {
+  const sources = { cache: cacheOf(workspace), store };
+  const functions = workspace.packages.flatMap(({ name, layers }) =>
     layers?.packages.length ? [[name, ...layers.packages]] : [],
   );
   const sizes = new Map<string, number>();
-  await mapConcurrently([...new Set(functions.flat())], sources.store.concurrency, async (name) => {
+  await mapConcurrently([...new Set(functions.flat())], store.concurrency, async (name) => {
     const artifact = artifacts.get(name);
     if (artifact && artifact.kind !== "image") sizes.set(name, await storedUnzippedSize(name, artifact, sources));
   });

@@ -1,10 +1,7 @@
 import { withScratch } from "../../system/files/scratch.ts";
-import { isGuarded } from "../../terraform/tfvars/guard-file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
-import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { BuildOptions } from "../build.ts";
-import { InputRecorder } from "../guard/recorder.ts";
 import type { Shard } from "../shard.ts";
 import { SharedBuilds } from "./shared-builds.ts";
 
@@ -13,7 +10,7 @@ interface Selection {
   shard?: Shard | undefined;
 }
 
-export type StackShare = Selection & Pick<BuildOptions, "shared" | "recorder">;
+export type StackShare = Selection & Pick<BuildOptions, "shared">;
 
 /** Lends `work` the options with which each stack takes its part in one build. */
 export function withSharedBuilds<T>(
@@ -27,13 +24,10 @@ export function withSharedBuilds<T>(
   const selected = selectPackages({ ...top, packages }, only).filter(
     (_, index) => !shard || index % shard.count === shard.index - 1,
   );
-  const guarded = stacks.find((stack) => unlessUnset(() => isGuarded(stack)));
-  const recorder = guarded && new InputRecorder(guarded);
   return withScratch((scratchFolder) => {
     const shared = new SharedBuilds(stacks, scratchFolder);
     return work((stack) => ({
       shared,
-      recorder,
       only: (only ?? shard) && selected.filter((pkg) => stack.packages.includes(pkg)).map(({ name }) => name),
       shard: shard && { index: 1, count: 1 },
     }));

@@ -1,6 +1,7 @@
 import type { PackageFile } from "../../archive/package-file.ts";
-import type { BuildContext, PreparedBuild } from "../../builders/builder.ts";
+import type { BuildContext } from "../../builders/builder.ts";
 import type { OpenStack } from "../../builders/image/copy.ts";
+import type { BuildPlan } from "../../builders/prepare.ts";
 import type { ImageArtifact, StoredArtifact } from "../../store/artifact.ts";
 import { Copier } from "../../store/copy.ts";
 import { openStore } from "../../store/open.ts";
@@ -8,14 +9,17 @@ import type { Store } from "../../store/store.ts";
 import { throwIfAborted } from "../../system/abort.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import type { NewScratchFolder } from "../../system/files/scratch.ts";
-import type { Workspace, ZipPackage } from "../../workspace/workspace.ts";
+import { remember } from "../../system/memo.ts";
+import type { ImagePackage, Workspace } from "../../workspace/workspace.ts";
+import type { InputsSeen } from "../inputs/saved-inputs.ts";
 import { lookUpFingerprint } from "../pipeline/fingerprint.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
-import { PackageRecords } from "../pipeline/records.ts";
-import type { Resolution } from "../pipeline/resolve.ts";
-import type { FoundElsewhere, SharedWork } from "../pipeline/shared-work.ts";
+import type { Job } from "../pipeline/job.ts";
+import type { Pipeline, SharedWork } from "../pipeline/pipeline.ts";
+import { type FoundRecord, PackageRecords } from "../pipeline/records.ts";
+import { known, type Resolution } from "../pipeline/resolution.ts";
+import type { Steps } from "../pipeline/steps.ts";
 
-interface Made {
+interface Shared {
   resolution: Resolution;
   /** The store that `resolution` speaks of. */
   store: Store;
@@ -26,13 +30,15 @@ interface Made {
 
 /** Builds each package for the first stack that has it, and gives the later ones the same bytes. */
 export class SharedBuilds implements SharedWork {
-  readonly beforeRuns = new Map<string | undefined, Promise<void>>();
-  readonly freshOutputs = new Set<string>();
   readonly scratchFolder: NewScratchFolder;
+  readonly inputs: InputsSeen = new Map();
   readonly #stacks: readonly Workspace[];
-  readonly #made = new Map<string, Made>();
+  readonly #beforeRuns = new Map<string | undefined, Promise<void>>();
+  /** The commands whose output is on the disk already. */
+  readonly #freshOutputs = new Set<string>();
+  readonly #zips = new Map<string, Shared>();
   readonly #images = new Map<string, { image: ImageArtifact; source: OpenStack }>();
-  readonly #failures = new Map<string, { error: unknown; pipeline: Pipeline }>();
+  readonly #failures = new Map<string, { error: unknown; workspace: Workspace }>();
   readonly #stores = new Map<Workspace, Promise<Store>>();
   readonly #copiers = new Map<string, Copier>();
 
@@ -41,40 +47,57 @@ export class SharedBuilds implements SharedWork {
     this.scratchFolder = scratchFolder;
   }
 
-  async resolve(
-    pkg: ZipPackage,
+  wrap(own: Steps): Steps {
+    return {
+      runBefore: (pkg, pipeline) => remember(this.#beforeRuns, pkg.before, () => own.runBefore(pkg, pipeline)),
+      resolve: async (pkg, pipeline, ticket) =>
+        pkg.kind === "image"
+          ? ((await this.#copyImage(pkg, pipeline)) ?? own.resolve(pkg, pipeline, ticket))
+          : this.#resolveOnce(pkg.name, pipeline, (noting) => own.resolve(pkg, noting, ticket)),
+      findRecord: async (job, plan) => (await own.findRecord(job, plan)) ?? this.#findElsewhere(job, plan),
+      runBuilder: (job, plan) => this.#unlessFailed(job, () => own.runBuilder(job, plan)),
+      publish: async (pkg, resolution, pipeline) => {
+        const published = await own.publish(pkg, resolution, pipeline);
+        this.#noteStored(pkg.name, published.artifact, pipeline);
+        return published;
+      },
+      updateOutput: async (pkg, pipeline, wasResolved) => {
+        await own.updateOutput(pkg, pipeline, wasResolved || this.#freshOutputs.has(pkg.name));
+        this.#freshOutputs.add(pkg.name);
+      },
+    };
+  }
+
+  async #resolveOnce(
+    name: string,
     pipeline: Pipeline,
     resolve: (pipeline: Pipeline) => Promise<Resolution>,
   ): Promise<Resolution> {
-    const earlier = this.#made.get(pkg.name);
+    const earlier = this.#zips.get(name);
     // A stack asks twice only after a file has changed under it.
     if (earlier && earlier.lastAskedBy !== pipeline) {
       earlier.lastAskedBy = pipeline;
-      for (const warning of earlier.warnings) pipeline.contextFor(pkg.name).warn(...warning);
-      return this.#bringHere(pkg.name, earlier, pipeline);
+      for (const warning of earlier.warnings) pipeline.contextFor(name).warn(...warning);
+      return this.#bringHere(name, earlier, pipeline);
     }
-    const warnings: Made["warnings"] = [];
+    const warnings: Shared["warnings"] = [];
     const resolution = await resolve(notingWarnings(pipeline, warnings));
+    // What stands in for a missing archive belongs to one store.
+    if (resolution.state === "pending") return resolution;
     const elsewhere = resolution.state === "known" ? resolution.elsewhere : undefined;
-    const made = { resolution, store: elsewhere ?? pipeline.store, warnings, lastAskedBy: pipeline };
-    this.#made.set(pkg.name, made);
-    return elsewhere ? this.#bringHere(pkg.name, made, pipeline) : resolution;
+    const shared = { resolution, store: elsewhere ?? pipeline.store, warnings, lastAskedBy: pipeline };
+    this.#zips.set(name, shared);
+    return elsewhere ? this.#bringHere(name, shared, pipeline) : resolution;
   }
 
   /** So a new stack at the front of the list does not give the others a new build of the same code. */
-  async findElsewhere(
-    pkg: ZipPackage,
-    plan: PreparedBuild,
-    context: BuildContext,
-  ): Promise<FoundElsewhere | undefined> {
-    if (plan.inputs === undefined) return undefined;
-    const later = this.#stacks.slice(this.#stacks.findIndex(({ stack }) => stack === context.workspace.stack) + 1);
-    for (const workspace of later.filter(({ packages }) => packages.includes(pkg))) {
+  async #findElsewhere(job: Job, plan: BuildPlan): Promise<FoundRecord | undefined> {
+    if (plan.inputs.values === undefined || plan.inputs.gaps.length > 0) return undefined;
+    const later = this.#stacks.slice(this.#stacks.findIndex(({ stack }) => stack === job.pipeline.workspace.stack) + 1);
+    for (const workspace of later.filter(({ packages }) => packages.includes(job.pkg))) {
       try {
-        const store = await this.#storeOf(workspace);
-        const records = new PackageRecords(pkg, plan, store, context);
-        const found = await records.findBuilt();
-        if (found) return { ...found, store, traced: records.traced };
+        const found = await new PackageRecords(job, plan, await this.#storeOf(workspace)).find();
+        if (found) return found;
       } catch {
         // That stack reports it in its own turn.
         throwIfAborted();
@@ -83,42 +106,46 @@ export class SharedBuilds implements SharedWork {
     return undefined;
   }
 
-  async runBuilder({ name }: ZipPackage, plan: PreparedBuild, pipeline: Pipeline): Promise<PackageFile[]> {
-    const failure = this.#failures.get(name);
-    if (failure && failure.pipeline.workspace !== pipeline.workspace) throw failure.error;
-    this.#failures.delete(name);
-    const files = await plan.run().catch((error) => {
-      this.#failures.set(name, { error, pipeline });
+  /** A builder that has failed for an earlier stack does not run again. */
+  async #unlessFailed(
+    { pkg, pipeline: { workspace } }: Job,
+    run: () => Promise<PackageFile[]>,
+  ): Promise<PackageFile[]> {
+    const failure = this.#failures.get(pkg.name);
+    if (failure && failure.workspace !== workspace) throw failure.error;
+    this.#failures.delete(pkg.name);
+    const files = await run().catch((error) => {
+      this.#failures.set(pkg.name, { error, workspace });
       throw error;
     });
-    this.freshOutputs.add(name);
+    this.#freshOutputs.add(pkg.name);
     return files;
   }
 
-  async copyImage(name: string, pipeline: Pipeline): Promise<ImageArtifact | undefined> {
-    const first = this.#images.get(name);
-    return (
-      first && (await import("../../builders/image/copy.ts")).promoteImage(name, first.image, first.source, pipeline)
-    );
+  /** The image that an earlier stack has built, in this stack's repository. */
+  async #copyImage({ name, recipe }: ImagePackage, pipeline: Pipeline): Promise<Resolution | undefined> {
+    const first = recipe && this.#images.get(name);
+    if (first === undefined) return undefined;
+    const { promoteImage } = await import("../../builders/image/copy.ts");
+    return known(await promoteImage(name, first.image, first.source, pipeline));
   }
 
   /** From here on the artifact is copied, and its list of files need not stay in memory. */
-  hasStored(name: string, artifact: StoredArtifact | ImageArtifact, { workspace, store }: Pipeline): void {
+  #noteStored(name: string, artifact: StoredArtifact | ImageArtifact, { workspace, store }: Pipeline): void {
     if (artifact.kind === "image" && !this.#images.has(name))
       this.#images.set(name, { image: artifact, source: { workspace, store } });
-    const made = this.#made.get(name);
-    if (made?.resolution.state !== "built") return;
-    made.resolution = { state: "known", digest: artifact.digest, artifact, needs: made.resolution.needs };
-    made.store = store;
+    const shared = this.#zips.get(name);
+    if (shared?.resolution.state !== "built") return;
+    shared.resolution = known(artifact, { needs: shared.resolution.needs });
+    shared.store = store;
   }
 
-  async #bringHere(name: string, { resolution, store: from }: Made, pipeline: Pipeline): Promise<Resolution> {
+  async #bringHere(name: string, { resolution, store: from }: Shared, pipeline: Pipeline): Promise<Resolution> {
     const { store, contextFor, workspace } = pipeline;
     // A stack that has its own build of these inputs keeps it. Otherwise its plan would change with no change of code.
     const fingerprint = resolution.state === "known" ? resolution.fingerprint : undefined;
     const kept = fingerprint === undefined ? undefined : await lookUpFingerprint(store, name, fingerprint);
-    if (kept?.artifact)
-      return { state: "known", digest: kept.artifact.digest, artifact: kept.artifact, needs: kept.needs };
+    if (kept?.artifact) return known(kept.artifact, { needs: kept.needs });
     const own = await store.findArtifact(name, resolution.digest);
     if (resolution.state === "built") {
       const { pending } = resolution;
@@ -138,8 +165,7 @@ export class SharedBuilds implements SharedWork {
     if (!store.mayWrite) return { ...resolution, elsewhere: from };
 
     const route = `${from.location} ${workspace.stack}`;
-    const copier = this.#copiers.get(route) ?? new Copier(from, store);
-    this.#copiers.set(route, copier);
+    const copier = remember(this.#copiers, route, () => new Copier(from, store));
     const { status } = contextFor(name);
     if (!own) status(`copying from ${from.location}`);
     return {
@@ -150,13 +176,11 @@ export class SharedBuilds implements SharedWork {
   }
 
   #storeOf(workspace: Workspace): Promise<Store> {
-    const store = this.#stores.get(workspace) ?? openStore(workspace.storeSettings(), { notify: () => {} });
-    this.#stores.set(workspace, store);
-    return store;
+    return remember(this.#stores, workspace, () => openStore(workspace.storeSettings(), { notify: () => {} }));
   }
 }
 
-function notingWarnings(pipeline: Pipeline, warnings: Made["warnings"]): Pipeline {
+function notingWarnings(pipeline: Pipeline, warnings: Shared["warnings"]): Pipeline {
   const contextFor = (name: string): BuildContext => {
     const context = pipeline.contextFor(name);
     const warn: BuildContext["warn"] = (code, message) => {

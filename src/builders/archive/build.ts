@@ -12,11 +12,11 @@ import { withoutSecretNames, withoutWorkspaceFiles } from "../secrets/output.ts"
 import { installOnce } from "../tools/dependency-cache.ts";
 import type { Extracted } from "./extract.ts";
 
-/** No inputs are declared: an archive that differs only in its timestamps must write nothing to the store. */
+/** It has no values to record: an archive that differs only in its timestamps must write nothing to the store. */
 export function prepareArchive(pkg: ArchivePackage, context: BuildContext): PreparedBuild {
   return {
+    inputs: {},
     run: async () => {
-      context.paths?.addFile(pkg.archive);
       if (isFile(pkg.archive)) return openArchive(pkg.archive, pkg, context);
       throw new ShipError({
         code: "archive-missing",

@@ -9,9 +9,8 @@ import type { OptionsOf } from "../../workspace/builders/options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
-import type { BuildContext, PreparedBuild } from "../builder.ts";
+import type { BuildContext, Ordering, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
-import { LOCAL_STATE } from "../inputs/input-files.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { placeInLayer } from "../layer.ts";
@@ -20,7 +19,7 @@ import { withoutWorkspaceFiles } from "../secrets/output.ts";
 import { hashVariables, requireDeclaredVariables } from "./environment.ts";
 import { findInputs } from "./inputs.ts";
 import { requireLocalProjects } from "./local-projects.ts";
-import { outputsBeside } from "./order.ts";
+import { inBuildOrder, producersOf } from "./order.ts";
 import { CommandOutput } from "./output.ts";
 import { runExclusively, whenIdle } from "./queue.ts";
 import { type Command, runAfresh } from "./run.ts";
@@ -40,15 +39,16 @@ export async function prepareCommand(
     const made = await runAfresh(command, context, () => collect(resolveTyped(folder, options.output), pkg, context));
     return [...made, ...scanOthers(pkg, context)];
   };
-  return { inputs, run: () => runExclusively([folder, output.location], context.workspace, run) };
+  return {
+    inputs,
+    run: () => runExclusively([folder, output.location], context.workspace, run),
+    hasRewritten: (location) => output.isRewritten(location) && context.scanner.git.statusOf(location) !== "tracked",
+  };
 }
 
-/** For a package that takes this one's output: makes sure that the disk holds what the sources make today. */
-export async function bringOutputUpToDate(
-  pkg: SourcePackage,
-  context: BuildContext,
-  { wasResolved }: { wasResolved: boolean },
-): Promise<void> {
+export const ORDERING: Ordering = { inBuildOrder, producersOf, updateOutput };
+
+async function updateOutput(pkg: SourcePackage, context: BuildContext, wasResolved: boolean): Promise<void> {
   const { command } = await readCommand(pkg, context, pkg.build as Options);
   const { folder, options, output, key } = command;
   await runExclusively([folder, output.location], context.workspace, async () => {
@@ -63,26 +63,13 @@ async function readCommand(
   pkg: SourcePackage,
   context: BuildContext,
   options: Options,
-): Promise<{ command: Command; inputs: object | undefined }> {
+): Promise<{ command: Command; inputs: PreparedBuild["inputs"] }> {
   requireDeclaredVariables(options);
   const { folder } = compiledSourceOf(pkg);
   const output = new CommandOutput(resolveTyped(folder, options.output), folder, context.workspace);
-  // Without inputs there is no record to keep true, so one plain file may stay. A zip would keep its old entries.
-  const isInput = (location: string): boolean => location === output.location && !ARCHIVE.test(location);
-  const command = { pkg, options, folder, output, isInput, key: undefined };
-  if (!output.holdsSource) context.paths?.addOutput(output.location);
-  if (options.inputs === undefined) {
-    context.paths?.addTree(folder, LOCAL_STATE);
-    return { command, inputs: undefined };
-  }
-
   await whenIdle([output.location]);
-  const files = findInputs(
-    folder,
-    options.inputs,
-    [output.location, ...outputsBeside(pkg, context.workspace)],
-    context,
-  );
+  const place = { pkg, options, folder, output };
+  const files = findInputs(place, context);
   const { made, sources, leftovers } = output.classify();
   const generated = new Set(made);
   files.remove((location) => generated.has(location));
@@ -91,10 +78,7 @@ async function readCommand(
     const other = new Set([...made, ...leftovers]);
     files.add(output.location, [], (path) => !other.has(join(output.location, path)));
   }
-  const locations = new Set(files.locations());
-  if (!context.allows("input-unlisted")) requireLocalProjects(folder, [...locations]);
-
-  const inputs = {
+  const values = {
     recipe: "command 1",
     run: options.run,
     output: relativePath(folder, resolveTyped(folder, options.output)),
@@ -102,8 +86,17 @@ async function readCommand(
     files: await files.digest(folder),
     others: await digestOf(scanOthers(pkg, context), context),
   };
-  const key = sha256(JSON.stringify([pkg.name, pkg.target, inputs]));
-  return { command: { ...command, isInput: (location) => locations.has(location), key }, inputs };
+  const inputs = { values, output: output.holdsSource ? undefined : output.location };
+  if (options.inputs === undefined) {
+    // There is no record to keep true, so one plain file may stay. A zip would keep its old entries.
+    const isInput = (location: string): boolean => location === output.location && !ARCHIVE.test(location);
+    const gaps = ["its command lists no inputs"];
+    return { command: { ...place, isInput, key: undefined }, inputs: { ...inputs, gaps } };
+  }
+  const locations = new Set(files.locations());
+  if (!context.allows("input-unlisted")) requireLocalProjects(folder, [...locations]);
+  const key = sha256(JSON.stringify([pkg.name, pkg.target, values]));
+  return { command: { ...place, isInput: (location) => locations.has(location), key }, inputs };
 }
 
 function scanOthers(pkg: SourcePackage, context: BuildContext): PackageFile[] {

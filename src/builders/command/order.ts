@@ -3,6 +3,7 @@ import { compilePatterns } from "../../archive/patterns.ts";
 import { ShipError } from "../../system/errors.ts";
 import { isFile, realPathOf } from "../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../system/files/paths.ts";
+import { oncePer } from "../../system/memo.ts";
 import { quote } from "../../system/text.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { Package, SourcePackage, Workspace } from "../../workspace/workspace.ts";
@@ -17,7 +18,7 @@ interface Places {
   useOf(output: string): Use | undefined;
 }
 
-const placesByWorkspace = new WeakMap<Workspace, Places[]>();
+const placesIn = oncePer((workspace: Workspace): Places[] => workspace.withStack(null).packages.map(placesOf));
 
 /** The command packages whose output `pkg` takes, also where the stack leaves them out. */
 export function producersOf(pkg: Package, workspace: Workspace): SourcePackage[] {
@@ -29,7 +30,10 @@ export function outputsBeside(pkg: Package, workspace: Workspace): string[] {
   return neighboursOf(pkg, workspace).flatMap(({ other, takes }) => (takes ? [] : (other.output as string)));
 }
 
-/** `packages` and their producers, in groups that each take output only from earlier groups. */
+export function allOutputs(workspace: Workspace): string[] {
+  return placesIn(workspace).flatMap(({ output }) => output ?? []);
+}
+
 export function inBuildOrder(packages: readonly Package[], workspace: Workspace): Package[][] {
   const depths = new Map<Package, number>();
   const depthOf = (pkg: Package, path: readonly Package[]): number => {
@@ -47,8 +51,7 @@ export function inBuildOrder(packages: readonly Package[], workspace: Workspace)
 }
 
 function neighboursOf(pkg: Package, workspace: Workspace): { other: Places; takes: boolean }[] {
-  const all = placesByWorkspace.get(workspace) ?? workspace.withStack(null).packages.map(placesOf);
-  placesByWorkspace.set(workspace, all);
+  const all = placesIn(workspace);
   const own = all.find((places) => places.pkg === pkg) ?? placesOf(pkg);
   return all.flatMap((other) => {
     const use = other.output === undefined || other.output === own.output ? undefined : own.useOf(other.output);

@@ -1,10 +1,10 @@
-import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
+import { lstatSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ruleFor } from "../../archive/left-out.ts";
-import { readChecksummed, writeCache } from "../../system/files/checksummed.ts";
-import { realPathOf } from "../../system/files/lookup.ts";
+import { namesIn } from "../../archive/reads/disk.ts";
+import { Cache } from "../../system/files/cache.ts";
+import { exists, realPathOf, writtenAt } from "../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../system/files/paths.ts";
-import { isMissing } from "../../system/files/read.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -32,7 +32,10 @@ export class CommandOutput {
   readonly asideFolder: string;
   readonly #folder: string;
   readonly #workspace: Workspace;
-  readonly #recordFile: string;
+  readonly #state: Cache;
+  readonly #entry: string;
+  /** The files that were there before the last run, and that it wrote to. */
+  #rewritten = new Map<string, string>();
 
   /** The command runs in `folder`. */
   constructor(location: string, folder: string, workspace: Workspace) {
@@ -41,8 +44,9 @@ export class CommandOutput {
     this.location = isWithin(workspace.root, real) ? real : location;
     this.#folder = folder;
     this.#workspace = workspace;
-    this.#recordFile = join(workspace.stateDir, "outputs", sha256(relativePath(workspace.root, location)));
-    this.asideFolder = `${this.#recordFile}.aside`;
+    this.#state = new Cache(workspace.stateDir);
+    this.#entry = `outputs/${sha256(relativePath(workspace.root, location))}`;
+    this.asideFolder = join(workspace.stateDir, `${this.#entry}.aside`);
   }
 
   /** Whether the command works inside its output, so that all else in there is its source. */
@@ -83,7 +87,16 @@ export class CommandOutput {
       folders: [...folders].filter((folder) => !before?.folders.has(folder)).map((folder) => this.#pathOf(folder)),
       key,
     };
-    writeCache(this.#recordFile, "output 1", lastRun);
+    this.#state.write(this.#entry, "output 1", lastRun);
+    const isRewritten = ([location, stats]: [string, Stats]): boolean =>
+      versionOf(before?.files.get(location) ?? stats) !== versionOf(stats);
+    this.#rewritten = new Map([...files].filter(isRewritten).map(([location, stats]) => [location, versionOf(stats)]));
+  }
+
+  /** Whether the file is as the run that has just ended rewrote it. */
+  isRewritten(location: string): boolean {
+    const stats = lstatSync(location, { throwIfNoEntry: false });
+    return stats !== undefined && this.#rewritten.get(location) === versionOf(stats);
   }
 
   /** Whether the disk holds all that a run under `key` left. */
@@ -101,14 +114,19 @@ export class CommandOutput {
     const visit = (location: string): void => {
       const stats = lstatSync(location, { throwIfNoEntry: false });
       if (stats === undefined || ownFiles.includes(location)) return;
-      if (!stats.isDirectory()) return void listing.files.set(location, stats);
+      if (!stats.isDirectory()) {
+        // An edit makes a file the user's, so its time belongs in the log of reads.
+        writtenAt(location);
+        return void listing.files.set(location, stats);
+      }
       listing.folders.add(location);
       for (const name of namesIn(location)) {
         const reason = ruleFor(name, name, false)?.reason;
         if (reason !== "tool-folder" && reason !== "terraform") visit(location + sep + name);
       }
     };
-    if (!lstatSync(this.location, { throwIfNoEntry: false })?.isSymbolicLink()) visit(this.location);
+    if (exists(this.location) && !lstatSync(this.location, { throwIfNoEntry: false })?.isSymbolicLink())
+      visit(this.location);
     return listing;
   }
 
@@ -117,7 +135,7 @@ export class CommandOutput {
   }
 
   #lastRun(): LastRun | undefined {
-    return readChecksummed<LastRun>(this.#recordFile, "output 1")?.value;
+    return this.#state.read<LastRun>(this.#entry, "output 1")?.value;
   }
 }
 
@@ -131,16 +149,6 @@ export interface Listing {
 export function removeEmptyParents(location: string, top: string): void {
   for (let folder = dirname(location); folder.startsWith(top + sep) && removeIfEmpty(folder); )
     folder = dirname(folder);
-}
-
-/** Another build's command may be removing the folder. */
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (isMissing(error)) return [];
-    throw error;
-  }
 }
 
 function removeIfEmpty(folder: string): boolean {

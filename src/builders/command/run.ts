@@ -8,7 +8,9 @@ import { hideFromGit } from "../../workspace/state-folder.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { describeEnding, runTool } from "../tools/run.ts";
+import { Byproducts } from "./byproducts.ts";
 import { environmentOf } from "./environment.ts";
+import { listSource } from "./inputs.ts";
 import type { CommandOutput } from "./output.ts";
 import { discardFiles, restoreFiles, withFilesAside } from "./set-aside.ts";
 
@@ -41,7 +43,8 @@ export async function runAfresh<T>(command: Command, context: BuildContext, coll
     const handle = isFolder(output.location) ? openSync(output.location, "r") : undefined;
     let succeeded = false;
     try {
-      await execute(command, context);
+      const list = (): string[] => listSource(command, context);
+      await new Byproducts(folder, context).during(list, () => execute(command, context));
       succeeded = true;
     } finally {
       const wasRemoved = handle !== undefined && fstatSync(handle).nlink === 0;

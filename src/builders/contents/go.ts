@@ -1,7 +1,7 @@
 import type { PackageFile } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import { sectionOf } from "../../starts/native/elf-section.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 
 const STANDARD_LIBRARY = "stdlib";
 

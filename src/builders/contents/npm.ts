@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { Readings } from "../../archive/readings.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { remember } from "../../system/memo.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { licenseOf, type PackageJson } from "../node/package-json.ts";
 import { waysThrough } from "./ways.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { waysThrough } from "./ways.ts";
 
 interface Wheel extends ContainedPackage {

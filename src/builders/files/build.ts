@@ -7,8 +7,12 @@ import { reportLeftOut } from "../secrets/left-out.ts";
 
 export async function prepareFiles(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
   const run = async (): Promise<PackageFile[]> => placeInLayer(scanSources(pkg, context), pkg.target);
-  if (familyOf(pkg.target.runtime) !== "node" || pkg.target.layer) return { run };
-  return { run, check: async (files) => (await import("../node/check-files.ts")).checkNodeFiles(files, pkg, context) };
+  if (familyOf(pkg.target.runtime) !== "node" || pkg.target.layer) return { inputs: {}, run };
+  return {
+    inputs: {},
+    run,
+    check: async (files) => (await import("../node/check-files.ts")).checkNodeFiles(files, pkg, context),
+  };
 }
 
 /** The package's own files, as they are on disk. */

@@ -74,7 +74,7 @@ export async function prepareGo(
     return [binary, ...others];
   };
 
-  const inputs = {
+  const values = {
     recipe: "go 2",
     toolchain: pinnedToolchain(),
     entry: relativePath(source.folder, entry),
@@ -83,7 +83,7 @@ export async function prepareGo(
     files: await files.digest(),
     others: await digestOf(others, context),
   };
-  return { inputs, run, contents: async () => contents?.() ?? [] };
+  return { inputs: { values }, run, contents: async () => contents?.() ?? [] };
 }
 
 function pathInZip(output: string): string {

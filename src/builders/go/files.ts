@@ -1,14 +1,14 @@
-import { type Dirent, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { type Dirent, mkdirSync, realpathSync } from "node:fs";
+import { basename, join, relative } from "node:path";
 import picomatch from "picomatch";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, isExcludedByDefault, type Matcher } from "../../archive/patterns.ts";
+import { listFolder } from "../../archive/reads/disk.ts";
 import { ShipError } from "../../system/errors.ts";
 import { commonFolder, isFile, isFolder, show } from "../../system/files/lookup.ts";
 import { relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { LOCAL_STATE } from "../inputs/input-files.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 
 /** Go never embeds the first four. No program depends on the others, which differ between checkouts. */
@@ -31,8 +31,6 @@ export class GoFiles {
   add(location: string): boolean {
     if (this.#files.has(location)) return true;
     if (!isFile(location)) return false;
-    // A new file beside it belongs to the same Go package.
-    if (location.endsWith(".go")) this.#context.paths?.addTree(dirname(location), LOCAL_STATE);
     const { files } = this.#context.scanner.scan([{ from: location, to: "" }], { noDefaults: true });
     for (const file of files) this.#files.set(location, { ...file, executable: false });
     return true;
@@ -61,7 +59,7 @@ export class GoFiles {
         part === undefined
           ? !entry.isSymbolicLink() && (takesHidden || !/^[._]/.test(entry.name))
           : matches(entry.name);
-      for (const { name } of readdirSync(location, { withFileTypes: true }).filter(isTaken)) {
+      for (const { name } of listFolder(location).filter(isTaken)) {
         if (this.#mayEmbed(join(location, name))) visit(join(location, name), rest);
       }
     };

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { namesIn, readBytes } from "../../archive/reads/disk.ts";
 import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
-import { findUp, inputMissing, isFile, isFolder, show } from "../../system/files/lookup.ts";
+import { findUp, inputMissing, isFile, isFolder, realPathOf, show } from "../../system/files/lookup.ts";
 import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { readText } from "../inputs/text-files.ts";
 import type { GoFiles } from "./files.ts";
@@ -54,12 +54,12 @@ function workFileFor(main: string): string | undefined {
   if (named === "off") return undefined;
   if (!named || named === "auto") return findUp(main, "go.work");
   if (!isFile(named)) throw inputMissing(named, "GOWORK");
-  return realpathSync.native(named);
+  return realPathOf(named);
 }
 
 /** Adds what the compiler reads of one package, and returns its imports. */
 function addPackage(folder: string, files: GoFiles): string[] {
-  const locations = readdirSync(folder)
+  const locations = namesIn(folder)
     .filter((name) => COMPILED.test(name) && !/^[._]/.test(name))
     .map((name) => join(folder, name))
     .filter(isFile);
@@ -80,7 +80,7 @@ function addPackage(folder: string, files: GoFiles): string[] {
 function addIncludes(source: string, folder: string, files: GoFiles): void {
   const sources = new Set([source]);
   for (const location of sources) {
-    for (const [, path = ""] of readFileSync(location, "utf8").matchAll(/^\s*#\s*include\s*"([^"]+)"/gm)) {
+    for (const [, path = ""] of String(readBytes(location)).matchAll(/^\s*#\s*include\s*"([^"]+)"/gm)) {
       if (files.add(resolve(folder, path))) sources.add(resolve(folder, path));
     }
   }

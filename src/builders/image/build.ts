@@ -2,16 +2,17 @@ import { randomBytes } from "node:crypto";
 import { type ImageLookup, lookUpImage } from "../../aws/ecr/access.ts";
 import { Repository } from "../../aws/ecr/registry.ts";
 import type { ImageUri } from "../../aws/ecr/uri.ts";
-import { type Pending, planningOnlyImage } from "../../build/pipeline/pending.ts";
-import type { Pipeline } from "../../build/pipeline/pipeline.ts";
 import { type ImageArtifact, imageArtifact } from "../../store/artifact.ts";
 import { ImageRecords } from "../../store/records/images.ts";
 import { warnIfReadOnly } from "../../store/records/record.ts";
+import type { Store } from "../../store/store.ts";
 import { ShipError } from "../../system/errors.ts";
 import { sha256 } from "../../system/hash.ts";
+import type { Host } from "../../system/progress.ts";
 import { compareText, quote } from "../../system/text.ts";
 import type { ImagePackage, ImageRecipe } from "../../workspace/workspace.ts";
-import { type ImageSources, readImageSources } from "./context.ts";
+import type { BuildContext } from "../builder.ts";
+import type { ImageSources } from "./context.ts";
 import { digestForCpu, platformOf } from "./cpu.ts";
 import { accessOf, locateRepository, repositoryNameOf } from "./repository.ts";
 
@@ -22,18 +23,30 @@ interface ImageBuild {
   args: Record<string, string>;
   fingerprint: string;
   repository: ImageUri;
-  pipeline: Pipeline;
+  site: ImageSite;
+}
+
+/** Where an image is built and recorded. */
+interface ImageSite {
+  context: BuildContext;
+  store: Store;
+  host: Host;
+}
+
+export interface UnbuiltImage {
+  fingerprint: string;
+  repository: string;
+  publish(): Promise<ImageArtifact>;
 }
 
 /** The image that the team has built of these inputs, or else how to build it. Runs no tool, and pushes nothing. */
 export async function resolveRecipe(
   pkg: ImagePackage,
-  recipe: ImageRecipe,
-  pipeline: Pipeline,
-): Promise<ImageArtifact | Pending> {
-  const context = pipeline.contextFor(pkg.name);
-  await pipeline.watcher?.willBuild(pkg, context);
-  const sources = await readImageSources(recipe, context);
+  sources: ImageSources,
+  site: ImageSite,
+): Promise<ImageArtifact | UnbuiltImage> {
+  const { context } = site;
+  const recipe = pkg.recipe as ImageRecipe;
   const args = recipe.args();
   const sortedArgs = Object.entries(args).sort(([a], [b]) => compareText(a, b));
   const fingerprint = sha256(
@@ -41,26 +54,22 @@ export async function resolveRecipe(
   );
 
   context.status("asking ECR");
-  const repository = await locateRepository(pkg.image(), pipeline.workspace);
-  const build = repository && { pkg, sources, args, fingerprint, repository, pipeline };
+  const repository = await locateRepository(pkg.image(), context.workspace);
+  const build = repository && { pkg, sources, args, fingerprint, repository, site };
   const { artifact, recordTag, hasRepository } = build ? await findBuilt(build) : NO_REPOSITORY;
   // Only a push could tell what --refresh would give.
-  if (build && artifact && (!pipeline.refresh || context.writesNothing)) {
+  if (build && artifact && (!context.refresh || context.cache.isReadOnly)) {
     // `promote` learns the image's fingerprint from the record.
-    if (recordTag === undefined && pipeline.store.mayWrite) await record(build, artifact, undefined);
+    if (recordTag === undefined && site.store.mayWrite) await record(build, artifact, undefined);
     return artifact;
   }
   return {
-    state: "pending",
-    digest: fingerprint,
-    artifact: undefined,
-    needs: [],
-    reason: "image to build",
-    placeholder: planningOnlyImage(repository ? urlOf(repository) : pkg.image(), fingerprint),
+    fingerprint,
+    repository: repository ? urlOf(repository) : pkg.image(),
     publish: async () => {
       if (build && hasRepository) return publishImage(build, recordTag);
       const { repositoryMissing } = await import("./missing-repository.ts");
-      throw await repositoryMissing(repositoryNameOf(pkg.image()), pipeline.workspace);
+      throw await repositoryMissing(repositoryNameOf(pkg.image()), context.workspace);
     },
   };
 }
@@ -89,9 +98,14 @@ async function findBuilt(build: ImageBuild): Promise<Built> {
 }
 
 async function publishImage(build: ImageBuild, recordTag: string | undefined): Promise<ImageArtifact> {
-  const { pkg, sources, args, pipeline, repository: uri } = build;
-  const { workspace, refresh } = pipeline;
-  const context = pipeline.contextFor(pkg.name);
+  const {
+    pkg,
+    sources,
+    args,
+    site: { context },
+    repository: uri,
+  } = build;
+  const { workspace, refresh } = context;
   const { buildAndPush, findContainerTool } = await import("./tools.ts");
   const tool = await findContainerTool();
   const repository = await Repository.open(uri, accessOf(workspace));
@@ -125,21 +139,21 @@ function record(
   { digest }: ImageArtifact,
   replacing: string | undefined,
 ): Promise<boolean | undefined> {
-  return warnIfReadOnly(build.pipeline.host, `record the inputs of ${quote(build.pkg.name)}`, () =>
+  return warnIfReadOnly(build.site.host, `record the inputs of ${quote(build.pkg.name)}`, () =>
     recordsOf(build).write(build.fingerprint, digest, replacing),
   );
 }
 
-function lookUp({ repository, pipeline }: ImageBuild, id: { tag: string } | { digest: string }): Promise<ImageLookup> {
-  return lookUpImage({ ...repository, ...id }, accessOf(pipeline.workspace, repository.region));
+function lookUp({ repository, site }: ImageBuild, id: { tag: string } | { digest: string }): Promise<ImageLookup> {
+  return lookUpImage({ ...repository, ...id }, accessOf(site.context.workspace, repository.region));
 }
 
 export function tagOf(fingerprint: string): string {
   return `lambda-ship-${fingerprint.slice(0, 32)}`;
 }
 
-function recordsOf({ pipeline, pkg, repository }: ImageBuild): ImageRecords {
-  return new ImageRecords(pipeline.store, pkg.name, repository);
+function recordsOf({ site, pkg, repository }: ImageBuild): ImageRecords {
+  return new ImageRecords(site.store, pkg.name, repository);
 }
 
 function urlOf({ host, name }: ImageUri): string {

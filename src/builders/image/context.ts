@@ -5,7 +5,8 @@ import { join, posix } from "node:path";
 import { isDependencyOnDisk } from "../../archive/dependency-files.ts";
 import { type Reason, ruleFor } from "../../archive/left-out.ts";
 import { linkFile, type PackageFile } from "../../archive/package-file.ts";
-import { literalPattern } from "../../archive/patterns.ts";
+import { listFolder } from "../../archive/reads/disk.ts";
+import { currentLog } from "../../archive/reads/log.ts";
 import { walk } from "../../archive/scan/walk.ts";
 import { ShipError } from "../../system/errors.ts";
 import { isFile, isFolder, realPathOf, show } from "../../system/files/lookup.ts";
@@ -35,11 +36,11 @@ export async function readImageSources(recipe: ImageRecipe, context: BuildContex
   if (!isFolder(recipe.context)) throw missing(`the context ${show(recipe.context)} is not a folder`, "image.context");
   const root = realPathOf(recipe.context);
   const dockerfiles = recipe.dockerfile ? [recipe.dockerfile] : [join(root, "Dockerfile"), join(root, "Containerfile")];
-  const dockerfilePath = firstFile(dockerfiles, context);
+  const dockerfilePath = dockerfiles.find(isFile);
   if (dockerfilePath === undefined)
     throw missing(`the Dockerfile ${show(dockerfiles[0] as string)} does not exist`, "image.dockerfile");
   const ignoreFiles = [`${dockerfilePath}.dockerignore`, join(root, ".dockerignore"), join(root, ".containerignore")];
-  const ignoreFile = firstFile(ignoreFiles, context);
+  const ignoreFile = ignoreFiles.find(isFile);
   const dockerfile = readText(dockerfilePath);
 
   const rules = new IgnoreRules(ignoreFile ? readText(ignoreFile) : "");
@@ -69,24 +70,20 @@ async function listContext(
   const { workspace } = context;
   const ownFiles = new Set([...workspace.ownFiles(), ...workspace.varFiles()]);
   const seenFolders: string[] = [];
-  const ignoredFolders: string[] = [];
   const leftOut = new Map<string, Reason>();
 
   const exclude = (tested: string): boolean => {
     const path = tested.replace(/\/$/, "");
     const [name, location, isDirectory] = [posix.basename(path), join(root, path), path !== tested];
     const isIgnored = rules.ignores(path);
-    if (isIgnored && !(isDirectory && rules.mayKeepInside(path))) {
-      if (isDirectory) ignoredFolders.push(literalPattern(path));
-      return true;
-    }
+    if (isIgnored && !(isDirectory && rules.mayKeepInside(path))) return true;
     const reason = ownFiles.has(location) ? "terraform" : reasonToLeaveOut(location, path, isDirectory);
     if (reason !== undefined && !isNamed(name)) {
       leftOut.set(path, reason);
       return true;
     }
     if (isDirectory && !isIgnored) seenFolders.push(path);
-    if (!isDirectory && (reason !== undefined || INSTALLER_SETTINGS.test(name))) context.paths?.addFile(location);
+    if (isDirectory) listFolder(location);
     return false;
   };
   const listing = walk(root, "", {
@@ -97,7 +94,10 @@ async function listContext(
     modes: await readIndexModes(findRepositoryRoot(workspace.root)),
     scan: JSON.stringify([root, "image"]),
   });
-  context.paths?.addTree(root, ignoredFolders);
+  // No scan's rules can stand for a .dockerignore, so the log gets each folder and file by itself.
+  listFolder(root);
+  for (const file of listing.files) currentLog()?.note({ kind: "file", location: join(root, file.path), file });
+  for (const { location } of listing.links) realPathOf(location);
   warnOfSecrets(leftOut, context);
 
   const files = [...listing.files, ...listing.links.map(({ path, target }) => linkFile(path, target))];
@@ -136,11 +136,6 @@ function warnOfSecrets(leftOut: ReadonlyMap<string, Reason>, context: BuildConte
 function parentsOf(path: string): string[] {
   const names = path.split("/").slice(0, -1);
   return names.map((_, index) => names.slice(0, index + 1).join("/"));
-}
-
-function firstFile(candidates: readonly string[], context: BuildContext): string | undefined {
-  for (const candidate of candidates) context.paths?.addFile(candidate);
-  return candidates.find(isFile);
 }
 
 function missing(message: string, key: string): ShipError {

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import type { ScanOptions, Source } from "../../archive/scan/scanner.ts";
 import { commonFolder, isFile, isFolder } from "../../system/files/lookup.ts";
-import { relativePath } from "../../system/files/paths.ts";
+import { ancestors, relativePath } from "../../system/files/paths.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { BuildContext } from "../builder.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
@@ -40,6 +40,16 @@ export class InputFiles {
   /** Adds a file, or what a folder holds, and returns the locations. Adds nothing if there is neither. */
   add(location: string, exclude: readonly string[] = [], wanted = (_path: string) => true): string[] {
     return this.#add(location, { exclude: [...this.#localState, ...exclude] }, wanted);
+  }
+
+  /** Like `add`, for a folder that nobody has named: what a .gitignore ignores is left out. */
+  addUnignored(folder: string, exclude: readonly string[], wanted: (path: string) => boolean = () => true): string[] {
+    // One scan may have kept a link that another has replaced by its target. What is there already wins.
+    const parents = new Set(this.locations().flatMap((location) => [...ancestors(dirname(location))]));
+    const isTaken = (location: string): boolean =>
+      parents.has(location) || [...ancestors(location)].some((place) => this.#files.has(place));
+    const options = { exclude: [...this.#localState, ...exclude], unignored: true };
+    return this.#add(folder, options, (path) => wanted(path) && !isTaken(join(folder, path)));
   }
 
   #add(location: string, options: ScanOptions, wanted: (path: string) => boolean): string[] {

@@ -1,8 +1,7 @@
-import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Source } from "../../archive/scan/scanner.ts";
 import { ShipError } from "../../system/errors.ts";
-import { exists, isFolder, show } from "../../system/files/lookup.ts";
+import { exists, isFolder, realPathOf, show } from "../../system/files/lookup.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 
 /** The source that a builder works on. Paths under `build` are relative to its folder. */
@@ -28,7 +27,7 @@ export function mainSourceOf({ sources, build }: SourcePackage): MainSource {
       fix: "correct the path, which is relative to the config file, or create the source before building",
     });
   }
-  const location = realpathSync.native(main.from);
+  const location = realPathOf(main.from);
   const others = sources.filter((source) => source !== main);
   return isFolder(location)
     ? { folder: location, file: undefined, to: main.to, others }

@@ -1,4 +1,4 @@
-import { constants, copyFileSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { hasSameStats, type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
@@ -21,15 +21,6 @@ export function pruned(files: readonly PackageFile[], prune: readonly string[] =
 
 export async function digestOf(files: readonly PackageFile[], context: BuildContext): Promise<string> {
   return (await context.inspector.manifestOf(files)).digest;
-}
-
-export function bytesOf({ content }: PackageFile): Buffer {
-  if (content instanceof Uint8Array) return Buffer.from(content);
-  try {
-    return readFileSync(content.location);
-  } catch (error) {
-    throw isMissing(error) ? sourceChanged(content.location) : error;
-  }
 }
 
 export function copyFile(file: PackageFile, destination: string): void {

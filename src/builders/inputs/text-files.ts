@@ -1,13 +1,13 @@
-import { readFileSync } from "node:fs";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
+import { readBytes } from "../../archive/reads/disk.ts";
 import { ShipError } from "../../system/errors.ts";
 import { show } from "../../system/files/lookup.ts";
 import { decodeText } from "../../system/files/read.ts";
-import { bytesOf } from "./package-files.ts";
 
 /** With LF line ends, whatever git checked out. */
 export function readText(location: string): string {
-  return decodeText(readFileSync(location), location).replaceAll("\r\n", "\n");
+  return decodeText(readBytes(location), location).replaceAll("\r\n", "\n");
 }
 
 export function textOf(file: PackageFile): string {

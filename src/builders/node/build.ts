@@ -29,7 +29,9 @@ export async function prepareNode(
     options,
   );
   return {
-    inputs: inputs === undefined ? undefined : { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs },
+    inputs: {
+      values: inputs.values && { recipe: RECIPE, options: { ...options, timeout: undefined }, inputs: inputs.values },
+    },
     trace,
     check: layer ? undefined : check,
     contents: async () => {

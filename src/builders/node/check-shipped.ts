@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { abiOf, NODE_ABI } from "./addon-abi.ts";
 import type { ShippedPackage } from "./closure.ts";
 import { FileTree } from "./code/file-tree.ts";

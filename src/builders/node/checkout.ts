@@ -1,19 +1,18 @@
 import { resolve } from "node:path";
+import { rememberWithReads } from "../../archive/reads/log.ts";
+import type { ReadList } from "../../store/records/reads.ts";
 import { exists } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { sha256 } from "../../system/hash.ts";
-import { remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
-import type { Read } from "../trace.ts";
 import { DiskReads } from "./disk-reads.ts";
 import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";
 import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/lockfile.ts";
 import { lookUp, signatureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 import { requireCurrentOutput, scanLoaded, siblingFiles } from "./siblings.ts";
-import { addPathsOfRead } from "./watched.ts";
 
 /**
  * What a Node build can depend on. The second item is always a location, which records hold as a path from the
@@ -66,12 +65,12 @@ export class Checkout {
   }
 
   once<T>(key: readonly unknown[], find: () => T): T {
-    return remember(this.#known, JSON.stringify(key), find);
+    return rememberWithReads(this.#known, JSON.stringify(key), find);
   }
 
   /** Like `once`, for what is read from the sources. */
   onDisk<T>(key: readonly string[], find: () => T): T {
-    return remember(this.#onDisk, key.join("\0"), find);
+    return rememberWithReads(this.#onDisk, key.join("\0"), find);
   }
 
   /** The git repository, or else the workspace. */
@@ -109,19 +108,18 @@ export class Checkout {
   }
 
   /** As records hold them: each once, sorted, with paths from the workspace. */
-  toRecord(reads: Iterable<NodeRead>): Read[] {
+  toRecord(reads: Iterable<NodeRead>): ReadList {
     const texts = [...new Set(reads)].map(([kind, location, ...rest]) =>
       JSON.stringify([kind, relativePath(this.root, location), ...rest]),
     );
-    return [...new Set(texts)].sort().map((text) => JSON.parse(text) as Read);
+    return [...new Set(texts)].sort().map((text) => JSON.parse(text) as string[]);
   }
 
   /** Of the reads and their answers. Undefined if a file that was read is gone. */
-  async digestOf(reads: readonly Read[], request: InstallRequest, context: BuildContext): Promise<string | undefined> {
+  async digestOf(reads: ReadList, request: InstallRequest, context: BuildContext): Promise<string | undefined> {
     const answers: unknown[] = [];
     for (const [kind, path = "", ...rest] of reads) {
       const read = [kind, resolve(this.root, path), ...rest] as unknown as NodeRead;
-      if (context.paths) addPathsOfRead(context.paths, read, this.repository);
       const answer = await this.#answer(read, request, context);
       if (answer === undefined) return undefined;
       answers.push(answer);

@@ -1,11 +1,12 @@
 import { basename, dirname, join } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { bytesOf, pruned } from "../inputs/package-files.ts";
+import { pruned } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";

@@ -1,10 +1,10 @@
-import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { exists, isFile, isFolder } from "../../system/files/lookup.ts";
+import { listFolder, readBytes } from "../../archive/reads/disk.ts";
+import { rememberWithReads } from "../../archive/reads/log.ts";
+import { exists, isFile, isFolder, realPathOf } from "../../system/files/lookup.ts";
 import { ancestors, relativePath } from "../../system/files/paths.ts";
-import { isMissing } from "../../system/files/read.ts";
 import { sha256 } from "../../system/hash.ts";
-import { remember } from "../../system/memo.ts";
 import { lockedFoldersAbove } from "./lockfiles/lockfile.ts";
 import { type PackageJson, packageJsonIn } from "./package-json.ts";
 
@@ -14,10 +14,10 @@ const ENDINGS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", "
 /** The questions that esbuild asks of the checkout. */
 export class DiskReads {
   readonly #root: string;
-  readonly #listings = new Map<string, Dirent[]>();
-  readonly #nearest = new Map<string, string | undefined>();
-  readonly #packageJsons = new Map<string, PackageJson>();
-  readonly #lockedFolders = new Map<string, string[]>();
+  readonly #listings = new Map<string, unknown>();
+  readonly #nearest = new Map<string, unknown>();
+  readonly #packageJsons = new Map<string, unknown>();
+  readonly #lockedFolders = new Map<string, unknown>();
   /** The latest ctime of what was looked at. */
   changedMs = 0;
 
@@ -28,7 +28,7 @@ export class DiskReads {
 
   /** Undefined if there is none. */
   file(location: string): string | undefined {
-    return isFile(location) ? this.#noting(location, sha256(readFileSync(location))) : undefined;
+    return isFile(location) ? this.#noting(location, sha256(readBytes(location))) : undefined;
   }
 
   /** Every file and folder that an import of `location` can mean, and where each really is. Case is ignored, as esbuild does. */
@@ -89,7 +89,7 @@ export class DiskReads {
 
   /** esbuild does not stop at the repository's root. */
   nearest(folder: string, ...names: string[]): string | undefined {
-    return remember(this.#nearest, `${folder}\0${names}`, () => {
+    return rememberWithReads(this.#nearest, `${folder}\0${names}`, () => {
       const found = names.map((name) => join(folder, name)).find(isFile);
       if (found !== undefined) return this.#noting(found, found);
       return dirname(folder) === folder ? undefined : this.nearest(dirname(folder), ...names);
@@ -98,24 +98,20 @@ export class DiskReads {
 
   /** For a folder that has one. */
   packageJsonIn(folder: string): PackageJson {
-    return remember(this.#packageJsons, folder, () =>
+    return rememberWithReads(this.#packageJsons, folder, () =>
       this.#noting(join(folder, "package.json"), packageJsonIn(folder)),
     );
   }
 
   #list(folder: string): Dirent[] {
-    let entries = this.#listings.get(folder);
-    try {
-      entries ??= this.#noting(folder, readdirSync(folder, { withFileTypes: true }));
-    } catch (error) {
-      if (!isMissing(error)) throw error;
-    }
-    this.#listings.set(folder, entries ?? []);
-    return entries ?? [];
+    return rememberWithReads(this.#listings, folder, () => {
+      const entries = listFolder(folder);
+      return isFolder(folder) ? this.#noting(folder, entries) : entries;
+    });
   }
 
   #realPath(location: string): string | null {
-    return exists(location) ? relativePath(this.#root, realpathSync.native(location)) : null;
+    return exists(location) ? relativePath(this.#root, realPathOf(location)) : null;
   }
 
   /** Takes the time after the read, so that a write before or during it is seen. */

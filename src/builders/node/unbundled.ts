@@ -38,7 +38,7 @@ export async function prepareUnbundled(
   const hasScripts = lockfile && installInputsOf(lockfile, request, context).scripts.length > 0;
   const check = async (files: readonly PackageFile[]): Promise<void> =>
     (await import("./check-files.ts")).checkNodeFiles(files, pkg, context);
-  if (needs.length === 0 && !hasScripts) return { run: async () => own, check };
+  if (needs.length === 0 && !hasScripts) return { inputs: {}, run: async () => own, check };
   if (!lockfile?.projects.has(project))
     throw lockfileMissing(project, `${show(join(project, "package.json"))} has dependencies`);
 
@@ -59,13 +59,13 @@ export async function prepareUnbundled(
     contents = contentsOf(shipped.packages, shipped.files);
     return [...files, ...shipped.files];
   };
-  const inputs = {
+  const values = {
     layers: await layerModulesOf(pkg, context),
     files: await digestOf(own, context),
     needs: needs.map(({ name, isOptional }) => [name, isOptional]),
     dependencies: await checkout.digestOf(checkout.toRecord([["install", lockfile.root], ...reads]), request, context),
   };
-  return { inputs, run, check, contents: async () => contents };
+  return { inputs: { values }, run, check, contents: async () => contents };
 }
 
 function ownFiles(pkg: SourcePackage, { type }: PackageJson, context: BuildContext): PackageFile[] {

@@ -10,7 +10,7 @@ import { consoleScriptsFor } from "./console-scripts.ts";
 import type { Dependencies, PythonOptions, Request } from "./dependencies.ts";
 import { distributionsIn } from "./distributions.ts";
 import { findDependencies } from "./find.ts";
-import { Inputs } from "./inputs.ts";
+import { InstallerInputs } from "./inputs.ts";
 import { warnOfDependenciesAbove } from "./outside.ts";
 import { overlay } from "./overlay.ts";
 import { scanOwnFiles } from "./own-files.ts";
@@ -32,7 +32,6 @@ export async function preparePython(
     return dependencies && requestFor(dependencies, options, context);
   };
   const request = await readRequest();
-  for (const file of request?.dependencies.files ?? []) context.paths?.addFile(file);
   const own = scanOwnFiles(pkg, source, request, context);
   if (request === undefined) await warnOfDependenciesAbove(source.folder, own, context);
   const compiled = async (files: PackageFile[]): Promise<PackageFile[]> =>
@@ -41,8 +40,8 @@ export async function preparePython(
       : files;
   if (request === undefined || request.dependencies.isEmpty) {
     // With a record, only the first machine needs the interpreter.
-    const inputs = options.compile ? { recipe: RECIPE, compile: true, files: await digestOf(own, context) } : undefined;
-    return { inputs, run: () => compiled(own) };
+    const values = options.compile ? { recipe: RECIPE, compile: true, files: await digestOf(own, context) } : undefined;
+    return { inputs: { values }, run: () => compiled(own) };
   }
 
   const { dependencies, inputs } = request;
@@ -50,7 +49,7 @@ export async function preparePython(
   const identity = await inputs.identity();
   const wanted = { recipe: RECIPE, platform, installer: options.installer, origin: dependencies.origin, identity };
   // No cache can be trusted with inputs that are not known.
-  const installing = inputs.isKnown ? context : { ...context, refresh: true };
+  const installing = inputs.gaps.length === 0 ? context : { ...context, refresh: true };
   const installAsPlanned = async (): Promise<string> => {
     context.status("installing dependencies");
     const { install } = await import("./install/install.ts");
@@ -67,11 +66,11 @@ export async function preparePython(
     const installed = pruned([...files, ...consoleScriptsFor(pkg.target, own, files)], options.prune);
     return compiled(await overlay(own, moveUnder(pkg.target.layer ? "python/" : "", installed), context));
   };
-  if (!inputs.isKnown) return { run };
   // A package that stops allowing one of these has to be checked again.
   const allowed = (["lockfile-stale", "dependency-replaced"] as const).filter(context.allows);
   const compile = options.compile || undefined;
-  return { inputs: { ...wanted, allowed, compile, prune: options.prune, files: await digestOf(own, context) }, run };
+  const values = { ...wanted, allowed, compile, prune: options.prune, files: await digestOf(own, context) };
+  return { inputs: { values, gaps: inputs.gaps }, run };
 }
 
 /** Both installers' settings count, since a fingerprint must not depend on which of them is on PATH. */
@@ -83,7 +82,7 @@ function requestFor(dependencies: Dependencies, options: PythonOptions, context:
     uv: readsUv ? readUvSettings(folder) : noSettings(),
     pip: readsPip ? readPipSettings(folder) : noSettings(),
   };
-  const inputs = new Inputs(context);
+  const inputs = new InstallerInputs(context);
   dependencies.addTo(inputs);
   for (const each of [settings.uv, settings.pip]) addSettingsTo(inputs, each, folder);
   return { dependencies, settings, inputs };

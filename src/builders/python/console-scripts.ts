@@ -1,7 +1,7 @@
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
 import { hasScriptHandler } from "../../starts/handlers.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 
 const ENTRY_POINT = /^[ \t]*(\w[\w.+-]*)[ \t]*=[ \t]*([\w.]+)[ \t]*:[ \t]*([\w.]+)/gm;
 

@@ -2,7 +2,7 @@ import type { Target } from "../../aws/lambda/runtimes.ts";
 import type { OptionsOf } from "../../workspace/builders/options.ts";
 import type { BuildContext } from "../builder.ts";
 import type { Distribution } from "./distributions.ts";
-import type { Inputs } from "./inputs.ts";
+import type { InstallerInputs } from "./inputs.ts";
 import type { Index, Requirement } from "./requirements/requirement.ts";
 import type { Settings } from "./settings/settings.ts";
 
@@ -40,7 +40,7 @@ export interface Dependencies {
   /** Where the build back end of a local project comes from. As for `Batch.indexes`. */
   buildIndexes: Index[];
   /** Adds what decides the installed files, which is the same for all packages that ask for the same. */
-  addTo(inputs: Inputs): void;
+  addTo(inputs: InstallerInputs): void;
   /** Called only to install. */
   batches(): Promise<Batch[]>;
   /** Throws if what was installed shows that the lockfile is out of date. */
@@ -51,5 +51,5 @@ export interface Dependencies {
 export interface Request {
   dependencies: Dependencies;
   settings: { uv: Settings; pip: Settings };
-  inputs: Inputs;
+  inputs: InstallerInputs;
 }

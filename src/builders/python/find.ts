@@ -1,5 +1,5 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { namesIn } from "../../archive/reads/disk.ts";
 import { ShipError } from "../../system/errors.ts";
 import { inputMissing, isFile, show } from "../../system/files/lookup.ts";
 import { listSome, quote } from "../../system/text.ts";
@@ -18,7 +18,7 @@ export async function findDependencies(source: MainSource, consumer: Consumer): 
   const { folder } = source;
   const named = namedFile(source, consumer);
   if (named && !PROJECT_FILE.test(basename(named))) return readRequirementsFile(named, folder, consumer);
-  const names = readdirSync(folder);
+  const names = namesIn(folder);
   const lockfiles = LOCKFILES.filter((name) => names.includes(name)).map((name) => join(folder, name));
   if (!named && isFile(join(folder, "requirements.txt"))) {
     return readRequirementsFile(join(folder, "requirements.txt"), folder, consumer, lockfiles);

@@ -1,7 +1,7 @@
-import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { namesIn } from "../../archive/reads/disk.ts";
 import { currentEnv } from "../../system/context.ts";
 import { isFile, isFolder } from "../../system/files/lookup.ts";
 import type { BuildContext } from "../builder.ts";
@@ -23,6 +23,17 @@ const VERSION_VARIABLE = /^(SETUPTOOLS_SCM_PRETEND_|PDM_BUILD_SCM_VERSION$|(POET
 /** An included URL, a path that only the installer resolves, and a source archive that no hash pins. */
 const UNKNOWN_CONTENT = /^--(requirement|constraint) |\bfile:|@\s*\.{0,2}\/|^(?!-|.*(\.whl|sha256)).*:\/\//;
 
+/** Wheels, and the source archives that installers take. */
+export const DISTRIBUTION = /\.(whl|zip|tgz|tar(\.(gz|bz2|xz|zst))?)$/;
+
+/** What a folder holds, from there. */
+export function pathsIn(folder: string, { isDeep }: { isDeep: boolean }): string[] {
+  return namesIn(folder).flatMap((name) => {
+    const inner = isDeep && isFolder(join(folder, name)) ? pathsIn(join(folder, name), { isDeep }) : [];
+    return [name, ...inner.map((path) => join(name, path))];
+  });
+}
+
 /** The files that a local project, or a source archive, is built from. */
 export function projectFiles(location: string, context: BuildContext): PackageFile[] {
   const exclude = [...localStateIn(location), ...NOT_BUILT_FROM];
@@ -30,9 +41,9 @@ export function projectFiles(location: string, context: BuildContext): PackageFi
 }
 
 /** Collects what an installer is given, in a form that is the same on every machine and holds no credential. */
-export class Inputs {
-  /** False once something was added whose content cannot be seen from here. */
-  isKnown = true;
+export class InstallerInputs {
+  /** One for each thing whose content cannot be seen from here. */
+  readonly gaps: string[] = [];
   /** Wheels, source archives and folders of them, on this machine. */
   readonly archives = new Set<string>();
   /** The wheels among them. */
@@ -59,9 +70,10 @@ export class Inputs {
     } else {
       this.addValue(requirement, variables);
       if (requirement.kind === "git") this.#addVersionVariables();
-      const canMove =
-        "ref" in requirement ? !/^[\da-f]{40}$/.test(requirement.ref) : UNKNOWN_CONTENT.test(requirement.line);
-      if (canMove) this.isKnown = false;
+      if ("ref" in requirement && !/^[\da-f]{40}$/.test(requirement.ref))
+        this.gaps.push("a requirement names a branch or tag of git, which can move");
+      if ("line" in requirement && UNKNOWN_CONTENT.test(requirement.line))
+        this.gaps.push("its requirements name a URL or path whose content can change");
     }
   }
 
@@ -87,10 +99,10 @@ export class Inputs {
     }
     const location = fileURLToPath(url);
     this.archives.add(location);
-    const names = isFolder(location) ? readdirSync(location, { recursive: !flat, encoding: "utf8" }) : [];
-    this.#addArchives(names.filter((name) => name.endsWith(".whl")).map((name) => join(location, name)));
-    // A page can link to anything.
-    if (isFile(location) || names.some((name) => /\.html?$/.test(name))) this.isKnown = false;
+    const paths = pathsIn(location, { isDeep: !flat });
+    this.#addArchives(paths.filter((path) => DISTRIBUTION.test(path)).map((path) => join(location, path)));
+    if (isFile(location) || paths.some((path) => /\.html?$/.test(path)))
+      this.gaps.push("a local index has a page, which can link to anything");
   }
 
   async identity(): Promise<unknown> {

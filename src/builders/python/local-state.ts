@@ -1,7 +1,7 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
-import { isFile, isFolder } from "../../system/files/lookup.ts";
+import { listFolder } from "../../archive/reads/disk.ts";
+import { isFile } from "../../system/files/lookup.ts";
 
 /** What tools leave in a Python project. Deeper down, a `node_modules` is something that the function serves or runs. */
 const LEFT_BY_TOOLS: readonly string[] = [
@@ -22,7 +22,7 @@ const LEFT_BY_TOOLS: readonly string[] = [
 
 /** Exclude patterns for what differs between two checkouts of `folder`, with virtual environments of any name. */
 export function localStateIn(folder: string): string[] {
-  const names = isFolder(folder) ? readdirSync(folder) : [];
+  const names = listFolder(folder).flatMap((entry) => (entry.isFile() ? [] : entry.name));
   const environments = names.filter((name) => isFile(join(folder, name, "pyvenv.cfg")));
   return [...LEFT_BY_TOOLS, ...environments.map(literalPattern)];
 }

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import { findUp, show } from "../../system/files/lookup.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
@@ -33,7 +33,7 @@ async function foreignImports(own: readonly PackageFile[]): Promise<string[]> {
   const present = new Set(own.flatMap(({ path }) => path.split("/").map((part) => part.replace(/\..*/, ""))));
   const names = own
     .filter(({ path, kind }) => kind === "file" && path.endsWith(".py") && !TEST.test(path))
-    .map(({ content }) => Buffer.from(content instanceof Uint8Array ? content : readFileSync(content.location)))
+    .map(bytesOf)
     .flatMap((bytes) => [...bytes.toString().matchAll(IMPORT)])
     .flatMap(
       ([, from, list = ""]) => from ?? list.split(",").flatMap((each) => /^\s*([a-z]\w*)/i.exec(each)?.[1] ?? []),

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
@@ -13,6 +12,7 @@ import { placeInLayer } from "../layer.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
 import { holdsCredential } from "./credentials.ts";
 import type { Request } from "./dependencies.ts";
+import { pathsIn } from "./inputs.ts";
 import { localStateIn } from "./local-state.ts";
 import { nameOf } from "./requirements/specifier.ts";
 
@@ -53,7 +53,7 @@ export function scanOwnFiles(
 /** A folder of wheels as a whole, unless it is the source or holds code too. */
 function archivesAt(location: string, source: string): string[] {
   if (!isFolder(location) || !isWithin(source, location)) return [location];
-  const paths = readdirSync(location, { recursive: location !== source, encoding: "utf8" });
+  const paths = pathsIn(location, { isDeep: location !== source });
   if (location !== source && !paths.some((path) => path.endsWith(".py"))) return [location];
   return paths.filter((path) => /\.(whl|tar\.gz)$/.test(path)).map((path) => join(location, path));
 }

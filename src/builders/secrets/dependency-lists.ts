@@ -1,6 +1,6 @@
 import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { bytesOf } from "../inputs/package-files.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 
 // Far quicker than the full expression, which few paths then reach.
 const ENDING = /(\.(json|yaml|lock|toml|txt|in)|file)$/;

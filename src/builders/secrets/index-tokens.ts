@@ -1,7 +1,7 @@
 import { parse as parseToml } from "smol-toml";
 import type { PackageFile } from "../../archive/package-file.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import { redactUrls, URL_CREDENTIALS } from "../../system/secrets.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 
 const LISTS_DEPENDENCIES =

@@ -3,11 +3,11 @@ import { isInDependencyFolder, isInRecord } from "../../archive/dependency-files
 import { ruleFor } from "../../archive/left-out.ts";
 import type { DiskFile, PackageFile } from "../../archive/package-file.ts";
 import { compileKept } from "../../archive/patterns.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
 import { isFile } from "../../system/files/lookup.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import type { BuildContext } from "../builder.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { reportLeftOutOfOutput } from "./left-out.ts";
 
 /** Tells which of `files` came with a dependency. */

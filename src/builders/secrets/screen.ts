@@ -1,5 +1,4 @@
 import { PRIVATE_KEY, TERRAFORM_DATA } from "../../archive/file-format.ts";
-import { DigestMemo } from "../../archive/manifest/digest-memo.ts";
 import type { PackageFile } from "../../archive/package-file.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
@@ -10,19 +9,14 @@ export type Suspect = [index: number, kind: typeof PRIVATE_KEY | typeof TERRAFOR
 
 /**
  * The last word on what ships, for every builder. Names were judged when the files were listed; this judges content.
- * Hashing a file also notes its format, so nothing is read twice, and an unchanged package is not read at all.
+ * Hashing a file also notes its format, so nothing is read twice.
  */
 export async function withoutSecrets(
   files: PackageFile[],
   pkg: ZipPackage,
   context: BuildContext,
 ): Promise<PackageFile[]> {
-  const memo = new DigestMemo(context.cacheDir, `${pkg.name}.suspects`, files, "suspects 1");
-  let suspects = JSON.parse(memo.recall() ?? "null") as Suspect[] | null;
-  if (suspects === null) {
-    suspects = await findSuspects(files, context);
-    if (!context.writesNothing) memo.save(JSON.stringify(suspects));
-  }
+  const suspects = await findSuspects(files, context);
   return suspects.length === 0 ? files : (await import("./suspects.ts")).judge(files, suspects, pkg, context);
 }
 

@@ -3,6 +3,7 @@ import { basename, posix } from "node:path";
 import { PRIVATE_KEY } from "../../archive/file-format.ts";
 import { type DiskFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { exists } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
@@ -10,7 +11,6 @@ import { readIfExists } from "../../system/files/read.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { bytesOf } from "../inputs/package-files.ts";
 import { holdsToken } from "./dependency-lists.ts";
 import { blankIndexTokens } from "./index-tokens.ts";
 import { dependencyTest } from "./output.ts";
@@ -39,7 +39,7 @@ export function judge(
       continue;
     }
     const origin = originOf(file);
-    if (isWithin(context.cacheDir, origin) || isDependency(fromWorkspace(file)) || isAskedFor(file, pkg)) continue;
+    if (isWithin(context.cache.folder, origin) || isDependency(fromWorkspace(file)) || isAskedFor(file, pkg)) continue;
     const inCheckout = [...ancestors(origin)].find(exists) ?? origin;
     const status = context.scanner.git.statusOf(inCheckout);
     if (kind === PRIVATE_KEY) {

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { sourceChanged } from "../../archive/package-file.ts";
+import type { Scanner } from "../../archive/scan/scanner.ts";
 import { codeOf } from "../../system/errors.ts";
 import { readChecksummed, writeChecksummed } from "../../system/files/checksummed.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { BuildContext } from "../builder.ts";
 import { findExecutables } from "../executables.ts";
-import type { PackageScanner } from "../input-paths.ts";
 import { listAll } from "../inputs/package-files.ts";
 import { CachedFolder, type Checker, type Installed, WHOLE } from "./cached-folder.ts";
 
@@ -31,7 +31,7 @@ interface Installs {
 }
 
 /** A command has one scanner. */
-const installsByCommand = new WeakMap<PackageScanner, Installs>();
+const installsByCommand = new WeakMap<Scanner, Installs>();
 
 /** The files that `install` makes of `inputs`, made once for all packages and processes that ask. */
 export function installOnce(inputs: unknown, context: BuildContext, install: Install): Promise<Installed> {
@@ -51,7 +51,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
     this.#key = sha256(JSON.stringify(inputs));
     this.#checker = checker;
     this.#context = context;
-    this.#parent = join(context.cacheDir, "dependencies");
+    this.#parent = join(context.cache.folder, "dependencies");
     this.#pointer = join(this.#parent, this.#key);
     this.#label = `dependencies 3 ${this.#key}`;
   }
@@ -62,7 +62,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
   }
 
   get(install: Install): Promise<Result> {
-    const { scanner, refresh, cacheDir } = this.#context;
+    const { scanner, refresh, cache } = this.#context;
     const installs: Installs = installsByCommand.get(scanner) ?? { shared: new Map(), fresh: new Set() };
     installsByCommand.set(scanner, installs);
     const key = this.#key;
@@ -74,7 +74,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
       result.then(
         ({ folder }) => {
           installs.fresh.add(key);
-          if (isWithin(cacheDir, folder)) installs.shared.delete(key);
+          if (isWithin(cache.folder, folder)) installs.shared.delete(key);
         },
         () => installs.shared.delete(key),
       );
@@ -106,7 +106,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
     const context = this.#context;
     const name = `${this.#key.slice(0, 16)}-${randomUUID().slice(0, 8)}`;
     const executables = findExecutables(listAll(scratch, context, { temporary: true }), context.scratchFolder());
-    const isScratch = context.writesNothing || !(await move(scratch, join(this.#parent, name)));
+    const isScratch = context.cache.isReadOnly || !(await move(scratch, join(this.#parent, name)));
     const folder = new CachedFolder(isScratch ? scratch : join(this.#parent, name), executables, context, {
       isScratch,
     });
@@ -128,7 +128,7 @@ export class CacheEntry<Summary, Result extends InFolder> {
 
   /** Waits for another process that is installing the same. The lock only saves work, so it may fail. */
   async #alone(work: () => Promise<Result>): Promise<Result> {
-    if (this.#context.writesNothing) return work();
+    if (this.#context.cache.isReadOnly) return work();
     const { withLock } = await import("../../system/files/lock.ts");
     let started: Promise<Result> | undefined;
     for (;;) {

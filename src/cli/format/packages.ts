@@ -31,6 +31,15 @@ export function formatPackages<Report extends PackageDetails>(
   return lines.join("\n") || paint.dim("    no packages");
 }
 
+/** Why builders ran: a line for each reason, such as "api, worker: uv.lock changed". */
+export function formatReasons(packages: readonly PackageDetails[]): string[] {
+  const reasons = new Set(packages.flatMap(({ reason }) => reason ?? []));
+  return [...reasons].map((reason) => {
+    const names = packages.flatMap((report) => (report.reason === reason ? report.name : []));
+    return paint.dim(printable(`Built ${listSome(names)}: ${reason}`));
+  });
+}
+
 /** The packages, what became of tfvars, and what to do next. */
 export function formatTfvarsResult({ tfvars, details: { packages, file, hasLocalStore, next } }: TfvarsResult): string {
   const took = `${process.uptime().toFixed(1)} s`;
@@ -44,6 +53,7 @@ export function formatTfvarsResult({ tfvars, details: { packages, file, hasLocal
   return [
     formatPackages(packages),
     "",
+    ...formatReasons(packages),
     ...(isUsableHereOnly ? [paint.dim("The store is local: plan and apply must run on this machine.")] : []),
     printable(`${summaries[tfvars]}: ${next}`),
   ].join("\n");

@@ -2,7 +2,7 @@ import type { PreviewResult } from "../../index.ts";
 import { formatBytes, listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 import type { ChangeLine } from "./file-changes.ts";
-import { formatPackages } from "./packages.ts";
+import { formatPackages, formatReasons } from "./packages.ts";
 import { groupChanges, type PackagePreview } from "./preview-groups.ts";
 
 const LINE_END_HINT = "Line ends differ between checkouts unless .gitattributes fixes them: * text=auto eol=lf";
@@ -31,6 +31,7 @@ export function formatPreview(preview: PreviewResult): string {
     formatPackages(preview.details.packages, details),
     ...shared,
     "",
+    ...formatReasons(preview.details.packages),
     ...hints(preview),
     ...oldCode,
     summary(preview) + next,

@@ -1,17 +1,20 @@
 import { basename } from "node:path";
-import { InputPaths, type Root } from "../../builders/input-paths.ts";
+import type { InputsSeen } from "../../build/inputs/saved-inputs.ts";
+import { layoutOf } from "../../build/pipeline/workbench.ts";
 import { LOCAL_STATE } from "../../builders/inputs/input-files.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Change, WatchedPaths } from "./watcher.ts";
+import { InputPaths } from "./input-paths.ts";
+import type { Change, Root, WatchedPaths } from "./watcher.ts";
 
 /** The paths that matter to a workspace, and which packages each one affects. */
 export class WorkspaceInputs implements WatchedPaths {
-  /** A build that failed has not said all that it reads, so the whole workspace is watched until it passes. */
+  /** A build that failed has not said all that it reads, so the whole checkout is watched until it passes. */
   watchesAll = false;
   readonly #packages = new Map<string, InputPaths>();
-  #config = new InputPaths();
-  #everything = new InputPaths();
+  #top = "";
+  #config = new InputPaths({ reads: [] }, "");
+  #everything = this.#config;
   #configFile: string | undefined;
   #stateDir = "";
   #outputs: readonly string[] = [];
@@ -21,43 +24,37 @@ export class WorkspaceInputs implements WatchedPaths {
     this.#configFile = configFile;
     this.#stateDir = stateDir;
     this.#outputs = workspace.ownFiles().filter((file) => file !== configFile);
-    this.#config = new InputPaths();
-    if (configFile !== undefined) this.#config.addFile(configFile);
-    this.#everything = new InputPaths();
-    this.#everything.addTree(root, LOCAL_STATE);
+    this.#top = layoutOf(workspace).top;
+    const config = configFile === undefined ? [] : [{ kind: "file", location: configFile, answer: "" } as const];
+    const rules = { exclude: LOCAL_STATE, noDefaults: false, withSecrets: true, unignored: false, path: "" };
+    this.#config = new InputPaths({ reads: config }, root);
+    this.#everything = new InputPaths({ reads: [{ kind: "tree", location: this.#top, rules, answer: "" }] }, root);
   }
 
-  /** Forgets what these packages read before. */
-  startBuild(names: readonly string[]): void {
-    for (const name of names) this.#packages.delete(name);
-  }
-
-  of(name: string): InputPaths {
-    const paths = this.#packages.get(name) ?? new InputPaths();
-    this.#packages.set(name, paths);
-    return paths;
+  /** Takes the place of what these packages read before. */
+  follow(inputs: InputsSeen): void {
+    for (const [name, read] of inputs) this.#packages.set(name, new InputPaths(read, this.#top));
   }
 
   /** Those of `selected` that must be built again. */
   affectedBy(change: Change, selected: readonly string[]): readonly string[] {
     if (change.location === this.#configFile) return selected;
-    const names = [...this.#packages].flatMap(([name, paths]) => (isAffected(paths, change) ? name : []));
+    const names = [...this.#packages].flatMap(([name, paths]) => (paths.isAffectedBy(change) ? name : []));
     // A package that is not selected was read because a selected one takes its output.
     return names.every((name) => selected.includes(name)) ? names : selected;
   }
 
   isKnownInput(change: Change): boolean {
-    return change.location === this.#configFile || [...this.#packages.values()].some((one) => isAffected(one, change));
+    return change.location === this.#configFile || [...this.#packages.values()].some((one) => one.isAffectedBy(change));
   }
 
   matters(change: Change): boolean {
     if (this.#isOwnOutput(change.location)) return false;
-    return this.isKnownInput(change) || (this.watchesAll && isAffected(this.#everything, change));
+    return this.isKnownInput(change) || (this.watchesAll && this.#everything.isAffectedBy(change));
   }
 
   isWatched(folder: string): boolean {
-    const isNeeded = (paths: InputPaths): boolean => paths.leadsThrough(folder) || paths.has(folder, true);
-    return !this.#isOwnOutput(folder) && [this.#config, ...this.#all()].some(isNeeded);
+    return !this.#isOwnOutput(folder) && [this.#config, ...this.#all()].some((paths) => paths.needsWatching(folder));
   }
 
   roots(): Root[] {
@@ -74,8 +71,4 @@ export class WorkspaceInputs implements WatchedPaths {
     const isTemporary = basename(location).startsWith(".lambda-ship.");
     return isTemporary || isWithin(this.#stateDir, location) || this.#outputs.includes(location);
   }
-}
-
-function isAffected(paths: InputPaths, { location, isFolder, isRename }: Change): boolean {
-  return paths.has(location, isFolder) || (isRename && paths.leadsThrough(location));
 }

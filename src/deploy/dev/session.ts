@@ -1,5 +1,6 @@
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
 import { build } from "../../build/build.ts";
+import type { InputsSeen } from "../../build/inputs/saved-inputs.ts";
 import { BuildError } from "../../build/pipeline/failures.ts";
 import { connectToLambda } from "../../releases/running/observe.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
@@ -127,9 +128,9 @@ export class Session {
     host: Host,
   ): Promise<{ artifacts: Artifacts; built: string[] }> {
     for (let only = [...this.#pending.keys()]; only.length > 0; ) {
-      this.inputs.startBuild(only);
+      const inputs: InputsSeen = new Map();
       try {
-        const { packages } = await build(workspace, { only }, host, { pathsOf: (name) => this.inputs.of(name) });
+        const { packages } = await build(workspace, { only }, host, { inputs });
         const artifacts = new Map(packages.flatMap(({ name, artifact }) => (artifact ? [[name, artifact]] : [])));
         return { artifacts, built: only };
       } catch (error) {
@@ -140,6 +141,8 @@ export class Session {
         const isRepeat = rest.length === only.length;
         if (!isRepeat || round.failures.length === 0) round.failures.push(error);
         only = isRepeat || this.#request.once ? [] : rest;
+      } finally {
+        this.inputs.follow(inputs);
       }
     }
     return { artifacts: new Map(), built: [] };

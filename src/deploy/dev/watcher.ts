@@ -1,7 +1,6 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import type { Root } from "../../builders/input-paths.ts";
 import { sleep, unlessAborted } from "../../system/abort.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { commonFolder, isFolder } from "../../system/files/lookup.ts";
@@ -14,6 +13,12 @@ export interface Change {
   /** Whether it was created, removed or moved, rather than written to. */
   isRename: boolean;
   timeMs: number;
+}
+
+export interface Root {
+  folder: string;
+  /** Stands for what is watched below it. */
+  rules: string;
 }
 
 export interface WatchedPaths {

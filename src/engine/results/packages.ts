@@ -14,6 +14,8 @@ export interface PackageResult {
   artifact: TfvarsEntry | null;
   /** Where `region` is a list: its entry for each. `artifact` is the first. */
   regions?: Record<string, TfvarsEntry>;
+  /** Why its builder ran, such as "uv.lock changed". Absent if it did not, or ran for the first time here. */
+  reason?: string;
 }
 
 export interface PackageDetails {
@@ -25,17 +27,37 @@ export interface PackageDetails {
   size: number | undefined;
   previousSize: number | undefined;
   changes: FileChanges | undefined;
+  /** Why its builder ran. */
+  reason: string | undefined;
   /** Why a preview cannot know its content yet. */
   pending?: string | undefined;
 }
 
-export function packageResult({ status, digest, artifact }: PackageReport, workspace: Workspace): PackageResult {
+export function packageResult(
+  { status, digest, artifact, reason }: PackageReport,
+  workspace: Workspace,
+): PackageResult {
   const entryOf = (one: Artifact): TfvarsEntry => toEntry(one, workspace.terraform.dir());
   const copies = artifact?.kind === "image" ? undefined : artifact?.copies;
   const regions = copies && Object.fromEntries(Object.entries(copies).map(([region, copy]) => [region, entryOf(copy)]));
-  return { status, digest: digest ?? null, artifact: artifact ? entryOf(artifact) : null, ...(regions && { regions }) };
+  return {
+    status,
+    digest: digest ?? null,
+    artifact: artifact ? entryOf(artifact) : null,
+    ...(regions && { regions }),
+    ...(reason && { reason }),
+  };
 }
 
-export function packageDetails({ name, status, artifact, size, previousSize, changes }: PackageReport): PackageDetails {
-  return { name, status, image: artifact?.kind === "image" ? artifact.digest : undefined, size, previousSize, changes };
+export function packageDetails(report: PackageReport): PackageDetails {
+  const { name, status, artifact, size, previousSize, changes, reason } = report;
+  return {
+    name,
+    status,
+    image: artifact?.kind === "image" ? artifact.digest : undefined,
+    size,
+    previousSize,
+    changes,
+    reason,
+  };
 }

@@ -1,9 +1,9 @@
+import { declaresGuard } from "../../build/guard/tfvars-file.ts";
 import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { isTerragruntUnit } from "../../system/files/terragrunt-unit.ts";
 import { evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
 import { plain } from "../../terraform/hcl/evaluate/values.ts";
-import { declaresGuard } from "../../terraform/tfvars/guard-file.ts";
 import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/wired.ts";

@@ -20,6 +20,8 @@ export interface PackageReport {
   size?: number | undefined;
   previousSize?: number | undefined;
   changes?: FileChanges | undefined;
+  /** Why its builder ran, if it did: "uv.lock changed". */
+  reason?: string | undefined;
   /** Why a preview cannot know its content yet. */
   pending?: string | undefined;
 }
@@ -57,9 +59,10 @@ export async function compareWithStored(
   store: Store,
   name: string,
   previousDigest: string,
-  manifest: Manifest | undefined,
+  current: Manifest | undefined | Promise<Manifest | undefined>,
 ): Promise<{ previous: Manifest | undefined; previousSize: number | undefined; changes: FileChanges | undefined }> {
-  const [previous, previousSize] = await Promise.all([
+  const [manifest, previous, previousSize] = await Promise.all([
+    current,
     readManifest(store, name, previousDigest),
     store.zipSize(name, previousDigest),
   ]);

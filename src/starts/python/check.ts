@@ -1,6 +1,6 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { bytesOf } from "../../builders/inputs/package-files.ts";
+import { bytesOf } from "../../archive/read-file.ts";
 import { listSome, nearest, quote } from "../../system/text.ts";
 import type { Examination } from "../examination.ts";
 import { pythonModuleOf } from "../handlers.ts";

@@ -1,7 +1,6 @@
 // Tells a handler that would fail on Lambda from one that fails only because this is not Lambda.
 
 import { familyOf } from "../../aws/lambda/runtimes.ts";
-import { otherInterpreter } from "../../build/local/packages.ts";
 import type { Variables } from "../../system/context.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { Package } from "../../workspace/workspace.ts";
@@ -118,4 +117,10 @@ async function needsVariables(
     if (describeFailure(again) !== describeFailure(outcome)) return excuse(suspects);
   }
   return undefined;
+}
+
+/** "ran on Node 20, and the runtime is nodejs22.x"; undefined if it ran on the runtime's version. */
+export function otherInterpreter(runtime: string, { interpreterVersion }: RunOutcome): string | undefined {
+  if (interpreterVersion === undefined || interpreterVersion === versionOf(runtime)) return undefined;
+  return `ran on ${familyOf(runtime) === "node" ? "Node" : "Python"} ${interpreterVersion}, and the runtime is ${runtime}`;
 }

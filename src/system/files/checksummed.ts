@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, unlinkSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { writeAtomically } from "./atomic.ts";
 
 const CHECKSUM_LENGTH = 64;
@@ -25,19 +25,13 @@ export function writeChecksummed(
   writeAtomically(path, [checksum(label, [Buffer.from(json), ...attachment]) + json, ...attachment]);
 }
 
-/** Like `writeChecksummed`, for a cache: one that cannot be written costs time only. */
-export function writeCache(...args: Parameters<typeof writeChecksummed>): void {
-  try {
-    // ext4 writes a file out to the disk before it may replace another.
-    if (existsSync(args[0])) unlinkSync(args[0]);
-    writeChecksummed(...args);
-  } catch {
-    // The next build works it out again.
-  }
+export interface Checksummed<T> {
+  value: T;
+  attachment: Buffer;
 }
 
 /** What `writeChecksummed` wrote under the same label; undefined if the file is missing, unreadable or damaged. */
-export function readChecksummed<T>(path: string, label: string): { value: T; attachment: Buffer } | undefined {
+export function readChecksummed<T>(path: string, label: string): Checksummed<T> | undefined {
   // Asking is several times as quick as failing.
   if (!existsSync(path)) return undefined;
   let bytes: Buffer;

@@ -1,8 +1,10 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { currentWitness } from "../context.ts";
 import { ShipError } from "../errors.ts";
 import { quote } from "../text.ts";
 import { ancestors, displayPath, isWithin } from "./paths.ts";
+import type { Fact } from "./witness.ts";
 
 /** Undefined for anything that cannot be a path on disk: much of what is asked comes from users' code. */
 function statOf(location: string): Stats | undefined {
@@ -13,22 +15,38 @@ function statOf(location: string): Stats | undefined {
   }
 }
 
+function witnessed<Answer extends string>(kind: Fact["kind"], location: string, answer: Answer): Answer {
+  currentWitness()?.note({ kind, location, answer });
+  return answer;
+}
+
+export function typeOf(location: string): "file" | "folder" | "other" | "" {
+  const stats = statOf(location);
+  return witnessed("type", location, !stats ? "" : stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other");
+}
+
 export function exists(location: string): boolean {
-  return statOf(location) !== undefined;
+  return typeOf(location) !== "";
 }
 
 export function isFile(location: string): boolean {
-  return statOf(location)?.isFile() ?? false;
+  return typeOf(location) === "file";
 }
 
 export function isFolder(location: string): boolean {
-  return statOf(location)?.isDirectory() ?? false;
+  return typeOf(location) === "folder";
+}
+
+/** Its size and mtime, or "" if it is absent. */
+export function writtenAt(location: string): string {
+  const stats = statOf(location);
+  return witnessed("time", location, stats ? `${stats.size} ${stats.mtimeMs}` : "");
 }
 
 /** `location` without symlinks, as far as it exists. */
 export function realPathOf(location: string): string {
-  const existing = [...ancestors(location)].find(exists) ?? location;
-  return join(realpathSync.native(existing), relative(existing, location));
+  const existing = [...ancestors(location)].find(statOf) ?? location;
+  return witnessed("real", location, join(realpathSync.native(existing), relative(existing, location)));
 }
 
 /** The nearest file with one of `names`, in `start` or above it, within the repository. */

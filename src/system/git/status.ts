@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import { dirname, join, sep } from "node:path";
-import { currentEnv } from "../context.ts";
+import { currentEnv, currentWitness } from "../context.ts";
 import { relativePath } from "../files/paths.ts";
 import { findRepositoryRoot } from "./git.ts";
 
@@ -31,6 +31,7 @@ export class GitFiles {
   }
 
   #listingAt(folder: string): Map<string, GitStatus> | undefined {
+    currentWitness()?.noteUnrepeatable();
     const root = findRepositoryRoot(folder);
     if (root === undefined) return undefined;
     if (!this.#listings.has(root)) this.#listings.set(root, listUnignored(root));
@@ -40,6 +41,7 @@ export class GitFiles {
 
 /** The files at or below `location` that git does not ignore. Undefined if git cannot say. */
 export function listUnignored(location: string): Map<string, GitStatus> | undefined {
+  currentWitness()?.noteUnrepeatable();
   const root = findRepositoryRoot(location);
   if (root === undefined) return undefined;
   // On demand, as in git.ts, but scanning is synchronous.

@@ -5,7 +5,6 @@ import { displayPath } from "../../system/files/paths.ts";
 import { decodeText, readIfExists } from "../../system/files/read.ts";
 import { quote } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { updateGuardFile } from "./guard-file.ts";
 import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";
 
 /** Undefined if the file is missing or damaged. */
@@ -64,7 +63,6 @@ export async function updateTfvars(
     return { tfvars, text, written: current === undefined || text !== formatTfvars(current, terraform.dir()) };
   };
   const unlocked = prepare();
-  updateGuardFile(workspace);
   if (!unlocked.written) return unlocked;
   const { withLock } = await import("../../system/files/lock.ts");
   return withLock(output, () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { build } from "../../../src/build/build.ts";
-import { InputPaths } from "../../../src/builders/input-paths.ts";
 import { BuildOutputs } from "../../../src/deploy/dev/build-outputs.ts";
+import { InputPaths } from "../../../src/deploy/dev/input-paths.ts";
 import { loadWorkspace } from "../../../src/workspace/load.ts";
 import { Project } from "../../rig/project.ts";
 
@@ -24,7 +24,11 @@ test.each([
     ["app/main", "lib/one.py"],
   ],
   [{ source: "app", build: command }, ["app/main", "app/new"], ["app/out/main", "app/node_modules/a.js"]],
-  [{ source: "app", build: { ...command, inputs: ["main", "../lib/*.py"] } }, ["app/main", "lib/two.py"], ["app/new"]],
+  [
+    { source: "app", build: { ...command, inputs: ["main", "../lib/*.py"] } },
+    ["app/main", "app/new", "lib/two.py"],
+    ["app/README.md"],
+  ],
 ])("%j says where an edit can change it", async (app, read, unread) => {
   const project = new Project({
     "app/main": "",
@@ -36,9 +40,12 @@ test.each([
   }).configure({ packages: { app } });
   const host = { notify: () => {} };
   // The second build finds a record, and runs no builder.
-  for (const paths of [new InputPaths(), new InputPaths()]) {
-    await build(loadWorkspace({ config: project.path("lambda-ship.yaml") }, host), {}, host, { pathsOf: () => paths });
-    expect([...read, ...unread].filter((path) => paths.has(project.path(path), false))).toEqual(read);
+  for (const inputs of [new Map(), new Map()]) {
+    await build(loadWorkspace({ config: project.path("lambda-ship.yaml") }, host), {}, host, { inputs });
+    const paths = new InputPaths(inputs.get("app"), project.dir);
+    const matters = (path) =>
+      paths.isAffectedBy({ location: project.path(path), isFolder: false, isRename: !project.exists(path) });
+    expect([...read, ...unread].filter(matters)).toEqual(read);
   }
 });
 

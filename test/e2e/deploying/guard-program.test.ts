@@ -1,10 +1,9 @@
-import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { GUARD } from "../../../src/migrate/write/guard.ts";
 import { baseEnv, cliPath } from "../../rig/environment.ts";
 import { open } from "../../rig/library.ts";
 import { succeed } from "../../rig/process.ts";
-import { Project, temporaryFolder } from "../../rig/project.ts";
+import { Project } from "../../rig/project.ts";
 import { TFVARS } from "../../rig/shop.ts";
 
 const GUARD_FILE = "lambda-ship.guard.auto.tfvars.json";
@@ -38,7 +37,7 @@ test("it names what was edited, added, removed and configured anew, until the ne
   const worker = { source: "worker", exclude: ["*.md"] };
   project.configure({ packages: { ...packages, old: undefined, worker, fresh: { source: "same" } } });
   expect(await ask(project)).toBe(
-    'The build is stale: the sources of "api" have changed; the config of "worker" has changed; the config now has "fresh"; the config no longer has "old". Run lambda-ship build, and plan again.',
+    'The build is stale: the sources of "api" have changed; the config of "worker" has changed; the config now has "fresh"; the config no longer has "old". Run lambda-ship build, and plan again. Changed: api/new.py',
   );
   await build(project);
   expect(await ask(project)).toBeUndefined();
@@ -76,15 +75,15 @@ test("it follows each builder's inputs, runs none of them, and ignores the plan'
   // Now the store knows the inputs, and the bundler does not run.
   await build(project, {}, { env });
   const log = project.read("log");
-  project.write({ "lib/unused.js": "", "js/README.md": "", "known/notes.md": "", "unknown/in.txt": "2" });
+  project.write({ "lib/unused.js": "", "js/README.md": "", "known/notes.md": "" });
   expect(await ask(project, { env: { FLAVOUR: "other", PATH: "/nowhere" } })).toBeUndefined();
-  project.write({ "lib/used.js": "module.exports = () => 2;", "known/in.txt": "2" });
-  expect(await ask(project)).toContain('the sources of "bundle", "known" have changed.');
-  project.write({ "lib/used.js": "module.exports = () => 1;", "known/in.txt": "1" });
+  project.write({ "lib/used.js": "module.exports = () => 2;", "known/in.txt": "2", "unknown/in.txt": "2" });
+  expect(await ask(project)).toContain('the sources of "bundle", "known", "unknown" have changed.');
+  project.write({ "lib/used.js": "module.exports = () => 1;", "known/in.txt": "1", "unknown/in.txt": "1" });
   project.write({ "api/app.py": "2", "plain/in.txt": "2" });
   expect(await ask(project)).toContain('the sources of "plain", "python" have changed.');
   expect(project.read("log")).toBe(log);
-  expect(project.read(".lambda-ship/guard/_")).not.toContain("a-secret-flavour");
+  expect(project.read(".lambda-ship/builds/_")).not.toContain("a-secret-flavour");
 });
 
 test("after a build through npx, it says to run npx, since lambda-ship may not be on PATH", async () => {
@@ -165,11 +164,8 @@ describe("with a stale build", () => {
     expect(await ask(project, { edit, env: { PATH: "/nowhere" } })).toBeUndefined();
   });
 
-  test("it passes in a copy of the checkout, without the build's records, and when it is turned off", async () => {
+  test("it passes without the build's records, and when it is turned off", async () => {
     const project = await stale();
-    const dir = temporaryFolder();
-    cpSync(project.dir, dir, { recursive: true });
-    expect(await ask(new Project({}, { dir }))).toBeUndefined();
     expect(await ask(project, { env: { LAMBDA_SHIP_GUARD: "off" } })).toBeUndefined();
     expect(await ask(project.configure({ packages: PACKAGES, guard: false }))).toBeUndefined();
     expect(await ask(project.configure({ packages: PACKAGES }).remove(".lambda-ship"))).toBeUndefined();

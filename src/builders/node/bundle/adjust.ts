@@ -1,4 +1,4 @@
-import { bytesOf } from "../../inputs/package-files.ts";
+import { bytesOf } from "../../../archive/read-file.ts";
 import type { NodeRead } from "../checkout.ts";
 import { isListed, isPath, packageNameOf } from "../package-json.ts";
 import { findApart } from "./apart.ts";

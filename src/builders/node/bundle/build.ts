@@ -1,12 +1,12 @@
 import { dirname, posix, resolve } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
+import type { ReadList } from "../../../store/records/reads.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
-import type { Read } from "../../trace.ts";
 import { Checkout } from "../checkout.ts";
 import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
 import { layerModulesOf } from "../layers.ts";
@@ -32,7 +32,7 @@ export async function prepareBundle(
   const layers = await layerModulesOf(pkg, context);
   const home = { folder: dirname(resolve(source.folder, settings.entry)), inZip: posix.dirname(settings.outfile) };
 
-  let earlierReads: readonly Read[] | undefined;
+  let earlierReads: ReadList | undefined;
   let made: Bundle | undefined;
   const run = async (): Promise<PackageFile[]> => {
     const { bundle } = await import("./bundle.ts");
@@ -43,12 +43,14 @@ export async function prepareBundle(
   };
   return {
     inputs: {
-      source: relativePath(checkout.root, source.folder),
-      settings,
-      layers,
-      hasScripts,
-      checksOutput,
-      others: await digestOf(others, context),
+      values: {
+        source: relativePath(checkout.root, source.folder),
+        settings,
+        layers,
+        hasScripts,
+        checksOutput,
+        others: await digestOf(others, context),
+      },
     },
     trace: {
       check: (reads) => {
@@ -56,7 +58,7 @@ export async function prepareBundle(
         // The list may be from other sources. If the fault concerns these, the build meets it too.
         return checkout.digestOf(reads, request, context).catch(() => undefined);
       },
-      result: () => made?.traced,
+      result: () => (made as Bundle).traced,
     },
     contents: async () => made?.contents ?? [],
     run,

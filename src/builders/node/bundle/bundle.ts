@@ -1,8 +1,9 @@
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
+import { ReadLog } from "../../../archive/reads/log.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { show } from "../../../system/files/lookup.ts";
-import type { Trace } from "../../trace.ts";
+import type { Traced } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
 import { exportNameOf, requireExport } from "../handler.ts";
 import { bundledIn } from "./contents.ts";
@@ -21,7 +22,7 @@ import { readsOfSiblingOutput } from "./siblings.ts";
 export interface Bundle {
   files: PackageFile[];
   contents: ContainedPackage[];
-  traced: ReturnType<Trace["result"]>;
+  traced: Traced;
 }
 
 const ATTEMPTS = 3;
@@ -39,8 +40,9 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     const own = await Promise.all(outcomes.map((outcome) => readsOf(outcome, job)));
     // After several passes, only a new look at the disk is later than all of them.
     const checkout = parts.length > 1 ? lookups.checkout.withDiskReadAgain() : lookups.checkout;
-    const reads = checkout.toRecord([...own.flat(), ...shipped.reads]);
-    const digest = await checkout.digestOf(reads, request, context);
+    const list = checkout.toRecord([...own.flat(), ...shipped.reads]);
+    const reads = new ReadLog();
+    const digest = await reads.during(() => checkout.digestOf(list, request, context));
     // The inputs are read after esbuild has read them. Only if none was written meanwhile are they the same.
     const isStable = isSettled(checkout.disk.changedMs, startedMs) || digest === earlier;
     earlier = digest;
@@ -55,11 +57,12 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
       await refuseBundledSecrets(outcome.findings.ownFiles, files, job);
     }
     if (shipped.summary !== undefined) context.tell(shipped.summary);
-    const isKnown = outcomes.every((outcome) => inputsAreKnown(outcome, job)) && isStable;
+    const gaps = outcomes.flatMap((outcome) => gapsOf(outcome, job));
+    if (!isStable || digest === undefined) gaps.push("its inputs changed while it was built");
     return {
       files: [...filesOf(parts), ...shipped.files],
       contents: [...parts.flatMap(bundledIn), ...shipped.contents],
-      traced: isKnown && digest ? { reads, digest } : undefined,
+      traced: { list, digest, reads, gaps },
     };
   }
 }
@@ -87,7 +90,7 @@ async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
   requireExport(handler, outcome.labels.of(outcome.graph.start), found, job.context);
 }
 
-function inputsAreKnown({ findings, lookups }: Outcome, { context }: BundleJob): boolean {
+function gapsOf({ findings, lookups }: Outcome, { context }: BundleJob): string[] {
   const read = findings.reads.filter(([kind]) => kind === "file").map(([, location]) => location);
   const stray = read.find((location) => splitAtPackage(location) && !lookups.packages.installWith(location));
   if (stray !== undefined) {
@@ -100,7 +103,10 @@ function inputsAreKnown({ findings, lookups }: Outcome, { context }: BundleJob):
   const isLinked = findings.reads.some(
     (each) => each[0] === "unlocked" && lookups.checkout.disk.unlocked(each[1], each[2]),
   );
-  return stray === undefined && !isLinked && findings.tsconfigs.every(({ isWhole }) => isWhole);
+  return [
+    ...(stray !== undefined || isLinked ? ["it reads node_modules, which no lockfile accounts for"] : []),
+    ...(findings.tsconfigs.every(({ isWhole }) => isWhole) ? [] : ["its tsconfig cannot be read in full"]),
+  ];
 }
 
 function reportWarnings({ pass, entry, lookups, findings }: Outcome, { context }: BundleJob): void {

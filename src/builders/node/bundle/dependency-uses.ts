@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { readChecksummed, writeCache } from "../../../system/files/checksummed.ts";
+import { basename } from "node:path";
 import type { BuildContext } from "../../builder.ts";
 import { mayHaveUses } from "../code/hints.ts";
 import type { Use } from "../code/uses.ts";
@@ -19,15 +18,15 @@ const byInstall = new WeakMap<Modules, DependencyUses>();
 /** What the files of an install need at run time. An install never changes, so each file is looked at once. */
 export class DependencyUses {
   readonly #folder: string;
-  readonly #cachePath: string;
+  readonly #entry: string;
   /** By path within the install. Null for a file that needs nothing. */
   readonly #known: Record<string, FileUses | null>;
   #isSaved = true;
 
-  private constructor({ folder }: Modules, { cacheDir }: BuildContext) {
+  private constructor({ folder }: Modules, { cache }: BuildContext) {
     this.#folder = folder;
-    this.#cachePath = join(cacheDir, "uses", basename(folder));
-    this.#known = readChecksummed<Record<string, FileUses | null>>(this.#cachePath, `${LABEL} ${folder}`)?.value ?? {};
+    this.#entry = `uses/${basename(folder)}`;
+    this.#known = cache.read<Record<string, FileUses | null>>(this.#entry, `${LABEL} ${folder}`)?.value ?? {};
   }
 
   static of(install: Modules, context: BuildContext): DependencyUses {
@@ -46,7 +45,7 @@ export class DependencyUses {
       }
       if (this.#known[path]) found.set(location, this.#known[path]);
     }
-    if (!this.#isSaved && !context.writesNothing) writeCache(this.#cachePath, `${LABEL} ${this.#folder}`, this.#known);
+    if (!this.#isSaved) context.cache.write(this.#entry, `${LABEL} ${this.#folder}`, this.#known);
     this.#isSaved = true;
     return found;
   }

@@ -1,6 +1,6 @@
+import type { ReadList } from "../../../store/records/reads.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
-import type { Read } from "../../trace.ts";
 import type { Checkout } from "../checkout.ts";
 import type { InstallRequest } from "../install/inputs.ts";
 import type { LayerModules } from "../layers.ts";
@@ -24,7 +24,7 @@ export interface BundleJob {
   /** Whether to hold a workspace package's output against its sources. `before` is trusted to have made it. */
   checksOutput: boolean;
   /** What its last build read, as far as that is known. */
-  earlierReads: readonly Read[];
+  earlierReads: ReadList;
   checkout: Checkout;
   context: BuildContext;
 }

@@ -1,9 +1,9 @@
 import { dirname, posix } from "node:path";
 import { inlineFile, type PackageFile } from "../../../archive/package-file.ts";
+import { bytesOf } from "../../../archive/read-file.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import { quote } from "../../../system/text.ts";
-import { bytesOf } from "../../inputs/package-files.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";
 import { packageNameOf } from "../package-json.ts";
 import { explainFailure } from "./failure.ts";

@@ -26,10 +26,11 @@ export type Output = Metafile["outputs"][string] & { name: string; entryPoint: s
 export const CLIMB = "../../../../";
 
 /** Each pass runs in a folder of its own inside this one. */
-export function newPassesFolder({ scratchFolder, workspace, cacheDir }: BuildContext): string {
+export function newPassesFolder({ scratchFolder, workspace, cache }: BuildContext): string {
   const usual = scratchFolder();
   // The import map can hold only relative paths, and on Windows none leads to another drive.
-  const folder = parse(usual).root === parse(workspace.root).root ? usual : scratchFolder(join(cacheDir, "bundling"));
+  const folder =
+    parse(usual).root === parse(workspace.root).root ? usual : scratchFolder(join(cache.folder, "bundling"));
   return join(realpathSync.native(folder), "a", "b", "c");
 }
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { ruleFor } from "../../../archive/left-out.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
+import { bytesOf } from "../../../archive/read-file.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { show } from "../../../system/files/lookup.ts";
 import { relativePath } from "../../../system/files/paths.ts";
-import { bytesOf } from "../../inputs/package-files.ts";
 import { holdsToken } from "../../secrets/dependency-lists.ts";
 import { withoutSecrets } from "../../secrets/screen.ts";
 import type { BundleJob } from "./job.ts";

@@ -2,7 +2,7 @@ import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { Program } from "acorn";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { bytesOf } from "../../inputs/package-files.ts";
+import { bytesOf } from "../../../archive/read-file.ts";
 import { isPath } from "../package-json.ts";
 import { type Load, loadsIn } from "./loads.ts";
 import { parseCode } from "./syntax.ts";

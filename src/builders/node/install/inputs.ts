@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import { rememberWithReads } from "../../../archive/reads/log.ts";
 import type { Architecture } from "../../../aws/lambda/runtimes.ts";
 import { inputMissing } from "../../../system/files/lookup.ts";
 import { relativePath } from "../../../system/files/paths.ts";
-import { oncePer, remember } from "../../../system/memo.ts";
+import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { OptionsOf } from "../../../workspace/builders/options.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
@@ -36,11 +37,11 @@ export interface InstallInputs {
   locations: string[];
 }
 
-const inputsByLockfile = oncePer((_request: InstallRequest) => new Map<Lockfile, InstallInputs>());
+const inputsByLockfile = oncePer((_request: InstallRequest) => new Map<Lockfile, unknown>());
 
 /** Read once for each request, so that a record describes what was installed. */
 export function installInputsOf(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {
-  return remember(inputsByLockfile(request), lockfile, () => readInputs(lockfile, request, context));
+  return rememberWithReads(inputsByLockfile(request), lockfile, () => readInputs(lockfile, request, context));
 }
 
 function readInputs(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {

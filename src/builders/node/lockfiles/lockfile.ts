@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
+import { rememberWithReads } from "../../../archive/reads/log.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { exists, isFile, show } from "../../../system/files/lookup.ts";
-import { remember } from "../../../system/memo.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 import { type LockContents, unusableLockfile } from "./contents.ts";
@@ -42,8 +42,8 @@ export function programOf(manager: Manager): string {
 }
 
 /** The folders at and above `folder` that hold a lockfile, nearest first, within the repository. */
-export function lockedFoldersAbove(folder: string, known: Map<string, string[]>): string[] {
-  return remember(known, folder, () => {
+export function lockedFoldersAbove(folder: string, known: Map<string, unknown>): string[] {
+  return rememberWithReads(known, folder, () => {
     const isTop = dirname(folder) === folder || exists(join(folder, ".git"));
     const above = isTop ? [] : lockedFoldersAbove(dirname(folder), known);
     return LOCKFILE_NAMES.some((name) => isFile(join(folder, name))) ? [folder, ...above] : above;

@@ -1,8 +1,7 @@
-import { realpathSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { currentEnv, homeFolder } from "../../../system/context.ts";
-import { isFile } from "../../../system/files/lookup.ts";
+import { isFile, realPathOf } from "../../../system/files/lookup.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { fileNamedBy, nativeConfigHome, ON_MACOS, ON_WINDOWS, systemConfigFolders, xdgConfigHome } from "./folders.ts";
 import { addSetting, noSettings, type Settings } from "./settings.ts";
@@ -59,7 +58,7 @@ function pythonPrefix(): string[] {
   const folders = (currentEnv().PATH ?? "").split(delimiter).filter(Boolean);
   for (const program of ["pip3", "pip", "python3", "python"]) {
     const found = folders.map((each) => join(each, ON_WINDOWS ? `${program}.exe` : program)).find(isFile);
-    if (found) return [dirname(dirname(program.startsWith("pip") ? realpathSync(found) : found))];
+    if (found) return [dirname(dirname(program.startsWith("pip") ? realPathOf(found) : found))];
   }
   return [];
 }

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { homeFolder } from "../../../system/context.ts";
 import { inputMissing, isFile } from "../../../system/files/lookup.ts";
-import type { Inputs } from "../inputs.ts";
+import type { InstallerInputs } from "../inputs.ts";
 import { IS_REMOTE, locationOf, readRequirements } from "../requirements/file.ts";
 import type { Index } from "../requirements/requirement.ts";
 
@@ -54,13 +54,13 @@ export function defaultIndexOf({ indexes }: Settings): ConfiguredIndex | undefin
   return indexes.find(({ role }) => role === "default");
 }
 
-export function addSettingsTo(inputs: Inputs, { indexes, lists, others }: Settings, folder: string): void {
+export function addSettingsTo(inputs: InstallerInputs, { indexes, lists, others }: Settings, folder: string): void {
   inputs.addValue([indexes.map(({ role, flat }) => [role, flat]), lists.map(([name]) => name), others]);
-  if (/\bfile:/.test(JSON.stringify(others))) inputs.isKnown = false;
+  if (/\bfile:/.test(JSON.stringify(others))) inputs.gaps.push("a setting of the installer names a local path");
   for (const index of indexes) inputs.addIndex(index);
   for (const [name, place] of lists) {
     inputs.addValue(name);
-    if (IS_REMOTE.test(place)) inputs.isKnown = false;
+    if (IS_REMOTE.test(place)) inputs.gaps.push(`the installer's setting "${name}" names a URL`);
     else if (!isFile(place)) throw inputMissing(place, `the installer's setting "${name}"`);
     else for (const line of readRequirements(place, [folder]).lines) inputs.addRequirement(line);
   }

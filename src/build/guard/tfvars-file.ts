@@ -2,16 +2,18 @@
 // is absent, the variable keeps its empty default and the plan has no guard.
 
 import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { writeAtomically } from "../../system/files/atomic.ts";
+import { realPathOf } from "../../system/files/lookup.ts";
 import { distFile } from "../../system/files/paths.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../../system/files/terragrunt-unit.ts";
+import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
+import { localSourceOf } from "../../terraform/terragrunt.ts";
+import { GUARD_VARIABLE } from "../../terraform/tfvars/text.ts";
 import { GUARD_FILE } from "../../workspace/stack-settings.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { findTerraformFiles, terraformFilesIn } from "../files.ts";
-import { localSourceOf } from "../terragrunt.ts";
-import { GUARD_VARIABLE } from "./text.ts";
+import { lastBuildsFolderOf } from "../inputs/last-build.ts";
 
 const DECLARATION = new RegExp(`^[ \\t]*variable\\s+"?${GUARD_VARIABLE}\\b|"${GUARD_VARIABLE}"\\s*:\\s*\\{`, "m");
 const RUNS_REMOTELY = /^[ \t]*(terraform\s*\{\s*)?(cloud|backend\s+"remote")\s*\{/m;
@@ -22,45 +24,48 @@ const MOVED =
 
 // Given to `node -e`, because no file of ours is sure to exist when Terraform runs. It always exits 0: a program that
 // fails would stop `destroy` too. A pipeline's later job may have the build's files, but not lambda-ship.
+// Each path is tried from the root module first, since the checkout may have been renamed or copied.
 const START = [
-  "const [records, program] = process.argv.slice(1), { existsSync } = require('node:fs'), { env } = process;",
-  "if (env.LAMBDA_SHIP_GUARD === 'off' || !existsSync(records)) console.log('{}');",
-  "else if (existsSync(program)) require(program);",
+  "const { existsSync } = require('node:fs'), { resolve } = require('node:path'), { argv, env } = process;",
+  `const unit = process.cwd().split(/.${TERRAGRUNT_CACHE}/)[0];`,
+  "const [records, program] = [1, 2].map((n) => [resolve(unit, argv[n + 2]), argv[n]].find(existsSync));",
+  "argv[1] = records;",
+  "if (env.LAMBDA_SHIP_GUARD === 'off' || !records) console.log('{}');",
+  "else if (program) require(program);",
   `else console.log(JSON.stringify(env.CI ? {} : { stale: '${MOVED}' }));`,
 ].join(" ");
 
 // The file may be carried to a machine or a container that has another Node, or none.
 const FIND_NODE = 'for node in "$0" node; do command -v "$node" >/dev/null && exec "$node" "$@"; done; echo {}';
 
-/** Where each stack's last build is recorded. */
-export function guardFolderOf({ stateDir }: Workspace): string {
-  return join(stateDir, "guard");
-}
-
 export function declaresGuard(rootModule: string): boolean {
   return textsOf(rootModule).some((text) => DECLARATION.test(text));
 }
 
 /** Whether plans of this stack have a guard. HCP Terraform would upload the file, and plan on another machine. */
-export function isGuarded({ config, terraform }: Workspace): boolean {
+function isGuarded({ config, terraform }: Workspace): boolean {
   const texts = config.guard === false ? [] : textsOf(terraform.dir());
   return texts.some((text) => DECLARATION.test(text)) && !texts.some((text) => RUNS_REMOTELY.test(text));
 }
 
-/** Writes the file, or removes it where Terraform would warn of a value for an undeclared variable. */
-export function updateGuardFile(workspace: Workspace): void {
-  const path = join(workspace.terraform.dir(), GUARD_FILE);
+/** Writes the file, or removes it where Terraform would warn of a value for an undeclared variable. True if it is there. */
+export function updateGuardFile(workspace: Workspace): boolean {
+  const rootModule = workspace.terraform.dir();
+  const path = join(rootModule, GUARD_FILE);
   if (!isGuarded(workspace)) {
     rmSync(path, { force: true });
-    return;
+    return false;
   }
-  const node = [process.execPath, "-e", START, guardFolderOf(workspace), distFile("guard.js")];
+  const [records, program] = [lastBuildsFolderOf(workspace), distFile("guard.js")];
+  const fromRootModule = [records, program].map((location) => relative(realPathOf(rootModule), location));
+  const node = [process.execPath, "-e", START, records, program, ...fromRootModule];
   const file = {
     "//": "Written by lambda-ship for this machine. Do not commit it.",
     [GUARD_VARIABLE]: process.platform === "win32" ? node : ["/bin/sh", "-c", FIND_NODE, ...node],
   };
   const text = `${JSON.stringify(file, null, 2)}\n`;
   if (readIfExists(path)?.toString() !== text) writeAtomically(path, text);
+  return true;
 }
 
 function textsOf(rootModule: string): string[] {
