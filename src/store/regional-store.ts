@@ -87,7 +87,11 @@ export class RegionalStore implements Store {
 
   async inventory(): Promise<Inventory> {
     const all = await Promise.all(this.#all.map((store) => store.inventory()));
-    return { zips: all.flatMap(({ zips }) => zips), formats: new Set(all.flatMap(({ formats }) => [...formats])) };
+    return {
+      zips: all.flatMap(({ zips }) => zips),
+      formats: new Set(all.flatMap(({ formats }) => [...formats])),
+      withRecords: new Set(all.flatMap(({ withRecords }) => [...withRecords])),
+    };
   }
 
   hashIfOurs(zip: ListedZip): Promise<string | undefined> {

@@ -45,6 +45,8 @@ export interface Inventory {
   zips: ListedZip[];
   /** The versions of the record layout that are in use: 1 for `_meta/v1`. */
   formats: Set<number>;
+  /** The locations that have records of their own. */
+  withRecords: Set<string>;
 }
 
 /** Immutable zips, and small records about them. A failure is always an error, never "not there". */

@@ -82,6 +82,7 @@ export function chooseStack(
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
     storeSettings: () => ({ ...settings.store(stateDir), packageRegions: regionsOf(own) }),
+    regionalBuckets: () => settings.regionalBuckets(),
     registry: () => readRegistry(file, stack),
     tfvarsPath: () => settings.output(),
     ownFiles: () => [

@@ -46,12 +46,24 @@ export class StackSettings {
 
   store(stateDir: string): StoreSettings {
     if (!this.#file.config.store && !this.#own()?.store) return { kind: "local", folder: join(stateDir, "store") };
-    const names = Object.keys({ ...this.#file.config.store?.regions, ...this.#own()?.store?.regions }).sort();
     return {
       kind: "s3",
       ...this.#bucket(undefined),
-      regions: names.map((region) => ({ ...this.#bucket(region), region })),
+      regions: this.#regions().map((region) => ({ ...this.#bucket(region), region })),
     };
+  }
+
+  /** As far as the variables that are set here tell. */
+  regionalBuckets(): { region: string; bucket: string | undefined; prefix: string | undefined }[] {
+    return this.#regions().map((region) => {
+      const known = (key: StoreKey): string | undefined =>
+        unlessUnset(() => this.#expand(this.#lookUpInStore(key, region)));
+      return { region, bucket: known("bucket"), prefix: known("prefix")?.replace(/^\/|\/$/g, "") };
+    });
+  }
+
+  #regions(): string[] {
+    return Object.keys({ ...this.#file.config.store?.regions, ...this.#own()?.store?.regions }).sort();
   }
 
   /** With a `region`, its keys under `store.regions` come first. */

@@ -3,10 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkout } from "../rig/environment.ts";
 
-function actionsOf(name) {
-  const { Statement } = JSON.parse(readFileSync(join(checkout, `config/iam/${name}.json`), "utf8"));
-  return Statement.flatMap(({ Action }) => Action);
-}
+const statementsOf = (name) => JSON.parse(readFileSync(join(checkout, `config/iam/${name}.json`), "utf8")).Statement;
+const actionsOf = (name) => statementsOf(name).flatMap(({ Action }) => Action);
 
 test("pull requests get no Lambda action, since GetFunction shows environment variables; verify and pull do", () => {
   expect(actionsOf("read-only").filter((action) => /^lambda:|^\*/.test(action))).toEqual([]);
@@ -16,15 +14,31 @@ test("pull requests get no Lambda action, since GetFunction shows environment va
     "lambda:GetFunction",
     "lambda:GetAlias",
     "lambda:GetLayerVersion",
+    "lambda:ListAliases",
+    "lambda:GetProvisionedConcurrencyConfig",
   ]);
 });
 
 test("dev adds to publish only what it, invoke and logs call", () => {
-  const added = ["lambda:UpdateFunctionCode", "lambda:InvokeFunction", "logs:FilterLogEvents"];
+  const added = [
+    "lambda:UpdateFunctionCode",
+    "lambda:PublishVersion",
+    "lambda:InvokeFunction",
+    "logs:FilterLogEvents",
+    "logs:StartQuery",
+    "logs:GetQueryResults",
+  ];
   expect(actionsOf("dev")).toEqual([...actionsOf("publish"), ...added]);
 });
 
-test.each(["read-only", "verify", "publish", "gc"])(
+test("gc may delete a function's versions, and not the function", () => {
+  const deleting = statementsOf("gc").filter(({ Action }) => Action.includes("lambda:DeleteFunction"));
+  expect(deleting.map(({ Resource }) => Resource)).toEqual([
+    "arn:aws:lambda:REGION:ACCOUNT:function:FUNCTION_PREFIX*:*",
+  ]);
+});
+
+test.each(["read-only", "verify", "publish", "rollback", "gc"])(
   "%s allows what a HEAD with a checksum needs of a KMS key",
   (name) => {
     expect(actionsOf(name)).toEqual(expect.arrayContaining(["kms:Decrypt", "kms:GenerateDataKey"]));

@@ -29,7 +29,7 @@ export async function startEcr(moto, accounts = [ACCOUNT]) {
       ({ repositories }) => repositories[0],
       () => undefined,
     );
-  const settings = { refusesPushes: false };
+  const settings = { refusesPushes: false, failureCode: undefined };
   const registries = {};
   for (const account of accounts) registries[account] = await startRegistry(token, describe, settings);
 
@@ -40,10 +40,24 @@ export async function startEcr(moto, accounts = [ACCOUNT]) {
     GetDownloadUrlForLayer: ({ registryId, repositoryName, layerDigest }) => ({
       downloadUrl: `${registries[registryId].url}/v2/${repositoryName}/blobs/${layerDigest}`,
     }),
+    DescribeImages: async ({ registryId, repositoryName, imageIds: [{ imageDigest }] }) => {
+      const { url, manifest } = registries[registryId];
+      if (!(await manifest(repositoryName, imageDigest)).ok) return { __type: "ImageNotFoundException" };
+      const { tags } = await (await fetch(`${url}/v2/${repositoryName}/tags/list`)).json();
+      const heads = await Promise.all(tags.map((tag) => manifest(repositoryName, tag, "HEAD")));
+      const imageTags = tags.filter((_, index) => heads[index].headers.get("docker-content-digest") === imageDigest);
+      return { imageDetails: [{ imageTags, imagePushedAt: Date.now() / 1000 - 3600, imageSizeInBytes: 1000 }] };
+    },
+    BatchDeleteImage: async ({ registryId, repositoryName, imageIds: [{ imageDigest }] }) => {
+      const { ok } = await registries[registryId].manifest(repositoryName, imageDigest, "DELETE");
+      return { failures: ok ? [] : [{ failureCode: "ImageNotFound" }] };
+    },
     BatchGetImage: async ({ registryId, repositoryName, imageIds: [{ imageDigest, imageTag }] }) => {
       if (!(await describe(repositoryName))) return { __type: "RepositoryNotFoundException", message: "no repository" };
+      if (settings.failureCode) return { images: [], failures: [{ failureCode: settings.failureCode }] };
       const reply = await registries[registryId].manifest(repositoryName, imageDigest ?? imageTag);
-      if (!reply.ok) return { images: [], failures: [{ failureReason: "Requested image not found" }] };
+      if (!reply.ok)
+        return { images: [], failures: [{ failureCode: "ImageNotFound", failureReason: "Requested image not found" }] };
       const image = {
         imageId: { imageDigest: reply.headers.get("docker-content-digest") },
         imageManifest: await reply.text(),
@@ -99,6 +113,9 @@ export async function startEcr(moto, accounts = [ACCOUNT]) {
       const blob = async ({ digest }) =>
         Buffer.from(await (await fetch(`${registryFor(uri).url}/v2/${name}/blobs/${digest}`)).arrayBuffer());
       return { config: JSON.parse(String(await blob(config))), layers: await Promise.all(layers.map(blob)) };
+    },
+    async hasImage(uri) {
+      return (await registryFor(uri).manifest(...partsOf(uri), "HEAD")).ok;
     },
     deleteImage(uri) {
       const [name, digest] = partsOf(uri);

@@ -27,6 +27,21 @@ export async function markDeployed(project, stack = undefined) {
     return { arn: functionArn(stack, name), package: name };
   });
   await noteDeployment(workspace, store, { tfvars, functions, isDeliberate: true }, host);
+  return cloud;
+}
+
+/** moto gives a function only a role that exists. */
+export async function createRole(moto) {
+  const body = new URLSearchParams({
+    Action: "CreateRole",
+    Version: "2010-05-08",
+    RoleName: "lambda",
+    AssumeRolePolicyDocument: "{}",
+  });
+  const authorization = "AWS4-HMAC-SHA256 Credential=rig/20260101/us-east-1/iam/aws4_request";
+  return /<Arn>(.*?)<\/Arn>/.exec(
+    await (await fetch(moto.url, { method: "POST", body, headers: { authorization } })).text(),
+  )[1];
 }
 
 /** A project with the packages `api` and `worker` in the local store, which deploys to a Cloud of its own. */

@@ -53,8 +53,19 @@ export async function lookUpImage(uri: ImageUri, access: AwsAccess): Promise<Ima
     const { images: [image] = [], failures } = await withEcr(access, (client) =>
       withRetries(() => client.send(request)),
     );
-    if (!image?.imageId?.imageDigest)
-      return { found: false, hasRepository: true, reason: failures?.[0]?.failureReason };
+    if (!image?.imageId?.imageDigest) {
+      const { failureCode = "ImageNotFound", failureReason: reason } = failures?.[0] ?? {};
+      if (failureCode === "ImageNotFound") return { found: false, hasRepository: true, reason };
+      throw new ShipError({
+        code: "aws-request-failed",
+        message: `ECR cannot read ${quote(digest ?? tag)} in the repository ${quote(name)}`,
+        detail: `${failureCode}: ${reason}`,
+        fix:
+          failureCode === "KmsError"
+            ? "enable the repository's KMS key, and let ECR use it"
+            : "correct what the reply names",
+      });
+    }
     const manifest = image.imageManifest ?? "{}";
     const mediaType: string = image.imageManifestMediaType ?? JSON.parse(manifest).mediaType;
     return { found: true, image: { digest: image.imageId.imageDigest, manifest, mediaType } };

@@ -1,11 +1,11 @@
 import {
+  type FunctionCodeLocation,
   GetFunctionCommand,
   GetLayerVersionCommand,
   LambdaClient,
   ListFunctionsCommand,
   ListLayersCommand,
   ListLayerVersionsCommand,
-  type ResolvedS3Object,
 } from "@aws-sdk/client-lambda";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
@@ -33,7 +33,9 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
   }
   const client = new LambdaClient(config);
   const live: LiveReferences = { hashes: new Set(), objects: new Set(), functions: new Set() };
-  const note = (code: { CodeSha256?: string; ResolvedS3Object?: ResolvedS3Object } | undefined): void => {
+  const note = (code: (FunctionCodeLocation & { CodeSha256?: string }) | undefined): void => {
+    const imageDigest = [code?.ImageUri, code?.ResolvedImageUri].map((uri) => uri?.split("@sha256:")[1]).find(Boolean);
+    if (imageDigest) live.hashes.add(imageDigest);
     if (code?.CodeSha256) live.hashes.add(code.CodeSha256);
     if (code?.ResolvedS3Object) live.objects.add(`${code.ResolvedS3Object.S3Bucket}/${code.ResolvedS3Object.S3Key}`);
   };
@@ -43,9 +45,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
   const functionPages = await allPages((Marker) =>
     call("ListFunctions", () => client.send(new ListFunctionsCommand({ FunctionVersion: "ALL", Marker }))),
   );
-  const versions = functionPages
-    .flatMap((page) => page.Functions ?? [])
-    .filter(({ PackageType }) => PackageType !== "Image");
+  const versions = functionPages.flatMap((page) => page.Functions ?? []);
   const pacer = new Pacer();
   await mapConcurrently(versions, FUNCTIONS_AT_ONCE, async (version) => {
     note(version);
@@ -71,7 +71,7 @@ export async function readLiveReferences(access: AwsAccess): Promise<LiveReferen
 }
 
 // The SDK's paginators would restart from the first page on a retry.
-async function allPages<Page extends { NextMarker?: string }>(
+export async function allPages<Page extends { NextMarker?: string }>(
   read: (marker: string | undefined) => Promise<Page>,
 ): Promise<Page[]> {
   const pages = [await read(undefined)];

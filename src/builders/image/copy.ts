@@ -4,11 +4,11 @@ import { type ImageUri, isRepositoryName, requireImageUri } from "../../aws/ecr/
 import { type ImageArtifact, imageArtifact } from "../../store/artifact.ts";
 import { ImageRecords } from "../../store/records/images.ts";
 import type { Store } from "../../store/store.ts";
-import { ShipError } from "../../system/errors.ts";
+import { codeOf, ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { tagOf } from "./build.ts";
 import { accessOf, locateRepository, repositoryNameOf } from "./repository.ts";
+import { addTag, claimTagOf, tagOf } from "./tags.ts";
 
 export interface OpenStack {
   workspace: Workspace;
@@ -23,8 +23,17 @@ export async function promoteImage(
   target: OpenStack,
 ): Promise<ImageArtifact> {
   const from = requireImageUri(image.uri);
-  const fingerprints = await new ImageRecords(source.store, name, from).fingerprintsOf(image.digest);
+  const fingerprints =
+    (await new ImageRecords(source.store, name, from).fingerprintsByDigest()).get(image.digest) ?? [];
   const uri = await makeUsable(name, from, fingerprints, source.workspace, target.workspace);
+  // Only an image that we built is ever collected. The target may be allowed to pull from a repository and no more.
+  if (fingerprints.length > 0) {
+    await addTag(uri, claimTagOf(target.workspace, image.digest), [target.workspace, source.workspace]).catch(
+      (error: unknown) => {
+        if (codeOf(error) !== "access-denied") throw error;
+      },
+    );
+  }
 
   // So that a build of the same sources in the target keeps this image.
   const records = new ImageRecords(target.store, name, requireImageUri(uri));

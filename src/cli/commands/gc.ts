@@ -12,6 +12,8 @@ interface Flags {
   liveCheck: boolean;
   cacheSize: number;
   anyRepository?: boolean;
+  images?: boolean;
+  versions?: boolean;
 }
 
 export function addGc(program: Command): void {
@@ -33,14 +35,28 @@ export function addGc(program: Command): void {
       measured("--grace <duration>", "how long an artifact stays marked before it is deleted", parseDuration, "24h"),
     )
     .addOption(measured("--cache-size <size>", "the most that the local cache may hold", parseSize, "2GB"))
+    .option("--versions", "also collect the published versions of the stack's functions")
+    .option("--images", "also collect the images that only this store has used")
     .option("--no-live-check", "do not ask Lambda which code is in use")
     .addOption(anyRepositoryOption())
-    .addHelpText("after", examples("lambda-ship gc", "lambda-ship gc --yes --keep 20 --older-than 90d"))
+    .addHelpText(
+      "after",
+      examples(
+        "lambda-ship gc",
+        "lambda-ship gc --yes --keep 20 --older-than 90d",
+        "lambda-ship gc --yes --versions --images --stack prod",
+      ),
+    )
     .action((flags: Flags, command: Command) =>
       runCommand(command, async (ship) => {
         const { yes = false, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;
         const json = await ship.gc({ ...flags, yes, olderThanMs, graceMs, cacheBytes });
-        const switches = [!flags.liveCheck && "--no-live-check", flags.anyRepository && "--any-repository"];
+        const switches = [
+          flags.versions && "--versions",
+          flags.images && "--images",
+          !flags.liveCheck && "--no-live-check",
+          flags.anyRepository && "--any-repository",
+        ];
         const next = [json.details.next, ...typed, ...switches.filter(Boolean)].join(" ");
         return { json, text: formatGc(json, next) };
       }),

@@ -12,16 +12,27 @@ const LABELS = {
 } as const;
 
 /** `next` is the command that carries on, with the same limits. */
-export function formatGc({ applied, kept, unreferenced, cache }: GcResult, next: string): string {
+export function formatGc(
+  { applied, kept, unreferenced: zips, images, versions, cache }: GcResult,
+  next: string,
+): string {
+  const groups = {
+    artifact: zips.map((zip) => ({ ...zip, text: `${zip.name}/${zip.digest.slice(0, 12)}` })),
+    image: images.map((image) => ({ ...image, text: image.uri.slice(image.uri.indexOf("/") + 1, -52) })),
+    version: versions.map((version) => ({ ...version, text: version.arn.split(":").slice(6).join(":") })),
+  };
+  const unreferenced = Object.values(groups).flat();
   const lines: string[] = [];
-  for (const [action, label] of Object.entries(LABELS)) {
-    const zips = unreferenced.filter((zip) => zip.action === action);
-    if (zips.length === 0) continue;
-    const total = formatBytes(zips.reduce((sum, { size }) => sum + size, 0));
-    lines.push(`  ${plural(zips.length, "artifact")} ${applied ? label.done : label.planned}, ${total}`);
-    for (const { name, digest, size } of zips.slice(0, MAX_LISTED))
-      lines.push(`    ${name}/${digest.slice(0, 12)}   ${formatBytes(size)}`);
-    if (zips.length > MAX_LISTED) lines.push(`    and ${zips.length - MAX_LISTED} more`);
+  for (const [noun, group] of Object.entries(groups)) {
+    for (const [action, label] of Object.entries(LABELS)) {
+      const items = group.filter((one) => one.action === action);
+      if (items.length === 0) continue;
+      const total = formatBytes(items.reduce((sum, { size }) => sum + size, 0));
+      lines.push(`  ${plural(items.length, noun)} ${applied ? label.done : label.planned}, ${total}`);
+      for (const { text, size } of items.slice(0, MAX_LISTED))
+        lines.push(`    ${printable(text)}   ${formatBytes(size)}`);
+      if (items.length > MAX_LISTED) lines.push(`    and ${items.length - MAX_LISTED} more`);
+    }
   }
   lines.push(`  ${plural(kept, "artifact")} kept`);
   lines.push(

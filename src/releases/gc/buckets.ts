@@ -1,4 +1,8 @@
+// Stacks that keep their records apart may still share a regional bucket. One stack's zips would then look unused to
+// the other.
+
 import { locationOf } from "../../store/open.ts";
+import type { Inventory } from "../../store/store.ts";
 import { codeOf } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { S3StoreSettings, StoreSettings, Workspace } from "../../workspace/workspace.ts";
@@ -8,29 +12,65 @@ import { unreadable } from "./references.ts";
 export function storeToCollect(workspace: Workspace): StoreSettings {
   const own = workspace.storeSettings();
   if (own.kind === "local") return { ...own, packageRegions: undefined };
-  const stores = [null, ...workspace.stackNames].flatMap((stack) => bucketOf(workspace.withStack(stack)));
+  const stores = allStacks(workspace).flatMap((stack) => {
+    const store = completeStoreOf(stack);
+    return store?.kind === "s3" ? store : [];
+  });
   const isSharing = (store: S3StoreSettings): boolean => locationOf(store) === locationOf(own);
   const regions = stores.filter(isSharing).flatMap((store) => store.regions ?? []);
   const locations = [own, ...regions].map(locationOf);
-  // Another stack's zips would look unused, since its releases are recorded elsewhere.
   for (const other of stores.filter((store) => !isSharing(store))) {
     const shared = [other, ...(other.regions ?? [])].map(locationOf).find((one) => locations.includes(one));
     if (shared === undefined) continue;
     throw unreadable(
-      `${shared} also holds zips of ${other.stack === undefined ? "the config's top level" : `the stack ${quote(other.stack)}`}, whose records are in another bucket`,
+      `${shared} also holds zips of ${describeStack(other.stack ?? null)}, whose records are in another bucket`,
       "give each stack its own bucket or prefix under store.regions",
     );
   }
   return { ...own, regions, packageRegions: undefined };
 }
 
-/** None for a stack whose settings are incomplete here. */
-function bucketOf(workspace: Workspace): S3StoreSettings[] {
+/** The locations of `store` that may hold zips whose records gc cannot read, each with the reason and its fix. */
+export function findDoubtfulLocations(
+  workspace: Workspace,
+  store: StoreSettings,
+  { withRecords }: Inventory,
+): Map<string, string> {
+  const doubts = new Map<string, string>();
+  if (store.kind === "local") return doubts;
+  const incomplete = allStacks(workspace).filter((stack) => completeStoreOf(stack) === undefined);
+  for (const own of [store, ...(store.regions ?? [])]) {
+    const location = locationOf(own);
+    const sharer = incomplete.find((stack) =>
+      stack.regionalBuckets?.().some(({ region, bucket, prefix = own.prefix }) => {
+        const mayBeSame = bucket === undefined ? region === (own.region ?? region) : bucket === own.bucket;
+        return mayBeSame && prefix === own.prefix;
+      }),
+    );
+    if (sharer) {
+      const fix = "set the variables of that stack's store, or give each stack its own prefix under store.regions";
+      doubts.set(location, `${describeStack(sharer.stack)} may keep zips there too\n  fix: ${fix}`);
+    } else if (location !== locationOf(store) && withRecords.has(location)) {
+      doubts.set(location, "another store has its records there\n  fix: give it another prefix under store.regions");
+    }
+  }
+  return doubts;
+}
+
+function allStacks(workspace: Workspace): Workspace[] {
+  return [null, ...workspace.stackNames].map((stack) => workspace.withStack(stack));
+}
+
+function describeStack(stack: string | null): string {
+  return stack === null ? "the config's top level" : `the stack ${quote(stack)}`;
+}
+
+/** Undefined for a stack whose settings are incomplete here. */
+function completeStoreOf(workspace: Workspace): StoreSettings | undefined {
   try {
-    const store = workspace.storeSettings();
-    return store.kind === "s3" ? [store] : [];
+    return workspace.storeSettings();
   } catch (error) {
-    if (codeOf(error) === "variable-unset" || codeOf(error) === "config-invalid") return [];
+    if (codeOf(error) === "variable-unset" || codeOf(error) === "config-invalid") return undefined;
     throw error;
   }
 }

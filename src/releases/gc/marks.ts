@@ -1,4 +1,4 @@
-import { type Artifacts, copiesOf, isSameArtifact, type ZipArtifact } from "../../store/artifact.ts";
+import { type Artifact, type Artifacts, copiesOf, isSameArtifact } from "../../store/artifact.ts";
 import { listMarks, readMark, writeMark, type ZipId, zipId } from "../../store/records/marks.ts";
 import { unlessUnreadable, warnIfReadOnly } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
@@ -26,30 +26,33 @@ export async function cancelMarks(
   host: Host,
 ): Promise<void> {
   await mapConcurrently([...artifacts], store.concurrency, async ([name, artifact]) => {
-    if (artifact.kind === "image" || !marked.has(zipId(name, artifact.digest))) return;
-    const isSafe = await warnIfReadOnly(host, `keep gc from deleting the zip of ${quote(name)}`, () =>
-      cancelMark(store, name, artifact),
-    );
+    if (!marked.has(zipId(name, artifact.digest))) return;
+    const what = `the ${artifact.kind === "image" ? "image" : "zip"} of ${quote(name)}`;
+    const isSafe = await warnIfReadOnly(host, `keep gc from deleting ${what}`, () => cancelMark(store, name, artifact));
     if (isSafe !== false) return;
     throw new ShipError({
       code: "artifact-collected",
-      message: `gc is deleting the zip of ${quote(name)} at this moment`,
-      fix: "when gc has finished, build it again; that uploads the zip anew",
+      message: `gc is deleting ${what} at this moment`,
+      fix: "when gc has finished, build it again; that uploads it anew",
     });
   });
 }
 
-async function cancelMark(store: Store, name: string, artifact: ZipArtifact): Promise<boolean> {
+async function cancelMark(store: Store, name: string, artifact: Artifact): Promise<boolean> {
   const id = zipId(name, artifact.digest);
   const found = await readMark(store, id);
   const mark = found?.value;
   if (mark?.state === "cancelled") return true;
-  const versions = copiesOf(artifact).map((copy) => (copy.kind === "s3" ? copy.version : ""));
+  const versions = copiesOf(artifact).map((copy) =>
+    copy.kind === "image" ? copy.uri : copy.kind === "s3" ? copy.version : "",
+  );
   if (found && mark?.versions.some((version) => versions.includes(version))) {
     if (mark.state === "deleting" && Date.now() - Date.parse(mark.time) < ABANDONED_AFTER_MS) return false;
     if (!(await writeMark(store, id, { ...mark, state: "cancelled" }, found.tag)))
       return cancelMark(store, name, artifact);
   }
+  // gc deletes a mark after the image.
+  if (artifact.kind === "image") return found !== undefined;
   const stored = await store.findArtifact(name, artifact.digest);
   return stored !== undefined && isSameArtifact(stored, artifact);
 }

@@ -1,3 +1,4 @@
+import { accountOf } from "../../aws/clients.ts";
 import { contentsPath } from "../../store/records/contents.ts";
 import {
   attemptSchema,
@@ -9,20 +10,20 @@ import {
 } from "../../store/records/deployments.ts";
 import { fingerprintPath, listFingerprints } from "../../store/records/fingerprints.ts";
 import { manifestPath } from "../../store/records/manifests.ts";
-import { type ZipId, zipId } from "../../store/records/marks.ts";
+import { partsOf, type ZipId, zipId } from "../../store/records/marks.ts";
 import { requireIntact } from "../../store/records/record.ts";
 import { type Release, releaseSchema } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { compareText } from "../../system/text.ts";
 
-interface StoredRelease extends Release {
+export interface StoredRelease extends Release {
   path: string;
   /** The stack's folder. */
   folder: string;
 }
 
-interface StoredLogEntry extends LogEntryPlace {
+export interface StoredLogEntry extends LogEntryPlace {
   /** The release that was deployed, attempted, or rolled back from. */
   release: string;
   /** The release that it set out to run. */
@@ -65,6 +66,18 @@ async function readEntry(store: Store, place: LogEntryPlace): Promise<StoredLogE
   return [{ ...place, release, aim: release, time, functions }];
 }
 
+/** The newest deployment to each Terraform workspace and account: people apply one state's name in several. */
+export function currentDeployments({ logs }: StoreRecords): StoredLogEntry[] {
+  const newest = new Map<string, StoredLogEntry>();
+  for (const entry of logs.filter(({ log }) => log === "deployed")) {
+    const accounts = [...new Set(entry.functions.map(({ arn }) => accountOf(arn)))];
+    const places = accounts.map((account) => `${entry.destination} ${account}`);
+    // An entry without functions stands for the whole workspace, until a later one replaces it.
+    for (const place of [entry.destination, ...places]) if (!newest.has(place)) newest.set(place, entry);
+  }
+  return [...new Set(newest.values())];
+}
+
 export function zipsOf({ packages }: Release): ZipId[] {
   return Object.entries(packages).map(([name, { digest }]) => zipId(name, digest));
 }
@@ -82,29 +95,32 @@ export class RecordDropper {
   readonly #store: Store;
   readonly #records: StoreRecords;
   readonly #fingerprints = new Map<string, ReturnType<typeof listFingerprints>>();
+  readonly #logged: ReadonlySet<string>;
   readonly #dropped = new Set<string>();
 
   constructor(store: Store, records: StoreRecords) {
     this.#store = store;
     this.#records = records;
+    this.#logged = new Set(
+      records.logs.flatMap(({ folder, release, aim }) => [`${folder}/${release}`, `${folder}/${aim}`]),
+    );
   }
 
-  /** A log's entries go before their releases, so that an interrupted run leaves none that names a missing one. */
+  /** The log is never trimmed, and a release that it names keeps its record: that has the commit and the digests. */
   async drop(ids: readonly ZipId[]): Promise<void> {
     const store = this.#store;
-    const releases = this.#records.releases.filter((release) => zipsOf(release).some((id) => ids.includes(id)));
-    const names = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
-    const logs = this.#records.logs.filter(({ folder, release }) => names.has(`${folder}/${release}`));
+    const releases = this.#records.releases.filter(
+      (release) =>
+        !this.#logged.has(`${release.folder}/${release.id}`) && zipsOf(release).some((id) => ids.includes(id)),
+    );
     const ofZips = await mapConcurrently(ids, store.concurrency, (id) => this.#recordsOf(id));
-    for (const paths of [logs.map(({ path }) => path), [...releases.map(({ path }) => path), ...ofZips.flat()]]) {
-      const left = paths.filter((path) => !this.#dropped.has(path));
-      for (const path of left) this.#dropped.add(path);
-      await store.deleteRecords(left);
-    }
+    const left = [...releases.map(({ path }) => path), ...ofZips.flat()].filter((path) => !this.#dropped.has(path));
+    for (const path of left) this.#dropped.add(path);
+    await store.deleteRecords(left);
   }
 
   async #recordsOf(id: ZipId): Promise<string[]> {
-    const [name, digest] = id.split("/") as [string, string];
+    const [name, digest] = partsOf(id);
     const listing = this.#fingerprints.get(name) ?? listFingerprints(this.#store, name);
     this.#fingerprints.set(name, listing);
     const own = (await listing).filter(({ value }) => value?.digest === digest);

@@ -8,7 +8,7 @@ import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import type { StoreSettings, Workspace } from "../../workspace/workspace.ts";
-import { type StoreRecords, zipsOf } from "./records.ts";
+import { currentDeployments, type StoredLogEntry, type StoredRelease, type StoreRecords } from "./records.ts";
 
 export interface Retention {
   keep: number;
@@ -43,34 +43,40 @@ export function stacksSharingStore(workspace: Workspace, records: StoreRecords, 
   return sharing;
 }
 
-/** The zips that the tfvars files, and the releases and deployments to keep, name. */
-export function namedZips(
-  stacks: readonly Workspace[],
-  { releases, logs }: StoreRecords,
-  { keep, sinceMs }: Retention,
-): Set<ZipId> {
+export interface Kept {
+  releases: StoredRelease[];
+  /** The deployments to keep, and the attempts since the oldest of them. */
+  entries: StoredLogEntry[];
+  /** What the attempts and rollbacks since the last deployment set out to run. */
+  unsettled: StoredRelease[];
+}
+
+/** The releases and deployments that the limits keep. */
+export function findKept(records: StoreRecords, { keep, sinceMs }: Retention): Kept {
+  const { releases, logs } = records;
   const counts = new Map<string, number>();
   const isKept = (group: string, time: string, max: number): boolean => {
     counts.set(group, (counts.get(group) ?? 0) + 1);
     return (counts.get(group) as number) <= max || !(Date.parse(time) <= sinceMs);
   };
-  // What is deployed now stays, whatever --keep says.
   const all = logs.filter(({ log }) => log === "deployed");
-  const isRepeat = (index: number): boolean =>
-    all[index - 1]?.destination === all[index]?.destination && all[index - 1]?.release === all[index]?.release;
-  const deployments = all.filter(
-    ({ destination, time }, index) => !isRepeat(index) && isKept(destination, time, Math.max(keep, 1)),
-  );
+  // What is deployed now stays, whatever --keep says. Deployments of one release in a row count as one.
+  const current = currentDeployments(records);
+  let isRunKept = false;
+  const deployments = all.filter((entry, index) => {
+    const isRepeat = all[index - 1]?.destination === entry.destination && all[index - 1]?.release === entry.release;
+    if (!isRepeat) isRunKept = isKept(entry.destination, entry.time, keep);
+    return isRunKept || current.includes(entry);
+  });
   // So does what an attempt or a rollback may have left running since.
   const unsettled = logs.filter(
     ({ log, destination, time }) =>
       log !== "deployed" && time > (deployments.find((one) => one.destination === destination)?.time ?? ""),
   );
-  const deployed = new Set([...deployments, ...unsettled].map(({ folder, aim }) => `${folder}/${aim}`));
-  const kept = releases.filter(
-    ({ folder, id, time, dev }) =>
-      (dev ? isKept("", time, 0) : isKept(folder, time, keep)) || deployed.has(`${folder}/${id}`),
-  );
+  const aimsOf = (entries: readonly StoredLogEntry[]): Set<StoredRelease> => {
+    const aims = new Set(entries.map(({ folder, aim }) => `${folder}/${aim}`));
+    return new Set(releases.filter(({ folder, id }) => aims.has(`${folder}/${id}`)));
+  };
 
   const known = new Set(releases.map(({ folder, id }) => `${folder}/${id}`));
   const lost = deployments.find(({ folder, release }) => !known.has(`${folder}/${release}`));
@@ -79,10 +85,22 @@ export function namedZips(
       `the record of the deployed release ${lost.release} is missing`,
       "restore its previous version, or check out its commit and build it again",
     );
-  return new Set([...kept.flatMap(zipsOf), ...stacks.flatMap(zipsInTfvars)]);
+  const deployed = aimsOf([...deployments, ...unsettled]);
+  // An attempt names the versions that it found, to which a rollback may go back.
+  const attempts = logs.filter(
+    ({ log, destination, time }) =>
+      log === "attempts" && time > (deployments.findLast((one) => one.destination === destination)?.time ?? ""),
+  );
+  return {
+    releases: releases.filter(
+      (one) => isKept(one.dev ? "" : one.folder, one.time, one.dev ? 0 : keep) || deployed.has(one),
+    ),
+    entries: [...deployments, ...attempts],
+    unsettled: [...aimsOf(unsettled)],
+  };
 }
 
-function zipsInTfvars(workspace: Workspace): ZipId[] {
+export function zipsInTfvars(workspace: Workspace): ZipId[] {
   const tfvars = readTfvars(workspace);
   if (tfvars === undefined && existsSync(workspace.tfvarsPath())) {
     throw unreadable(

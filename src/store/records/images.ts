@@ -17,19 +17,28 @@ export class ImageRecords {
     this.#folder = `images/${name}/${sha256(`${repository.account}/${repository.region}/${repository.name}`).slice(0, 16)}`;
   }
 
+  pathOf(fingerprint: string): string {
+    return `${this.#folder}/${fingerprint}.json`;
+  }
+
   read(fingerprint: string): Promise<Found<{ digest: string }> | undefined> {
-    return readRecord(this.#store, `${this.#folder}/${fingerprint}.json`, schema);
+    return readRecord(this.#store, this.pathOf(fingerprint), schema);
   }
 
   /** False if another writer was first. */
   write(fingerprint: string, digest: string, replacing: string | undefined): Promise<boolean> {
-    return writeRecord(this.#store, `${this.#folder}/${fingerprint}.json`, { digest }, replacing);
+    return writeRecord(this.#store, this.pathOf(fingerprint), { digest }, replacing);
   }
 
-  async fingerprintsOf(digest: string): Promise<string[]> {
+  async fingerprintsByDigest(): Promise<Map<string, string[]>> {
     const listed = await this.#store.listRecords(this.#folder);
     const all = listed.flatMap(({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? []);
     const records = await mapConcurrently(all, this.#store.concurrency, (fingerprint) => this.read(fingerprint));
-    return all.filter((_, index) => records[index]?.value?.digest === digest);
+    const byDigest = new Map<string, string[]>();
+    for (const [index, fingerprint] of all.entries()) {
+      const digest = records[index]?.value?.digest;
+      if (digest !== undefined) byDigest.set(digest, [...(byDigest.get(digest) ?? []), fingerprint]);
+    }
+    return byDigest;
   }
 }

@@ -3,6 +3,8 @@ import type { Store } from "../store.ts";
 import { type Found, readRecord, writeRecord } from "./record.ts";
 
 const markSchema = z.object({
+  /** Absent for a zip. */
+  kind: z.optional(z.enum(["image", "version"])),
   /**
    * gc writes `marked`. From there a build writes `cancelled`, or gc writes `deleting`: both conditionally, so exactly
    * one of them gets the zip.
@@ -21,6 +23,10 @@ export type ZipId = `${string}/${string}`;
 
 export function zipId(name: string, digest: string): ZipId {
   return `${name}/${digest}`;
+}
+
+export function partsOf(id: ZipId): [name: string, digest: string] {
+  return id.split("/") as [string, string];
 }
 
 export function markPath(id: ZipId): string {

@@ -10,6 +10,7 @@ import {
   ListMultipartUploadsCommand,
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
+import { statusOf } from "../../aws/failures.ts";
 import { despiteAbort } from "../../system/abort.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { absentIfNotFound, type Bucket, type Upload, type Uploaded, unlessConditionFailed } from "./bucket.ts";
@@ -91,9 +92,12 @@ export async function putInParts(
       MpuObjectSize: parts.size,
       ...(replacing === undefined ? { IfNoneMatch: "*" } : { IfMatch: replacing }),
     });
-    // If the reply is lost, the retry finds no such upload, and the caller then finds the object.
+    // If the reply is lost, the retry finds no such upload, and the caller then finds the object. After a conflict
+    // with another write, S3 will never complete this upload: the caller looks at the key, and starts a new one.
     const reply = await bucket.request("s3:PutObject", key, (client) =>
-      client.send(complete).catch(unlessConditionFailed),
+      client
+        .send(complete)
+        .catch((error: unknown) => (statusOf(error) === 409 ? undefined : unlessConditionFailed(error))),
     );
     uploaded = reply && bucket.uploadedFrom(reply);
     return uploaded;

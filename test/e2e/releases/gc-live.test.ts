@@ -1,6 +1,7 @@
 import * as lambda from "@aws-sdk/client-lambda";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startRelay } from "../../rig/relay.ts";
+import { createRole, markDeployed } from "../../rig/releases.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code, createShop } from "../../rig/shop.ts";
 
@@ -10,19 +11,6 @@ beforeAll(async () => {
   moto = await startMoto();
 });
 afterAll(() => moto.stop());
-
-async function createRole() {
-  const body = new URLSearchParams({
-    Action: "CreateRole",
-    Version: "2010-05-08",
-    RoleName: "lambda",
-    AssumeRolePolicyDocument: "{}",
-  });
-  const authorization = "AWS4-HMAC-SHA256 Credential=rig/20260101/us-east-1/iam/aws4_request";
-  return /<Arn>(.*?)<\/Arn>/.exec(
-    await (await fetch(moto.url, { method: "POST", body, headers: { authorization } })).text(),
-  )[1];
-}
 
 /** What AWS does and moto does not: pages of 50 functions, and a function that reads its code by reference. */
 function likeAws(referenced) {
@@ -55,8 +43,9 @@ test("gc keeps what a function, a version or a layer has, or Lambda reads by ref
   for (const name of ["function", "version", "layer", "referenced", "garbage", "current"]) {
     built[name] = (await project.write({ "api/app.py": code(name) }).build()).packages.api;
   }
+  await markDeployed(project);
   const client = new lambda.LambdaClient(moto.clientConfig);
-  const Role = await createRole();
+  const Role = await createRole(moto);
   const zip = async (name) => ({ ZipFile: await moto.download(built[name].artifact) });
   const create = async (FunctionName, name) =>
     client.send(

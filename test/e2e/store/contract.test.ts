@@ -7,6 +7,7 @@ import { WorkerPool } from "../../../src/archive/workers/pool.ts";
 import { Zipper } from "../../../src/archive/zip/zipper.ts";
 import { openStore } from "../../../src/store/open.ts";
 import { deploymentLog } from "../../../src/store/records/deployments.ts";
+import { Cache } from "../../../src/system/files/cache.ts";
 import { temporaryFolder } from "../../rig/project.ts";
 import { startMinio } from "../../rig/servers.ts";
 import { base64Sha256 } from "../../rig/zip.ts";
@@ -20,8 +21,8 @@ beforeAll(async () => {
 afterAll(() => minio.stop());
 
 async function zipped() {
-  const [cache, pool] = [temporaryFolder(), new WorkerPool()];
-  const manifest = await new Inspector(cache, pool, { savesCache: false }).manifestOf([inlineFile("f", "content")]);
+  const [cache, pool] = [new Cache(temporaryFolder()), new WorkerPool()];
+  const manifest = await new Inspector(cache, pool).manifestOf([inlineFile("f", "content")]);
   return { manifest, zip: await new Zipper(cache, pool).zip("api", manifest) };
 }
 

@@ -52,6 +52,18 @@ test.each(["MinIO", "moto"])("on %s, a reset costs one part, and a later lookup 
   expect([other.tfvars().api, relay.calls.filter(isZipDownload)]).toEqual([api, []]);
 });
 
+test("a conflict while completing an upload starts a new one", async () => {
+  const { MinIO: minio } = servers;
+  let conflicted;
+  const { project, bucket, relay } = await largeShop(minio, (call, forward) => {
+    if (isComplete(call)) conflicted ??= call.url;
+    return isComplete(call) && call.url === conflicted ? s3Error(409, "ConditionalRequestConflict") : forward(call);
+  });
+  await project.build();
+  await expectIntact(minio, project.tfvars().api);
+  expect([relay.calls.filter(isComplete).length, await unfinished(minio, bucket)]).toEqual([2, 0]);
+});
+
 test("of two runners that upload at once the first wins, also when a reply is lost", async () => {
   const { MinIO: minio } = servers;
   const arrived = [];

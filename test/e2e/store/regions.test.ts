@@ -1,8 +1,9 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code } from "../../rig/shop.ts";
 import { codeFrom, expectLive, PROVIDER, ROLE, Terraform, VARIABLE } from "../../rig/terraform.ts";
+import { base64Sha256 } from "../../rig/zip.ts";
 
 const [HOME, WEST, EUROPE] = ["us-east-1", "us-west-2", "eu-west-1"];
 let moto;
@@ -78,6 +79,62 @@ test("a region without a bucket, and a bucket that gc cannot tell apart, are err
   project.configure({ packages: { api: { source: "api", region: [WEST, HOME] } } });
   expect((await project.build()).tfvars + (await project.build()).tfvars).toBe("writtencurrent");
   expect(Object.keys(project.tfvars())).toEqual([`api@${HOME}`, `api@${WEST}`]);
+});
+
+describe("gc in a regional bucket that another store uses too", () => {
+  const EAGER = [
+    "gc",
+    "--stack",
+    "dev",
+    "--yes",
+    "--keep",
+    "1",
+    "--older-than",
+    "0",
+    "--grace",
+    "0",
+    "--no-live-check",
+  ];
+  const packages = { api: { source: "api", region: WEST } };
+
+  /** Prod has the first version. Dev has built that too, then one more that is unused, and the third. */
+  async function buildBoth(prodOf, devBuilds = [1, 2, 3]) {
+    const { bucket, prefix, regions } = await createStore();
+    const env = { PROD_BUCKET: await moto.createBucket(), WEST_BUCKET: regions[WEST].bucket };
+    const dev = { store: { bucket, prefix, regions: { [WEST]: regions[WEST] } } };
+    const stacks = { dev, prod: { store: { bucket: "${PROD_BUCKET}", prefix, ...prodOf(regions[WEST].bucket) } } };
+    const project = new Project({ "api/app.py": code(1) }, { env: moto.env }).configure({ packages, stacks });
+    await project.json(["build", "--stack", "prod"], { env });
+    const { api } = project.tfvars("lambda-ship.prod.tfvars.json");
+    for (const version of devBuilds) await project.write({ "api/app.py": code(version) }).build("--stack", "dev");
+    const collect = async () => {
+      await project.json(EAGER);
+      const result = await project.json(EAGER);
+      expect(base64Sha256(await moto.download(api))).toBe(api.source_code_hash);
+      return result;
+    };
+    return { project, dev, collect };
+  }
+
+  test.each([
+    ["its own bucket", (bucket) => ({ regions: { [WEST]: { bucket } } })],
+    ["the regional one too", () => ({ regions: { [WEST]: { bucket: "${WEST_BUCKET}" } } })],
+    ["its own bucket, which is the regional one", () => ({ bucket: "${WEST_BUCKET}", region: WEST })],
+  ])("deletes nothing there when an unset variable names %s", async (_name, prodOf) => {
+    const { unreferenced, stderr } = await (await buildBoth(prodOf)).collect();
+    expect([unreferenced, stderr]).toEqual([[], expect.stringContaining("[bucket-shared]")]);
+  });
+
+  test("collects when that stack has a prefix of its own there", async () => {
+    const { collect } = await buildBoth((bucket) => ({ regions: { [WEST]: { bucket, prefix: "prod" } } }));
+    expect((await collect()).unreferenced).toMatchObject([{ action: "delete" }, { action: "delete" }]);
+  });
+
+  test("deletes only what its own records know, when the config does not have that stack", async () => {
+    const { project, dev, collect } = await buildBoth((bucket) => ({ regions: { [WEST]: { bucket } } }), [2, 3]);
+    project.configure({ packages, stacks: { dev } });
+    expect((await collect()).unreferenced).toMatchObject([{ action: "delete" }]);
+  });
 });
 
 test("up, dev, verify, rollback and gc follow the regions", async () => {
