@@ -1,5 +1,6 @@
 // The library: all that scripts, and our own CLI, may use. See docs/library.md.
 
+export type { AllowResult } from "./build/allow.ts";
 export type { DependencyChange } from "./build/dependency-changes.ts";
 export { BuildError, type Failure } from "./build/pipeline/failures.ts";
 export type { Sbom, SbomComponent } from "./build/sbom/cyclonedx.ts";
@@ -12,7 +13,7 @@ export type { Engine } from "./engine/engine.ts";
 export { defineConfig, type OpenOptions, open } from "./engine/open.ts";
 export type * from "./engine/options.ts";
 export type { CheckResult, Finding } from "./engine/results/check.ts";
-export type { RollbackApplyResult, UpResult } from "./engine/results/deployment.ts";
+export type { Remainder, RollbackApplyResult, UpResult } from "./engine/results/deployment.ts";
 export type { GcResult } from "./engine/results/gc.ts";
 export type { HistoryResult } from "./engine/results/history.ts";
 export type { InitFile, InitFunction, InitNote, InitResult } from "./engine/results/init.ts";
@@ -21,10 +22,14 @@ export type { FileChanges, PackageDetails, PackageResult, PackageStatus } from "
 export type { PreviewPackage, PreviewResult } from "./engine/results/preview.ts";
 export type { DevResult, HandlerTest, InvokeResult, LogsResult, TestResult } from "./engine/results/run.ts";
 export type { ResultFor, StacksResult } from "./engine/results/stacks.ts";
+export type { StatusResult } from "./engine/results/status.ts";
 export type { TfvarsResult } from "./engine/results/tfvars.ts";
-export type { VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
+export type { PinnedRoute, VerifiedFunction, VerifyResult } from "./engine/results/verify.ts";
 export { StacksError } from "./engine/stacks-error.ts";
+export type { AuditLog, LogEntry } from "./releases/audit-log.ts";
+export { type Candidate, ChoiceError } from "./releases/choose/choice-error.ts";
 export type { HistoryEntry } from "./releases/history.ts";
+export type { StackStatus } from "./releases/status.ts";
 export { type ErrorCode, RULE_IDS, type RuleId, type WarningCode } from "./system/codes.ts";
 export { type Problem, ShipError } from "./system/errors.ts";
 export type { ProgressEvent as ShipEvent } from "./system/progress.ts";

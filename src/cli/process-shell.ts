@@ -1,6 +1,6 @@
 import type { Ask, ShipEvent } from "../index.ts";
 import { showPlainly } from "./plain-progress.ts";
-import type { Shell } from "./shell.ts";
+import type { Choose, Shell } from "./shell.ts";
 import { Interrupts } from "./signals.ts";
 import { printProgress } from "./terminal.ts";
 
@@ -28,6 +28,8 @@ export class ProcessShell implements Shell {
     const show = (event: ShipEvent): void => (tree ? tree.notify(event) : showPlainly(event, printProgress));
     const flush = async (): Promise<void> => tree?.flush();
     const ask: Ask = ({ question }) => flush().then(async () => (await import("./ask.ts")).askAtTerminal(question));
+    const choose: Choose = (...offer) =>
+      flush().then(async () => (await import("./ask.ts")).chooseAtTerminal(...offer));
     const interrupts = new Interrupts(show);
     const env = { ...process.env };
     // For esbuild alone, which spends a third of its time collecting garbage. Other programs get `env`.
@@ -37,7 +39,7 @@ export class ProcessShell implements Shell {
       flush,
       signal: interrupts.signal,
       onEvent: (event) => (event.type === "stopping" ? interrupts.waitFor(event.program, event.pid) : show(event)),
-      ask: stderr.isTTY && process.stdin.isTTY ? ask : undefined,
+      ...(stderr.isTTY && process.stdin.isTTY && { ask, choose }),
     };
   }
 }

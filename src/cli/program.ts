@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addAllow } from "./commands/allow.ts";
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
 import { addDev } from "./commands/dev.ts";
@@ -11,6 +12,7 @@ import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
 import { addSbom } from "./commands/sbom.ts";
+import { addStatus } from "./commands/status.ts";
 import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
@@ -29,9 +31,11 @@ const COMMANDS = new Map([
   ["check", addCheck],
   ["up", addUp],
   ["verify", addVerify],
+  ["status", addStatus],
   ["history", addHistory],
   ["pull", addPull],
   ["rollback", addRollback],
+  ["allow", addAllow],
   ["promote", addPromote],
   ["gc", addGc],
 ]);
@@ -43,7 +47,7 @@ export function createProgram(first = ""): Command {
     .version(manifest.version)
     .option("--config <file>", "the config file (default: the nearest lambda-ship.yaml)")
     .addOption(
-      new Option("--stack <name>", "the stack to work on; build, preview and verify take several, or '*'")
+      new Option("--stack <name>", "the stack to work on; build, preview, verify and status take several, or '*'")
         .env("LAMBDA_SHIP_STACK")
         .argParser(collectStacks),
     )

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Engine, open, ShipError, type StackChoice, type StacksError } from "../index.ts";
 import { EXIT, printFailure } from "./failure.ts";
-import type { Shell } from "./shell.ts";
+import type { Choose, Shell } from "./shell.ts";
 import { exitCodeFor } from "./signals.ts";
 
 /** What a command has to say, in both forms. `text` has been made printable. */
@@ -36,13 +36,16 @@ export function wantsJson(command: Command): boolean {
 }
 
 /** Runs a command's work with progress on stderr, then prints its result or its failure and sets the exit code. */
-export async function runCommand(command: Command, work: (ship: Engine) => Promise<Output>): Promise<void> {
+export async function runCommand(
+  command: Command,
+  work: (ship: Engine, choose: Choose | undefined) => Promise<Output>,
+): Promise<void> {
   const { json = false, config, stack, shell } = command.optsWithGlobals<GlobalOptions>();
-  const { flush, ...options } = await shell.connect();
+  const { flush, choose, ...options } = await shell.connect();
   let ship: Engine | undefined;
   try {
     ship = await open({ ...options, config, stack });
-    const output = await work(ship).finally(flush);
+    const output = await work(ship, choose).finally(flush);
     if (output.log) shell.printError(output.log);
     if (output.failure) {
       if (!json) shell.print(output.text);

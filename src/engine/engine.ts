@@ -1,9 +1,11 @@
 // A method for each command. Only `build` is loaded at once, so that it starts quickly.
 
+import type { AllowResult } from "../build/allow.ts";
 import { build } from "../build/build.ts";
 import type { PlanQuery } from "../build/guard/compare.ts";
 import type { Sbom } from "../build/sbom/cyclonedx.ts";
 import type { StackShare } from "../build/stacks/share.ts";
+import type { AuditLog } from "../releases/audit-log.ts";
 import { fromWorkingFolder } from "../system/files/paths.ts";
 import type { Host } from "../system/progress.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
@@ -26,8 +28,10 @@ import {
   type TestResult,
 } from "./results/run.ts";
 import type { ResultFor } from "./results/stacks.ts";
+import type { StatusResult } from "./results/status.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
 import { type VerifyResult, verifyResult } from "./results/verify.ts";
+import { requireDeployable } from "./top-level.ts";
 import { requireValid } from "./validate.ts";
 
 /** Each method resolves to the document that its command prints with `--json`, or rejects with a ShipError. */
@@ -58,6 +62,7 @@ export class Engine {
         const { buildShard } = await import("../build/shard.ts");
         return tfvarsResult(await buildShard(workspace, own, own.shard, host), workspace);
       }
+      await requireDeployable(workspace, host);
       const run = own.check ? (await import("../build/is-current.ts")).checkBuild : build;
       return tfvarsResult(await run(workspace, own, host), workspace);
     };
@@ -94,7 +99,7 @@ export class Engine {
 
   /** What the build in tfvars, or a stored release, holds: a CycloneDX document. */
   sbom(options: Options.SbomOptions = {}): Promise<Sbom> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) =>
+    return this.#lifetime.inDeployable(options, async (workspace, host) =>
       (await import("../build/sbom/sbom.ts")).sbom(workspace, options.release, host),
     );
   }
@@ -173,7 +178,7 @@ export class Engine {
 
   /** Builds, plans, checks, asks, applies and verifies. */
   up(options: Options.UpOptions = {}): Promise<UpResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const { up } = await import("../deploy/up.ts");
       return upResult(await up(workspace, options, host), workspace, options);
     });
@@ -184,26 +189,47 @@ export class Engine {
     options: Options.ForStacks<Options.VerifyOptions, Stack> = {},
   ): Promise<ResultFor<Stack, VerifyResult>> {
     const one = async (workspace: Workspace, host: Host): Promise<VerifyResult> => {
+      await requireDeployable(workspace, host);
       const { verify } = await import("../deploy/verify/verify.ts");
       return verifyResult(await verify(workspace, options, host));
     };
     return this.#lifetime.inStacks(options, one, (call) => call.each(one)) as Promise<ResultFor<Stack, VerifyResult>>;
   }
 
-  /** The stack's releases and deployments, and what runs. */
-  history(options: Options.HistoryOptions = {}): Promise<HistoryResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
-      const { history } = await import("../releases/history.ts");
+  /** What serves in each stack. If one cannot be asked, it rejects with a StacksError, which has the others too. */
+  status(options: Options.StatusOptions = {}): Promise<StatusResult> {
+    return this.#lifetime.inTopLevel(options, async (top, host) =>
+      (await import("./results/status.ts")).statusResult(top, options, host),
+    );
+  }
+
+  /** Puts on record that these packages' present code may be deployed, although `old-code` stops it. */
+  allow(options: Options.AllowOptions): Promise<AllowResult> {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
+      requireValid.allow(options);
+      return (await import("../build/allow.ts")).allow(workspace, options, host);
+    });
+  }
+
+  /** The stack's releases and deployments, and what runs. With `log`, all that was done to it, and by whom. */
+  history(options: Options.HistoryOptions & { log: true }): Promise<AuditLog>;
+  history(options?: Options.HistoryOptions): Promise<HistoryResult>;
+  history(options: Options.HistoryOptions & { log?: boolean } = {}): Promise<HistoryResult | AuditLog> {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const limit = options.limit ?? Number.POSITIVE_INFINITY;
+      if (options.log) return (await import("../releases/audit-log.ts")).readAuditLog(workspace, limit, host);
+      const { history } = await import("../releases/history.ts");
       return historyResult(await history(workspace, { ...options, limit }, host), workspace);
     });
   }
 
   /** Writes the tfvars of a release, by default the one that runs, without building. */
   pull(options: Options.PullOptions = {}): Promise<TfvarsResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const { pull } = await import("../releases/pull.ts");
-      return chosenReleaseResult(await pull(workspace, options, host), workspace);
+      const outcome = await pull(workspace, options, host);
+      await (await import("../build/guard/pulled.ts")).notePull(workspace);
+      return chosenReleaseResult(outcome, workspace);
     });
   }
 
@@ -211,7 +237,7 @@ export class Engine {
   rollback(options: Options.RollbackApplyOptions): Promise<RollbackApplyResult>;
   rollback(options?: Options.RollbackOptions): Promise<TfvarsResult>;
   rollback(options: Partial<Options.RollbackApplyOptions> = {}): Promise<TfvarsResult | RollbackApplyResult> {
-    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
       if (options.apply) {
         const { applyRollback } = await import("../deploy/apply-rollback.ts");
         return rollbackApplyResult(await applyRollback(workspace, options, host), workspace, options);

@@ -9,6 +9,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { createHost, type HostOptions } from "./host.ts";
 import type { CallOptions, ForStacks, StackChoice } from "./options.ts";
 import type { StacksCall } from "./stacks.ts";
+import { requireDeployable } from "./top-level.ts";
 
 export interface EngineSettings extends Pick<WorkspaceChoice, "config">, Omit<HostOptions, "strict"> {
   cwd: string;
@@ -33,6 +34,21 @@ export class Lifetime {
   /** Loads the config for each call, so that an edit to it is seen. */
   inWorkspace<T>(options: RunOptions, work: (workspace: Workspace, host: Host) => Promise<T>): Promise<T> {
     return this.run(options, (choice, host) => work(loadWorkspace(choice, host), host));
+  }
+
+  /** For a command about what is built or deployed, which a top level that only holds shared settings has not. */
+  inDeployable<T>(options: RunOptions, work: (workspace: Workspace, host: Host) => Promise<T>): Promise<T> {
+    return this.inWorkspace(options, async (workspace, host) => {
+      await requireDeployable(workspace, host);
+      return work(workspace, host);
+    });
+  }
+
+  /** For a command that chooses its stacks itself. */
+  inTopLevel<T>(options: RunOptions, work: (top: Workspace, host: Host) => Promise<T>): Promise<T> {
+    return this.#call(options, (host) =>
+      work(loadWorkspace({ config: this.#settings.config, stack: null }, host), host),
+    );
   }
 
   /** Runs `one` for one stack, and `several` for a list or a wildcard. */

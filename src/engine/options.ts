@@ -136,6 +136,8 @@ export interface LogsOptions extends CallOptions, FunctionChoice {
 export interface InvokeOptions extends CallOptions, FunctionChoice {
   /** A version or an alias of the deployed function. */
   qualifier?: string | undefined;
+  /** For a function with tenant isolation. */
+  tenantId?: string | undefined;
   /** Run the built zip on this machine. */
   local?: boolean | undefined;
   /** A value to send as JSON, or the bytes of JSON. Default: {}. */
@@ -169,8 +171,20 @@ export interface UpOptions extends CallOptions, Approval, PlanRules, LambdaIdent
 
 export interface VerifyOptions extends CallOptions, LambdaIdentity {}
 
+export interface StatusOptions extends Omit<CallOptions, "stack">, LambdaIdentity {
+  /** Default: all, whichever the engine has. */
+  stack?: StackChoice | undefined;
+}
+
+export interface AllowOptions extends CallOptions {
+  /** Names of packages, in which * is a wildcard. */
+  names: readonly string[];
+  /** Allow their code in this release. Default: what the sources build. */
+  release?: string | undefined;
+}
+
 export interface HistoryOptions extends CallOptions, LambdaIdentity {
-  /** How many releases. Default: all. */
+  /** How many releases, or entries of the log. Default: all. */
   limit?: number | undefined;
 }
 
@@ -213,4 +227,8 @@ export interface GcOptions extends CallOptions, PrefixOwner {
   cacheBytes?: number | undefined;
   /** Ask Lambda which code is in use. Default: true. */
   liveCheck?: boolean | undefined;
+  /** Also collect the images that only this store has used. */
+  images?: boolean | undefined;
+  /** Also collect the published versions of the stack's functions. */
+  versions?: boolean | undefined;
 }

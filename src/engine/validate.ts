@@ -2,6 +2,7 @@
 
 import { ShipError } from "../system/errors.ts";
 import type {
+  AllowOptions,
   BuildOptions,
   CheckOptions,
   GcOptions,
@@ -67,8 +68,14 @@ export const requireValid = {
     );
   },
 
+  allow({ names }: AllowOptions): void {
+    if (!Array.isArray(names) || names.length === 0) throw usage("allow needs packages", "give a list of their names");
+  },
+
   // A limit that is no number would compare as false, and so keep nothing.
-  gc({ keep, olderThanMs, graceMs, cacheBytes }: GcOptions): void {
+  gc({ keep, olderThanMs, graceMs, cacheBytes, images, versions, liveCheck }: GcOptions): void {
+    if (liveCheck === false && (images || versions))
+      throw usage("--images and --versions must ask Lambda what is in use", "leave out --no-live-check");
     for (const [name, value] of Object.entries({ keep, olderThanMs, graceMs, cacheBytes })) {
       if (value !== undefined && !(typeof value === "number" && value >= 0))
         throw usage(`gc's ${name} is ${JSON.stringify(String(value))}`, "give a number that is 0 or more");

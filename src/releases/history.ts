@@ -1,9 +1,10 @@
 import { openStore } from "../store/open.ts";
-import { listDeployedWorkspaces } from "../store/records/deployments.ts";
+import { type AttemptEnding, endingOf, listDeployedWorkspaces } from "../store/records/deployments.ts";
 import { builtAt, type Release } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { releasesInService } from "./choose/current.ts";
+import { releasesInService } from "./choose/in-service.ts";
+import { type Sighting, sightingsOf } from "./log/sightings.ts";
 import type { AttemptEvent } from "./log/timeline.ts";
 import type { Evidence } from "./running/evidence.ts";
 import type { LambdaAccess } from "./running/observe.ts";
@@ -21,7 +22,7 @@ export interface ReleaseChanges {
 }
 
 /** `unfinished`: it is under way, or was killed. */
-export type AttemptOutcome = "succeeded" | "failed" | "interrupted" | "unfinished";
+export type AttemptOutcome = AttemptEnding | "unfinished";
 
 export interface HistoryEntry {
   id: string;
@@ -40,8 +41,8 @@ export interface HistoryEntry {
   deployedAt: string[];
   rolledBack: boolean;
   /** How its last attempt ended, unless it has been deployed since. */
-  failure: Exclude<AttemptOutcome, "succeeded"> | null;
-  /** Against the release before it. */
+  failure: "failed" | "interrupted" | "unfinished" | null;
+  /** Against what ran before it; or, if it never ran, when it was built. */
   changes: ReleaseChanges;
 }
 
@@ -80,27 +81,30 @@ export async function history(workspace: Workspace, options: HistoryOptions, hos
   const { evidence, running } = await learnWhatRuns(workspace, store, { ...options, mayInit: false }, host);
   const { destination, timeline } = evidence;
   const [last] = timeline.deployments;
-  const whatRuns = summarize(running, evidence);
+  const whatRuns = summarizeRunning(running, evidence);
   const current = running.status === "release" ? running.release.id : whatRuns.status === "unknown" && last?.release;
   // `dev` makes a release of every save.
   const releases = [...evidence.releases.values()].filter(({ id, dev }) => !dev || whatRuns.releases.includes(id));
-  const entries = releases.map((release, index) =>
-    toEntry(release, releases[index + 1], release.id === current, evidence),
-  );
+  const sightings = sightingsOf(evidence);
+  const entries = releases.slice(0, options.limit).map((release, index) => {
+    // With nothing on record, every build may have been applied.
+    const before = sightings.length === 0 ? releases[index + 1] : ranBefore(release, running, sightings, evidence);
+    return toEntry(release, before, release.id === current, evidence);
+  });
   return {
     terraformWorkspace: destination.terraformWorkspace,
     otherWorkspaces: last ? [] : await listDeployedWorkspaces(store, destination.stack),
     running: whatRuns,
-    releases: entries.slice(0, options.limit),
+    releases: entries,
     deployments: timeline.deployments.slice(0, options.limit).map(toEvent),
     attempts: timeline.attempts.slice(0, options.limit).map((attempt) => ({
       ...toEvent(attempt),
-      outcome: attempt.outcome ?? "unfinished",
+      outcome: endingOf(attempt) ?? "unfinished",
     })),
   };
 }
 
-function summarize(running: Running, evidence: Evidence): WhatRuns {
+export function summarizeRunning(running: Running, evidence: Evidence): WhatRuns {
   const summary = { status: running.status, releases: [], unused: [], foreign: [], reasons: [] };
   if (running.status === "unknown") return { ...summary, reasons: running.reasons.map(({ message }) => message) };
   const foreign = running.foreign.map(({ arn }) => arn);
@@ -109,6 +113,21 @@ function summarize(running: Running, evidence: Evidence): WhatRuns {
   const used = [...running.code.map(({ name }) => name), ...running.foreign.map((one) => one.package)];
   const unused = Object.keys(running.release.packages).filter((name) => !used.includes(name));
   return { ...summary, foreign, unused, releases: [running.release.id] };
+}
+
+function ranBefore(
+  release: Release,
+  running: Running,
+  sightings: readonly Sighting[],
+  { releases }: Evidence,
+): Release | undefined {
+  const first = sightings.findLastIndex(({ id }) => id === release.id);
+  if (first !== -1) return releases.get(sightings[first + 1]?.id ?? "");
+  const seen = sightings.find(({ event }) => event.time < release.time);
+  // A plain apply may have deployed what runs now.
+  const now = running.status === "release" ? running.release : undefined;
+  const ranByThen = now && now.time < release.time && now.time > (seen?.event.time ?? "");
+  return ranByThen && !sightings.some(({ id }) => id === now.id) ? now : releases.get(seen?.id ?? "");
 }
 
 function toEntry(

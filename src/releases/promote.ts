@@ -2,11 +2,13 @@ import type { OpenStack } from "../builders/image/copy.ts";
 import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { Copier, requireHash } from "../store/copy.ts";
 import { openStore } from "../store/open.ts";
+import { warnIfReadOnly } from "../store/records/record.ts";
 import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
+import { quote } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -14,7 +16,7 @@ import { confirmZips } from "./choose/confirm.ts";
 import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
 import type { Retry } from "./choose/errors.ts";
 import { confirmKeptEntries, warnOfKept } from "./choose/kept-entries.ts";
-import { artifactsOf, pinArtifacts } from "./choose/pin.ts";
+import { artifactsOf, pinArtifacts, readLastDeployment } from "./choose/pin.ts";
 import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 import { cancelMarks, listMarked } from "./gc/marks.ts";
@@ -40,10 +42,11 @@ export async function promote(
     openStore(target.storeSettings(), host, { mayWrite: true }),
   ]);
   const chooser = { retry: retryOf(source, target), refusesForeignCode: true };
-  const [release, newest, marked] = await Promise.all([
+  const [release, newest, marked, pinnedAfter] = await Promise.all([
     choose(source, from, options, chooser, host),
     listReleases(to, target.stack, 1),
     listMarked(to, host),
+    readLastDeployment(target, to, host),
   ]);
   await requireOwnReleases(target, to, newest, options);
   if (release.dirty) {
@@ -63,13 +66,13 @@ export async function promote(
   );
   const originals = await confirmZips(source, from, { id: release.id, packages }, host);
   const copies = await copyAll(
-    await withUsableImages(originals, { workspace: source, store: from }, { workspace: target, store: to }),
+    await withUsableImages(originals, { workspace: source, store: from }, { workspace: target, store: to }, host),
     release,
     { from, to, newest: newest[0] },
     host,
   );
 
-  const choice = { chosen: new Map(copies), kept };
+  const choice = { chosen: new Map(copies), kept, pinnedAfter };
   const artifacts = artifactsOf(choice);
   await cancelMarks(to, marked, artifacts, host);
   const { commit, dirty, lineage, repository, builders } = release;
@@ -97,12 +100,20 @@ async function withUsableImages(
   artifacts: ReadonlyMap<string, Artifact>,
   source: OpenStack,
   target: OpenStack,
+  host: Host,
 ): Promise<Map<string, Artifact>> {
   const usable = new Map(artifacts);
   for (const [name, artifact] of artifacts) {
     if (artifact.kind !== "image") continue;
     const { promoteImage } = await import("../builders/image/copy.ts");
     usable.set(name, await promoteImage(name, artifact, source, target));
+    if (!source.workspace.packages.some((pkg) => pkg.name === name && pkg.kind === "image" && pkg.recipe)) continue;
+    const { tagAsPromoted } = await import("../builders/image/tags.ts");
+    await warnIfReadOnly(
+      host,
+      `tag the image of ${quote(name)} as promoted, which keeps gc --images from deleting it`,
+      () => tagAsPromoted(artifact, [source.workspace, target.workspace]),
+    );
   }
   return usable;
 }

@@ -5,7 +5,7 @@ import { listSome } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { requireRootModule } from "../terraform/tfvars/file.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { releasesInService } from "./choose/current.ts";
+import { releasesInService } from "./choose/in-service.ts";
 import { pinArtifacts } from "./choose/pin.ts";
 import { chooseRollback, type Rollback, type RollbackOptions } from "./choose/rollback-target.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
@@ -33,7 +33,7 @@ export async function rollback(workspace: Workspace, options: RollbackOptions, h
 
 export async function recordRollback(workspace: Workspace, store: Store, chosen: Rollback, host: Host): Promise<void> {
   await noteRelease(workspace, store, chosen.artifacts, host);
-  await noteRollback(store, chosen, host);
+  await noteRollback(workspace, store, chosen, host);
 }
 
 /** Shows what runs, and what will. */

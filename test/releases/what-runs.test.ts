@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { functionArn } from "../rig/cloud.ts";
 import { Shop } from "../rig/releases.ts";
 import { TFVARS } from "../rig/shop.ts";
+import { base64Sha256 } from "../rig/zip.ts";
 
 const LOGS = ".lambda-ship/store/_meta/v1/deployments/_default/default";
 
@@ -47,9 +48,9 @@ describe("after a deployment that did not succeed", () => {
   test("a rollback that failed halfway is tried again, and not taken a step further", async () => {
     const { shop, two } = await afterTwoDeployments();
     await shop.up({ api: 3, worker: 3 });
-    for (const after of [1, 1]) {
+    for (const after of [1, 0]) {
       shop.cloud.fault = { after };
-      expect((await shop.failure(["rollback", "--apply", "--yes"])).code).toBe("terraform-failed");
+      expect(await shop.json(["rollback", "--apply", "--yes"], { code: 2 })).toMatchObject({ status: "incomplete" });
     }
     expect(await shop.chosenBy("rollback", "--apply", "--yes")).toBe(two);
   });
@@ -94,6 +95,21 @@ describe("after a plain apply that nobody verified", () => {
     await shop.justBuild({ api: "branch" });
     await shop.up({ api: 4 });
     expect(await shop.chosenBy("rollback")).toBe(three);
+  });
+
+  test.each([
+    ["changes another package", { api: 1, worker: 2 }],
+    ["changes the same package", { api: 3 }],
+    ["adds a function", { api: 3, mailer: 1 }],
+  ])("an up that a finding stopped leaves no doubt, when the next one %s", async (_name, versions) => {
+    const shop = await Shop.open();
+    const one = await shop.up({ api: 1 });
+    shop.cloud.attributes.api = { source_code_hash: base64Sha256(Buffer.alloc(0)) };
+    expect((await shop.edit({ api: 2 }).json(["up", "--yes"], { code: 2 })).status).toBe("stopped");
+    shop.cloud.attributes = {};
+    const packages = { ...shop.config.packages, ...("mailer" in versions && { mailer: { source: "mailer" } }) };
+    await shop.configure({ ...shop.config, packages }).up(versions);
+    expect((await shop.json(["rollback"])).stderr).toContain(`Will run:  ${one}`);
   });
 
   test("with nothing on record, pull goes by the state, and rollback asks for an id", async () => {
@@ -219,7 +235,7 @@ test("rollback --apply that stops before any change leaves no trace", async () =
   expect((await shop.failure(["rollback", "--apply"])).code).toBe("approval-required");
   expect((await shop.failure(["rollback", "--yes"])).code).toBe("usage");
   shop.cloud.hasState = false;
-  expect((await shop.failure(["rollback", "--apply", "--yes"])).code).toBe("terraform-failed");
+  expect((await shop.failure(["rollback", "--apply", "--all", "--yes"])).code).toBe("terraform-failed");
   expect([shop.read(TFVARS), (await shop.entryOf(two)).rolledBack]).toEqual([before, false]);
 });
 

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import {
+  ChoiceError,
+  type Engine,
   type HistoryOptions,
   type PromoteOptions,
   type PullOptions,
@@ -8,6 +10,7 @@ import {
   type StackChoice,
   type TfvarsResult,
 } from "../../index.ts";
+import { formatAuditLog } from "../format/audit-log.ts";
 import { formatDeployment } from "../format/deployment.ts";
 import { formatHistory } from "../format/history.ts";
 import { formatTfvarsResult } from "../format/packages.ts";
@@ -30,10 +33,15 @@ const SHOWN_BY_DEFAULT = 20;
 export function addHistory(program: Command): void {
   withLambdaAccess(program.command("history"))
     .description("list the stack's releases and deployments, newest first, and say what runs")
-    .option("--limit <n>", `how many releases (default: ${SHOWN_BY_DEFAULT}; with --json, all)`, parseCount)
-    .addHelpText("after", examples("lambda-ship history --stack prod"))
-    .action((flags: HistoryOptions, command: Command) =>
+    .option("--limit <n>", `how many releases (default: ${SHOWN_BY_DEFAULT}; with --json or --log, all)`, parseCount)
+    .option("--log", "list every deployment, attempt, rollback and allow, with who did it")
+    .addHelpText("after", examples("lambda-ship history --stack prod", "lambda-ship history --log --json"))
+    .action((flags: HistoryOptions & { log?: true }, command: Command) =>
       runCommand(command, async (ship) => {
+        if (flags.log) {
+          const json = await ship.history({ ...flags, log: true });
+          return { json, text: formatAuditLog(json) };
+        }
         const limit = flags.limit ?? (command.optsWithGlobals().json ? undefined : SHOWN_BY_DEFAULT);
         const json = await ship.history({ ...flags, limit });
         return { json, text: formatHistory(json) };
@@ -71,13 +79,25 @@ export function addRollback(program: Command): void {
       ),
     )
     .action((_operands: string[], flags: RollbackFlags) =>
-      runCommand(command, async (ship) => {
+      runCommand(command, async (ship, choose) => {
         const options = { ...flags, ...readRollbackOperands(command, flags) };
-        if (!flags.apply) return chosenRelease(await ship.rollback(options));
-        const json = await ship.rollback({ ...options, apply: true });
-        return { json, text: formatDeployment(json), differs: json.status !== "live" };
+        try {
+          return await runRollback(ship, options);
+        } catch (error) {
+          // --yes says that nobody is there to be asked.
+          if (!(error instanceof ChoiceError) || error.candidates.length === 0 || flags.yes) throw error;
+          const id = await choose?.(error.message, error.candidates);
+          if (id === undefined) throw error;
+          return runRollback(ship, { ...options, id });
+        }
       }),
     );
+}
+
+async function runRollback(ship: Engine, options: RollbackFlags): Promise<Output> {
+  if (!options.apply) return chosenRelease(await ship.rollback(options));
+  const json = await ship.rollback({ ...options, apply: true });
+  return { json, text: formatDeployment(json), differs: json.status !== "live" };
 }
 
 function readRollbackOperands(

@@ -1,6 +1,7 @@
 import type { HistoryEntry, HistoryResult } from "../../index.ts";
 import { formatTime, listSome } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
+import { formatCommit, formatTable } from "./table.ts";
 
 export function formatHistory(history: HistoryResult): string {
   const { releases, deployments, attempts } = history;
@@ -10,20 +11,15 @@ export function formatHistory(history: HistoryResult): string {
     return [
       release.id,
       formatTime(release.time),
-      `${release.commit?.slice(0, 7) ?? ""}${release.dirty ? " dirty" : ""}`,
+      formatCommit(release),
       formatState(release, event?.time),
       formatChanges(release),
       [event?.by, event?.run].filter(Boolean).join(" "),
     ];
   });
-  const table = [["release", "built (UTC)", "commit", "deployed (UTC)", "changes", "by"], ...rows].map((row) =>
-    row.map(printable),
+  const lines = formatTable(["release", "built (UTC)", "commit", "deployed (UTC)", "changes", "by"], rows).map(
+    (line, index) => (releases[index - 1]?.deployed ? paint.bold(line) : line),
   );
-  const widthOf = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  const lines = table.map((row, index) => {
-    const line = `  ${row.map((cell, column) => cell.padEnd(widthOf(column))).join("   ")}`.trimEnd();
-    return index === 0 ? paint.dim(line) : releases[index - 1]?.deployed ? paint.bold(line) : line;
-  });
   return [...lines, "", ...describeRunning(history).map(printable)].join("\n");
 }
 

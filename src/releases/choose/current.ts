@@ -1,13 +1,12 @@
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { ShipError } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Evidence, listCandidates } from "../running/evidence.ts";
 import type { LambdaAccess } from "../running/observe.ts";
-import { isNew, learnWhatRuns, type RunningCode } from "../running/running.ts";
-import { askForId, foreignCode, noRunningRelease, type Retry } from "./errors.ts";
+import { isNew, learnWhatRuns } from "../running/running.ts";
+import { foreignCode, noRunningRelease, type Retry, releaseMixed } from "./errors.ts";
 import { findRelease, releaseMissing } from "./find.ts";
+import { releasesInService } from "./in-service.ts";
 import { type RepositoryOptions, requireOwnReleases } from "./repository.ts";
 
 export interface ChoiceOptions extends LambdaAccess, RepositoryOptions {
@@ -42,7 +41,7 @@ export async function chooseRelease(
   const [last] = timeline.deployments;
   const isLost = last !== undefined && !releases.has(last.release);
   if (isLost && (running.status !== "release" || running.foreign.length > 0)) throw releaseMissing(store, last.release);
-  if (running.status === "mixed") throw mixed(running.code, evidence, retry);
+  if (running.status === "mixed") throw releaseMixed(releasesInService(running.code, evidence), evidence, retry);
 
   if (running.foreign.length > 0) {
     const error = foreignCode(running.foreign, evidence, retry);
@@ -57,20 +56,4 @@ export async function chooseRelease(
     throw await noRunningRelease(workspace, store, learned, retry);
   warn(host, "nothing-runs", `no function runs a release; ${lastRelease.id} is the last that was deployed`);
   return lastRelease;
-}
-
-function mixed(code: readonly RunningCode[], evidence: Evidence, retry: Retry): ShipError {
-  return new ShipError({
-    code: "release-mixed",
-    message: "the functions run code of more than one release, as after an apply that stopped halfway",
-    detail: listCandidates(releasesInService(code, evidence), evidence.timeline),
-    fix: askForId(retry),
-  });
-}
-
-/** For each piece of code, the newest release that has it. */
-export function releasesInService(code: readonly RunningCode[], { releases }: Evidence): Release[] {
-  const all = [...releases.values()];
-  const found = code.map(({ name, digest }) => all.find(({ packages }) => packages[name]?.digest === digest));
-  return all.filter((release) => found.includes(release));
 }

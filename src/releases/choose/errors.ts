@@ -1,11 +1,13 @@
 import { type DeployedFunction, listDeployedWorkspaces } from "../../store/records/deployments.ts";
+import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { ShipError } from "../../system/errors.ts";
+import { type Problem, ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Evidence, listCandidates } from "../running/evidence.ts";
 import type { Running } from "../running/running.ts";
+import { ChoiceError } from "./choice-error.ts";
 
 /** The command that is choosing a release, as a fix repeats it: with an id, or in another Terraform workspace. */
 export type Retry = (choice: { id?: string; terraformWorkspace?: string }) => string;
@@ -14,17 +16,32 @@ export function retryOf(command: string, workspace: Workspace): Retry {
   return ({ id, terraformWorkspace }) => commandLine(id ? `${command} ${id}` : command, workspace, terraformWorkspace);
 }
 
-export function askForId(retry: Retry): string {
+function askForId(retry: Retry): string {
   return `choose a release, and give its id: ${retry({ id: "ID" })}`;
 }
 
+/** An error that lists the releases to choose from, below its own `detail`. */
+export function needsChoice(
+  problem: Omit<Problem, "fix"> & { otherFix?: string | undefined },
+  releases: Iterable<Release>,
+  { timeline }: Evidence,
+  retry: Retry,
+): ChoiceError {
+  const offered = [...new Set(releases)].filter(({ dev }) => !dev);
+  const detail = [problem.detail, listCandidates(offered, timeline)].filter(Boolean).join("\n");
+  const fix = [askForId(retry), problem.otherFix].filter(Boolean).join("; or ");
+  const candidates = offered.map((one) => ({ id: one.id, description: listCandidates([one], timeline) }));
+  return new ChoiceError({ ...problem, detail, fix }, candidates);
+}
+
 export function foreignCode(functions: readonly DeployedFunction[], evidence: Evidence, retry: Retry): ShipError {
-  return new ShipError({
-    code: "foreign-code",
-    message: `no release has the code of ${listSome(functions.map(({ arn }) => arn))}: it was replaced outside Terraform`,
-    detail: listCandidates(evidence.releases.values(), evidence.timeline),
-    fix: askForId(retry),
-  });
+  const message = `no release has the code of ${listSome(functions.map(({ arn }) => arn))}: it was replaced outside Terraform`;
+  return needsChoice({ code: "foreign-code", message }, evidence.releases.values(), evidence, retry);
+}
+
+export function releaseMixed(releases: readonly Release[], evidence: Evidence, retry: Retry): ShipError {
+  const message = "the functions run code of more than one release, as after an apply that stopped halfway";
+  return needsChoice({ code: "release-mixed", message }, releases, evidence, retry);
 }
 
 /** Why there is no running release to start from. */
@@ -35,33 +52,24 @@ export async function noRunningRelease(
   retry: Retry,
 ): Promise<ShipError> {
   const { destination, releases, timeline } = evidence;
-  const candidates = listCandidates(releases.values(), timeline);
-  const reasons = running.status === "unknown" ? running.reasons.map(describeReason) : [];
-  const detail = [...reasons, candidates].filter(Boolean).join("\n");
+  const reasons = running.status === "unknown" ? running.reasons : [];
+  const detail = reasons.map(describeReason).join("\n");
   if (timeline.events.length > 0 && running.status === "unknown") {
-    const [first] = running.reasons;
-    return new ShipError({
-      code: "running-unknown",
-      message: "neither Lambda nor Terraform's state could tell what runs",
-      detail,
-      fix: `${askForId(retry)}${first ? `; or ${first.fix}` : ""}`,
-    });
+    const message = "neither Lambda nor Terraform's state could tell what runs";
+    const problem = { code: "running-unknown", message, detail, otherFix: reasons[0]?.fix } as const;
+    return needsChoice(problem, releases.values(), evidence, retry);
   }
   const others = timeline.events.length > 0 ? [] : await listDeployedWorkspaces(store, destination.stack);
   const where = `the Terraform workspace ${quote(destination.terraformWorkspace)}`;
   const [other] = others;
   if (other === undefined) {
-    return new ShipError({
-      code: "no-deployment",
-      message: `no release was found running in ${where}`,
-      detail,
-      fix: askForId(retry),
-    });
+    const message = `no release was found running in ${where}`;
+    return needsChoice({ code: "no-deployment", message, detail }, releases.values(), evidence, retry);
   }
   return new ShipError({
     code: "no-deployment",
     message: `no deployment is on record for ${where}, only for ${listSome(others.map(quote), 10)}`,
-    detail: reasons.join("\n"),
+    detail,
     fix:
       workspace.terraform.workspace() === undefined
         ? `set terraform.workspace, or name the one that you mean: ${retry({ terraformWorkspace: other })}`

@@ -1,8 +1,14 @@
 import type { Artifacts } from "../../store/artifact.ts";
+import { deploymentLog } from "../../store/records/deployments.ts";
+import { unlessUnreadable } from "../../store/records/record.ts";
 import { releaseIdOf } from "../../store/records/releases.ts";
+import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
+import { destinationOf } from "../../terraform/destination.ts";
 import { readTfvars, requireRootModule, updateTfvars } from "../../terraform/tfvars/file.ts";
+import type { Tfvars } from "../../terraform/tfvars/text.ts";
+import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { tfvarsBaseline } from "../compare/baseline.ts";
 import type { TfvarsOutcome } from "../compare/outcome.ts";
@@ -13,9 +19,24 @@ export interface Choice {
   chosen: Artifacts;
   /** Entries of tfvars that stay as they are. They are not pinned, so `check` still compares them with the sources. */
   kept: Artifacts;
+  /** `check` stops once a later deployment is on record. */
+  pinnedAfter: Tfvars["pinnedAfter"];
 }
 
-export function artifactsOf({ chosen, kept }: Choice): Artifacts {
+export async function readLastDeployment(
+  workspace: Workspace,
+  store: Store,
+  host: Host,
+): Promise<Tfvars["pinnedAfter"]> {
+  const destination = unlessUnset(() => destinationOf(workspace));
+  if (destination === undefined) return undefined;
+  return unlessUnreadable(host, "look for deployments", async () => ({
+    terraformWorkspace: destination.terraformWorkspace,
+    deployment: await deploymentLog(store, destination).lastNumber(),
+  }));
+}
+
+export function artifactsOf({ chosen, kept }: Pick<Choice, "chosen" | "kept">): Artifacts {
   return new Map([...kept, ...chosen]);
 }
 
@@ -36,6 +57,7 @@ export async function pinArtifacts(workspace: Workspace, choice: Choice, host: H
     stack: workspace.stack,
     artifacts,
     pinned: [...artifacts.keys()].filter((name) => choice.chosen.has(name) || current?.pinned.includes(name)),
+    pinnedAfter: choice.pinnedAfter,
   }));
   const reports = [...artifacts].map(([name, artifact]) => reportPackage(name, artifact.digest, artifact, baseline));
   return {

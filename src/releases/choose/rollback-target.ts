@@ -9,20 +9,22 @@ import { commandLine } from "../../terraform/next-steps.ts";
 import { readOwnTfvars } from "../../terraform/tfvars/file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { LoggedFlags } from "../log/signature.ts";
 import { Timeline } from "../log/timeline.ts";
 import type { RollbackChoice } from "../log/withdrawal.ts";
 import type { Evidence } from "../running/evidence.ts";
 import { learnWhatRuns, type Running } from "../running/running.ts";
 import { confirmArtifacts } from "./confirm.ts";
-import { type ChoiceOptions, releasesInService } from "./current.ts";
+import type { ChoiceOptions } from "./current.ts";
 import { noRunningRelease, retryOf } from "./errors.ts";
 import { findRelease } from "./find.ts";
+import { packagesInService, pick } from "./in-service.ts";
 import { keepOtherEntries, warnOfKept } from "./kept-entries.ts";
-import { artifactsOf, type Choice } from "./pin.ts";
+import { artifactsOf, type Choice, readLastDeployment } from "./pin.ts";
 import { previousRelease } from "./previous.ts";
 import { requireOwnReleases } from "./repository.ts";
 
-export interface RollbackOptions extends ChoiceOptions {
+export interface RollbackOptions extends ChoiceOptions, LoggedFlags {
   only?: readonly string[] | undefined;
   /** Whether the result is applied at once. Then code that was built but never deployed must stay out of it. */
   apply?: boolean | undefined;
@@ -30,7 +32,6 @@ export interface RollbackOptions extends ChoiceOptions {
 
 export type Rollback = RollbackChoice & Choice;
 
-type Packages = Release["packages"];
 type Found = Pick<RollbackChoice, "evidence" | "running" | "target">;
 
 /** Decides what a rollback goes back to, and confirms that it still exists. Changes nothing. */
@@ -47,7 +48,7 @@ export async function chooseRollback(
   requireAll(workspace, target, only ?? []);
 
   const tfvars = readOwnTfvars(workspace);
-  const inService = packagesInService(found);
+  const inService = packagesInService(found.running, found.evidence);
   const keepsTfvars = only !== undefined && tfvars !== undefined && !options.apply;
   // A package that the release lacks stays as it runs. Dropping its entry would fail the plan, or destroy its function.
   const staying = keepsTfvars
@@ -79,7 +80,8 @@ export async function chooseRollback(
     );
   }
   const replaced = tfvars && { id: releaseIdOf(tfvars.artifacts), packages: releasedPackages(tfvars.artifacts) };
-  return { ...found, chosen, kept, artifacts, only, replaced };
+  const pinnedAfter = await readLastDeployment(workspace, store, host);
+  return { ...found, chosen, kept, pinnedAfter, artifacts, only, replaced, flags: options };
 }
 
 async function findTarget(workspace: Workspace, store: Store, options: RollbackOptions, host: Host): Promise<Found> {
@@ -108,19 +110,6 @@ async function findTarget(workspace: Workspace, store: Store, options: RollbackO
 function withoutEvidence(workspace: Workspace): { evidence: Evidence; running: Running } {
   const evidence = { destination: destinationOf(workspace), releases: new Map(), timeline: new Timeline([]) };
   return { evidence, running: { status: "unknown", reasons: [] } };
-}
-
-/** What runs, or where that is not known, what was last deployed. */
-function packagesInService({ evidence, running }: Found): Packages {
-  if (running.status === "release") return running.release.packages;
-  const lastDeployed = evidence.releases.get(evidence.timeline.deployments[0]?.release ?? "")?.packages ?? {};
-  if (running.status !== "mixed") return lastDeployed;
-  const pieces = running.code.map((code) => pick(releasesInService([code], evidence)[0]?.packages ?? {}, [code.name]));
-  return Object.assign({}, lastDeployed, ...pieces);
-}
-
-function pick(packages: Packages, names: readonly string[]): Packages {
-  return Object.fromEntries(Object.entries(packages).filter(([name]) => names.includes(name)));
 }
 
 function requireAll(workspace: Workspace, target: Release, names: readonly string[]): void {

@@ -31,8 +31,16 @@ export async function describeCheckout(workspace: Workspace): Promise<Origin> {
 
 export async function readHead(folder: string): Promise<Head | undefined> {
   if (findRepositoryRoot(folder) === undefined) return undefined;
-  const [head] = (await listCommits(folder, "--max-count=1")) ?? [];
-  return head && { commit: head.id, lineage: { parents: head.parents, committedAt: head.committedAt.toISOString() } };
+  const [[head] = [], branch] = await Promise.all([listCommits(folder, "--max-count=1"), readBranch(folder)]);
+  if (head === undefined) return undefined;
+  return { commit: head.id, lineage: { parents: head.parents, committedAt: head.committedAt.toISOString(), branch } };
+}
+
+/** Most CI services check out a commit, and name its branch in a variable. */
+async function readBranch(folder: string): Promise<string | undefined> {
+  const { GITHUB_REF_NAME, CI_COMMIT_BRANCH, BUILDKITE_BRANCH, CIRCLE_BRANCH, BRANCH_NAME } = currentEnv();
+  const checkedOut = (await git(folder, "symbolic-ref", "--short", "--quiet", "HEAD"))?.trim();
+  return [checkedOut, GITHUB_REF_NAME, CI_COMMIT_BRANCH, BUILDKITE_BRANCH, CIRCLE_BRANCH, BRANCH_NAME].find(Boolean);
 }
 
 /** An untracked file counts only among a package's sources: a pipeline leaves plans and reports elsewhere. */

@@ -1,7 +1,7 @@
 import type { Actor } from "../../store/records/origin.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { LambdaAccess } from "../running/observe.ts";
+import { type LambdaAccess, lambdaAccessesOf } from "../running/observe.ts";
 import { describeActor } from "./checkout.ts";
 
 /** The flags of a command that its entries in the log depend on. */
@@ -13,12 +13,14 @@ export interface LoggedFlags extends LambdaAccess {
 }
 
 /** The fields of a log entry that say who made it, and which checks they switched off. */
-export async function signEntry(_workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
+export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
   const overrides = [
     ...(flags.allowOldCode ? ["--allow-old-code"] : []),
     ...(flags.ignore ?? []).map(({ rule, address }) => `--ignore ${rule}${address ? `:${address}` : ""}`),
     ...(flags.all ? ["--all"] : []),
     ...(flags.anyRepository ? ["--any-repository"] : []),
   ];
-  return { ...describeActor(), ...(overrides.length > 0 && { overrides }) };
+  const { readIdentity } = await import("../../aws/identity.ts");
+  const identity = await readIdentity(lambdaAccessesOf(workspace, flags)[0] ?? {});
+  return { ...describeActor(), identity, ...(overrides.length > 0 && { overrides }) };
 }

@@ -40,14 +40,15 @@ export class Timeline {
 
   constructor(events: readonly TimelineEvent[]) {
     this.deployments = events.filter((event) => event.kind === "deployment").sort((a, b) => b.number - a.number);
-    // Clocks differ between machines, so sort by deployment number first, and by time only between two deployments.
-    const placeOf = (event: TimelineEvent): number =>
-      event.kind === "deployment"
-        ? event.number
-        : (event.after ?? this.deployments.find(({ time }) => time <= event.time)?.number ?? 0) + 0.5;
-    this.events = events.toSorted((a, b) => placeOf(b) - placeOf(a) || compareText(b.time, a.time));
+    this.events = events.toSorted((a, b) => this.placeOf(b) - this.placeOf(a) || compareText(b.time, a.time));
     this.attempts = this.events.filter((event) => event.kind === "attempt");
     this.rollbacks = this.events.filter((event) => event.kind === "rollback");
+  }
+
+  /** Clocks differ between machines, so events are ordered by deployment number, and by time only between two. */
+  placeOf(event: TimelineEvent): number {
+    if (event.kind === "deployment") return event.number;
+    return (event.after ?? this.deployments.find(({ time }) => time <= event.time)?.number ?? 0) + 0.5;
   }
 
   /** What happened after `event`; without one, everything. */
@@ -65,6 +66,12 @@ export class Timeline {
   failureOf(id: string): AttemptEvent | undefined {
     const newest = this.events.find((event) => event.kind !== "rollback" && event.release === id);
     return newest?.kind === "attempt" && newest.outcome !== "succeeded" ? newest : undefined;
+  }
+
+  /** Whether the last thing that happened is that `rollback --apply` could not finish this rollback. */
+  isIncomplete({ to }: RollbackEvent): boolean {
+    const newest = this.events.find(({ kind }) => kind !== "rollback");
+    return newest?.kind === "attempt" && newest.release === to && newest.shortfall === "incomplete";
   }
 
   wasDeployed(id: string): boolean {

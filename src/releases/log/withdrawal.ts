@@ -4,10 +4,11 @@ import { warnIfReadOnly } from "../../store/records/record.ts";
 import { type Release, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
-import { releasesInService } from "../choose/current.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { releasesInService } from "../choose/in-service.ts";
 import type { Evidence } from "../running/evidence.ts";
 import type { Running } from "../running/running.ts";
-import { describeActor } from "./checkout.ts";
+import { type LoggedFlags, signEntry } from "./signature.ts";
 
 type Withdrawal = Pick<Rollback, "from" | "withdrawn" | "neverRan">;
 type Packages = Pick<Release, "id" | "packages">;
@@ -21,10 +22,16 @@ export interface RollbackChoice {
   only: readonly string[] | undefined;
   /** What tfvars had. It stands for the release that is rolled back, if nothing better is known. */
   replaced: Packages | undefined;
+  flags: LoggedFlags;
 }
 
 /** Records what a rollback takes out of service, so that it does not come back unnoticed. */
-export async function noteRollback(store: Store, choice: RollbackChoice, host: Host): Promise<void> {
+export async function noteRollback(
+  workspace: Workspace,
+  store: Store,
+  choice: RollbackChoice,
+  host: Host,
+): Promise<void> {
   const { evidence, target, artifacts } = choice;
   const { timeline, destination } = evidence;
   const to = releaseIdOf(artifacts);
@@ -39,7 +46,7 @@ export async function noteRollback(store: Store, choice: RollbackChoice, host: H
       target: target.id,
       time: new Date().toISOString(),
       after: await deploymentLog(store, destination).lastNumber(),
-      ...describeActor(),
+      ...(await signEntry(workspace, choice.flags)),
     }),
   );
 }

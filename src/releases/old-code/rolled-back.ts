@@ -1,68 +1,52 @@
-// Finds code that is about to come back although it was replaced on purpose: by a rollback, or by a later commit.
-
-import type { Artifacts } from "../../store/artifact.ts";
-import { type Release, readRelease, releaseIdOf } from "../../store/records/releases.ts";
+import { allowanceLog } from "../../store/records/allowances.ts";
+import { type Release, readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
-import { formatTime, listSome, quote } from "../../system/text.ts";
+import { listSome, quote } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { readTimeline, type Timeline } from "../log/timeline.ts";
+import { type RollbackEvent, readTimeline } from "../log/timeline.ts";
 import type { Digests } from "../running/match.ts";
+import { allowCommand, type OldCode, type Proposal, readRecentTimeline } from "./old-code.ts";
 
-export interface OldCode {
-  cause: "rolled-back" | "older-commit";
-  packages: string[];
-  /** Completes "this build …" or "this plan …". */
-  message: string;
-  fix: string;
-}
+export type { OldCode };
 
-/** The newest entries only, so that an unchanged build stays quick however long the logs are. */
-export function readRecentTimeline(workspace: Workspace, store: Store): Promise<Timeline> {
-  return readTimeline(store, destinationOf(workspace), { deployments: 1, attempts: 1, rollbacks: 10 });
-}
-
-/** The code among `digests` that a rollback took out of service, and that has not been deployed again since. */
-export async function findRolledBackCode(
-  workspace: Workspace,
-  store: Store,
-  digests: Digests,
-  recent?: Timeline,
-): Promise<OldCode[]> {
-  const among = (withdrawn: Digests): string[] =>
+/** The proposed code that a rollback took out of service, and that has been neither deployed nor allowed since. */
+export async function findRolledBack(proposal: Proposal): Promise<OldCode[]> {
+  const { workspace, store, digests, recent } = proposal;
+  const among = ({ withdrawn }: RollbackEvent): string[] =>
     Object.keys(withdrawn).filter((name) => withdrawn[name] === digests[name]);
-  const { rollbacks, deployments } = recent ?? (await readRecentTimeline(workspace, store));
-  const suspects = rollbacks.filter(({ withdrawn }) => among(withdrawn).length > 0);
-  if (suspects.length === 0) return [];
+  const suspects = recent.rollbacks.filter((rollback) => among(rollback).length > 0);
+  if (suspects.length === 0 || workspace.allowsDev) return [];
 
-  const since = (deployments[0]?.number ?? 0) - Math.min(...suspects.map(({ after = 0 }) => after));
-  const depth = { deployments: since + 1, attempts: 0, rollbacks: rollbacks.length };
-  const timeline = await readTimeline(store, destinationOf(workspace), depth);
-  const found: OldCode[] = [];
+  const destination = destinationOf(workspace);
+  const since = (recent.deployments[0]?.number ?? 0) - Math.min(...suspects.map(({ after = 0 }) => after));
+  const [timeline, allowances] = await Promise.all([
+    readTimeline(store, destination, { deployments: since + 1, attempts: 0, rollbacks: recent.rollbacks.length }),
+    allowanceLog(store, destination).latest(),
+  ]);
+  const found = new Map<RollbackEvent, string[]>();
   for (const rollback of timeline.rollbacks) {
-    let packages = among(rollback.withdrawn).filter((name) => !found.some((one) => one.packages.includes(name)));
+    const allowed = allowances.filter(({ afterRollback }) => afterRollback >= rollback.number);
+    let packages = among(rollback)
+      .filter((name) => ![...found.values()].flat().includes(name))
+      .filter((name) => !allowed.some((one) => one.packages[name] === digests[name]));
     for (const id of new Set(timeline.restoredSince(rollback).reverse())) {
       if (packages.length === 0) break;
       const restored: Release | undefined = await readRelease(store, workspace.stack, id);
       packages = packages.filter((name) => restored?.packages[name]?.digest !== digests[name]);
     }
-    if (packages.length === 0) continue;
-    found.push({
-      cause: "rolled-back",
-      packages,
-      message: `brings back ${listSome(packages.map(quote))} as in release ${rollback.from}, which was rolled back on ${rollback.time.slice(0, 10)}`,
-      fix: `fix or revert that code; if it was not at fault, deploy it with ${commandLine("up --allow-old-code", workspace)}, or give check that flag`,
-    });
+    if (packages.length > 0) found.set(rollback, packages);
   }
-  return found;
+  const allow = allowCommand([...found.values()].flat(), proposal);
+  return [...found].map(([{ from, time }, packages]) => ({
+    packages,
+    message: `brings back ${listSome(packages.map(quote))} as in release ${from}, which was rolled back on ${time.slice(0, 10)}`,
+    fix: `fix or revert that code; or clear what was not at fault: ${allow}; or, to change only infrastructure, apply after ${commandLine("pull", workspace)}`,
+  }));
 }
 
-/** Completes "this build …", if these very artifacts failed to deploy last time. */
-export function describeFailure(artifacts: Artifacts, recent: Timeline): string | undefined {
-  const failure = recent.failureOf(releaseIdOf(artifacts));
-  if (failure === undefined || recent.deployments[0]?.release === failure.release) return undefined;
-  const ending = { failed: "failed", interrupted: "was interrupted", succeeded: "" };
-  const how = failure.outcome ? ending[failure.outcome] : "has not finished";
-  return `is release ${failure.release}, whose deployment of ${formatTime(failure.time)} UTC ${how}`;
+/** For a caller that has read no log. */
+export async function findRolledBackCode(workspace: Workspace, store: Store, digests: Digests): Promise<OldCode[]> {
+  return findRolledBack({ workspace, store, digests, recent: await readRecentTimeline(workspace, store) });
 }

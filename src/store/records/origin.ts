@@ -3,7 +3,11 @@ import * as z from "zod/mini";
 const commitSchema = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
 
 /** A commit's place in history, for clones that are too shallow to look it up. */
-export const lineageSchema = z.object({ parents: z.array(commitSchema), committedAt: z.string() });
+export const lineageSchema = z.object({
+  parents: z.array(commitSchema),
+  committedAt: z.string(),
+  branch: z.optional(z.string()),
+});
 export type Lineage = z.infer<typeof lineageSchema>;
 
 export const repositorySchema = z.object({

@@ -1,7 +1,6 @@
 import { BatchDeleteImageCommand, CreateRepositoryCommand, ECRClient, PutImageCommand } from "@aws-sdk/client-ecr";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shapeOf } from "../../rig/json-shape.ts";
-import { longTest } from "../../rig/long.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code, createShop } from "../../rig/shop.ts";
 import { expectLive, functionPerPackage, liveFunction, Terraform } from "../../rig/terraform.ts";
@@ -28,7 +27,7 @@ async function twoRegions(packages) {
   });
 }
 
-longTest("production runs the bytes that staging tested, and a rollback restores the earlier hash", async () => {
+test("production runs the bytes that staging tested, and a rollback restores the earlier hash", async () => {
   const project = await twoRegions({ api: { source: "api" } });
   const staging = new Terraform(project, { dir: "staging" });
   const hashIn = async (region) => (await liveFunction(moto, "shop-api", region)).Configuration.CodeSha256;

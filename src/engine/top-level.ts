@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { openStore } from "../store/open.ts";
+import { listReleaseIds } from "../store/records/releases.ts";
+import { codeOf, ShipError } from "../system/errors.ts";
+import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
+import type { Host } from "../system/progress.ts";
+import { listSome } from "../system/text.ts";
+import { terraformFilesIn } from "../terraform/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** Where the config's top level only holds what its stacks share, leaving out `--stack` is a slip. */
+export async function requireDeployable(workspace: Workspace, host: Host): Promise<void> {
+  const { stack, stackNames, config, root } = workspace;
+  if (stack !== null || stackNames.length === 0) return;
+  const hasRootModule =
+    config.terraform?.dir !== undefined || terraformFilesIn(root).length > 0 || isTerragruntUnit(root);
+  if (hasRootModule || config.output !== undefined || existsSync(workspace.tfvarsPath())) return;
+  if (await hasReleases(workspace, host)) return;
+  throw new ShipError({
+    code: "stack-needed",
+    message: `choose a stack: ${listSome(stackNames, 20)}`,
+    detail: "The config's top level has no root module, output or release of its own.",
+    fix: `add --stack ${stackNames[0]}, or set LAMBDA_SHIP_STACK`,
+  });
+}
+
+/** False too if the store's settings are left for the stacks to complete. */
+export async function hasReleases(workspace: Workspace, host: Host): Promise<boolean> {
+  try {
+    return (await listReleaseIds(await openStore(workspace.storeSettings(), host), workspace.stack)).length > 0;
+  } catch (error) {
+    if (codeOf(error) === "config-invalid" || codeOf(error) === "variable-unset") return false;
+    throw error;
+  }
+}
