@@ -60,6 +60,15 @@ function explain(error: unknown): ShipError {
       cause: error,
     });
   }
+  // V8 reserves about 10 GB of addresses for each WebAssembly memory, and uses few of them.
+  if (/WebAssembly.*(out of|allocate|unable to grow).*memory/i.test(messageOf(error))) {
+    return new ShipError({
+      code: "memory-limit",
+      message: "WebAssembly cannot reserve its memory, as happens under a limit on virtual memory (ulimit -v)",
+      fix: "set NODE_OPTIONS=--disable-wasm-trap-handler, or lift the limit with ulimit -v unlimited",
+      cause: error,
+    });
+  }
   return new ShipError({
     code: "internal",
     message: `unexpected failure: ${messageOf(error)}`,

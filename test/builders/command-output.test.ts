@@ -98,3 +98,48 @@ test("a command sees its env, its passEnv and the base variables, and no other",
   project.env = { ...project.env, STAGE: "prod", DEPLOY_ID: "rotated" };
   expect((await project.build()).packages.api.status).toBe("unchanged");
 });
+
+test.each(["build.sh", "conf.py"])("an edit to %s, which inputs does not name, runs the command", async (name) => {
+  const script = "mkdir -p dist && cp src/a.js conf.py build.sh dist";
+  const project = withCommand(
+    { ...COPY, run: "sh build.sh" },
+    { ...SOURCES, "api/build.sh": script, "api/conf.py": "" },
+  );
+  await project.build();
+  const text = `${project.read(`api/${name}`)} # edited`;
+  expect((await shipped(project.write({ [`api/${name}`]: text })))[name]).toBe(text);
+});
+
+test("what no zip could hold, in a source that nobody named, stops nothing", async () => {
+  const project = withCommand(COPY, { ...SOURCES, "api/gone": { link: "nowhere" }, "api/python": { link: "/bin/sh" } });
+  await project.exec("mkfifo", ["api/pipe"]);
+  expect(await shipped(project)).toEqual({ "a.js": "a", "old/old.js": "old" });
+});
+
+test("what a command makes beside its output is no input, until someone edits it or adds it to git", async () => {
+  const run = `echo ran >> ../runs; mkdir -p obj && date +%N > obj/stamp && ${COPY.run}`;
+  const project = withCommand({ ...COPY, run }, { ...SOURCES, ".gitignore": "dist" });
+  await project.commit();
+  const runsAfterBuild = async () => {
+    await project.build("--strict");
+    return project.read("runs").split("\n").length - 1;
+  };
+  expect([await runsAfterBuild(), await runsAfterBuild()]).toEqual([1, 1]);
+  project.write({ "api/src/a.js": "b" });
+  expect([await runsAfterBuild(), await runsAfterBuild()]).toEqual([2, 2]);
+  await project.commit();
+  expect((await project.build()).stderr).toMatch(/"api\/obj\/stamp" changed while it was built/);
+});
+
+test.each([
+  ["a folder", { run: "mkdir -p now && date +%N > now/time", output: "now" }],
+  ["one file", { run: "date +%N > now", output: "now" }],
+  ["the source itself", { run: "date +%N > now", output: "." }],
+])("an output with the time in it is stable again after the state is lost: %s", async (_, build) => {
+  const project = withCommand({ ...build, inputs: ["src"] }, SOURCES);
+  await project.commit();
+  await project.build();
+  const { release } = await project.remove(".lambda-ship").build("--strict");
+  expect((await project.build("--strict")).release).toBe(release);
+  expect((await project.build("--strict")).release).toBe(release);
+});

@@ -57,3 +57,12 @@ describe.concurrent("past a limit, the refusal is quick and names it", () => {
     );
   });
 });
+
+test.runIf(process.platform === "linux")("a limit on virtual memory is named, and the printed fix works", async () => {
+  const project = new Project({ "api/a": "text" }).configure({ packages: { api: { source: "api" } } });
+  const build = (env) =>
+    run("sh", ["-c", 'ulimit -v 8000000 && node "$0" build --json', cliPath], project.options({ env }));
+  const { error } = JSON.parse((await build({})).stdout);
+  expect(error).toMatchObject({ code: "memory-limit", message: expect.stringContaining("ulimit -v") });
+  expect((await build({ NODE_OPTIONS: /NODE_OPTIONS=([\w-]+)/.exec(error.fix)[1] })).code).toBe(0);
+});

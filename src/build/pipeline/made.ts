@@ -89,11 +89,13 @@ async function completeInputs(job: Job, plan: BuildPlan, records: PackageRecords
 async function inputsAfterRun({ pkg, pipeline }: Job, plan: BuildPlan): Promise<Inputs> {
   const context = pipeline.contextFor(pkg.name);
   context.scanner.forget();
-  const [before, after] = [plan.inputs, (await prepareBuild(pkg, context)).inputs];
+  const readsOf = ({ reads }: Inputs): Read[] => savedReadsOf(reads, pipeline.workspace.stateDir);
+  const before = plan.inputs;
+  if (before.reads.isRepeatable && readsOf(before).every((read) => pipeline.checker.isUntouched(read))) return before;
+  const after = (await prepareBuild(pkg, context)).inputs;
   if (fingerprintOf(pkg, after.values) === fingerprintOf(pkg, before.values)) return after;
   if (before.gaps.length > 0) return before;
 
-  const readsOf = ({ reads }: Inputs): Read[] => savedReadsOf(reads, pipeline.workspace.stateDir);
   const edited = changesBetween(readsOf(before), readsOf(after));
   // What it rewrote in its output ships as it is now, so the next build need not run it again.
   const contentOf = (inputs: Inputs): Read[] =>

@@ -2,8 +2,10 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { namesIn } from "../../archive/reads/disk.ts";
+import { rememberWithReads } from "../../archive/reads/log.ts";
 import { currentEnv } from "../../system/context.ts";
 import { isFile, isFolder } from "../../system/files/lookup.ts";
+import { oncePer, remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
@@ -24,7 +26,7 @@ const VERSION_VARIABLE = /^(SETUPTOOLS_SCM_PRETEND_|PDM_BUILD_SCM_VERSION$|(POET
 const UNKNOWN_CONTENT = /^--(requirement|constraint) |\bfile:|@\s*\.{0,2}\/|^(?!-|.*(\.whl|sha256)).*:\/\//;
 
 /** Wheels, and the source archives that installers take. */
-export const DISTRIBUTION = /\.(whl|zip|tgz|tar(\.(gz|bz2|xz|zst))?)$/;
+const DISTRIBUTION = /\.(whl|zip|tgz|tar(\.(gz|bz2|xz|zst))?)$/;
 
 /** What a folder holds, from there. */
 export function pathsIn(folder: string, { isDeep }: { isDeep: boolean }): string[] {
@@ -38,6 +40,26 @@ export function pathsIn(folder: string, { isDeep }: { isDeep: boolean }): string
 export function projectFiles(location: string, context: BuildContext): PackageFile[] {
   const exclude = [...localStateIn(location), ...NOT_BUILT_FROM];
   return context.scanner.scan([{ from: location, to: "" }], { exclude }).files;
+}
+
+interface Archives {
+  wheels: string[];
+  files: PackageFile[];
+}
+
+/** The members of a workspace share a folder of wheels. By the scanner's generation. */
+const localIndexes = oncePer((_generation: object) => new Map<string, unknown>());
+const digests = new WeakMap<PackageFile[], Promise<string>>();
+
+function readArchives(locations: readonly string[], { scanner }: BuildContext): Archives {
+  const found = locations.filter(isFile).sort();
+  const files = found.flatMap((from, number) =>
+    scanner
+      .scan([{ from, to: "" }])
+      // A folder on a Windows drive marks every file executable, and two of an index's folders may share a name.
+      .files.map((file) => ({ ...file, path: `${number}/${basename(from)}`, executable: false })),
+  );
+  return { wheels: found.filter((location) => location.endsWith(".whl")), files };
 }
 
 /** Collects what an installer is given, in a form that is the same on every machine and holds no credential. */
@@ -81,7 +103,7 @@ export class InstallerInputs {
   addPath(location: string): void {
     if (isFile(location)) {
       this.archives.add(location);
-      this.#addArchives([location]);
+      this.#addArchives(readArchives([location], this.#context));
       return;
     }
     const withoutTokens = (file: PackageFile): PackageFile =>
@@ -99,25 +121,29 @@ export class InstallerInputs {
     }
     const location = fileURLToPath(url);
     this.archives.add(location);
-    const paths = pathsIn(location, { isDeep: !flat });
-    this.#addArchives(paths.filter((path) => DISTRIBUTION.test(path)).map((path) => join(location, path)));
-    if (isFile(location) || paths.some((path) => /\.html?$/.test(path)))
-      this.gaps.push("a local index has a page, which can link to anything");
+    const { archives, hasPage } = rememberWithReads(
+      localIndexes(this.#context.scanner.generation),
+      `${flat} ${location}`,
+      () => {
+        const paths = pathsIn(location, { isDeep: !flat });
+        const found = paths.filter((path) => DISTRIBUTION.test(path)).map((path) => join(location, path));
+        const hasPage = isFile(location) || paths.some((path) => /\.html?$/.test(path));
+        return { archives: readArchives(found, this.#context), hasPage };
+      },
+    );
+    this.#addArchives(archives);
+    if (hasPage) this.gaps.push("a local index has a page, which can link to anything");
   }
 
   async identity(): Promise<unknown> {
-    return [this.#values, await Promise.all(this.#fileLists.map((files) => digestOf(files, this.#context)))];
+    return [
+      this.#values,
+      await Promise.all(this.#fileLists.map((files) => remember(digests, files, () => digestOf(files, this.#context)))),
+    ];
   }
 
-  #addArchives(locations: readonly string[]): void {
-    const found = locations.filter(isFile).sort();
-    for (const location of found) if (location.endsWith(".whl")) this.wheels.add(location);
-    const files = found.flatMap((from, number) =>
-      this.#context.scanner
-        .scan([{ from, to: "" }])
-        // A folder on a Windows drive marks every file executable, and two of an index's folders may share a name.
-        .files.map((file) => ({ ...file, path: `${number}/${basename(from)}`, executable: false })),
-    );
+  #addArchives({ wheels, files }: Archives): void {
+    for (const location of wheels) this.wheels.add(location);
     this.#fileLists.push(files);
   }
 

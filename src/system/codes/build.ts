@@ -58,6 +58,7 @@ export const ERRORS = {
   "no-credentials": "There are no usable AWS credentials.",
   "no-wheel": "A Python dependency has no wheel that runs on Lambda.",
   "not-utf8": "A text file is in an encoding that cannot be read.",
+  "memory-limit": "WebAssembly cannot reserve its memory, as under `ulimit -v`.",
   "output-foreign": "The file at the tfvars path was not written by lambda-ship.",
   "output-missing": "A command did not make its `output`.",
   "over-max-size": "A package is larger than its `maxSize`.",

@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { GUARD } from "../../../src/migrate/write/guard.ts";
 import { baseEnv, cliPath } from "../../rig/environment.ts";
+import { askGuard as ask, GUARD_FILE } from "../../rig/guard.ts";
 import { open } from "../../rig/library.ts";
-import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { TFVARS } from "../../rig/shop.ts";
 
-const GUARD_FILE = "lambda-ship.guard.auto.tfvars.json";
 const PACKAGES = { api: { source: "api" }, worker: { source: "worker" } };
 
 function createProject(config = {}, files = {}) {
@@ -20,13 +19,6 @@ async function call(project, command, options = {}, { env = {}, config = undefin
 }
 
 const build = (project, options = {}, settings = {}) => call(project, "build", options, settings);
-
-/** Runs the guard's program as the external provider does, and resolves to its message. */
-async function ask(project, { tfvars = TFVARS, dir = ".", workspace = "default", env = {}, edit = String } = {}) {
-  const [program, ...args] = JSON.parse(project.read(`${dir}/${GUARD_FILE}`)).lambda_ship_guard_program.map(edit);
-  const input = JSON.stringify({ artifacts: JSON.stringify(project.tfvars(`${dir}/${tfvars}`)), workspace });
-  return JSON.parse(await succeed(program, args, { cwd: project.path(dir), env, input })).stale;
-}
 
 test("it names what was edited, added, removed and configured anew, until the next build", async () => {
   const packages = { ...PACKAGES, old: { source: "api/app.py" }, same: { source: "same" } };

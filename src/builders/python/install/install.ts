@@ -1,8 +1,7 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Batch } from "../dependencies.ts";
-import { formatRequirement, type Index } from "../requirements/requirement.ts";
+import { fileUrlOf, formatRequirement, type Index } from "../requirements/requirement.ts";
 import { nameOf } from "../requirements/specifier.ts";
 import { buildWheels } from "./build-wheel.ts";
 import { withConfiguredLogin } from "./environment.ts";
@@ -40,5 +39,5 @@ function indexOf(wheels: NonNullable<Batch["wheels"]>, { context, settings }: Jo
     mkdirSync(join(folder, name));
     writeFileSync(join(folder, name, "index.html"), `<!DOCTYPE html>\n${links.join("")}`);
   }
-  return { url: pathToFileURL(folder).href };
+  return { url: fileUrlOf(folder) };
 }

@@ -2,11 +2,10 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { codeOf, ShipError } from "../../../system/errors.ts";
 import { sha256 } from "../../../system/hash.ts";
 import { distributionsIn } from "../distributions.ts";
-import { formatRequirement, type Index, type Installable, isPackage } from "../requirements/requirement.ts";
+import { fileUrlOf, formatRequirement, type Index, type Installable, isPackage } from "../requirements/requirement.ts";
 import { nameOf } from "../requirements/specifier.ts";
 import { NO_COMPILERS } from "./environment.ts";
 import { type Installer, type Job, runInstaller } from "./installer.ts";
@@ -85,6 +84,6 @@ async function withBuiltWheel(
     ...lines.map((line) =>
       isIt(line) && "line" in line && line.line.includes("--hash") ? { ...line, line: line.line + hash } : line,
     ),
-    { kind: "index", option: "--find-links", url: pathToFileURL(wheels).href },
+    { kind: "index", option: "--find-links", url: fileUrlOf(wheels) },
   ];
 }

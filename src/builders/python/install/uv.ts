@@ -21,9 +21,10 @@ export async function installWithUv(
 ): Promise<string> {
   const { platform, context, dependencies, inputs, settings } = job;
   const isLocked = dependencies.origin !== "requirements";
-  // uv would serve a wheel that was rebuilt under the same version from its cache.
+  // uv would serve a wheel that was rebuilt under the same version from its cache. --reinstall implies
+  // --refresh, which uv refuses offline.
   const local = new Set([...inputs.wheels].map((wheel) => nameOf(basename(wheel).split("-")[0] as string)));
-  const refresh = context.refresh ? ["--refresh"] : [...local].map((name) => `--refresh-package=${name}`);
+  const refresh = context.refresh ? ["--reinstall"] : [...local].map((name) => `--reinstall-package=${name}`);
   const hasCutoff = settings.uv.others.some(([name]) => name === "exclude-newer");
   const run = (wanted: Installable[], target: string, glibc: number, more: string[] = []): Promise<void> =>
     runInstaller(["uv"], job, {

@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { compilePatterns } from "../../../archive/patterns.ts";
 import { currentEnv } from "../../../system/context.ts";
 import { expandUrl, withLogin } from "../credentials.ts";
 import { PYPI } from "../dependencies.ts";
-import type { Index } from "../requirements/requirement.ts";
+import { fileUrlOf, type Index } from "../requirements/requirement.ts";
 import { nativeConfigHome } from "../settings/folders.ts";
 import { urlOf } from "../settings/settings.ts";
 import { readToml } from "./pyproject.ts";
@@ -45,7 +44,7 @@ export function pdmIndexes(folder: string, declared: readonly PdmSource[]): (nam
     .filter(({ url }) => url);
 
   const indexOf = ({ url = "", username, password, ...source }: PdmSource): Index => {
-    const place = url.replace(/^(file:\/\/\/)?\$\{PROJECT_ROOT\}/, pathToFileURL(folder).href);
+    const place = url.replace(/^(file:\/\/\/)?\$\{PROJECT_ROOT\}/, fileUrlOf(folder));
     return {
       url: withLogin(urlOf(expandUrl(place, currentEnv()), folder), username, password),
       flat: source.type === "find_links",

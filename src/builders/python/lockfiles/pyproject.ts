@@ -1,7 +1,13 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { stampOf } from "../../../archive/reads/disk.ts";
+import { rememberWithReads } from "../../../archive/reads/log.ts";
+import { currentContext } from "../../../system/context.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { isFile, show } from "../../../system/files/lookup.ts";
+import { oncePer } from "../../../system/memo.ts";
+import type { Resources } from "../../../system/resources.ts";
 import { quote, suggest } from "../../../system/text.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import type { Platform } from "../platform.ts";
@@ -21,9 +27,18 @@ export interface Pyproject<Tool = unknown> {
   tool?: Tool;
 }
 
-/** Empty if there is no such file. */
+/** The members of a workspace share a lockfile, which is parsed once for as long as it is untouched. */
+const parsedIn = oncePer((_engine: Resources) => new Map<string, Map<string, unknown>>());
+
+/** Empty if there is no such file. Nobody may change the result. */
 export function readToml<T>(file: string): Partial<T> {
-  return isFile(file) ? parseFile<T>(file, parse) : {};
+  if (!isFile(file)) return {};
+  const stamp = stampOf(statSync(file));
+  if (stamp === undefined) return parseFile<T>(file, parse);
+  const parsed = parsedIn(currentContext().resources);
+  const byStamp = parsed.get(file)?.has(stamp) ? (parsed.get(file) as Map<string, unknown>) : new Map();
+  parsed.set(file, byStamp);
+  return rememberWithReads(byStamp, stamp, () => parseFile<T>(file, parse));
 }
 
 export function readPyproject<Tool>(folder: string): Pyproject<Tool> {

@@ -1,11 +1,11 @@
 import { dirname, resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { currentEnv } from "../../../system/context.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { exists, inputMissing, show } from "../../../system/files/lookup.ts";
 import { readText } from "../../inputs/text-files.ts";
 import { withoutCredentials } from "../credentials.ts";
-import type { Requirement } from "./requirement.ts";
+import { fileUrlOf, type Requirement } from "./requirement.ts";
 
 export interface Requirements {
   lines: Requirement[];
@@ -53,7 +53,7 @@ export function readRequirements(file: string, bases: readonly string[]): Requir
       else if (option === "--editable") {
         found.lines.push(readRequirement(isLocal && !/^[./]|:/.test(value) ? `./${value}` : value, false, locate));
       } else if (option === "--index-url" || option === "--extra-index-url" || option === "--find-links") {
-        found.lines.push({ kind: "index", option, url: isLocal ? pathToFileURL(locate(value)).href : value });
+        found.lines.push({ kind: "index", option, url: isLocal ? fileUrlOf(locate(value)) : value });
       } else if (option === "--requirement" || option === "--constraint") {
         if (isLocal) visit(locate(value), isConstraint || option === "--constraint");
         else found.lines.push({ kind: "option", line: `${option} ${value}`, isConstraint });

@@ -24,13 +24,18 @@ export type Requirement =
 /** What is left once projects and repositories have been built into wheels. */
 export type Installable = Exclude<Requirement, { kind: "git" }>;
 
+/** pip splits an option's line as a shell does, uv splits its variables at commas, and both expand `${NAME}`. */
+export function fileUrlOf(location: string): string {
+  return pathToFileURL(location).href.replace(/[',;$]/g, (special) => `%${special.charCodeAt(0).toString(16)}`);
+}
+
 /** The line to give the installer. */
 export function formatRequirement(requirement: Installable): string {
   if ("line" in requirement) return requirement.line;
   if (requirement.kind === "index") return `${requirement.option} ${requirement.url}`;
   const { location, suffix } = requirement;
   const [, extras = "", rest = ""] = /^(\[[^\]]*\])?(.*)$/.exec(suffix) ?? [];
-  return `${basename(location).split("-")[0]}${extras} @ ${pathToFileURL(location).href} ${rest.trim()}`;
+  return `${basename(location).split("-")[0]}${extras} @ ${fileUrlOf(location)} ${rest.trim()}`;
 }
 
 export function isPackage(requirement: Requirement): boolean {

@@ -1,9 +1,8 @@
-import { pathToFileURL } from "node:url";
 import { homeFolder } from "../../../system/context.ts";
 import { inputMissing, isFile } from "../../../system/files/lookup.ts";
 import type { InstallerInputs } from "../inputs.ts";
 import { IS_REMOTE, locationOf, readRequirements } from "../requirements/file.ts";
-import type { Index } from "../requirements/requirement.ts";
+import { fileUrlOf, type Index } from "../requirements/requirement.ts";
 
 export interface ConfiguredIndex extends Index {
   /** uv asks an explicit index only for the packages that a lockfile ties to it. */
@@ -43,7 +42,7 @@ export function addSetting(settings: Settings, name: string, value: unknown, bas
 
 /** A URL as it is, and a path as a `file:` URL. */
 export function urlOf(place: string, base: string): string {
-  return IS_REMOTE.test(place) ? place : pathToFileURL(locationOf(place.replace(/^~(?=\/)/, homeFolder()), base)).href;
+  return IS_REMOTE.test(place) ? place : fileUrlOf(locationOf(place.replace(/^~(?=\/)/, homeFolder()), base));
 }
 
 export function hasSettings({ indexes, lists, others }: Settings): boolean {

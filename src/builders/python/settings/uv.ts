@@ -1,10 +1,9 @@
 import { dirname, join } from "node:path";
-import { parse } from "smol-toml";
 import { currentEnv } from "../../../system/context.ts";
 import { isFile } from "../../../system/files/lookup.ts";
 import { ancestors } from "../../../system/files/paths.ts";
-import { parseFile } from "../../inputs/text-files.ts";
 import { withLogin } from "../credentials.ts";
+import { readToml } from "../lockfiles/pyproject.ts";
 import { fileNamedBy, systemConfigFolders, xdgConfigHome } from "./folders.ts";
 import { addSetting, noSettings, type Settings, urlOf } from "./settings.ts";
 
@@ -70,7 +69,7 @@ export function readUvSettings(folder: string): Settings {
 
 /** The project's, the user's and the system's. */
 function configTables(folder: string): [file: string, table: Table][] {
-  const read = (file: string): [string, Table][] => (isFile(file) ? [[file, parseFile<Table>(file, parse)]] : []);
+  const read = (file: string): [string, Table][] => (isFile(file) ? [[file, readToml<Table>(file)]] : []);
   const isSet = (variable: string): boolean => /^(1|true|yes|on)$/i.test(currentEnv()[variable] ?? "");
   const named = fileNamedBy("UV_CONFIG_FILE", folder);
   if (named) return read(named);
