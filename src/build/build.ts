@@ -5,7 +5,7 @@ import { reportPackage, withRemoved } from "../releases/compare/package-report.t
 import { cancelMarks, listMarked } from "../releases/gc/marks.ts";
 import { describeCheckout } from "../releases/log/checkout.ts";
 import { noteBuild } from "../releases/log/record.ts";
-import { watchForOldCode } from "../releases/old-code/warnings.ts";
+import { watchForOldCode } from "../releases/old-code/in-build.ts";
 import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { type Origin, releaseIdOf } from "../store/records/releases.ts";
@@ -40,7 +40,7 @@ export async function build(
   requireRootModule(workspace);
   const selected = selectPackages(workspace, options.only);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const warnOfOldCode = watchForOldCode(workspace, store, host);
+  const requireNoOldCode = watchForOldCode(workspace, store, options, host);
   const found = readTfvars(workspace);
   const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);
   const kept = await confirmKeptEntries(workspace, store, selected, found);
@@ -70,7 +70,8 @@ export async function build(
   }));
   const record = (all: Artifacts): Promise<string> =>
     noteBuild(workspace, store, all, host, { isDev: dev !== undefined, described });
-  await Promise.all([record(artifacts), warnOfOldCode({ artifacts, built: fresh })]);
+  await requireNoOldCode({ artifacts, built: fresh });
+  await record(artifacts);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
   const saved = saveLastBuild(workspace, read, new Map([...artifacts].filter(([name]) => built.has(name))));
   if (updateGuardFile(workspace)) nameGaps(workspace, saved, host);

@@ -10,7 +10,8 @@ import {
   reportPackage,
   withRemoved,
 } from "../releases/compare/package-report.ts";
-import { findRolledBackCode, type OldCode } from "../releases/old-code/rolled-back.ts";
+import type { OldCode } from "../releases/old-code/old-code.ts";
+import { findRolledBackCode } from "../releases/old-code/rolled-back.ts";
 import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { readManifest } from "../store/records/manifests.ts";

@@ -22,7 +22,7 @@ export interface Workspace {
   allowsDev: boolean;
   storeSettings(): StoreSettings;
   /** The stack's buckets under `store.regions`, as far as the variables that are set here tell. */
-  regionalBuckets?(): { region: string; bucket: string | undefined; prefix: string | undefined }[];
+  regionalBuckets(): { region: string; bucket: string | undefined; prefix: string | undefined }[];
   /** The host of the stack's ECR registry, if the config names one. */
   registry(): string | undefined;
   terraform: TerraformSettings;

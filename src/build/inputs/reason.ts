@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { changesBetween } from "../../archive/reads/saved.ts";
+import { changesBetween, type Read } from "../../archive/reads/saved.ts";
 import { isFolder, realPathOf } from "../../system/files/lookup.ts";
 import { displayPath, isWithin, relativePath } from "../../system/files/paths.ts";
 import { listSome } from "../../system/text.ts";
@@ -19,7 +19,13 @@ export function reasonToRun(
   if (last === undefined) return undefined;
   if (last.definition !== definitionOf(pkg, workspace)) return "its config changed";
   if (last.fingerprint === now.fingerprint) return "the store lacks its zip";
-  const changed = withoutOutput(changesBetween(last.reads, now.reads), now.output);
+  // Each run writes its output anew.
+  const isOfOutput = ({ kind, location }: Read): boolean =>
+    kind === "time" || (kind !== "tree" && now.output !== undefined && isWithin(now.output, location));
+  const changed = changesBetween(
+    last.reads,
+    now.reads.filter((read) => !isOfOutput(read)),
+  );
   if (changed.length === 0) return "a variable or a setting changed";
   const source = sourceFolderOf(pkg);
   const pathOf = (location: string): string =>

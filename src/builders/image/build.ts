@@ -15,6 +15,7 @@ import type { BuildContext } from "../builder.ts";
 import type { ImageSources } from "./context.ts";
 import { digestForCpu, platformOf } from "./cpu.ts";
 import { accessOf, locateRepository, repositoryNameOf } from "./repository.ts";
+import { claimImage, tagOf } from "./tags.ts";
 
 /** One state of an image's inputs, and the repository that it belongs in. */
 interface ImageBuild {
@@ -134,22 +135,23 @@ async function publishImage(build: ImageBuild, recordTag: string | undefined): P
 }
 
 /** False if another runner was first. */
-function record(
+async function record(
   build: ImageBuild,
-  { digest }: ImageArtifact,
+  image: ImageArtifact,
   replacing: string | undefined,
 ): Promise<boolean | undefined> {
-  return warnIfReadOnly(build.site.host, `record the inputs of ${quote(build.pkg.name)}`, () =>
-    recordsOf(build).write(build.fingerprint, digest, replacing),
+  const { host, context } = build.site;
+  const name = quote(build.pkg.name);
+  await warnIfReadOnly(host, `tag the image of ${name} as one that this store uses`, () =>
+    claimImage(context.workspace, image),
+  );
+  return warnIfReadOnly(host, `record the inputs of ${name}`, () =>
+    recordsOf(build).write(build.fingerprint, image.digest, replacing),
   );
 }
 
 function lookUp({ repository, site }: ImageBuild, id: { tag: string } | { digest: string }): Promise<ImageLookup> {
   return lookUpImage({ ...repository, ...id }, accessOf(site.context.workspace, repository.region));
-}
-
-export function tagOf(fingerprint: string): string {
-  return `lambda-ship-${fingerprint.slice(0, 32)}`;
 }
 
 function recordsOf({ site, pkg, repository }: ImageBuild): ImageRecords {
