@@ -57,17 +57,16 @@ export class Scanner {
   readonly git = new GitFiles();
   /** Whether anything has run that may have changed files. */
   hasForgotten = false;
-  readonly #boundary: string;
-  readonly #top: string;
+  /** See `Layout`. */
+  readonly top: string;
   #ownFiles: readonly string[];
   readonly #varFiles: readonly string[];
   readonly #modes: IndexModes;
   #listings = new Listings();
   #gitIgnores: GitIgnores;
 
-  private constructor({ root, top, ownFiles, varFiles }: Layout, modes: IndexModes) {
-    this.#boundary = findRepositoryRoot(root) ?? root;
-    this.#top = top;
+  private constructor({ top, ownFiles, varFiles }: Layout, modes: IndexModes) {
+    this.top = top;
     this.#ownFiles = ownFiles;
     this.#varFiles = varFiles;
     this.#modes = modes;
@@ -83,7 +82,7 @@ export class Scanner {
     const { exclude = [], keepLinks = [], noDefaults = false, withSecrets = false, unignored = false } = options;
     const resolver = new LinkResolver({
       keepLinks: compilePatterns(keepLinks),
-      boundaries: [this.#boundary],
+      boundaries: [this.top],
       followsAll: options.followLinks ?? false,
     });
     const tree = { exclude, noDefaults, withSecrets, unignored, path: "" };
@@ -151,7 +150,7 @@ export class Scanner {
   forget(): void {
     this.hasForgotten = true;
     this.#listings = new Listings();
-    this.#gitIgnores = new GitIgnores(this.#top);
+    this.#gitIgnores = new GitIgnores(this.top);
     this.git.forget();
   }
 }
