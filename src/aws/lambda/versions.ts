@@ -12,7 +12,7 @@ import {
 import type { AwsAccess } from "../access.ts";
 import { AwsClients, regionOf } from "../clients.ts";
 import { callAws, nameOf, statusOf } from "../failures.ts";
-import { unqualified } from "./arn.ts";
+import { functionNameOf, unqualified } from "./arn.ts";
 import { allPages } from "./live-references.ts";
 import { type PacedAction, Pacer, unlessMissing } from "./requests.ts";
 
@@ -38,13 +38,14 @@ export class LambdaVersions {
     this.#clients = new AwsClients(accesses, (config) => new LambdaClient(config));
   }
 
-  /** Lowest first. None if the function is gone. */
+  /** Lowest first. None if the function is gone, or the credentials reach only a namesake. moto lists none by ARN. */
   async list(arn: string): Promise<PublishedVersion[]> {
     const pages = await this.#pages("lambda:ListVersionsByFunction", arn, (client, Marker) =>
-      client.send(new ListVersionsByFunctionCommand({ FunctionName: arn, Marker })),
+      client.send(new ListVersionsByFunctionCommand({ FunctionName: functionNameOf(arn), Marker })),
     );
     return pages
       .flatMap((page) => page.Versions ?? [])
+      .filter(({ FunctionArn = "" }) => unqualified(FunctionArn) === arn)
       .map(
         ({ Version: number = "", CodeSha256: hash = "", LastModified: modified = "", CodeSize: size = 0, ...rest }) => {
           return { arn: `${arn}:${number}`, number, hash, modified, size, isDurable: rest.DurableConfig !== undefined };

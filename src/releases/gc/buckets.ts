@@ -42,7 +42,7 @@ export function findDoubtfulLocations(
   for (const own of [store, ...(store.regions ?? [])]) {
     const location = locationOf(own);
     const sharer = incomplete.find((stack) =>
-      stack.regionalBuckets?.().some(({ region, bucket, prefix = own.prefix }) => {
+      stack.regionalBuckets().some(({ region, bucket, prefix = own.prefix }) => {
         const mayBeSame = bucket === undefined ? region === (own.region ?? region) : bucket === own.bucket;
         return mayBeSame && prefix === own.prefix;
       }),

@@ -1,6 +1,6 @@
 // Terraform never deletes a published version, and they count toward Lambda's quota for code.
 
-import { functionNameOf, isLayer } from "../../aws/lambda/arn.ts";
+import { functionNameOf, isLayer, LATEST } from "../../aws/lambda/arn.ts";
 import { LambdaVersions, type PublishedVersion } from "../../aws/lambda/versions.ts";
 import { logFolder } from "../../store/records/deployments.ts";
 import { zipId } from "../../store/records/marks.ts";
@@ -96,7 +96,7 @@ function namedOnRecord(arn: string, { kept, records, live }: Survey): string[] {
   const entries = kept.entries.filter(({ functions }) => functions.some((one) => one.arn === arn));
   const named = entries.flatMap(({ folder, aim, functions }) => {
     const one = functions.find((candidate) => candidate.arn === arn);
-    if (one?.version !== undefined) return [one.version, ...(one.aliases ?? []).map(({ version }) => version)];
+    if (one?.version !== undefined && one.version !== LATEST) return [one.version, ...(one.aliases ?? []).map(({ version }) => version)];
     const released = records.releases.find((release) => release.folder === folder && release.id === aim);
     const code = released?.packages[one?.package ?? ""];
     return one?.signedHash ?? (code ? liveHashOf(code) : []);

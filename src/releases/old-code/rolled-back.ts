@@ -9,8 +9,6 @@ import { type RollbackEvent, readTimeline } from "../log/timeline.ts";
 import type { Digests } from "../running/match.ts";
 import { allowCommand, type OldCode, type Proposal, readRecentTimeline } from "./old-code.ts";
 
-export type { OldCode };
-
 /** The proposed code that a rollback took out of service, and that has been neither deployed nor allowed since. */
 export async function findRolledBack(proposal: Proposal): Promise<OldCode[]> {
   const { workspace, store, digests, recent } = proposal;
