@@ -74,6 +74,7 @@ export async function build(
   await record(artifacts);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
   const saved = saveLastBuild(workspace, read, new Map([...artifacts].filter(([name]) => built.has(name))));
+  workspace.keepConfig?.();
   if (updateGuardFile(workspace)) nameGaps(workspace, saved, host);
 
   const reports = [...tfvars.artifacts].map(

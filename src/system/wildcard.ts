@@ -1,6 +1,4 @@
-import picomatch from "picomatch";
-
-const STAR_CROSSES_SLASHES = { bash: true, dot: true, fastpaths: false, strictSlashes: true };
+import { remember } from "./memo.ts";
 
 /** Patterns come from the config, so there are few, and some are tried on every import of a bundle. */
 const compiled = new Map<string, RegExp>();
@@ -11,9 +9,9 @@ export function wildcardMatcher(patterns: readonly string[]): (text: string) => 
 }
 
 function compile(pattern: string): RegExp {
-  const expression =
-    compiled.get(pattern) ??
-    picomatch.makeRe(pattern.replace(/\*+/g, "*").replace(/[^\w*/]/g, "\\$&"), STAR_CROSSES_SLASHES);
-  compiled.set(pattern, expression);
-  return expression;
+  return remember(
+    compiled,
+    pattern,
+    () => new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "s"),
+  );
 }

@@ -4,10 +4,12 @@ import type { ErrorCode } from "../system/codes.ts";
 import { ShipError } from "../system/errors.ts";
 import { ancestors, displayPath, fromWorkingFolder } from "../system/files/paths.ts";
 import { decodeText, notUtf8 } from "../system/files/read.ts";
+import { installationStamp } from "../system/installation.ts";
 import { formatBytes, quote } from "../system/text.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { type ConfigIssue, explainIssues, invalidName } from "./schema-issues.ts";
 import { expandShorthands } from "./shorthands.ts";
+import { cacheOf, stateDirOf } from "./state-folder.ts";
 import { readYaml } from "./yaml.ts";
 
 export const CONFIG_NAMES = ["lambda-ship.yaml", "lambda-ship.yml", "lambda-ship.json"] as const;
@@ -20,6 +22,8 @@ export interface ConfigFile {
   /** True for a config that a script passed as an object. There is then no file at `path`. */
   isInline: boolean;
   config: Config;
+  /** Keeps the validated config in the cache. Parsing it would be a fifth of an unchanged build. */
+  keep?(): void;
   /** An error that points at the line of `issue.path`. */
   errorAt(issue: ConfigIssue, code?: ErrorCode): ShipError;
 }
@@ -61,7 +65,12 @@ export function readConfigFile(typed: string): ConfigFile {
   const text = decodeText(readFileSync(path), path);
   // UTF-16 without a byte order mark passes for UTF-8.
   if (text.includes("\0")) throw notUtf8(path);
-  return parseConfig(path, text);
+  const cache = cacheOf({ stateDir: stateDirOf(dirname(path)) });
+  const [entry, label] = [`config/${basename(path)}`, `config 1 ${installationStamp()} ${text}`];
+  const config = cache.read<Config>(entry, label)?.value;
+  if (config) return { path, isInline: false, config, errorAt: (...args) => parseConfig(path, text).errorAt(...args) };
+  const file = parseConfig(path, text);
+  return { ...file, keep: () => cache.write(entry, label, file.config) };
 }
 
 export function parseConfig(path: string, source: string): ConfigFile {

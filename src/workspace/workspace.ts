@@ -38,6 +38,8 @@ export interface Workspace {
   varFiles(): string[];
   /** Under `--strict`, fails if there has been a warning. Call before writing what a deployment would use. */
   stopIfWarned(): void;
+  /** Spares the next command the parsing of the config. Only for a command that writes. */
+  keepConfig?: (() => void) | undefined;
   /** The same config with another stack chosen. */
   withStack(stack: string | null): Workspace;
 }

@@ -3,7 +3,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { createProgram } from "../../src/cli/program.ts";
-import { ERRORS, WARNINGS } from "../../src/system/codes.ts";
 import { configSchema } from "../../src/workspace/schema.ts";
 import { shapeOf } from "../rig/json-shape.ts";
 import { Project } from "../rig/project.ts";
@@ -34,6 +33,10 @@ test("the JSON Schema that we ship is the validator's", async () => {
 });
 
 test("the reference of codes is the code's", async () => {
+  const subjects = Object.values(import.meta.glob("../../src/system/codes/*.ts", { eager: true }));
+  const [ERRORS, WARNINGS] = ["ERRORS", "WARNINGS"].map((kind) =>
+    Object.assign({}, ...subjects.map((each) => each[kind])),
+  );
   const table = (codes) => [
     "| code | meaning |",
     "| --- | --- |",
@@ -44,7 +47,7 @@ test("the reference of codes is the code's", async () => {
   const page = [
     "# Error and warning codes",
     "",
-    "<!-- Generated from src/system/codes.ts. -->",
+    "<!-- Generated from src/system/codes/. -->",
     "",
     "Every error and warning ends in its code, and `--json` has it in `error.code`. Scripts can rely on them. The message",
     "itself names the cause and the fix.",

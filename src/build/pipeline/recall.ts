@@ -1,11 +1,10 @@
 // A package whose saved reads are untouched needs no builder: only the store's record.
 
-import { statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { savedReadsOf } from "../../archive/reads/saved.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import { currentEnv } from "../../system/context.ts";
 import { sha256 } from "../../system/hash.ts";
+import { installationStamp } from "../../system/installation.ts";
 import { oncePer } from "../../system/memo.ts";
 import type { Package, Workspace, ZipPackage } from "../../workspace/workspace.ts";
 import type { SavedInputs, Shortcut } from "../inputs/saved-inputs.ts";
@@ -18,9 +17,8 @@ import { known, type Resolution } from "./resolution.ts";
 const OF_THE_SHELL = new Set(["_", "PWD", "OLDPWD", "SHLVL"]);
 
 const settingsOf = oncePer((workspace: Workspace): string => {
-  const { size, ctimeMs } = statSync(fileURLToPath(import.meta.url));
   const variables = Object.entries(currentEnv()).filter(([name]) => !OF_THE_SHELL.has(name));
-  return sha256(JSON.stringify([size, ctimeMs, workspace.root, workspace.config, variables.sort()]));
+  return sha256(JSON.stringify([installationStamp(), workspace.root, workspace.config, variables.sort()]));
 });
 
 /** What the last build made of the package, if nothing that it depends on has been touched, and the store still has it. */
