@@ -71,13 +71,16 @@ export function findingsOf(workspace: Workspace, rollback: Rollback, all: readon
 
 export function describeStuck({ stuck, earlier }: Restoration): Remainder[] {
   const version = earlier?.version ?? "VERSION";
-  return stuck.map(({ arn, address }) => ({
-    message: `${address ?? shortNameOf(arn)} still serves the withdrawn code, and does not follow its function`,
-    fix:
-      address === undefined
-        ? `if it takes requests, move it: ${moveCommand(arn, version)}`
-        : `if it takes requests, give it version ${version} in its configuration, and apply`,
-  }));
+  return stuck.map(({ kind, arn, address }) => {
+    const steps = [
+      kind === "alias" && `run ${moveCommand(arn, version)}`,
+      address !== undefined && `give it version ${version} in its configuration, and apply`,
+    ];
+    return {
+      message: `${address ?? shortNameOf(arn)} still serves the withdrawn code, and does not follow its function`,
+      fix: `if it takes requests, ${steps.filter(Boolean).join("; then ")}`,
+    };
+  });
 }
 
 /** The functions that the release had, and that are not among `present` now. */
