@@ -48,14 +48,8 @@ export function fitsArchitecture(pkg: Package, files: Files, cpu: Architecture):
     return /aarch64|arm64/.test(path) ? "linux-arm64" : /x86[_-]64|x64/.test(path) ? "linux-x86_64" : `linux-${built}`;
   };
   const sniffed = files.map((file) => ({ path: file.path, format: file.format ?? guess(file) }));
-  const isForBuilt = ({ format }: { format: string }): boolean => format === `linux-${built}`;
-  // Python names a module's file after its CPU, and then does not find it on another.
-  const isMissed = (file: { path: string; format: string }): boolean =>
-    isForBuilt(file) && /\.cpython-/.test(file.path);
-  return (
-    !findForeignBinaries(sniffed, cpu).some(isForBuilt) &&
-    !(sniffed.some(isMissed) && !sniffed.some(({ format }) => format === `linux-${cpu}`))
-  );
+  const isFor = (wanted: string) => (file: { format: string }) => file.format === `linux-${wanted}`;
+  return sniffed.some(isFor(cpu)) ? !findForeignBinaries(sniffed, cpu).some(isFor(built)) : !sniffed.some(isFor(built));
 }
 
 export function runtimeMisfit(pkg: Package, argument: string, shown: string): Misfit {

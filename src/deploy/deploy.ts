@@ -1,3 +1,4 @@
+import { clearDirectUpdates } from "../build/guard/direct-update.ts";
 import { type AttemptStart, beginAttempt, type OpenAttempt } from "../releases/log/attempt.ts";
 import type { LoggedFlags } from "../releases/log/signature.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
@@ -85,6 +86,7 @@ export class Deployment {
     try {
       const status = await steps();
       const { verification } = this.done;
+      if (status === "applied") clearDirectUpdates(this.#workspace);
       if (status === "live" && !this.#attempt) await this.onBegin?.();
       const deliberately = { isDeliberate: true, flags: this.#flags };
       if (status === "live" && verification)

@@ -13,9 +13,10 @@ import type { Module } from "./read/modules.ts";
 import { canTakeGuard, lacksVariable, openRoots, type RootModule, regionOf, signsOfReuse } from "./read/roots.ts";
 import { type NamedUse, rewriteConsumers } from "./rewrite/consumers.ts";
 import { avoidDeferredReads } from "./rewrite/deferred-reads.ts";
-import { addCodeHashes, blocksForCodeHash, locksNewProvider } from "./rewrite/drift.ts";
+import { addCodeHashes, blocksForCodeHash } from "./rewrite/drift.ts";
 import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
+import { mayHaveNewProvider } from "./rewrite/provider-version.ts";
 import { refuseBrokenReferences } from "./rewrite/references.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
 import { addValidations } from "./rewrite/validations.ts";
@@ -204,7 +205,9 @@ async function rewrite(
 ): Promise<Rewritten> {
   const edits = new Edits();
   const wiring = new Wiring(edits, [...Object.keys(config.config.packages), ...found.packages.map(({ name }) => name)]);
-  const onOldProvider = roots.filter(({ settings }) => !locksNewProvider(settings.unit ?? settings.dir));
+  const onOldProvider = roots.filter(
+    ({ settings, root }) => !mayHaveNewProvider(settings.unit ?? settings.dir, root.module),
+  );
   const withCodeHash = blocksForCodeHash(
     instances,
     onOldProvider.flatMap((one) => one.instances),

@@ -29,3 +29,30 @@ test.each([
   await Promise.all(reads);
   expect(arrivals).toEqual([0, 0, gap, 2 * gap]);
 });
+
+test("throttling is waited out for minutes, and for as long as Retry-After asks", async () => {
+  const arrivals = [];
+  const server = createServer((_, response) => {
+    const headers = { "x-amzn-errortype": "TooManyRequestsException", "retry-after": "10" };
+    response.writeHead(arrivals.push(Date.now()) > 12 ? 200 : 429, headers).end("{}");
+  });
+  const lambda = new LiveLambda([{ endpoint: `http://127.0.0.1:${await listen(server)}` }]);
+  const { setTimeout: realTimeout } = globalThis;
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] });
+  onTestFinished(() => {
+    vi.useRealTimers();
+    server.close();
+  });
+
+  let code;
+  lambda.readFunction("arn:aws:lambda:us-east-1:123456789012:function:api").then(
+    (reply) => (code = reply),
+    (error) => (code = error),
+  );
+  while (code === undefined) {
+    await new Promise((resolve) => realTimeout(resolve, 2));
+    await vi.advanceTimersByTimeAsync(1_000);
+  }
+  expect([code.hash, arrivals.length]).toEqual(["", 13]);
+  expect(Math.min(...arrivals.slice(1).map((time, index) => time - arrivals[index]))).toBeGreaterThanOrEqual(10_000);
+});

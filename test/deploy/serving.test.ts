@@ -17,6 +17,8 @@ const SIGNED = Buffer.from("signed bytes");
 async function deployed({ hcl = "", values = {}, more = [] } = {}) {
   const [replies, writes, warnings] = [new Map(), [], []];
   const server = createServer(async (request, response) => {
+    // STS, which the log asks who deploys.
+    if (request.url === "/") return void response.writeHead(403).end();
     const path = decodeURIComponent(request.url.split("?")[0]).replace(/^.*function:/, "");
     if (request.method !== "GET") writes.push([path, JSON.parse(await text(request))]);
     const reply = request.method === "GET" ? replies.get(path) : {};
@@ -78,6 +80,16 @@ test("on Managed Instances, $LATEST.PUBLISHED must have the code, and up publish
   });
   await ship.up({ yes: true });
   expect(writes.at(-1)).toEqual(["api/versions", { PublishTo: "LATEST_PUBLISHED" }]);
+});
+
+test("on Managed Instances, dev updates what is served", async () => {
+  const { project, run, ship, writes } = await deployed();
+  run("api", { FunctionArn: ARN, CapacityProviderConfig: {} });
+  run("api:$LATEST.PUBLISHED", { CodeSha256: "old" });
+  project.configure({ terraform: { binary: "./terraform" }, packages: { api: { source: "api" } }, dev: true });
+  // These replies never change, so dev must find that its publishing has not helped.
+  await expect(ship.dev({ once: true })).rejects.toMatchObject({ code: "update-failed" });
+  expect(writes).toEqual([["api/versions", { PublishTo: "LATEST_PUBLISHED" }]]);
 });
 
 const FOLLOWS = "function_version = aws_lambda_function.api.version\n";

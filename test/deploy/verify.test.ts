@@ -28,6 +28,7 @@ let updates;
 const server = createServer(async (request, response) => {
   const isSts = request.url === "/";
   const target = decodeURIComponent(isSts ? await text(request) : request.url);
+  if (target.includes("GetCallerIdentity")) return response.writeHead(403).end();
   const [, name] = /:(?:function:|layer:|role\/)(\w+)/.exec(target);
   signatures[name] = /Credential=([^/]+)\/\d+\/([^/]+)/.exec(request.headers.authorization).slice(1).join(" ");
   if (isSts) return response.end(ASSUMED_ROLE);

@@ -20,11 +20,26 @@ describe("code_sha256", () => {
     ["6.26.0", lock("6.26.0"), []],
     ["6.3.0", lock("6.3.0"), []],
     ["5.100.0", lock("5.100.0"), []],
-    ["nothing", "", []],
+    ["nothing", "", ["api"]],
   ])("where %s is locked", async (_, text, expected) => {
     const signed = lambda("signed", { code_signing_config_arn: '"arn"' }, { from: "data.archive_file.api" });
     const files = { "main.tf": archive("api") + lambda("api") + signed, "api/app.py": CODE };
     expect(withCodeHash((await migrate({ ...files, ".terraform.lock.hcl": text })).main)).toEqual(expected);
+  });
+
+  const required = (version) =>
+    `terraform {\n required_providers {\n aws = {\n source = "hashicorp/aws"\n version = "${version}"\n}\n}\n}\n`;
+  test.each([
+    ...["~> 6.0", ">= 4.0", "6.27.0", "> 5, < 7", "~> 6.27.1", "<= 6.27", "!= 6.30.0"].map((one) => [
+      required(one),
+      ["api"],
+    ]),
+    ...["~> 5.0", "~> 6.26.0", ">= 4.0, < 6.27", "= 5.100.0", "6.3.0"].map((one) => [required(one), []]),
+    ['terraform {\n required_providers {\n aws = "~> 3.0"\n}\n}\n', []],
+    ['provider "aws" {\n version = "~> 2.0"\n}\n', []],
+  ])("before terraform init, with %j", async (versions, expected) => {
+    const files = { "main.tf": archive("api") + lambda("api"), "api/app.py": CODE, "versions.tf": versions };
+    expect(withCodeHash((await migrate(files)).main)).toEqual(expected);
   });
 
   test("is added to a migrated project, where Lambda will report our hash", async () => {

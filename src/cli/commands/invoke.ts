@@ -18,6 +18,7 @@ export function addInvoke(program: Command): void {
     .option("--event <file>", "the event, as JSON; - reads stdin (default: {})")
     .option("--qualifier <version>", "a version or an alias (default: $LATEST)")
     .addOption(functionOption())
+    .option("--tenant-id <id>", "for a function with tenant isolation (default: lambda-ship)")
     .option("--env <name=value>", "with --local, a variable to set over testEnv; repeatable", parseVariable)
     .option("--timeout <duration>", "with --local, how long it may take (default: 30s)", parseDuration)
     .addHelpText(

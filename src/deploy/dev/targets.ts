@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FunctionSettings, LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
+import { noteDirectUpdate } from "../../build/guard/direct-update.ts";
 import { hashInLambda } from "../../releases/running/match.ts";
 import { CONCURRENT_READS } from "../../releases/running/observe.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
@@ -18,7 +19,7 @@ import { readState, type StateResource } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { type Services, setCode } from "../change/code.ts";
-import { describeTargets } from "./notice.ts";
+import { describeTargets, hidesDrift } from "./notice.ts";
 import type { DevFunction } from "./reports.ts";
 import { requireOwnFunctions } from "./safety.ts";
 
@@ -38,14 +39,16 @@ interface Entry {
 
 /** The functions and layers in one stack's state, which is read once. */
 export class Targets {
+  readonly #workspace: Workspace;
   readonly #key: string;
   readonly #state: readonly StateResource[];
   readonly #declarations: Declarations;
   readonly #host: Host;
   readonly #byPackage = new Map<string, Entry[]>();
 
-  private constructor(key: string, state: readonly StateResource[], declarations: Declarations, host: Host) {
-    this.#key = key;
+  private constructor(workspace: Workspace, state: readonly StateResource[], declarations: Declarations, host: Host) {
+    this.#workspace = workspace;
+    this.#key = keyOf(workspace);
     this.#state = state;
     this.#declarations = declarations;
     this.#host = host;
@@ -54,7 +57,7 @@ export class Targets {
   static async read(workspace: Workspace, host: Host): Promise<Targets> {
     requireRootModule(workspace);
     const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-    return new Targets(keyOf(workspace), state, await Declarations.load(state, workspace.terraform.dir()), host);
+    return new Targets(workspace, state, await Declarations.load(state, workspace.terraform.dir()), host);
   }
 
   /** False once the config, or the selected Terraform workspace, points somewhere else. */
@@ -115,6 +118,9 @@ export class Targets {
       const reason = obstacleTo(entry, pkg, artifact);
       // After a failure, what the function runs is not known.
       entry.digest = undefined;
+      // Before the update, which may take effect even if this process is killed.
+      if (reason === null && entry.use.digest !== artifact.digest && hidesDrift(entry.use, this.#declarations))
+        noteDirectUpdate(this.#workspace, [pkg.name]);
       const outcome: Outcome =
         reason === null ? await updateCode(entry, artifact, services) : { status: "needs-up", reason };
       entry.digest = artifact.digest;

@@ -5,6 +5,8 @@ import { callAws } from "../../aws/failures.ts";
 import { functionNameOf } from "../../aws/lambda/arn.ts";
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
 import { type Pacer, unlessMissing } from "../../aws/lambda/requests.ts";
+import { messageOf, ShipError } from "../../system/errors.ts";
+import { quote } from "../../system/text.ts";
 import type { LogEvent } from "./log-event.ts";
 
 // An event can arrive after newer ones. Each poll looks back a little, and now and then one looks back far.
@@ -44,7 +46,10 @@ export class LogReader {
       const command = new FilterLogEventsCommand({ logGroupName: logGroup, startTime, nextToken });
       const page = await callAws("logs:FilterLogEvents", logGroup, async () => {
         await this.#pacer.wait("logs:FilterLogEvents", region);
-        return client.send(command).catch(unlessMissing);
+        return client.send(command).catch((error: unknown) => {
+          if (/log class/i.test(messageOf(error))) throw notListable(logGroup, error);
+          return unlessMissing(error);
+        });
       });
       this.hasGroup ||= page !== undefined;
       for (const { eventId, timestamp = 0, logStreamName: stream = "", message = "" } of page?.events ?? []) {
@@ -60,6 +65,15 @@ export class LogReader {
     } while (nextToken !== undefined);
     for (const [id, time] of this.#seen) if (time < this.#newestMs - LONG_LOOK_BACK_MS) this.#seen.delete(id);
   }
+}
+
+function notListable(logGroup: string, cause: unknown): ShipError {
+  return new ShipError({
+    code: "log-class-unsupported",
+    message: `the log group ${quote(logGroup)} is not of the Standard class, and CloudWatch lists no events of an Infrequent Access or Delivery group`,
+    fix: "query it with CloudWatch Logs Insights, or give the function a log group of the Standard class",
+    cause,
+  });
 }
 
 /** In a group that functions share, a stream's name is `2026/03/01/<function>[<version>]…`. */

@@ -1,3 +1,4 @@
+import { clearDirectUpdates } from "../../build/guard/direct-update.ts";
 import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
 import type { LoggedFlags } from "../../releases/log/signature.ts";
 import { type Evidence, readEvidence } from "../../releases/running/evidence.ts";
@@ -91,6 +92,7 @@ export async function recordIfLive(
   host: Host,
 ): Promise<void> {
   if (release === undefined) return;
+  clearDirectUpdates(workspace);
   // Code that `dev` put there is live, but nobody has deployed it.
   const isApplied = isDeliberate || verdicts.every(({ use }) => use.digest === use.artifact.digest);
   if (!isApplied && (await readRelease(store, workspace.stack, release))?.dev) return;

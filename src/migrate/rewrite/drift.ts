@@ -1,7 +1,5 @@
 // `source_code_hash` only triggers an update. With `code_sha256`, a plan also sees code that was replaced by hand.
 
-import { join } from "node:path";
-import { readIfExists } from "../../system/files/read.ts";
 import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 import type { Block } from "../read/modules.ts";
@@ -9,14 +7,6 @@ import { ignoredCode } from "../trace/ignored-changes.ts";
 import { isWired } from "../trace/wired.ts";
 import type { Edits } from "./edits.ts";
 import type { Locks } from "./locks.ts";
-
-const LOCKED_VERSION = /^provider\s+"[^"]*\/hashicorp\/aws"\s*\{[^}]*?\bversion\s*=\s*"(\d+)\.(\d+)\./gm;
-
-/** Whether the AWS provider that is locked in `dir` has `code_sha256`, which came with 6.27. */
-export function locksNewProvider(dir: string): boolean {
-  const versions = [...(readIfExists(join(dir, ".terraform.lock.hcl"))?.toString() ?? "").matchAll(LOCKED_VERSION)];
-  return versions.length > 0 && versions.every(([, major, minor]) => (Number(major) - 6 || Number(minor) - 27) >= 0);
-}
 
 /** The functions that can take `code_sha256`. `unable` has the instances under a root module whose provider lacks it. */
 export function blocksForCodeHash(instances: readonly Instance[], unable: readonly Instance[]): Set<Block> {

@@ -33,6 +33,8 @@ export type LiveFunction = DeployedFunction & {
   attached?: string | undefined;
   /** The aliases that serve other code, and of which it is not known whether they are meant to. */
   unjudged?: string[];
+  /** The hash of `$LATEST`, if the routes lead past it. */
+  bypassed?: string | undefined;
 };
 
 /** Without `routed`, its routes are those on record. */
@@ -77,7 +79,8 @@ export async function askLambda(
       const unjudged = serving.routes
         .filter(({ mover, shares }) => mover === "unknown" && shares.some(({ code }) => !hashes.has(code?.hash)))
         .map(({ arn }) => arn);
-      return (hashes.size > 0 ? [...hashes] : [undefined]).map((hash) => ({ ...one, hash, unjudged }));
+      const bypassed = hashes.has(serving.latest?.hash) ? undefined : serving.latest?.hash;
+      return (hashes.size > 0 ? [...hashes] : [undefined]).map((hash) => ({ ...one, hash, unjudged, bypassed }));
     },
   );
   const layers = await mapConcurrently(

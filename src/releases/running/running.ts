@@ -26,6 +26,8 @@ export interface RunningCode {
 interface Seen {
   source: "lambda" | "state";
   code: RunningCode[];
+  /** The code of `$LATEST` that no request reaches: its aliases were moved back, or have yet to be moved. */
+  bypassed: RunningCode[];
   /** The functions whose code no release has: it was put there by hand. */
   foreign: DeployedFunction[];
 }
@@ -65,7 +67,7 @@ async function look(
   options: RunningOptions,
   host: Host,
 ): Promise<Running> {
-  if (evidence.releases.size === 0) return { status: "nothing", source: "state", code: [], foreign: [] };
+  if (evidence.releases.size === 0) return { status: "nothing", source: "state", code: [], bypassed: [], foreign: [] };
   const reasons: ShipError[] = [];
   const orReason = <T>(asking: Promise<T>): Promise<T | undefined> =>
     asking.catch((error: unknown) => {
@@ -98,7 +100,7 @@ async function look(
   // Terraform may have been killed between changing a function and saving its state.
   if (evidence.timeline.openAttempt) return { status: "unknown", reasons };
   warn(host, "lambda-unread", `going by Terraform's state, since Lambda cannot be asked: ${reasons[0]?.message}`);
-  return identify({ source: "state", code: inState.map(toCode), foreign: [] }, evidence);
+  return identify({ source: "state", code: inState.map(toCode), bypassed: [], foreign: [] }, evidence);
 }
 
 function toCode({ package: name, digest }: { package: string; digest: string }): RunningCode {
@@ -117,8 +119,10 @@ function recognise(
   // Signed code has a hash of its own, which is known from the deployments that were verified, and from the state.
   for (const { package: name, signedHash, digest } of [...recordedFunctions(evidence), ...inState])
     if (signedHash !== undefined && digest !== undefined) digests.set(`${name} ${signedHash}`, digest);
-  const seen: Seen = { source: "lambda", code: [], foreign: [] };
-  for (const { arn, package: name, hash, attached } of functions) {
+  const seen: Seen = { source: "lambda", code: [], bypassed: [], foreign: [] };
+  for (const { arn, package: name, hash, attached, bypassed } of functions) {
+    const unreached = digests.get(`${name} ${bypassed}`);
+    if (unreached !== undefined) seen.bypassed.push({ name, digest: unreached });
     const isDeleted = hash === undefined && attached !== undefined;
     const digest = isDeleted ? digestOfLayer(attached, evidence) : digests.get(`${name} ${hash}`);
     if (digest !== undefined) seen.code.push({ name, digest });

@@ -67,6 +67,7 @@ export const planSchema = z.object({
   planned_values: z.object({}),
   variables: z.optional(z.record(z.string(), z.object({ value: z.optional(z.unknown()) }))),
   resource_changes: z.optional(z.array(resourceChange)),
+  resource_drift: z.optional(z.array(resourceChange)),
   output_changes: z.optional(z.record(z.string(), z.object({ actions }))),
   prior_state: z.optional(z.object({ values: z.optional(z.object({ root_module: z.optional(stateModule) })) })),
   configuration: z.optional(

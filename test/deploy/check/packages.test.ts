@@ -92,12 +92,16 @@ describe("against a config", () => {
     stored = zip("1"),
     ignores = "",
     kind = "source",
+    use = "node",
   }) {
     const artifacts = new Map([["api", given]]);
     const expected = {
       stack: null,
       packages: new Map(
-        names.map((name) => [name, { name, kind, allow: [], target: { architecture: "x86_64", ...target } }]),
+        names.map((name) => [
+          name,
+          { name, kind, build: { use }, allow: [], target: { architecture: "x86_64", ...target } },
+        ]),
       ),
       tfvars: { stack: null, artifacts, pinned: [], ...tfvars },
       buckets: [{ name: "b", prefix: "shop", region: "us-east-1" }],
@@ -132,6 +136,12 @@ describe("against a config", () => {
       "JavaScript on a later Node",
       { target: { runtime: "nodejs20.x" }, files: ["app.mjs"], after: { runtime: "nodejs22.x" } },
     ],
+    ["plain Python on another version", { use: "files", target: { runtime: "python3.13" } }],
+    [
+      "plain JavaScript on an earlier Node",
+      { use: "files", target: { runtime: "nodejs22.x" }, files: ["app.js"], after: { runtime: "nodejs20.x" } },
+    ],
+    ["plain files for arm64 on x86_64", { target: { architecture: "arm64" }, after: { architectures: ["x86_64"] } }],
     ["an older artifact that is written out", { after: { s3_key: zip("2").key } }],
     ["a replica of the bucket", { after: { s3_bucket: "replica", region: "eu-west-1" } }],
     ["a chosen release that predates a package", { names: ["api", "new"], tfvars: { pinned: ["api"] } }],
@@ -153,6 +163,16 @@ describe("against a config", () => {
       "built for nodejs22.x",
       { target: { runtime: "nodejs22.x" }, files: ["app.js"], after: { runtime: "nodejs20.x" } },
     ],
+    ["built for python3.13", { target: { runtime: "python3.13" }, files: ["app.py", "fast.so"] }],
+    ["built for python3.11", { target: { runtime: "python3.11" }, files: ["app.py", "compiled.pyc"] }],
+    [
+      "built for arm64",
+      {
+        target: { architecture: "arm64" },
+        files: ["app.py", "fast.cpython-312-aarch64-linux-gnu.so"],
+        after: { architectures: ["x86_64"] },
+      },
+    ],
     ["matches no file", { after: { runtime: "nodejs22.x" } }],
   ])("%s", async (text, scenario) => {
     expect(await messages(scenario)).toEqual([expect.stringContaining(text)]);
@@ -167,6 +187,17 @@ test.each(["dkr.ecr.eu-west-1.amazonaws.com", "dkr.ecr-fips.eu-west-1.amazonaws.
     expect(await found([change(F, "create", { image_uri, region: "eu-west-1" })])).toEqual([]);
   },
 );
+
+test.each([
+  ['code_sha256 = "x"', "s3_key, s3_object_version, source_code_hash", ["ignored-code error"]],
+  ['code_sha256 = "x"', "s3_key, s3_object_version, code_sha256", []],
+  ['code_sha256 = "x"', "tags", []],
+  ["code_sha256 = null", "s3_key, s3_object_version", []],
+  ["", "s3_key, s3_object_version", []],
+])("%s with ignore_changes on %s", async (argument, ignored, expected) => {
+  const main = `resource "aws_lambda_function" "f" {\n${argument}\nlifecycle { ignore_changes = [${ignored}] }\n}`;
+  expect(await found([change(F, "no-op", { s3_key: "api.zip" })], { files: { "main.tf": main } })).toEqual(expected);
+});
 
 test("a deferred read is no finding if nothing that exists reads it, or if it needs the update", async () => {
   const files = {

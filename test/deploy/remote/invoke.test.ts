@@ -88,3 +88,44 @@ test("several functions are listed and chosen with --function; a qualifier must 
   expect((await invoke({})).stderr).toContain("[state-unread]");
   expect(runs).toEqual([`${arn}:live`, functionArn("default", "api"), functionArn("default", "api")]);
 });
+
+test.each([
+  ["on Managed Instances", { CapacityProviderConfig: {} }, ({ headers }) => headers["x-amz-log-type"] !== "Tail"],
+  ["that is durable", { DurableConfig: { ExecutionTimeout: 600 } }, ({ url }) => url.includes("%24LATEST")],
+  ["with tenant isolation", { TenancyConfig: {} }, ({ headers }) => headers["x-amz-tenant-id"] !== undefined],
+])("a function %s is called as Lambda demands", async (_, Configuration, isAccepted) => {
+  const shop = await Shop.open();
+  await shop.up({});
+  const relay = await startRelay({ url: shop.cloud.env.AWS_ENDPOINT_URL_LAMBDA }, (call) => {
+    if (call.method === "GET") return { status: 200, body: JSON.stringify({ Configuration }) };
+    if (isAccepted(call)) return { status: 200, body: "1" };
+    return { status: 400, headers: { "x-amzn-errortype": "InvalidParameterValueException" }, body: "{}" };
+  });
+  onTestFinished(() => relay.stop());
+  const env = { AWS_ENDPOINT_URL_LAMBDA: relay.url };
+  expect(await shop.json(["invoke", "api"], { env })).toMatchObject({ status: "ok", payload: "1" });
+});
+
+test("a function that Lambda cannot start is known not to have run", async () => {
+  const { shop, faults } = await deployed();
+  faults.push({ status: 502, type: "KMSAccessDeniedException" });
+  expect(await shop.failure(["invoke", "api"])).toMatchObject({
+    code: "function-unstartable",
+    fix: expect.stringContaining("kms:Decrypt"),
+  });
+});
+
+test("logs names the class of a group whose events cannot be listed", async () => {
+  const { shop } = await deployed();
+  const body = JSON.stringify({
+    __type: "InvalidOperationException",
+    message: "This operation is only supported on the Standard log class.",
+  });
+  const logs = await startRelay({ url: shop.cloud.env.AWS_ENDPOINT_URL_LAMBDA }, () => ({ status: 400, body }));
+  onTestFinished(() => logs.stop());
+  const env = { AWS_ENDPOINT_URL_CLOUDWATCH_LOGS: logs.url };
+  expect(await shop.failure(["logs", "api"], { env })).toMatchObject({
+    code: "log-class-unsupported",
+    message: expect.stringContaining("Infrequent Access"),
+  });
+});

@@ -20,6 +20,7 @@ import { seeded } from "../faults/random.ts";
 const SEEDS = process.env.SEEDS?.split(",") ?? casesOf(["1"], ["2", "3"]);
 const STEPS = 60;
 const NAMES = ["api", "worker"];
+const LIVE = `${functionArn("dev", "api")}:live`;
 const APPLY = { yes: true, planArguments: [], allowOldCode: true };
 const REFUSALS = ["rollback-ambiguous", "no-earlier-deployment"];
 const host = { notify: () => {} };
@@ -48,7 +49,12 @@ class World {
   }
 
   hashesIn(stack) {
-    return NAMES.map((name) => this.cloud.functions.get(functionArn(stack, name))).join();
+    return NAMES.map((name) => this.cloud.reached(functionArn(stack, name)).join("+")).join();
+  }
+
+  /** Whether `$LATEST` has what requests reach, as it does unless an alias was moved by hand. */
+  get isLatestServed() {
+    return NAMES.map((name) => this.cloud.functions.get(functionArn("dev", name))).join() === this.hashesIn("dev");
   }
 
   /** Undefined when the functions have parts of several releases. */
@@ -73,6 +79,27 @@ class World {
   rightRollback() {
     const isGood = (id) => !this.failed.has(id) && !this.rolledBack.has(id);
     return this.ran.findLast((id) => isGood(id) && (this.hasJustFailed || id !== this.running()));
+  }
+
+  /** Points the alias of `api` elsewhere, holds every report against what requests then reach, and puts it back. */
+  async moveByHand(route) {
+    const { versions } = this.cloud;
+    const { version, weights } = versions.aliases.get(LIVE);
+    if (version === "1" || !this.isLatestServed || this.hasJustFailed) return;
+    const before = this.hashesIn("dev");
+    await pull(this.dev, {}, host);
+    versions.move(LIVE, ...route(version, String(1 + this.random.below(version - 1))));
+    const { running } = await history(this.dev, { limit: 1 }, host);
+    expect(running.status === "release" ? running.releases[0] : undefined).toBe(this.running());
+    if (this.hashesIn("dev") !== before) expect((await verify(this.dev, {}, host)).release).toBeUndefined();
+    versions.move(LIVE, version, weights);
+    return "moved";
+  }
+
+  /** Runs a step while each move of the alias leaves its requests with the old version for a while. */
+  async warmingSlowly(step) {
+    this.cloud.versions.provisioned.set(LIVE, 1 + this.random.below(2));
+    return step().finally(() => this.cloud.versions.provisioned.clear());
   }
 
   async goBack(run) {
@@ -133,6 +160,10 @@ class World {
     failedUp: () => this.breakUp(false),
     killedUp: () => this.breakUp(true),
     rollbackApply: () => this.goBack(() => applyRollback(this.dev, APPLY, host)),
+    slowUp: () => this.warmingSlowly(this.steps.up),
+    slowRollback: () => this.warmingSlowly(this.steps.rollbackApply),
+    moveBack: () => this.moveByHand((_newest, earlier) => [earlier]),
+    weigh: () => this.moveByHand((newest, earlier) => [newest, { [earlier]: this.random.pick([0.1, 1]) }]),
     pull: async () => {
       const outcome = await pull(this.dev, {}, host).catch(({ code }) => ({ release: code }));
       expect(outcome.release).toBe(this.running() ?? "release-mixed");
@@ -188,6 +219,8 @@ test.each(SEEDS)("seed %s: history agrees with what runs, and rollback never pic
   const stacks = { dev: { terraform: { workspace: "dev" } }, prod: { terraform: { workspace: "prod" } } };
   const shop = await Shop.open({ stacks });
   vi.stubEnv("AWS_ENDPOINT_URL_LAMBDA", shop.cloud.env.AWS_ENDPOINT_URL_LAMBDA);
+  // `worker` is called directly.
+  shop.cloud.declare(shop, { api: { aliases: { live: "follows" } }, worker: {} });
   const world = new World(shop, seeded(seed));
   await world.steps.up();
   await world.compareHistory();
@@ -199,12 +232,13 @@ test.each(SEEDS)("seed %s: history agrees with what runs, and rollback never pic
     const name = world.random.pick([...Object.keys(steps), "up", "rollbackApply"]);
     try {
       taken.push(name);
-      if ((await steps[name]()) === "done") taken.push("(went back)");
+      const outcome = await steps[name]();
+      if (outcome === "done" || outcome === "moved") taken.push(outcome === "done" ? "(went back)" : "(moved)");
       await world.compareHistory();
     } catch (error) {
       error.message = `after ${taken.join(", ")}:\n${error.message}`;
       throw error;
     }
   }
-  expect(taken).toContain("(went back)");
+  expect(taken).toEqual(expect.arrayContaining(["(went back)", "(moved)"]));
 });
