@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { KNOWN_RUNTIMES } from "../aws/lambda/runtimes.ts";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
@@ -11,6 +11,7 @@ import { matchPackages, readPackages } from "./packages.ts";
 import { expandPatterns } from "./patterns.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
+import { stateDirOf } from "./state-folder.ts";
 import { unlessUnset } from "./variables.ts";
 import type { Package, Workspace } from "./workspace.ts";
 
@@ -67,13 +68,14 @@ export function chooseStack(
   const stackNames = Object.keys(file.config.stacks ?? {});
   if (stack !== null) requireStack(file, stack);
   const root = dirname(file.path);
-  const stateDir = join(root, ".lambda-ship");
+  const stateDir = stateDirOf(root);
   const settings = new StackSettings(file, stack);
   const own = packagesOfStack(file, packages, stack);
   return {
     root,
     configFile: file.isInline ? undefined : file.path,
     config: file.config,
+    keepConfig: file.keep,
     stateDir,
     stack,
     stackNames,

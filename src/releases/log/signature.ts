@@ -1,7 +1,7 @@
 import type { Actor } from "../../store/records/origin.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type LambdaAccess, lambdaAccessesOf } from "../running/observe.ts";
+import type { LambdaAccess } from "../running/observe.ts";
 import { describeActor } from "./checkout.ts";
 
 /** The flags of a command that its entries in the log depend on. */
@@ -20,7 +20,10 @@ export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promi
     ...(flags.all ? ["--all"] : []),
     ...(flags.anyRepository ? ["--any-repository"] : []),
   ];
-  const { readIdentity } = await import("../../aws/identity.ts");
+  const [{ readIdentity }, { lambdaAccessesOf }] = await Promise.all([
+    import("../../aws/identity.ts"),
+    import("../running/observe.ts"),
+  ]);
   const identity = await readIdentity(lambdaAccessesOf(workspace, flags)[0] ?? {});
   return { ...describeActor(), identity, ...(overrides.length > 0 && { overrides }) };
 }
