@@ -16,6 +16,7 @@ import type { Tfvars } from "../terraform/tfvars/text.ts";
 import { selectPackages } from "../workspace/packages.ts";
 import type { Package, Workspace } from "../workspace/workspace.ts";
 import { publishAndCompare } from "./compare.ts";
+import { requireDeclaredFit } from "./declared-fit.ts";
 import { nameGaps } from "./guard/gaps.ts";
 import { updateGuardFile } from "./guard/tfvars-file.ts";
 import { finalInputsOf, saveLastBuild } from "./inputs/save.ts";
@@ -27,6 +28,8 @@ export interface BuildOptions {
   only?: readonly string[] | undefined;
   refresh?: boolean | undefined;
   allowOldCode?: boolean | undefined;
+  /** A plan follows, whose checks judge the runtimes better. */
+  isPlanned?: boolean | undefined;
   shared?: SharedWork | undefined;
 }
 
@@ -62,6 +65,8 @@ export async function build(
   }));
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await requireRoomForLayers(artifacts, workspace, store);
+  const chosen = new Map([...artifacts].filter(([name]) => built.has(name)));
+  if (dev === undefined && !options.isPlanned) await requireDeclaredFit(workspace, store, chosen);
   await cancelMarks(store, marked, artifacts, host);
   const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
     name,
@@ -73,7 +78,7 @@ export async function build(
   await requireNoOldCode({ artifacts, built: fresh });
   await record(artifacts);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));
-  const saved = saveLastBuild(workspace, read, new Map([...artifacts].filter(([name]) => built.has(name))));
+  const saved = saveLastBuild(workspace, read, chosen);
   workspace.keepConfig?.();
   if (updateGuardFile(workspace)) nameGaps(workspace, saved, host);
 

@@ -29,6 +29,8 @@ export class InputFiles {
   readonly #localState: readonly string[];
   readonly #withSecrets: boolean;
   readonly #files = new Map<string, PackageFile>();
+  /** With those that two scans have listed. */
+  readonly #listed: PackageFile[] = [];
 
   /** `localState` is left out of every folder, besides the default excludes. See `ScanOptions.withSecrets`. */
   constructor(context: BuildContext, localState = LOCAL_STATE, { withSecrets = false } = {}) {
@@ -45,14 +47,20 @@ export class InputFiles {
   /** Like `add`, for a folder that nobody has named: what a .gitignore ignores is left out. */
   addUnignored(folder: string, exclude: readonly string[], wanted: (path: string) => boolean = () => true): string[] {
     // One scan may have kept a link that another has replaced by its target. What is there already wins.
-    const parents = new Set(this.locations().flatMap((location) => [...ancestors(dirname(location))]));
+    const earlier = new Set(this.locations());
+    const parents = new Set([...earlier].flatMap((location) => [...ancestors(dirname(location))]));
     const isTaken = (location: string): boolean =>
-      parents.has(location) || [...ancestors(location)].some((place) => this.#files.has(place));
+      parents.has(location) || [...ancestors(location)].some((place) => earlier.has(place));
     const options = { exclude: [...this.#localState, ...exclude], unignored: true };
-    return this.#add(folder, options, (path) => wanted(path) && !isTaken(join(folder, path)));
+    return this.#add(folder, options, wanted, isTaken);
   }
 
-  #add(location: string, options: ScanOptions, wanted: (path: string) => boolean): string[] {
+  #add(
+    location: string,
+    options: ScanOptions,
+    wanted: (path: string) => boolean,
+    isTaken = (_location: string) => false,
+  ): string[] {
     if (this.#files.has(location)) return [location];
     const isOne = isFile(location);
     if (!isOne && !isFolder(location)) return [];
@@ -62,7 +70,8 @@ export class InputFiles {
       .filter(({ path }) => wanted(path))
       .map((file) => {
         const place = isOne ? location : join(location, file.path);
-        this.#files.set(place, file);
+        this.#listed.push(file);
+        if (!isTaken(place)) this.#files.set(place, file);
         return place;
       });
   }
@@ -95,7 +104,9 @@ export class InputFiles {
   }
 
   /** Covers each file's content and its path from `base`. */
-  digest(base: string): Promise<string> {
+  async digest(base: string): Promise<string> {
+    // The saved reads then know each by its content, and not only by its times.
+    await this.#context.inspector.inspect(this.#listed);
     const files = [...this.#files].map(([location, file]) => ({ ...file, path: relativePath(base, location) }));
     return digestOf(files.map(withoutTokens), this.#context);
   }

@@ -96,7 +96,7 @@ test("a chosen release passes, but not the entry that it lacks", async () => {
   const project = createProject({ packages: { api: PACKAGES.api } });
   const { release } = await build(project);
   await build(project.configure({ packages: PACKAGES }));
-  await call(project, "pull", { id: release });
+  await call(project, "rollback", { id: release });
   expect(await ask(project.write({ "api/app.py": "2" }))).toBeUndefined();
   expect(await ask(project.write({ "worker/app.py": "2" }))).toContain('the sources of "worker" have');
 });
