@@ -13,7 +13,11 @@ export async function requireDeployable(workspace: Workspace, host: Host): Promi
   const { stack, stackNames, config, root } = workspace;
   if (stack !== null || stackNames.length === 0) return;
   const hasRootModule =
-    config.terraform?.dir !== undefined || terraformFilesIn(root).length > 0 || isTerragruntUnit(root);
+    config.terraform?.dir !== undefined ||
+    // A stack without a folder of its own has the top level's.
+    Object.values(config.stacks ?? {}).some((one) => one?.terraform?.dir === undefined) ||
+    terraformFilesIn(root).length > 0 ||
+    isTerragruntUnit(root);
   if (hasRootModule || config.output !== undefined || existsSync(workspace.tfvarsPath())) return;
   if (await hasReleases(workspace, host)) return;
   throw new ShipError({
