@@ -1,77 +1,14 @@
-import { posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
-import { handlerFiles } from "../../starts/handlers.ts";
-import { ShipError } from "../../system/errors.ts";
-import { quote } from "../../system/text.ts";
+import { checkUnbundled } from "../../starts/node/unbundled.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { exportsOf } from "./code/exports.ts";
-import { FileTree, type OutwardLoad } from "./code/file-tree.ts";
-import { requireExport } from "./handler.ts";
-import { layerModulesOf, reportAbsent } from "./layers.ts";
-import { isListed, isPath, type PackageJson, packageNameOf, parseJson } from "./package-json.ts";
-import { nodeVersionOf, runtimeHas } from "./sdk.ts";
+import { layerModulesOf } from "./layers.ts";
 
-/** For code that is shipped as it is: that it exports the handler, and that what it imports is there. */
+/** Only a builder can tell what the function's layers will hold. */
 export async function checkNodeFiles(
   files: readonly PackageFile[],
   pkg: SourcePackage,
   context: BuildContext,
 ): Promise<void> {
-  const { handler } = pkg.target;
-  const candidates = handlerFiles(handler ?? "index.handler", "nodejs");
-  const start = candidates.find((candidate) => files.some(({ path }) => path === candidate));
-  const tree = new FileTree(files);
-  const program = start === undefined ? undefined : tree.programOf(start);
-  if (start === undefined || program === undefined) return;
-  if (handler !== undefined) requireExport(handler, start, exportsOf(program), context);
-
-  const layers = await layerModulesOf(pkg, context);
-  const provided = (pkg.build.use === "node" && pkg.build.provided) || [];
-  const packageJson = packageJsonOf(tree);
-  for (const load of tree.follow([start]).outward) {
-    const { importer, specifier, when } = load;
-    if (isPath(specifier)) {
-      if (when === "always") refuseMissingFile(load, context);
-      continue;
-    }
-    const name = packageNameOf(specifier);
-    const folders = importer.split("/").map((_, index, parts) => parts.slice(0, index).join("/"));
-    const isThere =
-      folders.some((folder) => [name, specifier].some((each) => tree.find(posix.join(folder, "node_modules", each)))) ||
-      name === packageJson.name ||
-      runtimeHas(name, nodeVersionOf(pkg.target));
-    if (isThere) continue;
-    const fix = fixFor(name, packageJson, pkg);
-    reportAbsent(
-      { name, importer, isCertain: when === "always", isProvided: isListed(provided, name), fix },
-      layers,
-      context,
-    );
-  }
-}
-
-function packageJsonOf(tree: FileTree): PackageJson {
-  try {
-    return parseJson(tree.textOf("package.json")) as PackageJson;
-  } catch {
-    return {};
-  }
-}
-
-function fixFor(name: string, { dependencies = {} }: PackageJson, { build }: SourcePackage): string {
-  if (build.use === "node") return "list it under dependencies in package.json, and not in build.provided";
-  const first = name in dependencies ? "" : "add it to package.json, and ";
-  return `${first}set build: node, which installs the dependencies in package.json`;
-}
-
-function refuseMissingFile({ importer, specifier }: OutwardLoad, context: BuildContext): void {
-  const code = "import-missing";
-  // What is above the package's folder may be a layer's.
-  if (context.allows(code) || posix.join(posix.dirname(importer), specifier).startsWith("../../opt/")) return;
-  throw new ShipError({
-    code,
-    message: `${quote(importer)} imports ${quote(specifier)}, which is not in the package`,
-    fix: "add the file to source, and check that exclude does not match it; or bundle the function with build: node",
-  });
+  checkUnbundled(files, pkg, await layerModulesOf(pkg, context), context);
 }

@@ -1,18 +1,16 @@
 import { posix } from "node:path";
-import { bytesOf } from "../../archive/read-file.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
+import { requireAbi } from "../../starts/node/addon-abi.ts";
+import { FileTree } from "../../starts/node/code/file-tree.ts";
+import { UNKNOWN } from "../../starts/node/code/paths.ts";
+import { usesIn } from "../../starts/node/code/uses.ts";
+import { isListed, isPath, packageNameOf } from "../../starts/node/specifiers.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
-import { abiOf, NODE_ABI } from "./addon-abi.ts";
 import type { ShippedPackage } from "./closure.ts";
-import { FileTree } from "./code/file-tree.ts";
-import { UNKNOWN } from "./code/paths.ts";
-import { usesIn } from "./code/uses.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import { installScriptOf, scriptNeeded } from "./install/scripts.ts";
-import { isListed, isPath, packageNameOf } from "./package-json.ts";
-import { nodeVersionOf } from "./sdk.ts";
 import { entryPathsOf } from "./siblings.ts";
 
 const WRITES =
@@ -28,7 +26,7 @@ export function checkShipped(
 ): void {
   for (const each of packages) {
     if (!context.allows("lockfile-lacks-platform")) requirePlatformPackage(each, target, options);
-    if (!context.allows("addon-abi")) requireAbi(each, target);
+    if (!context.allows("addon-abi")) requireAbi(each.name, each.files, target);
     if (each.isInstalled && !context.allows("install-script-needed")) checkInstallScript(each, options, context);
   }
 }
@@ -49,20 +47,6 @@ function requirePlatformPackage(
     code: "lockfile-lacks-platform",
     message: `${quote(shipped.name)} needs ${quote(wanted[0])} on Lambda, and the lockfile does not install it`,
     fix: "delete the lockfile and node_modules together, install again without omitting optional dependencies, and commit the lockfile",
-  });
-}
-
-function requireAbi({ name, files }: ShippedPackage, target: Target): void {
-  const node = nodeVersionOf(target);
-  const wanted = target.runtime === undefined ? undefined : NODE_ABI[node];
-  const forLinux = files.filter(({ path }) => path.endsWith(".node") && !/darwin|win32/.test(path));
-  const abis = wanted === undefined ? [] : forLinux.map((file) => abiOf(bytesOf(file)));
-  if (abis.length === 0 || abis.some((abi) => abi === undefined || abi === wanted)) return;
-  const [builtFor] = Object.entries(NODE_ABI).find(([, abi]) => abi === abis[0]) ?? [];
-  throw new ShipError({
-    code: "addon-abi",
-    message: `the addon of ${quote(name)} is built for ${builtFor ? `Node ${builtFor}` : `Node's ABI ${abis[0]}`}, and cannot load in ${target.runtime}`,
-    fix: `run lambda-ship with Node ${node}, or use a version of ${quote(name)} that has an addon for it`,
   });
 }
 

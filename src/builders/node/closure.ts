@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { bytesOf } from "../../archive/read-file.ts";
+import { isListed } from "../../starts/node/specifiers.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../system/files/paths.ts";
@@ -12,7 +13,7 @@ import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import type { Modules } from "./install/modules.ts";
 import { installScriptOf } from "./install/scripts.ts";
-import { isListed, licenseOf, type PackageJson, parseJson } from "./package-json.ts";
+import { licenseOf, type PackageJson, parseJson } from "./package-json.ts";
 import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
 /** A package to ship, and the folder whose code asks for it. */

@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
-import { ShipError } from "../../system/errors.ts";
+import type { LayerModules } from "../../starts/node/absent-imports.ts";
 import { findUp, isFile } from "../../system/files/lookup.ts";
-import { quote } from "../../system/text.ts";
 import type { Package, SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
@@ -12,15 +11,6 @@ import { askLockfiles } from "./locked-reads.ts";
 import { closureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 
-/** The packages that a function can import from its layers. */
-export interface LayerModules {
-  names: string[];
-  /** False if a layer is external, or shows its files only once it is built. */
-  isComplete: boolean;
-}
-
-// The runtime has more parts of the SDK than it promises.
-const MAYBE_IN_RUNTIME = /^@(aws-sdk|aws-crypto|smithy)\//;
 const IN_LAYER = /^nodejs\/(?:node\d+\/)?node_modules\/((?:@[^/]+\/)?[^/]+?)(?:\/|\.js(?:on)?$)/;
 
 /** Undefined if the config does not say what layers the function has. Builds and installs nothing. */
@@ -63,30 +53,4 @@ export function projectOf(pkg: SourcePackage): string {
   const laidOut = join(folder, "nodejs", "package.json");
   const packageFile = pkg.target.layer && isFile(laidOut) ? laidOut : findUp(folder, "package.json");
   return dirname(packageFile ?? join(folder, "package.json"));
-}
-
-/** An import of a package that is in neither the zip nor the runtime. */
-export interface AbsentImport {
-  name: string;
-  importer: string;
-  /** Whether the handler cannot load without it. */
-  isCertain: boolean;
-  /** Whether `build.provided` lists it. */
-  isProvided?: boolean;
-  fix: string;
-}
-
-/** An error if no layer can have it, and a warning if that cannot be known. */
-export function reportAbsent(
-  { name, importer, isCertain, isProvided, fix }: AbsentImport,
-  layers: LayerModules | undefined,
-  context: BuildContext,
-): void {
-  const code = "import-missing";
-  if (isCertain && !MAYBE_IN_RUNTIME.test(name)) context.expectInLayer?.({ name, importer });
-  if (layers?.names.includes(name) || (isProvided && !layers?.isComplete) || context.allows(code)) return;
-  const where = layers?.isComplete ? "the package, its layers or the runtime" : "the package or the runtime";
-  const message = `${quote(importer)} imports ${quote(name)}, which is not in ${where}`;
-  if (isCertain && layers?.isComplete) throw new ShipError({ code, message, fix });
-  context.warn(code, `${message}; ${layers?.isComplete ? "" : "unless a layer has it, "}${fix}`);
 }

@@ -1,9 +1,9 @@
+import { isListed } from "../../starts/node/specifiers.ts";
 import { ancestors, relativePath } from "../../system/files/paths.ts";
 import type { Checkout, NodeRead } from "./checkout.ts";
 import { type Need, needsOf } from "./closure.ts";
 import type { Lockfile } from "./lockfiles/lockfile.ts";
 import { closureOf, type Locked, lookUp } from "./lockfiles/signature.ts";
-import { isListed } from "./package-json.ts";
 import { entryPathsOf, ignoredAmong } from "./siblings.ts";
 
 /** A lockfile's answer to an import. */

@@ -1,6 +1,5 @@
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { isFile } from "../../system/files/lookup.ts";
-import { wildcardMatcher } from "../../system/wildcard.ts";
 import { parseFile } from "../inputs/text-files.ts";
 
 export type Ranges = Record<string, string>;
@@ -67,20 +66,6 @@ export function parseJson(text: string): unknown {
 export function rangesOf(dependent: Dependent): [name: string, range: string][] {
   const { peerDependencies, devDependencies, dependencies, optionalDependencies } = dependent;
   return Object.entries({ ...peerDependencies, ...devDependencies, ...dependencies, ...optionalDependencies });
-}
-
-/** "@scope/name" of "@scope/name/sub/path". */
-export function packageNameOf(specifier: string): string {
-  return /^(@[^/]+\/)?[^/]*/.exec(specifier)?.[0] ?? specifier;
-}
-
-/** Whether one of `patterns`, in which `*` is a wildcard, names the package that `specifier` is in. */
-export function isListed(patterns: readonly string[], specifier: string): boolean {
-  return wildcardMatcher(patterns.flatMap((pattern) => [pattern, `${pattern}/*`]))(specifier);
-}
-
-export function isPath(specifier: string): boolean {
-  return /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
 }
 
 export function licenseOf({ license }: PackageJson): string | null {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
+import { isListed } from "../../starts/node/specifiers.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { show } from "../../system/files/lookup.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
@@ -15,7 +16,7 @@ import { Installs } from "./installs.ts";
 import { layerModulesOf, projectOf } from "./layers.ts";
 import { traceShipped } from "./locked-reads.ts";
 import { lockfileMissing } from "./lockfiles/lockfile.ts";
-import { isListed, type PackageJson, packageJsonIn } from "./package-json.ts";
+import { type PackageJson, packageJsonIn } from "./package-json.ts";
 import { NOT_SHIPPED } from "./siblings.ts";
 
 /** The source, with its production dependencies as plain folders. */

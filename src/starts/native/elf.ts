@@ -8,7 +8,7 @@ export interface Linkage {
   glibc: number;
 }
 
-type Read = (offset: number, length: number) => Buffer;
+type ReadRange = (offset: number, length: number) => Buffer;
 
 const SEGMENT = { load: 1, dynamic: 2 };
 const TAG = { needed: 1, strings: 5, versionsNeeded: 0x6ffffffe };
@@ -32,17 +32,34 @@ export function linkageOf({ content }: PackageFile): Linkage {
   }
 }
 
-function parse(read: Read): Linkage {
+/** The bytes of a section of a 64-bit file. Empty if it has none, or is no such file. */
+export function sectionOf(elf: Buffer, name: string): Buffer {
+  const none = Buffer.alloc(0);
+  if (elf.toString("latin1", 0, 5) !== "\x7fELF\x02") return none;
+  return unlessCutShort(none, () => {
+    const sections = rowsOf(elf.subarray(numberAt(elf, 40)).subarray(0, 64 * elf.readUInt16LE(60)), 64);
+    const bytesOf = (row?: Buffer): Buffer =>
+      row ? elf.subarray(numberAt(row, 24)).subarray(0, numberAt(row, 32)) : none;
+    const names = bytesOf(sections[elf.readUInt16LE(62)]);
+    return bytesOf(sections.find((row) => names.indexOf(`${name}\0`, row.readUInt32LE(0)) === row.readUInt32LE(0)));
+  });
+}
+
+function parse(read: ReadRange): Linkage {
+  return unlessCutShort(STATIC, () => parseTables(read));
+}
+
+/** A file whose tables are cut short, or point nowhere, has none. */
+function unlessCutShort<T>(otherwise: T, find: () => T): T {
   try {
-    return parseTables(read);
+    return find();
   } catch (error) {
-    // The tables are cut short, or point nowhere: it is no file to be linked.
-    if (error instanceof RangeError) return STATIC;
+    if (error instanceof RangeError) return otherwise;
     throw error;
   }
 }
 
-function parseTables(read: Read): Linkage {
+function parseTables(read: ReadRange): Linkage {
   const header = read(0, 64);
   const segments = rowsOf(read(numberAt(header, 32), 56 * header.readUInt16LE(56)), 56).map((row) => ({
     type: row.readUInt32LE(0),
@@ -83,7 +100,7 @@ function parseTables(read: Read): Linkage {
 }
 
 /** Libraries, and the versions of each, are both lists of 16-byte rows that end in the distance to the next. */
-function chain(read: Read, first: number | undefined): { at: number; row: Buffer }[] {
+function chain(read: ReadRange, first: number | undefined): { at: number; row: Buffer }[] {
   const rows = [];
   for (let at = first; at !== undefined; ) {
     const row = read(at, 16);

@@ -1,6 +1,6 @@
 import { bytesOf } from "../../../archive/read-file.ts";
+import { isListed, isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import type { NodeRead } from "../checkout.ts";
-import { isListed, isPath, packageNameOf } from "../package-json.ts";
 import { findApart } from "./apart.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import { formatOfExternal } from "./interop.ts";

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
+import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import { findPackage, needsOf } from "../closure.ts";
 import { installScriptOf } from "../install/scripts.ts";
 import { lockfileMissing } from "../lockfiles/lockfile.ts";
-import { packageNameOf } from "../package-json.ts";
 import { DependencyUses, examine, type FileUses } from "./dependency-uses.ts";
 import { externalsOf } from "./externals.ts";
 import type { BundleJob, Import } from "./job.ts";

@@ -1,11 +1,11 @@
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { ReadLog } from "../../../archive/reads/log.ts";
+import { exportNameOf, requireExport } from "../../../starts/node/handler.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { show } from "../../../system/files/lookup.ts";
 import type { Traced } from "../../trace.ts";
 import type { NodeRead } from "../checkout.ts";
-import { exportNameOf, requireExport } from "../handler.ts";
 import { bundledIn } from "./contents.ts";
 import { describe, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
@@ -81,7 +81,10 @@ async function readsOf({ findings, lookups, reads }: Settled, job: BundleJob): P
 async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
   const { handler } = job.pkg.target;
   if (handler === undefined || exported?.includes(exportNameOf(handler) ?? "")) return;
-  const [{ readCode }, { exportsOf }] = await Promise.all([import("./own-code.ts"), import("../code/exports.ts")]);
+  const [{ readCode }, { exportsOf }] = await Promise.all([
+    import("./own-code.ts"),
+    import("../../../starts/node/code/exports.ts"),
+  ]);
   const { program } = await readCode(outcome.entry, outcome.lookups);
   const written = program ? exportsOf(program) : { names: [], isComplete: false };
   // An ES module that is made of CommonJS has only a default export.

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { mayHaveUses } from "../../../starts/node/code/hints.ts";
+import type { Use } from "../../../starts/node/code/uses.ts";
 import type { BuildContext } from "../../builder.ts";
-import { mayHaveUses } from "../code/hints.ts";
-import type { Use } from "../code/uses.ts";
 import type { Modules } from "../install/modules.ts";
 
 const LABEL = "uses 1";
@@ -54,7 +54,10 @@ export class DependencyUses {
 export async function examine(location: string): Promise<FileUses | null> {
   const text = /\.[cm]?js$/.test(location) ? readFileSync(location, "utf8") : "";
   if (!mayHaveUses(text)) return null;
-  const [{ parseCode }, { usesIn }] = await Promise.all([import("../code/syntax.ts"), import("../code/uses.ts")]);
+  const [{ parseCode }, { usesIn }] = await Promise.all([
+    import("../../../starts/node/code/syntax.ts"),
+    import("../../../starts/node/code/uses.ts"),
+  ]);
   const program = parseCode(text);
   // What cannot be read might do anything.
   const uses: Use[] = program ? usesIn(program).uses : [{ kind: "computed" }];

@@ -1,7 +1,8 @@
 import { dirname, join } from "node:path";
+import { isListed, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { compareText } from "../../../system/text.ts";
 import { findPackage, type Need } from "../closure.ts";
-import { isListed, packageJsonIn, packageNameOf } from "../package-json.ts";
+import { packageJsonIn } from "../package-json.ts";
 import type { BundleJob, Import } from "./job.ts";
 import type { PackageMap } from "./package-map.ts";
 

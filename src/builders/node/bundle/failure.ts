@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { Message } from "esbuild";
+import { isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { displayPath } from "../../../system/files/paths.ts";
 import { redact } from "../../../system/secrets.ts";
@@ -7,7 +8,7 @@ import { quote } from "../../../system/text.ts";
 import { findPackage } from "../closure.ts";
 import { installScriptOf, scriptNeeded } from "../install/scripts.ts";
 import { lockfileMissing, lockfileStale } from "../lockfiles/lockfile.ts";
-import { isPath, packageJsonIn, packageNameOf, rangesOf } from "../package-json.ts";
+import { packageJsonIn, rangesOf } from "../package-json.ts";
 import { siblingUnbuilt } from "../siblings.ts";
 import type { Import } from "./job.ts";
 import { labelOf } from "./labels.ts";

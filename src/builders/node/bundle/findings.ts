@@ -1,10 +1,11 @@
 import { isBuiltin } from "node:module";
 import { dirname } from "node:path";
+import { runtimeHas } from "../../../starts/node/sdk.ts";
+import { isListed, isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { remember } from "../../../system/memo.ts";
 import type { NodeRead } from "../checkout.ts";
 import type { Answer } from "../locked-reads.ts";
-import { isListed, isPath, packageJsonIn, packageNameOf } from "../package-json.ts";
-import { runtimeHas } from "../sdk.ts";
+import { packageJsonIn } from "../package-json.ts";
 import type { Adjustments } from "./adjust.ts";
 import type { BundleJob, Import } from "./job.ts";
 import type { Looked, Lookups } from "./lookups.ts";

@@ -1,7 +1,8 @@
 import { dirname, join } from "node:path";
 import { type PathConditions, resolveExports } from "resolve-pkg-maps";
+import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import { findPackage } from "../closure.ts";
-import { packageJsonIn, packageNameOf } from "../package-json.ts";
+import { packageJsonIn } from "../package-json.ts";
 import type { Import } from "./job.ts";
 import type { PackageMap } from "./package-map.ts";
 import { formatOf } from "./settings.ts";

@@ -1,9 +1,9 @@
+import type { LayerModules } from "../../../starts/node/absent-imports.ts";
 import type { ReadList } from "../../../store/records/reads.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { Checkout } from "../checkout.ts";
 import type { InstallRequest } from "../install/inputs.ts";
-import type { LayerModules } from "../layers.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import type { BundleSettings } from "./settings.ts";
 

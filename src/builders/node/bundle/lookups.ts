@@ -1,10 +1,11 @@
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { type PathConditions, type PathConditionsMap, resolveExports, resolveImports } from "resolve-pkg-maps";
+import { isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { isFolder } from "../../../system/files/lookup.ts";
 import type { Checkout, NodeRead } from "../checkout.ts";
 import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
-import { isPath, packageJsonIn, packageNameOf } from "../package-json.ts";
+import { packageJsonIn } from "../package-json.ts";
 import type { Import } from "./job.ts";
 import { type PackageMap, splitAtPackage } from "./package-map.ts";
 import { NO_TSCONFIG, readTsconfig, type Tsconfig } from "./tsconfig.ts";

@@ -1,11 +1,11 @@
 import { join, posix } from "node:path";
+import { reportAbsent } from "../../../starts/node/absent-imports.ts";
+import type { Load } from "../../../starts/node/code/loads.ts";
+import { runtimeHas, sdkPattern } from "../../../starts/node/sdk.ts";
+import { isListed, isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { quote } from "../../../system/text.ts";
-import type { Load } from "../code/loads.ts";
 import { installScriptOf } from "../install/scripts.ts";
-import { reportAbsent } from "../layers.ts";
-import { isListed, isPath, packageNameOf } from "../package-json.ts";
-import { runtimeHas, sdkPattern } from "../sdk.ts";
 import { namesPackage } from "./failure.ts";
 import { fileOfExternal, formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";
@@ -93,7 +93,7 @@ export async function refuseBrokenPackages(
       installed.files.some(({ path }) => path === "binding.gyp")
     )
       continue;
-    const tree = new (await import("../code/file-tree.ts")).FileTree(installed.files);
+    const tree = new (await import("../../../starts/node/code/file-tree.ts")).FileTree(installed.files);
     const lacking = tree
       .follow([tree.find(found.path) ?? []].flat())
       .outward.find(
@@ -132,7 +132,10 @@ async function alwaysLoads(location: string, specifier: string, outcome: Outcome
 
 function loadsOf(location: string, { lookups }: Outcome): Promise<Load[]> {
   return lookups.checkout.onDisk(["loads", location], async (): Promise<Load[]> => {
-    const [{ readCode }, { loadsIn }] = await Promise.all([import("./own-code.ts"), import("../code/loads.ts")]);
+    const [{ readCode }, { loadsIn }] = await Promise.all([
+      import("./own-code.ts"),
+      import("../../../starts/node/code/loads.ts"),
+    ]);
     const { program } = await readCode(location, lookups);
     return program ? loadsIn(program) : [];
   });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
+import { mayHaveUses, mayHaveWorkingPaths } from "../../../starts/node/code/hints.ts";
+import type { Use } from "../../../starts/node/code/uses.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
-import { mayHaveUses, mayHaveWorkingPaths } from "../code/hints.ts";
-import type { Use } from "../code/uses.ts";
 import type { BundleJob, Import } from "./job.ts";
 import type { Lookups } from "./lookups.ts";
 import type { Rewrite } from "./own-code.ts";
@@ -44,7 +44,10 @@ export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<Ow
     if (mayHaveWorkingPaths(text)) await addWorkingPaths(needs, location, outcome, job);
     if (!mayHaveUses(text)) continue;
     const uses = await lookups.checkout.onDisk(["uses", location], async (): Promise<Use[]> => {
-      const [{ readCode }, { usesIn }] = await Promise.all([import("./own-code.ts"), import("../code/uses.ts")]);
+      const [{ readCode }, { usesIn }] = await Promise.all([
+        import("./own-code.ts"),
+        import("../../../starts/node/code/uses.ts"),
+      ]);
       const { program } = await readCode(location, lookups, text);
       return program ? usesIn(program).uses : [];
     });
@@ -63,7 +66,7 @@ async function addWorkingPaths(needs: OwnNeeds, importer: string, outcome: Outco
   const paths = await lookups.checkout.onDisk(["working paths", importer], async (): Promise<string[]> => {
     const [{ readCode }, { workingPathsIn }] = await Promise.all([
       import("./own-code.ts"),
-      import("../code/working-paths.ts"),
+      import("../../../starts/node/code/working-paths.ts"),
     ]);
     const { program } = await readCode(importer, lookups, ownTextOf(importer, lookups));
     return program ? workingPathsIn(program) : [];

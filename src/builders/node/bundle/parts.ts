@@ -1,11 +1,11 @@
 import { dirname, posix } from "node:path";
 import { inlineFile, type PackageFile } from "../../../archive/package-file.ts";
 import { bytesOf } from "../../../archive/read-file.ts";
+import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import { quote } from "../../../system/text.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";
-import { packageNameOf } from "../package-json.ts";
 import { explainFailure } from "./failure.ts";
 import { formatOfExternal } from "./interop.ts";
 import type { BundleJob, Import } from "./job.ts";

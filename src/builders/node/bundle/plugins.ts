@@ -1,8 +1,8 @@
 import { AsyncResource } from "node:async_hooks";
 import { dirname, resolve } from "node:path";
 import type { Plugin } from "esbuild";
-import { packageNameOf } from "../package-json.ts";
-import { runtimeHas, sdkPattern } from "../sdk.ts";
+import { runtimeHas, sdkPattern } from "../../../starts/node/sdk.ts";
+import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import type { Lookups } from "./lookups.ts";
 import type { Rewrite } from "./own-code.ts";
 

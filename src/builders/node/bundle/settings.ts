@@ -1,5 +1,6 @@
 import { dirname, join, posix } from "node:path";
 import type { Target } from "../../../aws/lambda/runtimes.ts";
+import { nodeVersionOf } from "../../../starts/node/sdk.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { findUp, inputMissing, isFile, show } from "../../../system/files/lookup.ts";
 import { relativePath } from "../../../system/files/paths.ts";
@@ -7,7 +8,6 @@ import { resolveTyped } from "../../../workspace/paths.ts";
 import type { MainSource } from "../../inputs/main-source.ts";
 import type { NodeOptions } from "../install/inputs.ts";
 import { packageJsonIn } from "../package-json.ts";
-import { nodeVersionOf } from "../sdk.ts";
 
 /** A bundle's options, with the defaults filled in. */
 export interface BundleSettings {

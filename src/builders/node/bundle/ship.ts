@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
+import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import type { NodeRead } from "../checkout.ts";
 import { collectModules, contentsOf } from "../closure.ts";
 import { Installs } from "../installs.ts";
 import { traceShipped } from "../locked-reads.ts";
 import { lockfileMissing } from "../lockfiles/lockfile.ts";
-import { packageNameOf } from "../package-json.ts";
 import { namesAlong } from "./contents.ts";
 import { externalsOf } from "./externals.ts";
 import type { BundleJob } from "./job.ts";

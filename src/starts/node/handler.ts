@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
-import type { BuildContext } from "../builder.ts";
+import type { StartContext } from "../examination.ts";
 import type { Exports } from "./code/exports.ts";
 
 /** "main" of "src/app.main", and of "src/app.main.run". */
@@ -14,7 +14,7 @@ export function requireExport(
   handler: string,
   file: string,
   { names, isComplete }: Exports,
-  context: BuildContext,
+  context: StartContext,
 ): void {
   const code = "handler-not-exported";
   const name = exportNameOf(handler);

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Program } from "acorn";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { bytesOf } from "../../../archive/read-file.ts";
-import { isPath } from "../package-json.ts";
+import { isPath } from "../specifiers.ts";
 import { type Load, loadsIn } from "./loads.ts";
 import { parseCode } from "./syntax.ts";
 

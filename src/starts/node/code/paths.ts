@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { AnyNode, CallExpression, NewExpression, Program } from "acorn";
-import { isPath } from "../package-json.ts";
+import { isPath } from "../specifiers.ts";
 import { calledName, literalOf, nameOf, walk } from "./syntax.ts";
 
 /** In a path, the part that is known only at run time. */

@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { AnyNode, Program } from "acorn";
-import { isPath } from "../package-json.ts";
+import { isPath } from "../specifiers.ts";
 import { OWN_NAME, Paths, UNKNOWN } from "./paths.ts";
 import { calledName, literalOf, nameOf, walk } from "./syntax.ts";
 
