@@ -1,4 +1,6 @@
 import { utimesSync } from "node:fs";
+import { join } from "node:path";
+import { parseTsconfig } from "get-tsconfig";
 import { describe, expect, test } from "vitest";
 import { prepareBuild } from "../../src/builders/prepare.ts";
 import { build, projectOf, withContext } from "./support.ts";
@@ -76,6 +78,7 @@ const changes = [
   ["a package that imports its own name", workspace({}, { ...index('import "api/a"'), "api/package.json": json({ name: "api", exports: { "./a": "./a.js" } }), "api/a.ts": OLD }), { "api/a.js": NEW }],
   ["a new match of a computed import", { ...index("require(`./locale/${name}.json`)"), "api/locale/en.json": '"OLD"' }, { "api/locale/deep/fr.json": '"NEW"' }],
   ["an edited match of a computed import", { ...index("import(`./locale/${name}.json`)"), "api/locale/en.json": '"OLD"' }, { "api/locale/en.json": '"NEW"' }],
+  ["a match of a computed import appears behind a link", { ...index("import(`./locale/${name}.json`)"), "api/locale/a.json": "1", "api/locale/more": { link: "../../more" }, "more/README.md": "" }, { "more/de.json": '"NEW"' }],
   ["a link to a file is retargeted", { ...index('import "./a"'), "api/a.js": { link: "../lib/old.js" }, ...both }, { "api/a.js": { link: "../lib/new.js" } }],
   ["a link to a folder is retargeted", { ...index('import "./l/a"'), "api/l": { link: "../one" }, "one/a.js": OLD, "two/a.js": NEW }, { "api/l": { link: "../two" } }],
   ["the entry is a link that is retargeted", { "api/index.js": { link: "../lib/old.js" }, ...both }, { "api/index.js": { link: "../lib/new.js" } }],
@@ -115,6 +118,39 @@ test("what the bundler does not read is no change", async () => {
   project.write(libJson({ main: "src/index.ts", version: "2.0.0", scripts: { test: "vitest" } }));
   expect(await findsRecord(project, before)).toBe(true);
   expect((await traceOf(project)).code).toBe(before.code);
+});
+
+test.each(["a.js.map", "../maps/a%20b.map"])(
+  "with sourcemap, the map %s that a bundled file names is an input",
+  async (url) => {
+    const path = join("lib/dist", decodeURI(url));
+    const map = (source) => ({ [path]: json({ version: 3, sources: [source], mappings: "AAAA" }) });
+    const files = workspace(
+      { main: "dist/a.js" },
+      { "lib/dist/a.js": `console.log(1);\n//# sourceMappingURL=${url}\n` },
+    );
+    const project = projectOf({ build: { use: "node", sourcemap: true } }, files);
+    for (const source of ["one.ts", "two.ts"]) {
+      const before = await traceOf(project);
+      expect(await findsRecord(project.write(map(source)), before)).toBe(false);
+      expect((await traceOf(project)).code).toContain(source);
+    }
+    const plain = projectOf({ build: "node" }, files);
+    const before = await traceOf(plain);
+    expect(await findsRecord(plain.write(map("one.ts")), before)).toBe(true);
+  },
+);
+
+test("get-tsconfig still asks its cache by the keys that the builder answers", () => {
+  const project = projectOf(
+    {},
+    { "tsconfig.json": json({ extends: "base" }), "node_modules/base/tsconfig.json": "{}" },
+  );
+  const cache = new Map();
+  parseTsconfig(project.path("tsconfig.json"), cache);
+  const base = project.path("node_modules/base");
+  const keys = [`existsSync:${base}`, `statSync:${base}`, `readFileSync:${base}/tsconfig.json:utf8`];
+  expect([...cache.keys()]).toEqual(expect.arrayContaining(keys));
 });
 
 test.each([

@@ -25,6 +25,21 @@ async function expectResult(files, result, more = {}) {
   return project;
 }
 
+test("a computed import finds the files behind links to folders", async () => {
+  const files = {
+    "api/index.js": `const text = (name) => require(\`./text/\${name}.json\`);
+export const handler = async (_, en = "en", more = "more/en") => [
+  require(\`./l/\${en}.json\`), text("own"), text(more), require("./text/" + more), (await import(\`./text/\${more}.json\`)).default,
+];`,
+    "api/l": { link: "../locales" },
+    "api/text/own.json": '"own"',
+    "api/text/more": { link: "../../locales" },
+    "api/text/loop": { link: "." },
+    "locales/en.json": '"en"',
+  };
+  await expectResult(files, ["en", "own", "en", "en", "en"]);
+});
+
 describe("the function's own files", () => {
   test("are found through import.meta, createRequire and a worker, from any folder", async () => {
     const files = {

@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { rememberWithReads } from "../../archive/reads/log.ts";
 import type { ReadList } from "../../store/records/reads.ts";
-import { exists } from "../../system/files/lookup.ts";
+import { commonFolder, exists } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
-import { findRepositoryRoot } from "../../system/git/git.ts";
 import { sha256 } from "../../system/hash.ts";
+import { remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
+import { acrossReads } from "./across-reads.ts";
 import { DiskReads } from "./disk-reads.ts";
 import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";
 import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/lockfile.ts";
@@ -34,6 +35,8 @@ export type NodeRead =
   | readonly ["declared", folder: string]
   /** Whether a name is only among the `development` ones of `declaredFor`. */
   | readonly ["tool", folder: string, name: string]
+  /** That the lockfile in a folder has, or had, one version of a bundled package in several places. */
+  | readonly ["copies", root: string]
   /** That the git-ignored output of a workspace package is not older than its sources. */
   | readonly ["output", folder: string, name: string];
 
@@ -46,22 +49,30 @@ export class Checkout {
   readonly #known: Map<string, unknown>;
   readonly #onDisk = new Map<string, unknown>();
 
-  private constructor(root: string, known: Map<string, unknown>) {
+  readonly #top: string;
+
+  private constructor(root: string, top: string, known: Map<string, unknown>) {
     this.root = root;
+    this.#top = top;
     this.disk = new DiskReads(root);
     this.#known = known;
   }
 
   /** A new one after anything that may have changed files. */
   static of({ scanner, workspace }: BuildContext): Checkout {
-    const checkout = shared.get(scanner.generation) ?? new Checkout(workspace.root, new Map());
-    shared.set(scanner.generation, checkout);
-    return checkout;
+    return remember(shared, scanner.generation, () => {
+      const sources = workspace.withStack(null).packages.flatMap((pkg) => (pkg.kind === "source" ? pkg.sources : []));
+      const top = commonFolder(
+        workspace.root,
+        sources.flatMap((source) => ("from" in source ? source.from : [])),
+      );
+      return new Checkout(workspace.root, top, new Map());
+    });
   }
 
   /** Looks at the sources again, but keeps to the lockfiles that were installed from. */
   withDiskReadAgain(): Checkout {
-    return new Checkout(this.root, this.#known);
+    return new Checkout(this.root, this.#top, this.#known);
   }
 
   once<T>(key: readonly unknown[], find: () => T): T {
@@ -73,9 +84,9 @@ export class Checkout {
     return rememberWithReads(this.#onDisk, key.join("\0"), find);
   }
 
-  /** The git repository, or else the workspace. */
+  /** The git repository; without git, the folder that holds the workspace and its sources. */
   get repository(): string {
-    return this.once(["repository"], () => findRepositoryRoot(this.root) ?? this.root);
+    return this.disk.gitRoot ?? this.#top;
   }
 
   /** The names that the package.json files in and above a folder depend on. */
@@ -118,21 +129,28 @@ export class Checkout {
   /** Of the reads and their answers. Undefined if a file that was read is gone. */
   async digestOf(reads: ReadList, request: InstallRequest, context: BuildContext): Promise<string | undefined> {
     const answers: unknown[] = [];
-    for (const [kind, path = "", ...rest] of reads) {
-      const read = [kind, resolve(this.root, path), ...rest] as unknown as NodeRead;
+    const located = reads.map(
+      ([kind, path = "", ...rest]) => [kind, resolve(this.root, path), ...rest] as unknown as NodeRead,
+    );
+    for (const read of located) {
       const answer = await this.#answer(read, request, context);
       if (answer === undefined) return undefined;
       answers.push(answer);
     }
-    return sha256(JSON.stringify([reads, answers]));
+    return sha256(JSON.stringify([reads, answers, ...(await acrossReads(located, this))]));
   }
 
   async #answer(read: NodeRead, request: InstallRequest, context: BuildContext): Promise<unknown> {
     switch (read[0]) {
-      case "file":
+      case "file": {
+        const withMap = request.options.sourcemap === true;
+        return this.onDisk([...read, String(withMap)], () => this.disk.file(read[1], withMap));
+      }
       case "name":
-      case "scope":
-        return this.onDisk(read, () => this.disk[read[0]](read[1]));
+      case "scope": {
+        const [kind, location] = read;
+        return this.onDisk(read, () => this.disk[kind](location));
+      }
       case "glob":
       case "unlocked":
         return this.onDisk(read, () => this.disk[read[0]](read[1], read[2]));
@@ -147,7 +165,9 @@ export class Checkout {
       case "tool":
         return this.isTool(read[1], read[2]);
       case "output":
-        await requireCurrentOutput(read[1], read[2], context);
+        if (!context.allows("sibling-stale")) this.once(read, () => requireCurrentOutput(read[1], read[2], context));
+        return true;
+      case "copies":
         return true;
       case "install":
       case "bundled":

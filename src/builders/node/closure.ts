@@ -1,10 +1,11 @@
-import { basename, dirname, join } from "node:path";
-import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import { basename, dirname, join, posix } from "node:path";
+import { linkFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { bytesOf } from "../../archive/read-file.ts";
 import { isListed } from "../../starts/node/specifiers.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../system/files/paths.ts";
+import { remember } from "../../system/memo.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { pruned } from "../inputs/package-files.ts";
@@ -13,6 +14,8 @@ import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import type { Modules } from "./install/modules.ts";
 import { installScriptOf } from "./install/scripts.ts";
+import { originalsOf } from "./instances.ts";
+import { hasOneInstance } from "./lockfiles/signature.ts";
 import { licenseOf, type PackageJson, parseJson } from "./package-json.ts";
 import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
@@ -42,6 +45,8 @@ export interface ShippedPackage {
   name: string;
   /** Its folder in the zip, with a final `/`. */
   path: string;
+  /** Where an install in the checkout would have put it. */
+  place: string;
   packageJson: PackageJson;
   /** From its folder. */
   files: readonly PackageFile[];
@@ -56,6 +61,14 @@ export interface ShippedPackage {
   /** The folders that its install script made in node_modules, such as `.prisma`. */
   generated: string[];
 }
+
+interface Layout {
+  packages: ShippedPackage[];
+  links: PackageFile[];
+}
+
+/** See `originalsOf`. */
+type Originals = ReadonlyMap<string, string>;
 
 const DEEPEST_NESTING = 40;
 
@@ -92,26 +105,47 @@ export async function collectModules(
   context: BuildContext,
   isTool: (name: string) => boolean = () => false,
 ): Promise<{ files: PackageFile[]; packages: ShippedPackage[] }> {
-  let packages: ShippedPackage[];
+  const place = (originals: Originals): Layout =>
+    placePackages(needs, installs, { options, isTool, originals }, context);
+  let layout: Layout;
   try {
-    packages = placePackages(needs, installs, options, context, isTool);
+    layout = place(new Map());
+    const originals = await originalsAmong(layout.packages, installs, context);
+    if (originals.size > 0) layout = place(originals);
   } finally {
     // Damage to the cache is the cause of any other failure.
     for (const install of installs) await install.requireIntact();
   }
+  const { packages, links } = layout;
   const files = packages.flatMap(({ path, files }) => moveUnder(path, files));
-  return { files: pruned(files, options.prune), packages };
+  return { files: pruned([...files, ...links], options.prune), packages };
+}
+
+async function originalsAmong(
+  packages: readonly ShippedPackage[],
+  installs: readonly Modules[],
+  context: BuildContext,
+): Promise<Originals> {
+  const found = installs
+    .filter(({ lockfile }) => hasOneInstance(lockfile))
+    .flatMap((install) => {
+      const copies = new Map<string, string[]>();
+      for (const { name, place } of packages)
+        if (install.packages.has(place)) remember(copies, name, (): string[] => []).push(place);
+      return [...copies].map(([name, places]) => originalsOf(name, places, install, context));
+    });
+  return new Map((await Promise.all(found)).flat());
 }
 
 function placePackages(
   needs: readonly Need[],
   installs: readonly Modules[],
-  options: NodeOptions,
+  { options, isTool, originals }: { options: NodeOptions; isTool(name: string): boolean; originals: Originals },
   context: BuildContext,
-  isTool: (name: string) => boolean,
-): ShippedPackage[] {
+): Layout {
   const root: Placed = { location: "", path: "", parent: undefined, children: new Map() };
   const packages: ShippedPackage[] = [];
+  const links: PackageFile[] = [];
   // Breadth first: a package's own dependencies are settled before anything below it looks for them.
   const queue = needs.map((need): Need & { dependent: Placed; by?: ShippedPackage } => ({ ...need, dependent: root }));
   for (const need of queue) {
@@ -125,7 +159,9 @@ function placePackages(
       if (need.isOptional) continue;
       throw notInstalled(name, dependent);
     }
-    const { owner, location, install } = found;
+    const { owner, install } = found;
+    const location = originals.get(found.location) ?? found.location;
+    const isShared = originals.has(location);
     const chain = chainOf(dependent);
     const visible = chain.find(({ children }) => children.has(name));
     if (visible?.children.get(name)?.location === location) continue;
@@ -136,12 +172,21 @@ function placePackages(
     const packageJson = (packageFile ? parseJson(textOf(packageFile)) : {}) as PackageJson;
     if (!install.packages.has(location) && lacksItsOutput(packageJson, files)) throw siblingUnbuilt(name, location);
 
-    const parent = visible ? dependent : (chain.find((placed) => placed.location === owner) ?? root);
+    const parent = visible ? dependent : (chain.find((placed) => !isShared && placed.location === owner) ?? root);
     const placed: Placed = { location, path: `${parent.path}node_modules/${name}/`, parent, children: new Map() };
     parent.children.set(name, placed);
+    // Another version has its name at the top, so only a link can keep it one.
+    const first = isShared ? packages.find(({ place }) => place === location) : undefined;
+    if (first) {
+      links.push(
+        linkFile(placed.path.slice(0, -1), posix.relative(`/${posix.dirname(placed.path)}`, `/${first.path}`)),
+      );
+      continue;
+    }
     const shipped: ShippedPackage = {
       name: need.name,
       path: placed.path,
+      place: location,
       packageJson,
       files,
       isInstalled: install.packages.has(location),
@@ -156,7 +201,7 @@ function placePackages(
       ...[...needsOf(packageJson, location), ...generated].map((next) => ({ ...next, dependent: placed, by: shipped })),
     );
   }
-  return packages;
+  return { packages, links };
 }
 
 /** `shipped` is what is left of their files after pruning. */

@@ -81,6 +81,8 @@ export async function traceShipped(
 export async function readsOfOutput(folder: string, paths: readonly string[], checkout: Checkout): Promise<NodeRead[]> {
   const tops = [...new Set(paths.map((path) => path.replace(/\/.*/, "")))].sort();
   const ignored =
-    tops.length > 0 ? await checkout.once(["ignored", folder, tops], () => ignoredAmong(folder, tops)) : [];
+    tops.length > 0
+      ? await checkout.once(["ignored", folder, tops], () => ignoredAmong(folder, tops, checkout.repository))
+      : [];
   return ignored.map((name) => ["output", folder, name]);
 }

@@ -1,10 +1,13 @@
-import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
+import { readBytes } from "../../archive/reads/disk.ts";
+import { GitIgnores } from "../../archive/scan/gitignores.ts";
 import type { Scan } from "../../archive/scan/scanner.ts";
+import { currentWitness } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
-import { exists, show } from "../../system/files/lookup.ts";
+import { exists, isFile, isFolder, show } from "../../system/files/lookup.ts";
+import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { git } from "../../system/git/git.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
@@ -69,29 +72,38 @@ export function entryPathsOf({ main, exports }: PackageJson): string[] {
 }
 
 /** Which of the files and folders at the top of a workspace package git ignores: its build output. */
-export async function ignoredAmong(folder: string, names: readonly string[]): Promise<string[]> {
-  const listed = await git(folder, "-c", "core.quotePath=false", "check-ignore", "--", ...names);
-  return names.filter((name) => listed?.split("\n").includes(name));
+export async function ignoredAmong(folder: string, names: readonly string[], repository: string): Promise<string[]> {
+  for (const above of [...ancestors(folder)].filter((each) => each === folder || isWithin(repository, each))) {
+    // For the log of reads.
+    if (isFile(join(above, ".gitignore"))) readBytes(join(above, ".gitignore"));
+  }
+  const isIgnored = new GitIgnores(repository).within(folder);
+  const candidates = names.filter((name) => isIgnored(isFolder(join(folder, name)) ? `${name}/` : name));
+  if (candidates.length === 0) return [];
+  // Only git knows whether they were committed all the same.
+  currentWitness()?.noteUnrepeatable();
+  const listed = await git(folder, "-c", "core.quotePath=false", "check-ignore", "--", ...candidates);
+  return candidates.filter((name) => listed?.split("\n").includes(name));
 }
 
 /** Stops when a source of the workspace package in `folder` is newer than everything in its `output`. */
-export async function requireCurrentOutput(folder: string, output: string, context: BuildContext): Promise<void> {
-  const code = "sibling-stale";
-  if (context.allows(code) || !exists(join(folder, output))) return;
-  const timeOf = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+export function requireCurrentOutput(folder: string, output: string, context: BuildContext): void {
+  if (!exists(join(folder, output))) return;
+  // The log of reads knows a file that is not hashed by its times, and those are what counts here.
+  const timeOf = ({ content }: PackageFile): number => (content instanceof Uint8Array ? 0 : content.mtimeMs);
   // An incremental compiler rewrites only some files.
   const builtMs = listAll(join(folder, output), context, { temporary: true }).reduce(
-    (latest, { content }) => Math.max(latest, content instanceof Uint8Array ? 0 : content.mtimeMs),
+    (latest, file) => Math.max(latest, timeOf(file)),
     0,
   );
-  const listing = await git(folder, "ls-files", "--cached", "--others", "--exclude-standard", "-z");
-  const newer = listing
-    ?.split("\0")
-    .find((path) => CODE.test(path) && !NOT_COMPILED.test(path) && timeOf(path) > builtMs);
+  const options = { exclude: [...NOT_SHIPPED, "*.md"], keepLinks: ["*"], unignored: true, temporary: true };
+  const newer = context.scanner
+    .scan([{ from: folder, to: "" }], options)
+    .files.find((file) => CODE.test(file.path) && !NOT_COMPILED.test(file.path) && timeOf(file) > builtMs);
   if (newer === undefined) return;
   throw new ShipError({
-    code,
-    message: `${show(join(folder, output))} is older than ${show(join(folder, newer))}, so it would ship old code`,
+    code: "sibling-stale",
+    message: `${show(join(folder, output))} is older than ${show(join(folder, newer.path))}, so it would ship old code`,
     fix: BUILD_IT,
   });
 }

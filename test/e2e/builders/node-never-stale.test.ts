@@ -52,6 +52,16 @@ function editsFor(manager) {
         reader: other(random, ["1.0.0", "2.0.0"], reader),
       }),
     ),
+    "a match behind a link": (project, random) => project.write({ [`api/more/${random.below(9)}.json`]: "3" }),
+    "edit a sibling's source map": (project, random) =>
+      project.write({
+        "lib/mapped.js.map": json({ version: 3, sources: [`${random.below(1e6)}.ts`], mappings: "AAAA" }),
+      }),
+    "a nearer tsconfig": (project) =>
+      project.exists("lib/tsconfig.json")
+        ? project.remove("lib/tsconfig.json")
+        : project.write({ "lib/tsconfig.json": json({ compilerOptions: { strict: true } }) }),
+    "edit what nothing reads": (project, random) => project.write({ "README.md": code(random) }),
     rename: (project) => {
       const [from, to] = project.exists("api/moved.js") ? ["moved.js", "moved.ts"] : ["moved.ts", "moved.js"];
       renameSync(project.path("api", from), project.path("api", to));
@@ -104,11 +114,11 @@ function configWith(options) {
   };
 }
 
-test.each(casesOf(["pnpm12"], ["npm12", "yarn1", "yarn4", "bun"]))(
+test.each(casesOf(["npm12", "pnpm12"], ["yarn1", "yarn4", "bun"]))(
   "with %s, an incremental build equals a build from nothing",
   async (manager) => {
     const dependencies = { lib: siblingRange(manager), old: "1.0.0", word: "2.0.0", reader: "1.0.0" };
-    const imports = ["./util", "./moved", "./linked", "@/aliased", "lib", "old", "word", "reader"];
+    const imports = ["./util", "./moved", "./linked", "../lib/mapped", "@/aliased", "lib", "old", "word", "reader"];
     const files = {
       ...workspaceFiles(manager, registry, ["api", "lib"]),
       ".git/config": "",
@@ -127,6 +137,9 @@ new Worker(__dirname + "/worker.js");`,
       "api/moved.js": "exports.moved = 1",
       "api/two/aliased.js": "",
       "api/text/en.json": "1",
+      "api/text/more": { link: "../more" },
+      "api/more/en.json": "1",
+      "lib/mapped.js": "exports.mapped = 1;\n//# sourceMappingURL=mapped.js.map",
       "api/linked.js": { link: "../lib/a.js" },
       "lib/package.json": json({ name: "lib", version: "1.0.0", exports: "./a.js", dependencies: { word: "1.0.0" } }),
       "lib/a.js": "exports.a = 1",

@@ -6,7 +6,7 @@ import { lockfileMissing } from "../lockfiles/lockfile.ts";
 import { DependencyUses, examine, type FileUses } from "./dependency-uses.ts";
 import { externalsOf } from "./externals.ts";
 import type { BundleJob, Import } from "./job.ts";
-import { type InstalledPackage, splitAtPackage } from "./package-map.ts";
+import type { InstalledPackage } from "./package-map.ts";
 import type { Outcome } from "./setup.ts";
 
 /** The dependencies of a pass that work only as folders in node_modules. */
@@ -36,7 +36,7 @@ export async function findApart(outcome: Outcome, externals: readonly Import[], 
     if (reason !== undefined) reasons.set(installed, hasPlatformAddon(installed, lookups) ? NATIVE : reason);
     loadsByName ||= found.some(({ uses }) => uses.some(({ kind }) => kind === "computed" || kind === "package"));
   }
-  await refuseUnlocked(findings.ownFiles, job);
+  await refuseUnlocked(outcome, job);
 
   const named = externalsOf(externals, lookups.packages, job).flatMap(
     (need) => findPackage(need, lookups.packages.installs)?.location ?? [],
@@ -91,9 +91,9 @@ function hasPlatformAddon({ packageJson, place }: InstalledPackage, { packages }
 }
 
 /** Only what a lockfile installs can be shipped for Lambda's platform. */
-async function refuseUnlocked(ownFiles: readonly string[], { request, context }: BundleJob): Promise<void> {
-  for (const location of context.allows("lockfile-missing") ? [] : ownFiles) {
-    const name = splitAtPackage(dirname(location))?.name;
+async function refuseUnlocked({ findings, lookups }: Outcome, { request, context }: BundleJob): Promise<void> {
+  for (const location of context.allows("lockfile-missing") ? [] : findings.ownFiles) {
+    const name = lookups.packages.split(dirname(location))?.name;
     if (name === undefined) continue;
     const needsFiles =
       location.endsWith(".node") || (await examine(location))?.uses.some(({ kind }) => kind === "path");

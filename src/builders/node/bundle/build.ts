@@ -55,6 +55,8 @@ export async function prepareBundle(
     trace: {
       check: (reads) => {
         earlierReads ??= reads;
+        // A record from before copies were told apart may be of two, although there is one now.
+        if (notesCopies(earlierReads) && !notesCopies(reads)) return Promise.resolve(undefined);
         // The list may be from other sources. If the fault concerns these, the build meets it too.
         return checkout.digestOf(reads, request, context).catch(() => undefined);
       },
@@ -63,4 +65,8 @@ export async function prepareBundle(
     contents: async () => made?.contents ?? [],
     run,
   };
+}
+
+function notesCopies(reads: ReadList): boolean {
+  return reads.some(([kind]) => kind === "copies");
 }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { ReadLog } from "../../../archive/reads/log.ts";
@@ -5,13 +6,13 @@ import { exportNameOf, requireExport } from "../../../starts/node/handler.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { show } from "../../../system/files/lookup.ts";
 import type { Traced } from "../../trace.ts";
+import { bundledCopiesOf } from "../across-reads.ts";
 import type { NodeRead } from "../checkout.ts";
 import { bundledIn } from "./contents.ts";
 import { describe, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { checkLeftToLayers } from "./missing.ts";
-import { splitAtPackage } from "./package-map.ts";
 import { bundleParts, filesOf, type Part } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
 import { refuseBundledSecrets } from "./secrets.ts";
@@ -40,7 +41,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     const own = await Promise.all(outcomes.map((outcome) => readsOf(outcome, job)));
     // After several passes, only a new look at the disk is later than all of them.
     const checkout = parts.length > 1 ? lookups.checkout.withDiskReadAgain() : lookups.checkout;
-    const list = checkout.toRecord([...own.flat(), ...shipped.reads]);
+    const list = checkout.toRecord([...own.flat(), ...shipped.reads, ...(await readsOfCopies(own.flat(), job))]);
     const reads = new ReadLog();
     const digest = await reads.during(() => checkout.digestOf(list, request, context));
     // The inputs are read after esbuild has read them. Only if none was written meanwhile are they the same.
@@ -78,6 +79,11 @@ async function readsOf({ findings, lookups, reads }: Settled, job: BundleJob): P
   ];
 }
 
+async function readsOfCopies(reads: readonly NodeRead[], { checkout, earlierReads }: BundleJob): Promise<NodeRead[]> {
+  const earlier = earlierReads.flatMap(([kind, root = ""]) => (kind === "copies" ? resolve(checkout.root, root) : []));
+  return [...earlier, ...(await bundledCopiesOf(reads, checkout)).keys()].map((root) => ["copies", root]);
+}
+
 async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
   const { handler } = job.pkg.target;
   if (handler === undefined || exported?.includes(exportNameOf(handler) ?? "")) return;
@@ -95,7 +101,7 @@ async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
 
 function gapsOf({ findings, lookups }: Outcome, { context }: BundleJob): string[] {
   const read = findings.reads.filter(([kind]) => kind === "file").map(([, location]) => location);
-  const stray = read.find((location) => splitAtPackage(location) && !lookups.packages.installWith(location));
+  const stray = read.find((location) => lookups.packages.split(location) && !lookups.packages.installWith(location));
   if (stray !== undefined) {
     context.warn(
       "unlocked-dependencies",

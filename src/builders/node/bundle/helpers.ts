@@ -6,7 +6,7 @@ const PURE = "/* @__PURE__ */ ";
 const SET_NAME = "((f,value)=>Object.defineProperties(f,{name:{value,configurable:true}}))(";
 const AT_TOP_LEVEL = /^(var [\w$]+ = \/\* @__PURE__ \*\/ )?$/;
 const LOOK_UP_PATTERN = /^var __glob = .*\n {2}var \w+ = (\w+)\[(\w+)\]/m;
-const ENDINGS = '[".js", ".json", ".ts", ".tsx", "/index.js", "/index.ts"]';
+export const ENDINGS = '[".js", ".json", ".ts", ".tsx", "/index.js", "/index.ts"]';
 
 /**
  * esbuild keeps names by calling a helper of the bundle. A function that is turned into text and run elsewhere, as by

@@ -1,5 +1,5 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { isFile } from "../../../system/files/lookup.ts";
 import { ancestors, relativePath } from "../../../system/files/paths.ts";
 import { packageJsonIn } from "../package-json.ts";
@@ -52,7 +52,7 @@ export function writeImportMap(folder: string, packages: PackageMap, extras: Map
   );
   const all = [...packages.governing.map(({ folders }) => folders), own];
   for (const place of new Set(all.flatMap((folders) => [...folders.keys()]))) {
-    if (!place.split(sep).includes("node_modules")) addImporter(place, place, all);
+    if (!packages.split(place)) addImporter(place, place, all);
   }
   for (const { modules, folders } of packages.governing) {
     if (modules)

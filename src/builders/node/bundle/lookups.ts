@@ -8,6 +8,7 @@ import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
 import { packageJsonIn } from "../package-json.ts";
 import type { Import } from "./job.ts";
 import { type PackageMap, splitAtPackage } from "./package-map.ts";
+import { isBelowNodeModules } from "./surroundings.ts";
 import { NO_TSCONFIG, readTsconfig, type Tsconfig } from "./tsconfig.ts";
 
 /** Where esbuild may have looked for something, and what it needs in order to look as it would in a clean checkout. */
@@ -16,7 +17,7 @@ export interface Looked {
   answers: Answer[];
   /** The folder whose package.json has the imported name itself. */
   selfImporting?: string | undefined;
-  /** Whether it names a path in a node_modules folder of the checkout. */
+  /** Whether esbuild would not find the path by itself, as one in a node_modules folder of the checkout. */
   needsRedirect?: boolean;
 }
 
@@ -104,7 +105,9 @@ export class Lookups {
     const parts: Looked[] = [];
     for (const path of this.pathsFor(importer, specifier)) {
       const inPackage = this.packages.follow(path) === path ? undefined : splitAtPackage(path);
-      if (inPackage === undefined) parts.push({ reads: this.#at(path), answers: [] });
+      // esbuild knows no aliases of a tsconfig that it does not see.
+      const needsRedirect = !isPath(specifier) && isBelowNodeModules(folder) && !this.packages.split(folder);
+      if (inPackage === undefined) parts.push({ reads: this.#at(path), answers: [], needsRedirect });
       else
         parts.push({
           ...(await this.ofPackage(inPackage.folder, inPackage.name + inPackage.rest)),

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { transform } from "esbuild";
 import { inlineFile, type PackageFile } from "../../../archive/package-file.ts";
 import { applyEdits, type ByteText, shiftColumns, toByteText } from "./edits.ts";
+import { withEsbuild } from "./esbuild.ts";
 import { BESIDE_BUNDLE, besideBundle, inlineNameHelper, PLAIN_EXPORTS, tryEndingsInPatterns } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { META } from "./options.ts";
@@ -100,7 +100,7 @@ async function minify({ code, map }: Code, { settings: { format, target } }: Bun
     logLevel: "silent",
   } as const;
   const input = Buffer.from(code + inlined(map), "latin1");
-  const result = await transform(input, { ...options, sourcemap: map !== undefined });
+  const result = await withEsbuild(({ transform }) => transform(input, { ...options, sourcemap: map !== undefined }));
   return { code: toByteText(result.code), map: map && result.map };
 }
 

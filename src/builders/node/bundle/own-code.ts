@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, posix } from "node:path";
 import type { Program } from "acorn";
-import { type Loader, transform } from "esbuild";
+import type { Loader } from "esbuild";
 import { parseCode } from "../../../starts/node/code/syntax.ts";
 import { usesIn } from "../../../starts/node/code/uses.ts";
 import { applyEdits } from "./edits.ts";
+import { withEsbuild } from "./esbuild.ts";
 import { BESIDE_BUNDLE } from "./helpers.ts";
+import { loaderOfMatches } from "./linked-patterns.ts";
 import type { Lookups } from "./lookups.ts";
 
 /** How one of the user's files is changed on its way into the bundle. */
@@ -13,6 +15,8 @@ export interface Rewrite {
   /** Where the file would be in the zip, from the bundle's folder. */
   place?: string;
   hasDecoratorMetadata?: true;
+  /** See `matchesWithLinks`. By pattern. */
+  matches?: Record<string, string[]>;
 }
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;
@@ -24,7 +28,7 @@ export async function readCode(
   text = readFileSync(location, "utf8"),
 ): Promise<{ code: string; program: Program | undefined }> {
   if (lookups.isDependency(location)) return { code: text, program: parseCode(text) };
-  const { code } = await transform(text, {
+  const options = {
     loader: loaderOf(location),
     sourcefile: basename(location),
     sourcemap: "inline",
@@ -33,13 +37,16 @@ export async function readCode(
     target: "node20",
     tsconfigRaw: JSON.stringify({ compilerOptions: lookups.tsconfigFor(dirname(location)).compilerOptions }),
     logLevel: "silent",
-  }).catch(() => ({ code: undefined }));
+  } as const;
+  const { code } = await withEsbuild(({ transform }) =>
+    transform(text, options).catch((error) => ("errors" in error ? { code: undefined } : Promise.reject(error))),
+  );
   return { code: code ?? text, program: code === undefined ? undefined : parseCode(code) };
 }
 
 export async function rewrite(
   location: string,
-  { place, hasDecoratorMetadata }: Rewrite,
+  { place, hasDecoratorMetadata, matches }: Rewrite,
   lookups: Lookups,
 ): Promise<{ contents: string; loader: Loader }> {
   let contents = readFileSync(location, "utf8");
@@ -47,10 +54,17 @@ export async function rewrite(
     const { compileDecorators } = await import("./decorators.ts");
     contents = compileDecorators(contents, basename(location), lookups.tsconfigFor(dirname(location)).compilerOptions);
   }
-  const { code, program } = place === undefined ? {} : await readCode(location, lookups, contents);
-  if (place === undefined || code === undefined || program === undefined)
-    return { contents, loader: loaderOf(location) };
-  const edits = usesIn(program).anchors.map(({ start, end, name }) => ({ start, end, text: movedTo(place, name) }));
+  const { code, program } = place === undefined && !matches ? {} : await readCode(location, lookups, contents);
+  if (code === undefined || program === undefined) return { contents, loader: loaderOf(location) };
+  const { anchors, patterns } = usesIn(program);
+  const edits = [
+    ...anchors.flatMap(({ start, end, name }) =>
+      place === undefined ? [] : { start, end, text: movedTo(place, name) },
+    ),
+    ...patterns.flatMap(({ start, end, name }) =>
+      matches?.[name] ? { start, end, text: loaderOfMatches(code.slice(start, end), matches[name]) } : [],
+    ),
+  ];
   return { contents: applyEdits(code, edits), loader: loaderOf(location) };
 }
 

@@ -3,12 +3,12 @@ import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { mayHaveUses, mayHaveWorkingPaths } from "../../../starts/node/code/hints.ts";
 import type { Use } from "../../../starts/node/code/uses.ts";
+import { commonFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
 import type { BundleJob, Import } from "./job.ts";
 import type { Lookups } from "./lookups.ts";
 import type { Rewrite } from "./own-code.ts";
-import { splitAtPackage } from "./package-map.ts";
 import type { Outcome } from "./setup.ts";
 
 /** What the user's own code in a bundle needs at run time. */
@@ -36,21 +36,26 @@ export function noNeeds(): OwnNeeds {
 export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<OwnNeeds> {
   const { findings, lookups } = outcome;
   const needs = noNeeds();
-  for (const location of findings.ownFiles.filter((each) => CODE.test(each) && !splitAtPackage(each))) {
+  for (const location of findings.ownFiles.filter((each) => CODE.test(each) && !lookups.packages.split(each))) {
     const text = ownTextOf(location, lookups);
     const { experimentalDecorators, emitDecoratorMetadata } = lookups.tsconfigFor(dirname(location)).compilerOptions;
     if (experimentalDecorators && emitDecoratorMetadata && /tsx?$/.test(location) && DECORATOR.test(text))
       needs.rewrites[location] = { hasDecoratorMetadata: true };
     if (mayHaveWorkingPaths(text)) await addWorkingPaths(needs, location, outcome, job);
     if (!mayHaveUses(text)) continue;
-    const uses = await lookups.checkout.onDisk(["uses", location], async (): Promise<Use[]> => {
+    const { uses, patterns } = await lookups.checkout.onDisk(["uses", location], async () => {
       const [{ readCode }, { usesIn }] = await Promise.all([
         import("./own-code.ts"),
         import("../../../starts/node/code/uses.ts"),
       ]);
       const { program } = await readCode(location, lookups, text);
-      return program ? usesIn(program).uses : [];
+      return program ? usesIn(program) : { uses: [], patterns: [] };
     });
+    for (const { name } of patterns) {
+      const found = (await import("./linked-patterns.ts")).matchesWithLinks(name, location, lookups.checkout.disk);
+      const rewrite = needs.rewrites[location];
+      if (found) needs.rewrites[location] = { ...rewrite, matches: { ...rewrite?.matches, [name]: found } };
+    }
     await addUses(needs, location, uses, outcome, job);
   }
   return needs;
@@ -93,7 +98,7 @@ async function addUses(
     if (use.kind === "computed") needs.loadsByName = true;
     if (use.kind === "package") needs.imports.push({ importer, specifier: use.specifier, resolved: undefined });
     if (use.kind !== "path") return [];
-    const name = splitAtPackage(join(lookups.packages.placeOf(dirname(importer)), use.path))?.name;
+    const name = lookups.packages.split(join(lookups.packages.placeOf(dirname(importer)), use.path))?.name;
     if (name !== undefined) needs.imports.push({ importer, specifier: name, resolved: undefined });
     return name === undefined ? findTargets(use, importer, needs.reads, outcome, job) : [];
   });
@@ -102,11 +107,13 @@ async function addUses(
   // The files keep their places relative to the code that looks for them.
   const { folder, inZip } = job.home;
   const placeOf = (location: string): string => lookups.packages.placeOf(location);
-  const isAtHome = [importer, ...targets.map(({ wanted }) => wanted)].every((each) => isWithin(folder, placeOf(each)));
+  const places = [importer, ...targets.map(({ wanted }) => wanted)].map(placeOf);
+  const isAtHome = places.every((place) => isWithin(folder, place));
+  const top = commonFolder(job.checkout.repository, places);
   const pathOf = (location: string): string =>
     isAtHome
       ? posix.join(inZip, relativePath(folder, placeOf(location)))
-      : posix.join(ELSEWHERE, relativePath(job.checkout.repository, placeOf(location)));
+      : posix.join(ELSEWHERE, relativePath(top, placeOf(location)));
   for (const { wanted, file, source, isCode } of targets) {
     if (isCode) needs.scripts.set(pathOf(wanted), source);
     else needs.files.push({ ...file, path: pathOf(wanted) });

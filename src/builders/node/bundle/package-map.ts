@@ -1,10 +1,10 @@
-import { dirname, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
-import { ancestors } from "../../../system/files/paths.ts";
+import { ancestors, isWithin } from "../../../system/files/paths.ts";
 import { remember } from "../../../system/memo.ts";
 import type { BuildContext } from "../../builder.ts";
-import { digestOf } from "../../inputs/package-files.ts";
 import type { Modules } from "../install/modules.ts";
+import { originalsOf } from "../instances.ts";
 import type { Lockfile } from "../lockfiles/lockfile.ts";
 import { idsNamed } from "../lockfiles/signature.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
@@ -37,7 +37,10 @@ export class PackageMap {
   readonly #byPlace = new Map<string, InstalledPackage>();
   readonly #byFolder = new Map<string, InstalledPackage | undefined>();
 
-  private constructor(governing: readonly (Governing & { folders: Folders })[]) {
+  readonly #workspace: string;
+
+  private constructor(governing: readonly (Governing & { folders: Folders })[], workspace: string) {
+    this.#workspace = workspace;
     this.governing = governing;
     this.installs = governing.flatMap(({ modules }) => modules ?? []);
   }
@@ -45,6 +48,7 @@ export class PackageMap {
   static async of(governing: readonly Governing[], context: BuildContext): Promise<PackageMap> {
     return new PackageMap(
       await Promise.all(governing.map(async (each) => ({ ...each, folders: await foldersOf(each, context) }))),
+      context.workspace.root,
     );
   }
 
@@ -55,6 +59,12 @@ export class PackageMap {
   /** Whether a lockfile decides what is imported from `place`, so that its node_modules is not read. */
   covers(place: string): boolean {
     return this.lockfiles.some(({ projects }) => [...ancestors(place)].some((above) => projects.has(above)));
+  }
+
+  /** Like `splitAtPackage`, but a node_modules folder that the checkout itself lies in does not count. */
+  split(path: string): ReturnType<typeof splitAtPackage> {
+    const found = splitAtPackage(path);
+    return found && isWithin(join(found.folder, "node_modules", found.name), this.#workspace) ? undefined : found;
   }
 
   installWith(location: string): Modules | undefined {
@@ -104,7 +114,7 @@ export class PackageMap {
 
   /** The real location for a path through a node_modules folder of the checkout; null if a clean install has none. */
   follow(place: string): string | null {
-    const { folder, name, rest } = splitAtPackage(place) ?? {};
+    const { folder, name, rest } = this.split(place) ?? {};
     if (folder === undefined || name === undefined || this.installWith(place) || !this.covers(folder)) return place;
     const found = this.governing.map(({ folders }) => folders.get(folder)?.get(name)).find(Boolean);
     return found === undefined ? null : found + rest;
@@ -130,38 +140,12 @@ async function foldersOf({ lockfile, modules }: Governing, context: BuildContext
   for (const [place, folder] of lockfile.links) add(place, modules?.sourceAt(folder) ?? folder);
   if (modules === undefined) return folders;
   const places = modules.importable;
-  const originals = await originalsOf(places, modules, context);
+  const byName = new Map<string, string[]>();
+  if (lockfile.manager !== "npm" && lockfile.manager !== "bun")
+    for (const place of places) remember(byName, splitAtPackage(place)?.name ?? "", (): string[] => []).push(place);
+  const repeated = [...byName].filter(([name, copies]) => copies.length > idsNamed(lockfile, name).length);
+  const found = await Promise.all(repeated.map(([name, copies]) => originalsOf(name, copies, modules, context)));
+  const originals = new Map(found.flat());
   for (const place of places) add(place, modules.inCache(originals.get(place) ?? place));
   return folders;
-}
-
-/**
- * pnpm and Yarn lock one instance of a version, and a flat layout may need it in several places. Bundling each would
- * break singletons, and make the bundle depend on what else is in the lockfile.
- */
-async function originalsOf(
-  places: readonly string[],
-  modules: Modules,
-  context: BuildContext,
-): Promise<Map<string, string>> {
-  const { lockfile } = modules;
-  const originals = new Map<string, string>();
-  if (lockfile.manager === "npm" || lockfile.manager === "bun") return originals;
-  const byName = new Map<string, string[]>();
-  for (const place of places) {
-    const name = splitAtPackage(place)?.name ?? "";
-    byName.set(name, [...(byName.get(name) ?? []), place]);
-  }
-  for (const [name, copies] of byName) {
-    const locked = idsNamed(lockfile, name).length;
-    if (copies.length <= locked || copies.some((place) => !modules.packages.has(place))) continue;
-    const digests = await Promise.all(copies.map((place) => digestOf(modules.filesAt(place) ?? [], context)));
-    // Equal files are different instances when they are used with different peers.
-    const hasPeers =
-      lockfile.manager !== "pnpm" && copies.some((place) => packageJsonIn(modules.inCache(place)).peerDependencies);
-    if (hasPeers || new Set(digests).size !== locked) continue;
-    for (const [index, place] of copies.entries())
-      originals.set(place, copies[digests.indexOf(digests[index] ?? "")] ?? place);
-  }
-  return originals;
 }

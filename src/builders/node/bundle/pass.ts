@@ -1,9 +1,10 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
-import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
+import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
 import type { Stagger } from "../../../system/concurrency.ts";
 import { isFile } from "../../../system/files/lookup.ts";
 import type { BuildContext } from "../../builder.ts";
+import { withEsbuild } from "./esbuild.ts";
 import type { Import } from "./job.ts";
 import { waitingPlugin } from "./plugins.ts";
 
@@ -98,7 +99,8 @@ export class Passes {
       // The output comes through files, which is several times as quick as esbuild's pipe.
       const fixed = { absWorkingDir: cwd, outdir: cwd, entryPoints, metafile: true } as const;
       const plugins = [...(this.#options.plugins ?? []), waitingPlugin(() => this.#host.whileWaiting(entries.length))];
-      return { cwd, entries, locate, ...(await build({ ...this.#options, ...fixed, plugins, logLevel: "silent" })) };
+      const options = { ...this.#options, ...fixed, plugins, logLevel: "silent" } as const;
+      return { cwd, entries, locate, ...(await withEsbuild(({ build }) => build(options))) };
     } catch (error) {
       const { errors, warnings = [] } = error as Partial<BuildFailure>;
       if (errors === undefined) throw error;

@@ -2,9 +2,10 @@ import { AsyncResource } from "node:async_hooks";
 import { dirname, resolve } from "node:path";
 import type { Plugin } from "esbuild";
 import { runtimeHas, sdkPattern } from "../../../starts/node/sdk.ts";
-import { packageNameOf } from "../../../starts/node/specifiers.ts";
+import { isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import type { Lookups } from "./lookups.ts";
 import type { Rewrite } from "./own-code.ts";
+import { isBelowNodeModules } from "./surroundings.ts";
 
 /** How imports that stay outside the bundle are written. */
 export interface Outside {
@@ -22,18 +23,19 @@ export function importKey({ importer, specifier }: { importer: string; specifier
   return `${importer}\0${specifier}`;
 }
 
-/** For imports that name a path in node_modules, directly or through tsconfig: takes it from the install. */
+/** For imports that name a path in node_modules, directly or through tsconfig: takes it from where it really is. */
 export function redirectPlugin(specifiers: readonly string[], lookups: Lookups): Plugin {
   return {
     name: "node_modules",
     setup: ({ onResolve, resolve: find }) =>
-      // esbuild calls back from a process that all engines share.
+      // esbuild calls back from a process that all calls share.
       onResolve(
         { filter: exactly(specifiers) },
         AsyncResource.bind(async ({ path, kind, importer, resolveDir, pluginData }) => {
           if (pluginData || lookups.isDependency(importer)) return undefined;
           const candidates = lookups.pathsFor(importer, path);
-          if (candidates.every((candidate) => lookups.packages.follow(candidate) === candidate)) return undefined;
+          const isPlain = (candidate: string): boolean => lookups.packages.follow(candidate) === candidate;
+          if (candidates.every(isPlain) && (isPath(path) || !isBelowNodeModules(importer))) return undefined;
           for (const candidate of candidates) {
             const real = lookups.packages.follow(candidate);
             const found = real === null ? undefined : await find(resolve(real), { kind, resolveDir, pluginData: true });

@@ -16,6 +16,7 @@ import { noNeeds } from "./own-files.ts";
 import { PackageMap } from "./package-map.ts";
 import { newPassesFolder, type Pass, Passes } from "./pass.ts";
 import { outsidePlugin, redirectPlugin, rewritePlugin, sdkPlugin } from "./plugins.ts";
+import { refuseSurroundings, tsconfigOverride } from "./surroundings.ts";
 
 /** What esbuild needs in order to see the checkout as it would be after a clean install. Only a pass can show it. */
 interface Setup extends MapExtras {
@@ -74,6 +75,7 @@ export async function runEsbuild(job: BundleJob): Promise<Settled> {
       setup = wider;
       continue;
     }
+    refuseSurroundings(outcome);
     startedMs ??= outcome.startedMs;
     const differs = (other: Adjustments): boolean => !isDeepStrictEqual(other, adjustments);
     let next =
@@ -108,7 +110,8 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
   const tsconfig = before.tsconfigFor(dirname(entry));
   // esbuild names the variables of an index file after its folder, unless that is this one or above it.
   const outbase = packages.installWith(entry)?.inCache(checkout.root) ?? checkout.root;
-  const options = { ...esbuildOptionsOf(job, tsconfig.conditions, adjustments), outbase };
+  const usual = esbuildOptionsOf(job, tsconfig.conditions, adjustments);
+  const options = { ...usual, ...tsconfigOverride(entry, usual, before), outbase };
   const { redirects, aliases, selfImporting } = setup;
   const extras = { configPackages: union(setup.configPackages, tsconfig.packageFolders), selfImporting };
   const { rewrites, commonJs, missing, typesOnly } = adjustments;

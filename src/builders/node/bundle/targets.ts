@@ -4,10 +4,10 @@ import type { PackageFile } from "../../../archive/package-file.ts";
 import { compileKept, compilePatterns } from "../../../archive/patterns.ts";
 import { OWN_NAME, UNKNOWN } from "../../../starts/node/code/paths.ts";
 import type { Use } from "../../../starts/node/code/uses.ts";
-import { isFile, isFolder } from "../../../system/files/lookup.ts";
+import { commonFolder, isFile, isFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import { reportLeftOut } from "../../secrets/left-out.ts";
-import type { NodeRead } from "../checkout.ts";
+import type { Checkout, NodeRead } from "../checkout.ts";
 import { NOT_COMPILED, scanLoaded } from "../siblings.ts";
 import type { BundleJob } from "./job.ts";
 import type { Outcome } from "./setup.ts";
@@ -42,7 +42,7 @@ export function findTargets(
   const fixed = path.includes(UNKNOWN) ? path.slice(0, path.indexOf(UNKNOWN)).replace(/[^/]*$/, "") : path;
   const location = resolve(dirname(importer), fixed);
   const { packages, checkout } = outcome.lookups;
-  if (!isWithin(checkout.repository, packages.placeOf(location))) return [];
+  if (!mayBeInRepository(packages.placeOf(location), checkout)) return [];
   reads.push(["name", location]);
   const isAllowed = (source: string): boolean => mayShip(source, packages.placeOf(source), job);
   if (isFolder(location)) {
@@ -64,6 +64,13 @@ export function findTargets(
   const wanted = source === location || CODE.test(location) ? location : asJavaScript(source);
   const isCode = use.as !== "data" && CODE.test(source);
   return scanLoaded(source, job.context).files.map((file) => ({ wanted, source, file, isCode }));
+}
+
+/** An export of a commit does not show where it ends, so there all counts that is not in another top folder of the disk. */
+function mayBeInRepository(place: string, { disk, repository }: Checkout): boolean {
+  if (isWithin(repository, place)) return true;
+  const common = commonFolder(repository, [place]);
+  return disk.gitRoot === undefined && dirname(common) !== common;
 }
 
 /** `pattern` is the rest of a path that is completed at run time, or empty for the whole folder. */

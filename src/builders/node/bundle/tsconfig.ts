@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { createPathsMatcher, parseTsconfig, type TsConfigJson } from "get-tsconfig";
 import type { NodeRead } from "../checkout.ts";
-import { type PackageMap, splitAtPackage } from "./package-map.ts";
+import type { PackageMap } from "./package-map.ts";
 
 /** What a tsconfig.json, with those that it extends, says about where imports lead. */
 export interface Tsconfig {
@@ -48,7 +48,7 @@ export function readTsconfig(location: string, packages: PackageMap): Tsconfig {
 
 /**
  * get-tsconfig looks up each file operation in its cache first, by `<function>:<path>`. This cache notes what is
- * asked, and answers for node_modules as a clean install would.
+ * asked, and answers for node_modules as a clean install would. The keys are private, so package.json pins the version.
  */
 class ObservedFiles extends Map<string, unknown> {
   readonly reads: NodeRead[] = [];
@@ -65,7 +65,7 @@ class ObservedFiles extends Map<string, unknown> {
     const [, operation, path] = /^(\w+Sync):(.*?)(?::utf8)?$/s.exec(key) ?? [];
     if (path === undefined) return super.get(key);
     const place = resolve(path);
-    const inPackage = splitAtPackage(place);
+    const inPackage = this.#map.split(place);
     if (inPackage === undefined || this.#map.installWith(place)) {
       if (basename(place) === "package.json") this.reads.push(["scope", dirname(place)]);
       else

@@ -1,7 +1,7 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { ancestors, relativePath } from "../../../system/files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
-import { oncePer } from "../../../system/memo.ts";
+import { oncePer, remember } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import { rangesOf } from "../package-json.ts";
 import type { Edges } from "./contents.ts";
@@ -42,7 +42,15 @@ export function signatureOf(lockfile: Lockfile, locked: Locked, withLayout: bool
     lockfile.packages === undefined ||
     (!locked.isDeclared && locked.ids.length > 1) ||
     (withLayout && !hasLayout && [...names].some(isContested));
-  if (dependsOnAll) return wholeSignature(lockfile);
+  // Stores hold zips in which such a package is there twice, under the signature alone.
+  const mayBeTwice =
+    withLayout &&
+    hasOneInstance(lockfile) &&
+    [...names].some(
+      (name) =>
+        isContested(name) && idsNamed(lockfile, name).some((id) => ids.has(id) && dependentsOf(lockfile, id) > 1),
+    );
+  if (dependsOnAll) return mayBeTwice ? [wholeSignature(lockfile), "once"] : wholeSignature(lockfile);
 
   const numbers = new Map([...ids].map((id, number) => [id, number]));
   const rows = [...ids].map((id) => {
@@ -53,14 +61,48 @@ export function signatureOf(lockfile: Lockfile, locked: Locked, withLayout: bool
   return sha256(redactUrls(JSON.stringify(rows)));
 }
 
+/** Whether each locked package is loaded once, where npm, Bun and Yarn 1 may install it in several places. */
+export function hasOneInstance({ manager }: Lockfile): boolean {
+  return manager === "pnpm" || manager === "yarn";
+}
+
+/**
+ * Two imports may lead to one copy of a version, or each to its own, with its own classes and state. Undefined unless
+ * there are such copies; otherwise a digest of which import leads to which.
+ */
+export function copiesAmong(lockfile: Lockfile, imports: readonly (readonly string[])[]): string | undefined {
+  if (lockfile.manager !== "npm" && lockfile.manager !== "bun") return undefined;
+  const closures = imports.map((start) => [...closureOf(lockfile, start).ids]);
+  const numbers = new Map([...new Set(closures.flat())].map((id, number) => [id, number]));
+  const versions = new Map<string, { copies: Set<string>; importers: Set<string> }>();
+  for (const [index, closure] of closures.entries()) {
+    for (const id of closure) {
+      // An npm entry has its name only in its path.
+      const version = JSON.stringify([posix.basename(id), lockfile.packages?.get(id)?.identity]);
+      const { copies, importers } = remember(versions, version, () => ({
+        copies: new Set<string>(),
+        importers: new Set<string>(),
+      }));
+      copies.add(id);
+      importers.add(String(imports[index]));
+    }
+  }
+  if (![...versions.values()].some(({ copies, importers }) => copies.size > 1 && importers.size > 1)) return undefined;
+  return sha256(JSON.stringify(closures.map((closure) => closure.map((id) => numbers.get(id)))));
+}
+
+function dependentsOf({ projects, packages = new Map() }: Lockfile, id: string): number {
+  const all: { edges: Edges }[] = [...projects.values(), ...packages.values()];
+  return all.filter(({ edges }) => [...edges.values()].some((ids) => ids.includes(id))).length;
+}
+
 export const wholeSignature = oncePer(({ text }: Lockfile): string => sha256(redactUrls(text)));
 
 /** The packages that `start` leads to, and every name that leads to one of them or that they ask for. */
 export function closureOf(lockfile: Lockfile, start: readonly string[]): { ids: Set<string>; names: Set<string> } {
   const ids = new Set(start);
-  const names = new Set(
-    [...indexOf(lockfile)].flatMap(([name, named]) => (start.some((id) => named.has(id)) ? name : [])),
-  );
+  const names = new Set<string>();
+  for (const [name, named] of indexOf(lockfile)) if (start.some((id) => named.has(id))) names.add(name);
   for (const id of ids) {
     for (const [name, targets] of lockfile.packages?.get(id)?.edges ?? []) {
       names.add(name);

@@ -1,6 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { parseSyml } from "@yarnpkg/parsers";
-import { globSync } from "tinyglobby";
+import { type FileSystemAdapter, globSync } from "tinyglobby";
+import { listFolder } from "../../../archive/reads/disk.ts";
+import { realPathOf } from "../../../system/files/lookup.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import { parseFile } from "../../inputs/text-files.ts";
 import { type Dependent, packageJsonIn, rangesOf } from "../package-json.ts";
@@ -62,7 +64,12 @@ function membersOf(root: string): Map<string, string> {
   const patterns = (Array.isArray(workspaces) ? workspaces : (workspaces.packages ?? [])).map(
     (pattern) => `${pattern.replace(/\/$/, "")}/package.json`,
   );
-  const folders = globSync(patterns, { cwd: root, ignore: ["**/node_modules/**"], expandDirectories: false })
+  // Through these, what it looks at is in the log of reads.
+  const fs = {
+    readdirSync: (folder: string) => listFolder(resolve(folder)),
+    realpathSync: realPathOf,
+  } as unknown as FileSystemAdapter;
+  const folders = globSync(patterns, { cwd: root, fs, ignore: ["**/node_modules/**"], expandDirectories: false })
     .sort()
     .map((path) => dirname(resolve(root, path)));
   return new Map(folders.map((folder) => [packageJsonIn(folder).name ?? relativePath(root, folder), folder]));

@@ -28,7 +28,11 @@ const ONLY_LOOKS = /^(log|info|warn|error|debug|basename|relative|createRequire|
 const REQUIRES = /^(require|module\.require|require\.main\.require|__require|__non_webpack_require__)$/;
 const FOLDER_OR_ABOVE = /^(\.\.(\/|$))*$/;
 
-export function usesIn(program: Program): { uses: Use[]; anchors: Anchor[] } {
+/** The `require` or `import` of a call with a pattern. Its `name` is the pattern. */
+export type PatternCall = Anchor;
+
+export function usesIn(program: Program): { uses: Use[]; anchors: Anchor[]; patterns: PatternCall[] } {
+  const patterns: PatternCall[] = [];
   const paths = new Paths(program);
   const uses: Use[] = [];
   const anchors: Anchor[] = [];
@@ -46,12 +50,18 @@ export function usesIn(program: Program): { uses: Use[]; anchors: Anchor[] } {
       const isSeen = callee === undefined || (nameOf(callee) === "require" && !paths.variable("require"));
       const found = usesOfLoad(loaded, isSeen, paths);
       uses.push(...found);
+      if (found[0]?.kind === "pattern" && startsWithPath(loaded))
+        patterns.push({
+          start: node.start,
+          end: callee?.end ?? node.start + "import".length,
+          name: paths.textOf(loaded),
+        });
       if (callee && /^require(\.resolve)?$/.test(nameOf(callee)) && found[0]?.kind === "path") anchor(callee);
     }
     const own = node.type === "Program" ? undefined : paths.pathOf(node);
     if (own !== undefined) uses.push(...usesOfPath(own, path, paths));
   });
-  return { uses, anchors };
+  return { uses, anchors, patterns };
 }
 
 /** `const load = require` hides every later call from a bundler. */
