@@ -5,7 +5,7 @@ import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import { ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
-import { Modules } from "./python/modules.ts";
+import { PythonModules } from "./python/modules.ts";
 
 export interface BuiltLayer {
   pkg: Package;
@@ -20,7 +20,7 @@ const NATIVE_CODE = /\.(node|so(\.\d+)*)$/;
 export function holdAgainstLayers(pkg: Package, needs: readonly Need[], layers: readonly BuiltLayer[]): BuildWarning[] {
   for (const layer of layers) requireFit(pkg, layer);
   const entries = layers.flatMap((layer) => layer.entries ?? []);
-  const modules = new Modules(entries, { runtime: pkg.target.runtime, layer: true });
+  const modules = new PythonModules(entries, { runtime: pkg.target.runtime, layer: true });
   const isMet = ({ kind, name }: Need): boolean => {
     if (kind === "class") return entries.some(({ path }) => /^java\/lib\/.+\.jar$/.test(path));
     if (kind === "library") return entries.some(({ path }) => posix.basename(path) === name);
@@ -77,7 +77,7 @@ function requireFit({ target, allow }: Package, { pkg: layer, entries = [] }: Bu
     });
   }
   if (familyOf(target.runtime) !== "python" || runtime === target.runtime || allow.includes("python-abi")) return;
-  const [stray] = new Modules(entries, { runtime: target.runtime, layer: true }).strays;
+  const [stray] = new PythonModules(entries, { runtime: target.runtime, layer: true }).strays;
   if (stray === undefined) return;
   throw new ShipError({
     code: "python-abi",

@@ -3,16 +3,19 @@
 import { resolve } from "node:path";
 import { mayHaveWorkingPaths } from "../../starts/node/code/hints.ts";
 import { isWithin } from "../../system/files/paths.ts";
-import type { Checkout, NodeRead } from "./checkout.ts";
+import type { NodeCheckout, NodeRead } from "./checkout.ts";
 import { copiesAmong, lookUp } from "./lockfiles/signature.ts";
 
-export async function acrossReads(reads: readonly NodeRead[], checkout: Checkout): Promise<unknown[]> {
+export async function acrossReads(reads: readonly NodeRead[], checkout: NodeCheckout): Promise<unknown[]> {
   const copies = [...(await bundledCopiesOf(reads, checkout)).values()];
   return mayLackOwnFiles(reads, checkout) ? [...copies, "own files looked for"] : copies;
 }
 
 /** By the folder of each lockfile that has a bundled version twice: which import leads to which copy. */
-export async function bundledCopiesOf(reads: readonly NodeRead[], checkout: Checkout): Promise<Map<string, string>> {
+export async function bundledCopiesOf(
+  reads: readonly NodeRead[],
+  checkout: NodeCheckout,
+): Promise<Map<string, string>> {
   const bundled = reads.flatMap((read) => (read[0] === "bundled" ? [read] : []));
   const found = new Map<string, string>();
   for (const root of new Set(bundled.map(([, folder]) => folder))) {
@@ -31,7 +34,7 @@ export async function bundledCopiesOf(reads: readonly NodeRead[], checkout: Chec
  * Stores hold bundles that were made without git, and lack the files which code outside the workspace reads. Their
  * lists look like this, and their records must not be found.
  */
-function mayLackOwnFiles(reads: readonly NodeRead[], checkout: Checkout): boolean {
+function mayLackOwnFiles(reads: readonly NodeRead[], checkout: NodeCheckout): boolean {
   const outside = (kind: NodeRead[0]): string[] =>
     reads.flatMap((read) => (read[0] === kind && !isWithin(checkout.root, read[1]) ? read[1] : []));
   const namesFiles = (location: string): boolean =>

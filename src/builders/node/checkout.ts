@@ -10,7 +10,7 @@ import { digestOf } from "../inputs/package-files.ts";
 import { acrossReads } from "./across-reads.ts";
 import { DiskReads } from "./disk-reads.ts";
 import { describeInstall, type InstallRequest, installInputsOf } from "./install/inputs.ts";
-import { type Lockfile, lockedFoldersAbove, readLockfile } from "./lockfiles/lockfile.ts";
+import { lockedFoldersAbove, type NodeLockfile, readLockfile } from "./lockfiles/lockfile.ts";
 import { lookUp, signatureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 import { requireCurrentOutput, scanLoaded, siblingFiles } from "./siblings.ts";
@@ -40,10 +40,10 @@ export type NodeRead =
   /** That the git-ignored output of a workspace package is not older than its sources. */
   | readonly ["output", folder: string, name: string];
 
-const shared = new WeakMap<object, Checkout>();
+const shared = new WeakMap<object, NodeCheckout>();
 
 /** The checkout as the Node packages of one build see it. Twenty of them ask mostly the same. */
-export class Checkout {
+export class NodeCheckout {
   readonly root: string;
   readonly disk: DiskReads;
   readonly #known: Map<string, unknown>;
@@ -59,20 +59,20 @@ export class Checkout {
   }
 
   /** A new one after anything that may have changed files. */
-  static of({ scanner, workspace }: BuildContext): Checkout {
+  static of({ scanner, workspace }: BuildContext): NodeCheckout {
     return remember(shared, scanner.generation, () => {
       const sources = workspace.withStack(null).packages.flatMap((pkg) => (pkg.kind === "source" ? pkg.sources : []));
       const top = commonFolder(
         workspace.root,
         sources.flatMap((source) => ("from" in source ? source.from : [])),
       );
-      return new Checkout(workspace.root, top, new Map());
+      return new NodeCheckout(workspace.root, top, new Map());
     });
   }
 
   /** Looks at the sources again, but keeps to the lockfiles that were installed from. */
-  withDiskReadAgain(): Checkout {
-    return new Checkout(this.root, this.#top, this.#known);
+  withDiskReadAgain(): NodeCheckout {
+    return new NodeCheckout(this.root, this.#top, this.#known);
   }
 
   once<T>(key: readonly unknown[], find: () => T): T {
@@ -114,7 +114,7 @@ export class Checkout {
     );
   }
 
-  lockfileIn(root: string): Promise<Lockfile> {
+  lockfileIn(root: string): Promise<NodeLockfile> {
     return this.once(["lockfile", root], () => readLockfile(root));
   }
 

@@ -12,7 +12,7 @@ import { pruned } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
-import type { Modules } from "./install/modules.ts";
+import type { NodeModules } from "./install/modules.ts";
 import { installScriptOf } from "./install/scripts.ts";
 import { originalsOf } from "./instances.ts";
 import { hasOneInstance } from "./lockfiles/signature.ts";
@@ -20,7 +20,7 @@ import { licenseOf, type PackageJson, parseJson } from "./package-json.ts";
 import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
-export interface Need {
+export interface WantedPackage {
   name: string;
   from: string;
   isOptional: boolean;
@@ -72,7 +72,7 @@ type Originals = ReadonlyMap<string, string>;
 
 const DEEPEST_NESTING = 40;
 
-export function needsOf(packageJson: PackageJson, from: string): Need[] {
+export function wantedBy(packageJson: PackageJson, from: string): WantedPackage[] {
   const { dependencies = {}, optionalDependencies = {}, peerDependencies = {} } = packageJson;
   return Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })
     .sort()
@@ -81,9 +81,9 @@ export function needsOf(packageJson: PackageJson, from: string): Need[] {
 
 /** What Node would find for `name` after an install in the checkout. `owner` holds the node_modules folder. */
 export function findPackage(
-  { name, from }: Pick<Need, "name" | "from">,
-  installs: readonly Modules[],
-): { owner: string; location: string; install: Modules } | undefined {
+  { name, from }: Pick<WantedPackage, "name" | "from">,
+  installs: readonly NodeModules[],
+): { owner: string; location: string; install: NodeModules } | undefined {
   for (const owner of ancestors(from)) {
     const place = join(owner, "node_modules", name);
     for (const install of installs) {
@@ -99,8 +99,8 @@ export function findPackage(
  * optional peer is left out if `isTool` says that only development installs it.
  */
 export async function collectModules(
-  needs: readonly Need[],
-  installs: readonly Modules[],
+  needs: readonly WantedPackage[],
+  installs: readonly NodeModules[],
   options: NodeOptions,
   context: BuildContext,
   isTool: (name: string) => boolean = () => false,
@@ -123,7 +123,7 @@ export async function collectModules(
 
 async function originalsAmong(
   packages: readonly ShippedPackage[],
-  installs: readonly Modules[],
+  installs: readonly NodeModules[],
   context: BuildContext,
 ): Promise<Originals> {
   const found = installs
@@ -138,8 +138,8 @@ async function originalsAmong(
 }
 
 function placePackages(
-  needs: readonly Need[],
-  installs: readonly Modules[],
+  needs: readonly WantedPackage[],
+  installs: readonly NodeModules[],
   { options, isTool, originals }: { options: NodeOptions; isTool(name: string): boolean; originals: Originals },
   context: BuildContext,
 ): Layout {
@@ -147,7 +147,10 @@ function placePackages(
   const packages: ShippedPackage[] = [];
   const links: PackageFile[] = [];
   // Breadth first: a package's own dependencies are settled before anything below it looks for them.
-  const queue = needs.map((need): Need & { dependent: Placed; by?: ShippedPackage } => ({ ...need, dependent: root }));
+  const queue = needs.map((need): WantedPackage & { dependent: Placed; by?: ShippedPackage } => ({
+    ...need,
+    dependent: root,
+  }));
   for (const need of queue) {
     const { dependent, by, alias: name = need.name } = need;
     if (by?.packageJson.peerDependenciesMeta?.[name]?.optional && !by.packageJson.dependencies?.[name] && isTool(name))
@@ -198,7 +201,11 @@ function placePackages(
     packages.push(shipped);
     const generated = shipped.generated.map((folder) => ({ name: folder, from: location, isOptional: true }));
     queue.push(
-      ...[...needsOf(packageJson, location), ...generated].map((next) => ({ ...next, dependent: placed, by: shipped })),
+      ...[...wantedBy(packageJson, location), ...generated].map((next) => ({
+        ...next,
+        dependent: placed,
+        by: shipped,
+      })),
     );
   }
   return { packages, links };
@@ -220,7 +227,7 @@ export function contentsOf(packages: readonly ShippedPackage[], shipped: readonl
 }
 
 /** No package's name starts with a dot, so generators use such names for their output. */
-function generatedFor(files: readonly PackageFile[], owner: string, install: Modules): string[] {
+function generatedFor(files: readonly PackageFile[], owner: string, install: NodeModules): string[] {
   return [...install.packages.keys()]
     .filter((place) => basename(place).startsWith(".") && dirname(place) === join(owner, "node_modules"))
     .map((place) => basename(place))

@@ -1,6 +1,6 @@
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
-import type { Modules } from "./install/modules.ts";
+import type { NodeModules } from "./install/modules.ts";
 import { idsNamed } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 
@@ -12,7 +12,7 @@ import { packageJsonIn } from "./package-json.ts";
 export async function originalsOf(
   name: string,
   copies: readonly string[],
-  modules: Modules,
+  modules: NodeModules,
   context: BuildContext,
 ): Promise<[copy: string, original: string][]> {
   const { lockfile } = modules;

@@ -5,8 +5,8 @@ import type { Package, SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { placeInLayer } from "../layer.ts";
-import { Checkout } from "./checkout.ts";
-import { needsOf } from "./closure.ts";
+import { NodeCheckout } from "./checkout.ts";
+import { wantedBy } from "./closure.ts";
 import { askLockfiles } from "./locked-reads.ts";
 import { closureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
@@ -17,7 +17,7 @@ const IN_LAYER = /^nodejs\/(?:node\d+\/)?node_modules\/((?:@[^/]+\/)?[^/]+?)(?:\
 export async function layerModulesOf({ layers }: Package, context: BuildContext): Promise<LayerModules | undefined> {
   if (layers === undefined) return undefined;
   const packages = context.workspace.withStack(null).packages.filter(({ name }) => layers.packages.includes(name));
-  const checkout = Checkout.of(context);
+  const checkout = NodeCheckout.of(context);
   const lists = await Promise.all(
     packages.map((layer) => checkout.once(["layer", layer.name], () => namesIn(layer, context))),
   );
@@ -40,8 +40,8 @@ async function namesIn(layer: Package, context: BuildContext): Promise<string[] 
 async function lockedNamesOf(layer: SourcePackage, context: BuildContext): Promise<string[]> {
   const project = projectOf(layer);
   const names: string[] = [];
-  for (const need of needsOf(packageJsonIn(project), project)) {
-    const { lockfile, locked } = (await askLockfiles(need, [], Checkout.of(context))).at(-1) ?? {};
+  for (const need of wantedBy(packageJsonIn(project), project)) {
+    const { lockfile, locked } = (await askLockfiles(need, [], NodeCheckout.of(context))).at(-1) ?? {};
     names.push(need.name, ...(lockfile && locked?.kind === "packages" ? closureOf(lockfile, locked.ids).names : []));
   }
   return names;

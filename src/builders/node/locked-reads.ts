@@ -1,15 +1,15 @@
 import { isListed } from "../../starts/node/specifiers.ts";
 import { ancestors, relativePath } from "../../system/files/paths.ts";
-import type { Checkout, NodeRead } from "./checkout.ts";
-import { type Need, needsOf } from "./closure.ts";
-import type { Lockfile } from "./lockfiles/lockfile.ts";
-import { closureOf, type Locked, lookUp } from "./lockfiles/signature.ts";
+import type { NodeCheckout, NodeRead } from "./checkout.ts";
+import { type WantedPackage, wantedBy } from "./closure.ts";
+import type { NodeLockfile } from "./lockfiles/lockfile.ts";
+import { closureOf, type LockedImport, lookUp } from "./lockfiles/signature.ts";
 import { entryPathsOf, ignoredAmong } from "./siblings.ts";
 
 /** A lockfile's answer to an import. */
 export interface Answer {
-  lockfile: Lockfile;
-  locked: Locked;
+  lockfile: NodeLockfile;
+  locked: LockedImport;
 }
 
 /**
@@ -17,9 +17,9 @@ export interface Answer {
  * outside their own as a project.
  */
 export async function askLockfiles(
-  { name, from }: Pick<Need, "name" | "from">,
-  inUse: readonly Lockfile[],
-  checkout: Checkout,
+  { name, from }: Pick<WantedPackage, "name" | "from">,
+  inUse: readonly NodeLockfile[],
+  checkout: NodeCheckout,
 ): Promise<Answer[]> {
   const linking = inUse.filter(({ projects }) => [...ancestors(from)].some((above) => projects.has(above)));
   const answers: Answer[] = [];
@@ -34,7 +34,7 @@ export async function askLockfiles(
 
 export function readsOfAnswers(
   kind: "bundled" | "shipped",
-  { name, from }: Pick<Need, "name" | "from">,
+  { name, from }: Pick<WantedPackage, "name" | "from">,
   answers: readonly Answer[],
 ): NodeRead[] {
   return answers.flatMap(({ lockfile: { root }, locked }): NodeRead[] => [
@@ -45,14 +45,18 @@ export function readsOfAnswers(
 
 /** What shipping `needs` as folders depends on, and the lockfiles to install. Nothing need be installed to know it. */
 export async function traceShipped(
-  needs: readonly Need[],
-  { inUse, provided, checksOutput }: { inUse: readonly Lockfile[]; provided: readonly string[]; checksOutput: boolean },
-  checkout: Checkout,
-): Promise<{ reads: NodeRead[]; lockfiles: Set<Lockfile> }> {
+  needs: readonly WantedPackage[],
+  {
+    inUse,
+    provided,
+    checksOutput,
+  }: { inUse: readonly NodeLockfile[]; provided: readonly string[]; checksOutput: boolean },
+  checkout: NodeCheckout,
+): Promise<{ reads: NodeRead[]; lockfiles: Set<NodeLockfile> }> {
   const reads: NodeRead[] = [];
   const lockfiles = new Set(inUse);
   const siblings = new Set<string>();
-  const queue: Pick<Need, "name" | "from">[] = [...needs];
+  const queue: Pick<WantedPackage, "name" | "from">[] = [...needs];
   for (const need of queue) {
     if (isListed(provided, need.name)) continue;
     const answers = await askLockfiles(need, [...lockfiles], checkout);
@@ -71,14 +75,18 @@ export async function traceShipped(
         ["sibling", folder],
         ...(checksOutput ? await readsOfOutput(folder, entryPathsOf(packageJson), checkout) : []),
       );
-      queue.push(...needsOf(packageJson, folder));
+      queue.push(...wantedBy(packageJson, folder));
     }
   }
   return { reads, lockfiles };
 }
 
 /** `paths` are files of the workspace package in `folder` that are used. */
-export async function readsOfOutput(folder: string, paths: readonly string[], checkout: Checkout): Promise<NodeRead[]> {
+export async function readsOfOutput(
+  folder: string,
+  paths: readonly string[],
+  checkout: NodeCheckout,
+): Promise<NodeRead[]> {
   const tops = [...new Set(paths.map((path) => path.replace(/\/.*/, "")))].sort();
   const ignored =
     tops.length > 0

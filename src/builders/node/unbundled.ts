@@ -9,8 +9,8 @@ import { scanSources } from "../files/build.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
-import { Checkout } from "./checkout.ts";
-import { collectModules, contentsOf, needsOf } from "./closure.ts";
+import { NodeCheckout } from "./checkout.ts";
+import { collectModules, contentsOf, wantedBy } from "./closure.ts";
 import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
 import { Installs } from "./installs.ts";
 import { layerModulesOf, projectOf } from "./layers.ts";
@@ -30,9 +30,9 @@ export async function prepareUnbundled(
   const packageJson = packageJsonIn(project);
   const own = ownFiles(pkg, packageJson, context);
   const { provided = [] } = options;
-  const needs = needsOf(packageJson, project).filter(({ name }) => !isListed(provided, name));
+  const needs = wantedBy(packageJson, project).filter(({ name }) => !isListed(provided, name));
 
-  const checkout = Checkout.of(context);
+  const checkout = NodeCheckout.of(context);
   const request = { source: project, architecture: pkg.target.architecture, production: true, options };
   const [root] = checkout.lockedFoldersAbove(project);
   const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);

@@ -6,7 +6,7 @@ import type { Examination } from "../examination.ts";
 import { pythonModuleOf } from "../handlers.ts";
 import { isFixture } from "../native/binaries.ts";
 import { type Absence, ImportWalk } from "./imports.ts";
-import { Modules } from "./modules.ts";
+import { PythonModules } from "./modules.ts";
 import { type Outline, outlineOf } from "./outline.ts";
 
 const AT_LOAD = { path: "", line: 0, atLoad: true };
@@ -14,7 +14,7 @@ const AT_LOAD = { path: "", line: 0, atLoad: true };
 /** The handler, the syntax and imports of the package's own code that it loads, and the ABI of the extensions. */
 export async function checkPython(exam: Examination, runtime: string): Promise<void> {
   const { entries, pkg } = exam;
-  const modules = new Modules(entries, pkg.target);
+  const modules = new PythonModules(entries, pkg.target);
   const byPath = new Map(entries.map((entry) => [entry.path, entry]));
   const read = async (path: string): Promise<Outline | undefined> => {
     const file = byPath.get(path) as InspectedFile;
@@ -81,7 +81,7 @@ function checkHandler(exam: Examination, walk: ImportWalk, module: string, name:
   });
 }
 
-function reportAbsence(exam: Examination, absence: Absence, modules: Modules, changesPath: boolean): void {
+function reportAbsence(exam: Examination, absence: Absence, modules: PythonModules, changesPath: boolean): void {
   const { module, owner, path, line, atLoad } = absence;
   if (owner === undefined) {
     const elsewhere = modules.findElsewhere(module);
@@ -106,7 +106,7 @@ function reportAbsence(exam: Examination, absence: Absence, modules: Modules, ch
 /** An extension for another Python is an error if it is imported, and a warning if the code may do without it. */
 async function checkExtensions(
   exam: Examination,
-  modules: Modules,
+  modules: PythonModules,
   handlerModule: string | undefined,
   walk: ImportWalk,
 ): Promise<void> {

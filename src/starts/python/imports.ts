@@ -1,5 +1,5 @@
-import type { Modules } from "./modules.ts";
-import type { Import, Outline, Parsed } from "./outline.ts";
+import type { PythonModules } from "./modules.ts";
+import type { Outline, Parsed, PythonImport } from "./outline.ts";
 import { isRuntimeModule } from "./runtime-modules.ts";
 
 /** Where a module is asked for. */
@@ -24,13 +24,13 @@ export class ImportWalk {
   /** The names that were imported, found or not. */
   readonly asked = new Set<string>();
   changesPath = false;
-  readonly #modules: Modules;
+  readonly #modules: PythonModules;
   readonly #runtime: string;
   readonly #read: (path: string) => Promise<Outline | undefined>;
   readonly #enters: (path: string) => boolean;
 
   constructor(
-    modules: Modules,
+    modules: PythonModules,
     runtime: string,
     read: (path: string) => Promise<Outline | undefined>,
     enters: (path: string) => boolean,
@@ -120,7 +120,7 @@ export class ImportWalk {
 }
 
 /** Undefined for a relative import that climbs out of its package. */
-function absoluteName({ module, level }: Import, importer: string, path: string): string | undefined {
+function absoluteName({ module, level }: PythonImport, importer: string, path: string): string | undefined {
   if (level === 0) return module;
   const parts = importer.split(".");
   const kept = parts.length - level + (path.endsWith("/__init__.py") ? 1 : 0);

@@ -12,7 +12,7 @@ export interface StrayExtension {
 }
 
 /** The modules that a runtime finds among the paths of a function or of a layer. */
-export class Modules {
+export class PythonModules {
   readonly strays: StrayExtension[];
   readonly #files = new Map<string, string>();
   readonly #folders = new Set<string>();

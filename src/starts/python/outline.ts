@@ -6,7 +6,7 @@ import { type LineServer, startLineServer } from "../../system/line-server.ts";
 import { findPython } from "../interpreters.ts";
 
 /** An import that runs, and is not caught if it fails. */
-export interface Import {
+export interface PythonImport {
   module: string;
   /** The number of dots before `module`. */
   level: number;
@@ -19,7 +19,7 @@ export interface Import {
 
 export interface Parsed {
   error?: undefined;
-  imports: Import[];
+  imports: PythonImport[];
   names: string[];
   /** Whether it may have names or submodules that its text does not show. */
   isDynamic: boolean;

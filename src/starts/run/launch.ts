@@ -23,7 +23,7 @@ export interface LocalFunction {
   sdkFolder?: string | undefined;
 }
 
-export interface Folders {
+export interface RunFolders {
   root: string;
   task: string;
   opt: string;
@@ -38,7 +38,7 @@ export interface Launch {
   interpreter?: Interpreter;
 }
 
-export function foldersIn(root: string): Folders {
+export function foldersIn(root: string): RunFolders {
   return { root, task: join(root, "var", "task"), opt: join(root, "opt"), notes: join(root, "notes") };
 }
 
@@ -57,13 +57,13 @@ export function requireRunnable({ runtime, handler }: LocalFunction): void {
     throw cannotRun("its handler is a script, which a layer starts", "deploy it, and invoke the function");
 }
 
-export async function prepareLaunch(fn: LocalFunction, folders: Folders): Promise<Launch> {
+export async function prepareLaunch(fn: LocalFunction, folders: RunFolders): Promise<Launch> {
   const start = { node: launchNode, python: launchPython, provided: launchBootstrap };
   const launch = await start[familyOf(fn.runtime) as keyof typeof start](fn, folders);
   return { ...launch, env: { ...lambdaVariables(fn, folders, launch), ...launch.env, ...fn.env } };
 }
 
-async function launchNode({ runtime, env, offline, sdkFolder }: LocalFunction, folders: Folders): Promise<Launch> {
+async function launchNode({ runtime, env, offline, sdkFolder }: LocalFunction, folders: RunFolders): Promise<Launch> {
   const node = await findNode(runtime);
   const major = versionOf(runtime);
   // Lambda turns these off, unless NODE_OPTIONS asks for them.
@@ -86,7 +86,7 @@ async function launchNode({ runtime, env, offline, sdkFolder }: LocalFunction, f
   };
 }
 
-async function launchPython({ runtime, offline }: LocalFunction, folders: Folders): Promise<Launch> {
+async function launchPython({ runtime, offline }: LocalFunction, folders: RunFolders): Promise<Launch> {
   const python = await findPython(runtime);
   if (python === undefined) throw cannotRun("there is no Python on PATH", `install ${runtime}`);
   const layerFolders = [`python/lib/${runtime}/site-packages`, "python"].map((to) => join(folders.opt, to));
@@ -100,13 +100,13 @@ async function launchPython({ runtime, offline }: LocalFunction, folders: Folder
   };
 }
 
-function launchBootstrap(_fn: LocalFunction, { task, opt }: Folders): Launch {
+function launchBootstrap(_fn: LocalFunction, { task, opt }: RunFolders): Launch {
   if (process.platform === "win32") throw cannotRun("a bootstrap does not run on Windows", "use WSL");
   const command = [task, opt].map((folder) => join(folder, "bootstrap")).find(existsSync);
   return { command: command ?? join(task, "bootstrap"), args: [], env: {} };
 }
 
-function lambdaVariables(fn: LocalFunction, { root, task, opt }: Folders, { interpreter }: Launch): Variables {
+function lambdaVariables(fn: LocalFunction, { root, task, opt }: RunFolders, { interpreter }: Launch): Variables {
   const name = fn.name ?? "function";
   const region = fn.env?.AWS_REGION ?? "us-east-1";
   const programs = [

@@ -6,7 +6,7 @@ import { codeOf } from "../../system/errors.ts";
 import { withScratch } from "../../system/files/scratch.ts";
 import { type Ending, runSubprocess } from "../../system/subprocess.ts";
 import { plural } from "../../system/text.ts";
-import { cannotRun, type Folders, foldersIn, type LocalFunction, prepareLaunch, requireRunnable } from "./launch.ts";
+import { cannotRun, foldersIn, type LocalFunction, prepareLaunch, type RunFolders, requireRunnable } from "./launch.ts";
 import { type RuntimeMessage, serveRuntimeApi } from "./runtime-api.ts";
 import { unpack } from "./unpack.ts";
 
@@ -73,7 +73,7 @@ export async function withUnzipped<T>(
   });
 }
 
-async function start(run: ZipRun, folders: Folders): Promise<Omit<RunOutcome, "hasNativeCode">> {
+async function start(run: ZipRun, folders: RunFolders): Promise<Omit<RunOutcome, "hasNativeCode">> {
   const { command, args, env, interpreter } = await prepareLaunch(run, folders);
   const { event, timeoutSeconds } = run;
   writeFileSync(folders.notes, "");
@@ -164,7 +164,7 @@ function parseError(body: string, clean: (text: string) => string): FunctionErro
   }
 }
 
-function findMissed({ root, notes }: Folders, failure: string): RunOutcome["missed"] {
+function findMissed({ root, notes }: RunFolders, failure: string): RunOutcome["missed"] {
   const text = readFileSync(notes, "utf8");
   const paths = failure.match(/(?<![\w/.-])\/(opt|var\/task)\/[\w/.@-]+/g) ?? [];
   return {

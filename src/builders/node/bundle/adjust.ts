@@ -4,26 +4,26 @@ import type { NodeRead } from "../checkout.ts";
 import { findApart } from "./apart.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import { formatOfExternal } from "./interop.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import { mayStayMissing, refuseBrokenPackages, refuseCertainFailures } from "./missing.ts";
-import type { Rewrite } from "./own-code.ts";
+import type { SourceRewrite } from "./own-code.ts";
 import { findOwnNeeds, type OwnNeeds, ownTextOf } from "./own-files.ts";
 import { unresolvedIn } from "./pass.ts";
 import { importKey, type Outside } from "./plugins.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** How a pass must differ from plain esbuild for the bundle to behave as its source does. */
 export interface Adjustments extends Omit<Outside, "aliases"> {
   /** The packages that are shipped as folders, each with the reason if it has one of its own. */
   apart: Readonly<Record<string, string | null>>;
-  rewrites: Readonly<Record<string, Rewrite>>;
+  rewrites: Readonly<Record<string, SourceRewrite>>;
 }
 
 /** What the passes have shown so far. A later one no longer sees into the packages that are kept apart. */
 export interface Learned {
   own: OwnNeeds;
   /** Packages to ship although the bundle does not import them. */
-  imports: Import[];
+  imports: BundleImport[];
   loadsByName: boolean;
   /** The packages that import a file of their own which they lack. */
   incomplete: string[];
@@ -35,7 +35,7 @@ const CANNOT_BUNDLE = "code that esbuild cannot bundle";
 export const NO_ADJUSTMENTS: Adjustments = { apart: {}, rewrites: {}, commonJs: [], missing: [], typesOnly: [] };
 
 /** After a pass that failed: lets imports stay unresolved that may. */
-export function allowMissing(current: Adjustments, { pass, lookups }: Outcome, job: BundleJob): Adjustments {
+export function allowMissing(current: Adjustments, { pass, lookups }: BundledEntry, job: BundleJob): Adjustments {
   const unresolved = unresolvedIn(pass);
   const types = unresolved.filter(({ line }) => line.includes(TYPES_IMPORT));
   const missing = unresolved.filter((each) => !types.includes(each) && mayStayMissing(each, lookups, job));
@@ -47,7 +47,7 @@ export function allowMissing(current: Adjustments, { pass, lookups }: Outcome, j
 }
 
 /** After a pass that failed for this entry alone: Node may well load what esbuild refuses in a dependency. */
-export function setAsideFailures(current: Adjustments, { pass, lookups }: Outcome): Adjustments {
+export function setAsideFailures(current: Adjustments, { pass, lookups }: BundledEntry): Adjustments {
   const names = pass.errors.flatMap(
     ({ location }) => (location && lookups.packages.packageWith(pass.locate(location.file))?.name) ?? [],
   );
@@ -59,7 +59,7 @@ export function setAsideFailures(current: Adjustments, { pass, lookups }: Outcom
 export async function adjust(
   current: Adjustments,
   learned: Learned,
-  outcome: Outcome,
+  outcome: BundledEntry,
   job: BundleJob,
 ): Promise<Adjustments> {
   const { findings, lookups } = outcome;
@@ -80,7 +80,7 @@ export async function adjust(
   learned.imports.push(...apart.imports, ...unseen);
   learned.reads.push(...findings.reads, ...own.reads);
 
-  const isCommonJs = (each: Import): boolean => formatOfExternal(each, "import", lookups.packages) === "cjs";
+  const isCommonJs = (each: BundleImport): boolean => formatOfExternal(each, "import", lookups.packages) === "cjs";
   const commonJs = job.settings.format === "esm" ? findings.externals.filter(isCommonJs) : [];
   return {
     ...current,
@@ -91,7 +91,11 @@ export async function adjust(
 }
 
 /** The function's dependencies that its code names other than in an import, as in `target: "pino-pretty"`. */
-function namedInCode(own: OwnNeeds, { findings, lookups, entry }: Outcome, { request, settings }: BundleJob): Import[] {
+function namedInCode(
+  own: OwnNeeds,
+  { findings, lookups, entry }: BundledEntry,
+  { request, settings }: BundleJob,
+): BundleImport[] {
   const shipped = own.files.filter(({ path }) => /\.([cm]?js|json)$/.test(path) && !path.endsWith("package.json"));
   const texts = [
     ...findings.ownFiles

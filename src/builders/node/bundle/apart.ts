@@ -1,20 +1,20 @@
 import { dirname, join } from "node:path";
 import { packageNameOf } from "../../../starts/node/specifiers.ts";
-import { findPackage, needsOf } from "../closure.ts";
+import { findPackage, wantedBy } from "../closure.ts";
 import { installScriptOf } from "../install/scripts.ts";
 import { lockfileMissing } from "../lockfiles/lockfile.ts";
-import { DependencyUses, examine, type FileUses } from "./dependency-uses.ts";
+import { DependencyUses, type FileUses, usesOfFile } from "./dependency-uses.ts";
 import { externalsOf } from "./externals.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import type { InstalledPackage } from "./package-map.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** The dependencies of a pass that work only as folders in node_modules. */
 export interface Apart {
   /** By name. Without a reason, it is one that the others share with the bundle. */
   reasons: Record<string, string | null>;
   /** What they import, or may load by name, without depending on it. */
-  imports: Import[];
+  imports: BundleImport[];
   loadsByName: boolean;
 }
 
@@ -23,7 +23,11 @@ const NOT_DATA =
   /\.([cm]?[jt]sx?|map|md|markdown|txt|flow)$|(^|\/)(package\.json|tsconfig[^/]*|licen[cs]e[^/]*|\.[^/]*)$/i;
 
 /** `externals` are shipped already. */
-export async function findApart(outcome: Outcome, externals: readonly Import[], job: BundleJob): Promise<Apart> {
+export async function findApart(
+  outcome: BundledEntry,
+  externals: readonly BundleImport[],
+  job: BundleJob,
+): Promise<Apart> {
   const { lookups, findings, graph } = outcome;
   const reasons = new Map<InstalledPackage, string>();
   let loadsByName = false;
@@ -49,7 +53,7 @@ export async function findApart(outcome: Outcome, externals: readonly Import[], 
     if (installed === undefined) continue;
     const { name, packageJson, location } = installed;
     if (graph.packages.has(installed)) result.reasons[name] = reasons.get(installed) ?? result.reasons[name] ?? null;
-    const declared = needsOf(packageJson, place).map((need) => need.name);
+    const declared = wantedBy(packageJson, place).map((need) => need.name);
     const production = job.checkout.declaredFor(job.request.source).production;
     const others = [
       ...graph.packagesImportedBy(installed).map((other) => other.name),
@@ -83,7 +87,7 @@ function reasonFor(
 }
 
 /** Native code often comes as an optional dependency for each platform. */
-function hasPlatformAddon({ packageJson, place }: InstalledPackage, { packages }: Outcome["lookups"]): boolean {
+function hasPlatformAddon({ packageJson, place }: InstalledPackage, { packages }: BundledEntry["lookups"]): boolean {
   return Object.keys(packageJson.optionalDependencies ?? {}).some((name) => {
     const found = findPackage({ name, from: place }, packages.installs);
     return found !== undefined && packages.packageAt(found.location)?.hasAddon;
@@ -91,12 +95,12 @@ function hasPlatformAddon({ packageJson, place }: InstalledPackage, { packages }
 }
 
 /** Only what a lockfile installs can be shipped for Lambda's platform. */
-async function refuseUnlocked({ findings, lookups }: Outcome, { request, context }: BundleJob): Promise<void> {
+async function refuseUnlocked({ findings, lookups }: BundledEntry, { request, context }: BundleJob): Promise<void> {
   for (const location of context.allows("lockfile-missing") ? [] : findings.ownFiles) {
     const name = lookups.packages.split(dirname(location))?.name;
     if (name === undefined) continue;
     const needsFiles =
-      location.endsWith(".node") || (await examine(location))?.uses.some(({ kind }) => kind === "path");
+      location.endsWith(".node") || (await usesOfFile(location))?.uses.some(({ kind }) => kind === "path");
     if (needsFiles)
       throw lockfileMissing(request.source, `${name} cannot be bundled, and has to be installed beside the bundle`);
   }

@@ -7,7 +7,7 @@ import type { BuildContext, PreparedBuild } from "../../builder.ts";
 import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
-import { Checkout } from "../checkout.ts";
+import { NodeCheckout } from "../checkout.ts";
 import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
 import { layerModulesOf } from "../layers.ts";
 import type { Bundle } from "./bundle.ts";
@@ -22,7 +22,7 @@ export async function prepareBundle(
   const source = compiledSourceOf(pkg);
   const settings = settingsOf(source, pkg.target, options);
   const others = scanSources({ ...pkg, sources: source.others }, context);
-  const checkout = Checkout.of(context);
+  const checkout = NodeCheckout.of(context);
   const request = { source: source.folder, architecture: pkg.target.architecture, production: false, options };
   const [root] = checkout.lockedFoldersAbove(source.folder);
   const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);

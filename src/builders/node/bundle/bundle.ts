@@ -9,14 +9,14 @@ import type { Traced } from "../../trace.ts";
 import { bundledCopiesOf } from "../across-reads.ts";
 import type { NodeRead } from "../checkout.ts";
 import { bundledIn } from "./contents.ts";
-import { describe, MESSAGES_SHOWN } from "./failure.ts";
+import { describeMessage, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { checkLeftToLayers } from "./missing.ts";
-import { bundleParts, filesOf, type Part } from "./parts.ts";
+import { type BundlePart, bundleParts, filesOf } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
 import { refuseBundledSecrets } from "./secrets.ts";
-import type { Outcome, Settled } from "./setup.ts";
+import type { BundledEntry, FinalEntry } from "./setup.ts";
 import { shipExternals } from "./ship.ts";
 import { readsOfSiblingOutput } from "./siblings.ts";
 
@@ -68,7 +68,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
   }
 }
 
-async function readsOf({ findings, lookups, reads }: Settled, job: BundleJob): Promise<NodeRead[]> {
+async function readsOf({ findings, lookups, reads }: FinalEntry, job: BundleJob): Promise<NodeRead[]> {
   const outputs = job.checksOutput ? await readsOfSiblingOutput(findings.ownFiles, job) : [];
   // What is in the dependency cache follows from the lockfile, or from the copy that install scripts ran in.
   const inCopy = findings.ownFiles.flatMap((location) => lookups.packages.installWith(location) ?? []);
@@ -84,7 +84,7 @@ async function readsOfCopies(reads: readonly NodeRead[], { checkout, earlierRead
   return [...earlier, ...(await bundledCopiesOf(reads, checkout)).keys()].map((root) => ["copies", root]);
 }
 
-async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
+async function checkHandler({ outcome, job, exported }: BundlePart): Promise<void> {
   const { handler } = job.pkg.target;
   if (handler === undefined || exported?.includes(exportNameOf(handler) ?? "")) return;
   const [{ readCode }, { exportsOf }] = await Promise.all([
@@ -99,7 +99,7 @@ async function checkHandler({ outcome, job, exported }: Part): Promise<void> {
   requireExport(handler, outcome.labels.of(outcome.graph.start), found, job.context);
 }
 
-function gapsOf({ findings, lookups }: Outcome, { context }: BundleJob): string[] {
+function gapsOf({ findings, lookups }: BundledEntry, { context }: BundleJob): string[] {
   const read = findings.reads.filter(([kind]) => kind === "file").map(([, location]) => location);
   const stray = read.find((location) => lookups.packages.split(location) && !lookups.packages.installWith(location));
   if (stray !== undefined) {
@@ -118,7 +118,7 @@ function gapsOf({ findings, lookups }: Outcome, { context }: BundleJob): string[
   ];
 }
 
-function reportWarnings({ pass, entry, lookups, findings }: Outcome, { context }: BundleJob): void {
+function reportWarnings({ pass, entry, lookups, findings }: BundledEntry, { context }: BundleJob): void {
   if (pass.warnings.length === 0) return;
   const own = new Set([
     ...[...inputsOf(pass, entry)].map(pass.locate),
@@ -129,5 +129,5 @@ function reportWarnings({ pass, entry, lookups, findings }: Outcome, { context }
     // What `require.resolve` names is shipped, and decorator metadata asks for names that may be only types.
     .filter(({ id, location }) => id !== "require-resolve-not-external" && !location?.lineText.includes(TYPES_IMPORT));
   for (const warning of warnings.slice(0, MESSAGES_SHOWN))
-    context.warn("bundler-warning", describe(warning, pass, lookups));
+    context.warn("bundler-warning", describeMessage(warning, pass, lookups));
 }

@@ -1,11 +1,11 @@
 import { sizeOf } from "../../../archive/package-file.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { licenseOf } from "../package-json.ts";
-import type { Part } from "./parts.ts";
+import type { BundlePart } from "./parts.ts";
 import { outputFor } from "./pass.ts";
 
 /** The installed packages that have code in one bundle. */
-export function bundledIn({ job, outcome, files: [bundle] }: Part): ContainedPackage[] {
+export function bundledIn({ job, outcome, files: [bundle] }: BundlePart): ContainedPackage[] {
   const { graph, pass, entry } = outcome;
   // esbuild counts bytes before they are minified.
   const scale = Math.min(1, (bundle ? sizeOf(bundle) : 0) / (outputFor(pass, entry).bytes || 1));
@@ -22,6 +22,6 @@ export function bundledIn({ job, outcome, files: [bundle] }: Part): ContainedPac
 }
 
 /** The user's files by their paths, and packages by their names. */
-export function namesAlong(paths: readonly string[], { graph, labels }: Part["outcome"]): string[] {
+export function namesAlong(paths: readonly string[], { graph, labels }: BundlePart["outcome"]): string[] {
   return [...new Set(paths.map((path) => graph.packageOf(path)?.name ?? labels.of(path)))];
 }

@@ -1,19 +1,19 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { mayHaveUses } from "../../../starts/node/code/hints.ts";
-import type { Use } from "../../../starts/node/code/uses.ts";
+import type { RuntimeUse } from "../../../starts/node/code/uses.ts";
 import type { BuildContext } from "../../builder.ts";
-import type { Modules } from "../install/modules.ts";
+import type { NodeModules } from "../install/modules.ts";
 
 const LABEL = "uses 1";
 
 export interface FileUses {
-  uses: Use[];
+  uses: RuntimeUse[];
   /** Whether it asks if there is a `__dirname`, and so expects to be bundled at times. */
   asksFirst: boolean;
 }
 
-const byInstall = new WeakMap<Modules, DependencyUses>();
+const byInstall = new WeakMap<NodeModules, DependencyUses>();
 
 /** What the files of an install need at run time. An install never changes, so each file is looked at once. */
 export class DependencyUses {
@@ -23,13 +23,13 @@ export class DependencyUses {
   readonly #known: Record<string, FileUses | null>;
   #isSaved = true;
 
-  private constructor({ folder }: Modules, { cache }: BuildContext) {
+  private constructor({ folder }: NodeModules, { cache }: BuildContext) {
     this.#folder = folder;
     this.#entry = `uses/${basename(folder)}`;
     this.#known = cache.read<Record<string, FileUses | null>>(this.#entry, `${LABEL} ${folder}`)?.value ?? {};
   }
 
-  static of(install: Modules, context: BuildContext): DependencyUses {
+  static of(install: NodeModules, context: BuildContext): DependencyUses {
     const uses = byInstall.get(install) ?? new DependencyUses(install, context);
     byInstall.set(install, uses);
     return uses;
@@ -40,7 +40,7 @@ export class DependencyUses {
     for (const location of locations) {
       const path = location.slice(this.#folder.length);
       if (this.#known[path] === undefined) {
-        this.#known[path] = await examine(location);
+        this.#known[path] = await usesOfFile(location);
         this.#isSaved = false;
       }
       if (this.#known[path]) found.set(location, this.#known[path]);
@@ -51,7 +51,7 @@ export class DependencyUses {
   }
 }
 
-export async function examine(location: string): Promise<FileUses | null> {
+export async function usesOfFile(location: string): Promise<FileUses | null> {
   const text = /\.[cm]?js$/.test(location) ? readFileSync(location, "utf8") : "";
   if (!mayHaveUses(text)) return null;
   const [{ parseCode }, { usesIn }] = await Promise.all([
@@ -60,7 +60,7 @@ export async function examine(location: string): Promise<FileUses | null> {
   ]);
   const program = parseCode(text);
   // What cannot be read might do anything.
-  const uses: Use[] = program ? usesIn(program).uses : [{ kind: "computed" }];
+  const uses: RuntimeUse[] = program ? usesIn(program).uses : [{ kind: "computed" }];
   const distinct = [...new Map(uses.map((use) => [JSON.stringify(use), use])).values()];
   return uses.length > 0 ? { uses: distinct, asksFirst: /typeof __dirname/.test(text) } : null;
 }

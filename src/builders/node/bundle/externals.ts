@@ -1,13 +1,13 @@
 import { dirname, join } from "node:path";
 import { isListed, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { compareText } from "../../../system/text.ts";
-import { findPackage, type Need } from "../closure.ts";
+import { findPackage, type WantedPackage } from "../closure.ts";
 import { packageJsonIn } from "../package-json.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import type { PackageMap } from "./package-map.ts";
 
 /** An external package, and the real folders whose code imports that version of it. */
-export interface External extends Need {
+export interface External extends WantedPackage {
   importers: string[];
 }
 
@@ -16,10 +16,10 @@ export interface External extends Need {
  * by a computed name. `optional` ones are shipped if they are installed. The function's own version keeps the name, and any other gets a folder `<name>@<version>`.
  */
 export function externalsOf(
-  imports: readonly Import[],
+  imports: readonly BundleImport[],
   packages: PackageMap,
   { request, settings }: BundleJob,
-  optional: readonly Import[] = [],
+  optional: readonly BundleImport[] = [],
 ): External[] {
   const { source, options } = request;
   const named = (options.external ?? []).filter((pattern) => !pattern.includes("*"));

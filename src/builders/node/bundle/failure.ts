@@ -10,7 +10,7 @@ import { installScriptOf, scriptNeeded } from "../install/scripts.ts";
 import { lockfileMissing, lockfileStale } from "../lockfiles/lockfile.ts";
 import { packageJsonIn, rangesOf } from "../package-json.ts";
 import { siblingUnbuilt } from "../siblings.ts";
-import type { Import } from "./job.ts";
+import type { BundleImport } from "./job.ts";
 import { labelOf } from "./labels.ts";
 import type { Lookups } from "./lookups.ts";
 import { type Pass, unresolvedIn } from "./pass.ts";
@@ -18,11 +18,11 @@ import { type Pass, unresolvedIn } from "./pass.ts";
 export const MESSAGES_SHOWN = 10;
 
 /** It does not name the entry, so that twenty packages with one broken library have one failure. */
-export async function explainFailure(pass: Pass, lookups: Lookups): Promise<ShipError> {
+export async function explainPass(pass: Pass, lookups: Lookups): Promise<ShipError> {
   const text = pass.errors.map((message) => message.text).join("\n");
   const detail = pass.errors
     .slice(0, MESSAGES_SHOWN)
-    .map((message) => describe(message, pass, lookups))
+    .map((message) => describeMessage(message, pass, lookups))
     .join("\n");
   const [unresolved] = unresolvedIn(pass);
   const known = unresolved && (await explainImport(unresolved, lookups));
@@ -39,14 +39,14 @@ export async function explainFailure(pass: Pass, lookups: Lookups): Promise<Ship
   return new ShipError({ code: "build-failed", message: "esbuild could not bundle it", detail, fix });
 }
 
-export function describe({ text, location }: Message, { locate }: Pass, lookups: Lookups): string {
+export function describeMessage({ text, location }: Message, { locate }: Pass, lookups: Lookups): string {
   if (!location) return redact(text);
   const file = locate(location.file);
   const name = lookups.isDependency(file) ? labelOf(file, lookups) : displayPath(lookups.packages.placeOf(file));
   return redact(`${name}:${location.line}:${location.column + 1}: ${text}`);
 }
 
-export function namesPackage({ importer, specifier }: Import, lookups: Lookups): boolean {
+export function namesPackage({ importer, specifier }: BundleImport, lookups: Lookups): boolean {
   const isAlias =
     !lookups.isDependency(importer) &&
     lookups
@@ -56,7 +56,7 @@ export function namesPackage({ importer, specifier }: Import, lookups: Lookups):
   return /^(@[\w-]|\w)/.test(specifier) && !isPath(specifier) && !isAlias;
 }
 
-async function explainImport(unresolved: Import, lookups: Lookups): Promise<ShipError | undefined> {
+async function explainImport(unresolved: BundleImport, lookups: Lookups): Promise<ShipError | undefined> {
   const { importer, specifier } = unresolved;
   if (lookups.isDependency(importer) || !namesPackage(unresolved, lookups)) return undefined;
   const folder = lookups.packages.placeOf(dirname(importer));

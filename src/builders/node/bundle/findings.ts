@@ -7,7 +7,7 @@ import type { NodeRead } from "../checkout.ts";
 import type { Answer } from "../locked-reads.ts";
 import { packageJsonIn } from "../package-json.ts";
 import type { Adjustments } from "./adjust.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import type { Looked, Lookups } from "./lookups.ts";
 import { splitAtPackage } from "./package-map.ts";
 import { inputsOf, isVirtual, type Pass, unresolvedIn } from "./pass.ts";
@@ -15,16 +15,16 @@ import { importKey } from "./plugins.ts";
 import type { Tsconfig } from "./tsconfig.ts";
 
 /** What a pass shows about one of its entries, or about one file. */
-export interface Findings {
+export interface PassFindings {
   /** The user's own files that were read. */
   ownFiles: string[];
   /** The names of the installed packages that were read or looked for. */
   packageNames: string[];
   /** The imports of `external` packages. */
-  externals: Import[];
+  externals: BundleImport[];
   /** The imports that do not resolve, and those of `provided` packages. */
-  missing: Import[];
-  provided: Import[];
+  missing: BundleImport[];
+  provided: BundleImport[];
   tsconfigs: Tsconfig[];
   reads: NodeRead[];
   answers: Answer[];
@@ -32,7 +32,7 @@ export interface Findings {
   redirects: string[];
 }
 
-type FileFindings = Promise<Partial<Findings>>;
+type FileFindings = Promise<Partial<PassFindings>>;
 
 const SDK = /^@?aws-sdk\b/;
 
@@ -59,7 +59,7 @@ export class Examiner {
   }
 
   /** `source` is the package's folder. */
-  async examine(entry: string, source: string): Promise<Findings> {
+  async examine(entry: string, source: string): Promise<PassFindings> {
     const pass = this.#pass;
     const read = new Set<FileFindings>();
     for (const path of inputsOf(pass, entry)) read.add(remember(this.#files, path, () => this.#ofInput(path)));
@@ -99,10 +99,11 @@ export class Examiner {
       : this.#ofFile(location, this.#importsOf(path));
   }
 
-  async #ofFile(location: string, allImports: readonly Import[]): Promise<Partial<Findings>> {
+  async #ofFile(location: string, allImports: readonly BundleImport[]): Promise<Partial<PassFindings>> {
     const lookups = this.#lookups;
-    const isProvided = ({ specifier }: Import): boolean => !isPath(specifier) && isListed(this.#provided, specifier);
-    const isInRuntime = (each: Import): boolean =>
+    const isProvided = ({ specifier }: BundleImport): boolean =>
+      !isPath(specifier) && isListed(this.#provided, specifier);
+    const isInRuntime = (each: BundleImport): boolean =>
       !each.resolved &&
       this.#pass.errors.length === 0 &&
       !lookups.isDependency(location) &&
@@ -152,35 +153,37 @@ export class Examiner {
     };
   }
 
-  #importsOf(path: string): Import[] {
+  #importsOf(path: string): BundleImport[] {
     const { metafile, locate } = this.#pass;
-    return (metafile.inputs[path]?.imports ?? []).flatMap(({ original, path: target, external, kind }): Import[] => {
-      // For an external, the metafile has only the name that `outsidePlugin` gave it.
-      const specifier = original ?? target.replace(/^((?:@[^/]+\/)?\w[^/@]*)@[^/]*/, "$1");
-      // What esbuild dropped as an unused import of types is listed as external too, and so is a pattern.
-      const found = {
-        importer: locate(path),
-        specifier,
-        resolved: external || isVirtual(target) ? undefined : locate(target),
-      };
-      const isUnused =
-        external &&
-        kind === "import-statement" &&
-        !isListed([...this.#external, ...this.#provided], specifier) &&
-        !this.#missing.includes(importKey(found)) &&
-        !SDK.test(specifier) &&
-        !specifier.includes("*");
-      return isUnused || specifier.startsWith("node:") || specifier === "<runtime>" ? [] : [found];
-    });
+    return (metafile.inputs[path]?.imports ?? []).flatMap(
+      ({ original, path: target, external, kind }): BundleImport[] => {
+        // For an external, the metafile has only the name that `outsidePlugin` gave it.
+        const specifier = original ?? target.replace(/^((?:@[^/]+\/)?\w[^/@]*)@[^/]*/, "$1");
+        // What esbuild dropped as an unused import of types is listed as external too, and so is a pattern.
+        const found = {
+          importer: locate(path),
+          specifier,
+          resolved: external || isVirtual(target) ? undefined : locate(target),
+        };
+        const isUnused =
+          external &&
+          kind === "import-statement" &&
+          !isListed([...this.#external, ...this.#provided], specifier) &&
+          !this.#missing.includes(importKey(found)) &&
+          !SDK.test(specifier) &&
+          !specifier.includes("*");
+        return isUnused || specifier.startsWith("node:") || specifier === "<runtime>" ? [] : [found];
+      },
+    );
   }
 }
 
 /** With each item once. */
-function merged(parts: readonly Partial<Findings>[]): Findings {
-  const all = <Key extends keyof Findings>(key: Key): Findings[Key] => {
+function merged(parts: readonly Partial<PassFindings>[]): PassFindings {
+  const all = <Key extends keyof PassFindings>(key: Key): PassFindings[Key] => {
     const items = new Set<unknown>();
     for (const part of parts) part[key]?.forEach((item) => void items.add(item));
-    return [...items] as Findings[Key];
+    return [...items] as PassFindings[Key];
   };
   return {
     ownFiles: all("ownFiles"),
@@ -196,12 +199,12 @@ function merged(parts: readonly Partial<Findings>[]): Findings {
   };
 }
 
-function toPart({ reads, answers }: Looked): Partial<Findings> {
+function toPart({ reads, answers }: Looked): Partial<PassFindings> {
   return { reads, answers };
 }
 
 /** What a dependency declares is covered by the signature of whatever brought it in. Anything else is not. */
-async function lookAsDependency({ importer, specifier, resolved }: Import, lookups: Lookups): Promise<Looked> {
+async function lookAsDependency({ importer, specifier, resolved }: BundleImport, lookups: Lookups): Promise<Looked> {
   const { packages, checkout } = lookups;
   const { folder = "", name: own = "" } = splitAtPackage(importer) ?? {};
   const name = packageNameOf(specifier);

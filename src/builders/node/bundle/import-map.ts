@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isFile } from "../../../system/files/lookup.ts";
 import { ancestors, relativePath } from "../../../system/files/paths.ts";
 import { packageJsonIn } from "../package-json.ts";
-import type { Folders, PackageMap } from "./package-map.ts";
+import type { PackageMap, PackagesByFolder } from "./package-map.ts";
 
 export interface MapExtras {
   /** The real folders of packages that a tsconfig extends. */
@@ -36,7 +36,7 @@ export function writeImportMap(folder: string, packages: PackageMap, extras: Map
   // Nearly every folder sees the root's packages, so those are listed once.
   const [first] = packages.governing;
   const pool = first?.folders.get(first.lockfile.root);
-  const addImporter = (location: string, place: string, among: readonly Folders[]): void => {
+  const addImporter = (location: string, place: string, among: readonly PackagesByFolder[]): void => {
     const visible = new Map<string, string>();
     const levels = [...ancestors(place)].reverse().flatMap((above) => among.flatMap((each) => each.get(above) ?? []));
     for (const level of levels) {
@@ -47,7 +47,7 @@ export function writeImportMap(folder: string, packages: PackageMap, extras: Map
     importers.push({ packageLocation: pathOf(location), packageDependencies: dependenciesOf(visible) });
   };
 
-  const own: Folders = new Map(
+  const own: PackagesByFolder = new Map(
     extras.selfImporting.map((project) => [project, new Map([[packageJsonIn(project).name ?? "", project]])]),
   );
   const all = [...packages.governing.map(({ folders }) => folders), own];

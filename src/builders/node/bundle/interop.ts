@@ -3,14 +3,18 @@ import { type PathConditions, resolveExports } from "resolve-pkg-maps";
 import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import { findPackage } from "../closure.ts";
 import { packageJsonIn } from "../package-json.ts";
-import type { Import } from "./job.ts";
+import type { BundleImport } from "./job.ts";
 import type { PackageMap } from "./package-map.ts";
 import { formatOf } from "./settings.ts";
 
 type Condition = "import" | "require";
 
 /** Of the file that `fileOfExternal` finds. */
-export function formatOfExternal(each: Import, condition: Condition, packages: PackageMap): "cjs" | "esm" | undefined {
+export function formatOfExternal(
+  each: BundleImport,
+  condition: Condition,
+  packages: PackageMap,
+): "cjs" | "esm" | undefined {
   const found = fileOfExternal(each, condition, packages);
   if (found === undefined) return undefined;
   return /\.(json|node)$/.test(found.path) ? "cjs" : formatOf(join(found.folder, found.path));
@@ -18,7 +22,7 @@ export function formatOfExternal(each: Import, condition: Condition, packages: P
 
 /** What Node finds for an import of a shipped package. Undefined if the package does not export it that way. */
 export function fileOfExternal(
-  { importer, specifier }: Import,
+  { importer, specifier }: BundleImport,
   condition: Condition,
   packages: PackageMap,
 ): { folder: string; path: string } | undefined {

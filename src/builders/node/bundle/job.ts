@@ -2,9 +2,9 @@ import type { LayerModules } from "../../../starts/node/absent-imports.ts";
 import type { ReadList } from "../../../store/records/reads.ts";
 import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
-import type { Checkout } from "../checkout.ts";
+import type { NodeCheckout } from "../checkout.ts";
 import type { InstallRequest } from "../install/inputs.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import type { BundleSettings } from "./settings.ts";
 
 /** One package to bundle. */
@@ -20,17 +20,17 @@ export interface BundleJob {
   /** The paths of the package's other sources, which win over files that the code is found to load. */
   taken: ReadonlySet<string>;
   /** The one nearest to its source. */
-  lockfile: Lockfile | undefined;
+  lockfile: NodeLockfile | undefined;
   /** Whether to hold a workspace package's output against its sources. `before` is trusted to have made it. */
   checksOutput: boolean;
   /** What its last build read, as far as that is known. */
   earlierReads: ReadList;
-  checkout: Checkout;
+  checkout: NodeCheckout;
   context: BuildContext;
 }
 
 /** An import that esbuild met. */
-export interface Import {
+export interface BundleImport {
   /** A real location: in the checkout, or in the dependency cache. */
   importer: string;
   specifier: string;

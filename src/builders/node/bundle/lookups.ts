@@ -3,10 +3,10 @@ import { dirname, join, resolve } from "node:path";
 import { type PathConditions, type PathConditionsMap, resolveExports, resolveImports } from "resolve-pkg-maps";
 import { isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { isFolder } from "../../../system/files/lookup.ts";
-import type { Checkout, NodeRead } from "../checkout.ts";
+import type { NodeCheckout, NodeRead } from "../checkout.ts";
 import { type Answer, askLockfiles, readsOfAnswers } from "../locked-reads.ts";
 import { packageJsonIn } from "../package-json.ts";
-import type { Import } from "./job.ts";
+import type { BundleImport } from "./job.ts";
 import { type PackageMap, splitAtPackage } from "./package-map.ts";
 import { isBelowNodeModules } from "./surroundings.ts";
 import { NO_TSCONFIG, readTsconfig, type Tsconfig } from "./tsconfig.ts";
@@ -27,12 +27,12 @@ export interface Looked {
  */
 export class Lookups {
   readonly packages: PackageMap;
-  readonly checkout: Checkout;
+  readonly checkout: NodeCheckout;
   readonly #conditions: readonly string[];
   readonly #tsconfigs = new Map<string, Tsconfig>();
   readonly #imports = new Map<string, Promise<Looked>>();
 
-  constructor(packages: PackageMap, checkout: Checkout, conditions: readonly string[]) {
+  constructor(packages: PackageMap, checkout: NodeCheckout, conditions: readonly string[]) {
     this.packages = packages;
     this.checkout = checkout;
     this.#conditions = conditions;
@@ -65,7 +65,7 @@ export class Lookups {
   }
 
   /** For an import of the user's code. */
-  of({ importer, specifier }: Import): Promise<Looked> {
+  of({ importer, specifier }: BundleImport): Promise<Looked> {
     const key = `${dirname(importer)}\0${specifier}`;
     const looked = this.#imports.get(key) ?? this.#look(importer, specifier);
     this.#imports.set(key, looked);

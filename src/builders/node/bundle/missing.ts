@@ -8,14 +8,14 @@ import { quote } from "../../../system/text.ts";
 import { installScriptOf } from "../install/scripts.ts";
 import { namesPackage } from "./failure.ts";
 import { fileOfExternal, formatOfExternal } from "./interop.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import { labelOf } from "./labels.ts";
 import type { Lookups } from "./lookups.ts";
 import { outputFor } from "./pass.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** Whether an import that esbuild could not resolve is left for run time, to be judged once the bundle is made. */
-export function mayStayMissing(unresolved: Import, lookups: Lookups, { layers, settings }: BundleJob): boolean {
+export function mayStayMissing(unresolved: BundleImport, lookups: Lookups, { layers, settings }: BundleJob): boolean {
   const { importer, specifier } = unresolved;
   if (lookups.isDependency(importer)) return true;
   if (!namesPackage(unresolved, lookups)) return false;
@@ -28,7 +28,7 @@ export function mayStayMissing(unresolved: Import, lookups: Lookups, { layers, s
 }
 
 /** The user's own imports that are left to the layers. */
-export async function checkLeftToLayers(outcome: Outcome, job: BundleJob): Promise<void> {
+export async function checkLeftToLayers(outcome: BundledEntry, job: BundleJob): Promise<void> {
   const { findings, lookups, pass, entry } = outcome;
   const { layers, settings, context } = job;
   const kept = outputFor(pass, entry).imports.map(({ path }) => path);
@@ -47,7 +47,7 @@ export async function checkLeftToLayers(outcome: Outcome, job: BundleJob): Promi
 
 /** A dependency may import what is not installed, as long as loading the handler does not come to that import. */
 export async function refuseCertainFailures(
-  outcome: Outcome,
+  outcome: BundledEntry,
   job: BundleJob,
   isJudgedLater: (name: string) => boolean,
 ): Promise<void> {
@@ -75,7 +75,7 @@ export async function refuseCertainFailures(
 /** For packages that are kept apart, and in which esbuild met a fault: Node may meet the same one. */
 export async function refuseBrokenPackages(
   names: ReadonlySet<string>,
-  outcome: Outcome,
+  outcome: BundledEntry,
   job: BundleJob,
 ): Promise<void> {
   const code = "import-missing";
@@ -110,7 +110,7 @@ export async function refuseBrokenPackages(
 }
 
 /** Whether loading the handler comes to this import, whatever happens. */
-async function isAlwaysReached(target: Omit<Import, "resolved">, outcome: Outcome): Promise<boolean> {
+async function isAlwaysReached(target: Omit<BundleImport, "resolved">, outcome: BundledEntry): Promise<boolean> {
   const { graph, pass } = outcome;
   if (!(await alwaysLoads(target.importer, target.specifier, outcome))) return false;
   const reached = new Set(graph.paths.filter((each) => pass.locate(each) === target.importer));
@@ -126,11 +126,11 @@ async function isAlwaysReached(target: Omit<Import, "resolved">, outcome: Outcom
   return false;
 }
 
-async function alwaysLoads(location: string, specifier: string, outcome: Outcome): Promise<boolean> {
+async function alwaysLoads(location: string, specifier: string, outcome: BundledEntry): Promise<boolean> {
   return (await loadsOf(location, outcome)).some((load) => load.specifier === specifier && load.when === "always");
 }
 
-function loadsOf(location: string, { lookups }: Outcome): Promise<Load[]> {
+function loadsOf(location: string, { lookups }: BundledEntry): Promise<Load[]> {
   return lookups.checkout.onDisk(["loads", location], async (): Promise<Load[]> => {
     const [{ readCode }, { loadsIn }] = await Promise.all([
       import("./own-code.ts"),

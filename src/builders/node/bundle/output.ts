@@ -7,10 +7,10 @@ import { BESIDE_BUNDLE, besideBundle, inlineNameHelper, PLAIN_EXPORTS, tryEnding
 import type { BundleJob } from "./job.ts";
 import { META } from "./options.ts";
 import { CLIMB, outputFor } from "./pass.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** One entry's share of a pass. */
-export interface Made {
+export interface BundleFiles {
   /** Under the names that they have in the zip. The bundle comes first. */
   files: PackageFile[];
   /** The names that an entry which is an ES module exports. Undefined for CommonJS. */
@@ -31,7 +31,7 @@ const OUR_NAMES = new RegExp(`${META}|${BESIDE_BUNDLE}`, "g");
 // esbuild leaves import.meta empty in CommonJS, where the ES modules that were bundled still use it.
 const IMPORT_META = `var ${META} = { url: require("node:url").pathToFileURL(__filename).href, dirname: __dirname, filename: __filename };`;
 
-export async function outputOf(outcome: Outcome, job: BundleJob): Promise<Made> {
+export async function outputOf(outcome: BundledEntry, job: BundleJob): Promise<BundleFiles> {
   const { pass, entry, labels } = outcome;
   const { outfile } = job.settings;
   const { name, cssBundle, imports } = outputFor(pass, entry);
@@ -60,7 +60,7 @@ export async function outputOf(outcome: Outcome, job: BundleJob): Promise<Made> 
   return { files, exported: exportedBy(written.code, outcome, job) };
 }
 
-function exportedBy(code: ByteText, { pass, entry }: Outcome, { settings }: BundleJob): Made["exported"] {
+function exportedBy(code: ByteText, { pass, entry }: BundledEntry, { settings }: BundleJob): BundleFiles["exported"] {
   const { entryPoint, exports } = outputFor(pass, entry);
   const format = pass.metafile.inputs[entryPoint]?.format;
   if (settings.format === "esm") return format === "cjs" ? undefined : exports;
@@ -71,7 +71,7 @@ function exportedBy(code: ByteText, { pass, entry }: Outcome, { settings }: Bund
   return [...list.matchAll(/^ {2}(\.{3}|[\w$]+)/gm)].map(([, name]) => name as string);
 }
 
-function correct({ code, map }: Code, { pass, entry, labels }: Outcome, { settings }: BundleJob): Code {
+function correct({ code, map }: Code, { pass, entry, labels }: BundledEntry, { settings }: BundleJob): Code {
   const edits = [...labels.editsIn(code), ...inlineNameHelper(code), ...tryEndingsInPatterns(code)];
   const isCommonJs = settings.format === "cjs";
   const { entryPoint } = outputFor(pass, entry);

@@ -11,7 +11,7 @@ import { loaderOfMatches } from "./linked-patterns.ts";
 import type { Lookups } from "./lookups.ts";
 
 /** How one of the user's files is changed on its way into the bundle. */
-export interface Rewrite {
+export interface SourceRewrite {
   /** Where the file would be in the zip, from the bundle's folder. */
   place?: string;
   hasDecoratorMetadata?: true;
@@ -46,7 +46,7 @@ export async function readCode(
 
 export async function rewrite(
   location: string,
-  { place, hasDecoratorMetadata, matches }: Rewrite,
+  { place, hasDecoratorMetadata, matches }: SourceRewrite,
   lookups: Lookups,
 ): Promise<{ contents: string; loader: Loader }> {
   let contents = readFileSync(location, "utf8");

@@ -2,14 +2,14 @@ import { readFileSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { mayHaveUses, mayHaveWorkingPaths } from "../../../starts/node/code/hints.ts";
-import type { Use } from "../../../starts/node/code/uses.ts";
+import type { RuntimeUse } from "../../../starts/node/code/uses.ts";
 import { commonFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
-import type { BundleJob, Import } from "./job.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
 import type { Lookups } from "./lookups.ts";
-import type { Rewrite } from "./own-code.ts";
-import type { Outcome } from "./setup.ts";
+import type { SourceRewrite } from "./own-code.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** What the user's own code in a bundle needs at run time. */
 export interface OwnNeeds {
@@ -18,9 +18,9 @@ export interface OwnNeeds {
   /** To bundle by themselves, such as workers: the source of each path in the zip. */
   scripts: Map<string, string>;
   /** Of packages, where esbuild does not see them. */
-  imports: Import[];
+  imports: BundleImport[];
   loadsByName: boolean;
-  rewrites: Record<string, Rewrite>;
+  rewrites: Record<string, SourceRewrite>;
   reads: NodeRead[];
 }
 
@@ -33,7 +33,7 @@ export function noNeeds(): OwnNeeds {
   return { files: [], scripts: new Map(), imports: [], loadsByName: false, rewrites: {}, reads: [] };
 }
 
-export async function findOwnNeeds(outcome: Outcome, job: BundleJob): Promise<OwnNeeds> {
+export async function findOwnNeeds(outcome: BundledEntry, job: BundleJob): Promise<OwnNeeds> {
   const { findings, lookups } = outcome;
   const needs = noNeeds();
   for (const location of findings.ownFiles.filter((each) => CODE.test(each) && !lookups.packages.split(each))) {
@@ -66,7 +66,12 @@ export function ownTextOf(location: string, { checkout }: Lookups): string {
 }
 
 /** The working folder is taken to be the package's source, whose files keep their paths in the zip. */
-async function addWorkingPaths(needs: OwnNeeds, importer: string, outcome: Outcome, job: BundleJob): Promise<void> {
+async function addWorkingPaths(
+  needs: OwnNeeds,
+  importer: string,
+  outcome: BundledEntry,
+  job: BundleJob,
+): Promise<void> {
   const { lookups } = outcome;
   const paths = await lookups.checkout.onDisk(["working paths", importer], async (): Promise<string[]> => {
     const [{ readCode }, { workingPathsIn }] = await Promise.all([
@@ -88,8 +93,8 @@ async function addWorkingPaths(needs: OwnNeeds, importer: string, outcome: Outco
 async function addUses(
   needs: OwnNeeds,
   importer: string,
-  uses: readonly Use[],
-  outcome: Outcome,
+  uses: readonly RuntimeUse[],
+  outcome: BundledEntry,
   job: BundleJob,
 ): Promise<void> {
   const { findTargets, asJavaScript } = await import("./targets.ts");

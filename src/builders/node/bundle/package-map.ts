@@ -3,27 +3,27 @@ import type { PackageFile } from "../../../archive/package-file.ts";
 import { ancestors, isWithin } from "../../../system/files/paths.ts";
 import { remember } from "../../../system/memo.ts";
 import type { BuildContext } from "../../builder.ts";
-import type { Modules } from "../install/modules.ts";
+import type { NodeModules } from "../install/modules.ts";
 import { originalsOf } from "../instances.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import { idsNamed } from "../lockfiles/signature.ts";
 import { type PackageJson, packageJsonIn } from "../package-json.ts";
 
 /** A lockfile that governs some of a bundle's files. It is installed only once a package is imported from it. */
 export interface Governing {
-  lockfile: Lockfile;
-  modules: Modules | undefined;
+  lockfile: NodeLockfile;
+  modules: NodeModules | undefined;
 }
 
 /** By the folder that would hold a node_modules folder: the real location of each package in it. */
-export type Folders = Map<string, Map<string, string>>;
+export type PackagesByFolder = Map<string, Map<string, string>>;
 
 export interface InstalledPackage {
   /** Of its folder, by which it is imported. */
   name: string;
   place: string;
   location: string;
-  install: Modules;
+  install: NodeModules;
   packageJson: PackageJson;
   files: readonly PackageFile[];
   /** Whether it has native code, or the recipe for it. */
@@ -32,14 +32,14 @@ export interface InstalledPackage {
 
 /** What the node_modules folders of the checkout would hold after a clean install, and where that really is. */
 export class PackageMap {
-  readonly governing: readonly (Governing & { folders: Folders })[];
-  readonly installs: readonly Modules[];
+  readonly governing: readonly (Governing & { folders: PackagesByFolder })[];
+  readonly installs: readonly NodeModules[];
   readonly #byPlace = new Map<string, InstalledPackage>();
   readonly #byFolder = new Map<string, InstalledPackage | undefined>();
 
   readonly #workspace: string;
 
-  private constructor(governing: readonly (Governing & { folders: Folders })[], workspace: string) {
+  private constructor(governing: readonly (Governing & { folders: PackagesByFolder })[], workspace: string) {
     this.#workspace = workspace;
     this.governing = governing;
     this.installs = governing.flatMap(({ modules }) => modules ?? []);
@@ -52,7 +52,7 @@ export class PackageMap {
     );
   }
 
-  get lockfiles(): Lockfile[] {
+  get lockfiles(): NodeLockfile[] {
     return this.governing.map(({ lockfile }) => lockfile);
   }
 
@@ -67,7 +67,7 @@ export class PackageMap {
     return found && isWithin(join(found.folder, "node_modules", found.name), this.#workspace) ? undefined : found;
   }
 
-  installWith(location: string): Modules | undefined {
+  installWith(location: string): NodeModules | undefined {
     return this.installs.find(({ folder }) => location.startsWith(folder + sep) || location === folder);
   }
 
@@ -127,12 +127,12 @@ export function splitAtPackage(path: string): { folder: string; name: string; re
   return folder === undefined || name === undefined ? undefined : { folder, name: name.replace("\\", "/"), rest };
 }
 
-function placesNamed({ packages }: Modules, names: ReadonlySet<string> | undefined): string[] {
+function placesNamed({ packages }: NodeModules, names: ReadonlySet<string> | undefined): string[] {
   return [...packages.keys()].filter((place) => names?.has(splitAtPackage(place)?.name ?? "") ?? true);
 }
 
-async function foldersOf({ lockfile, modules }: Governing, context: BuildContext): Promise<Folders> {
-  const folders: Folders = new Map([...lockfile.projects.keys()].map((folder) => [folder, new Map()]));
+async function foldersOf({ lockfile, modules }: Governing, context: BuildContext): Promise<PackagesByFolder> {
+  const folders: PackagesByFolder = new Map([...lockfile.projects.keys()].map((folder) => [folder, new Map()]));
   const add = (place: string, location: string): void => {
     const { folder = "", name = "" } = splitAtPackage(place) ?? {};
     folders.set(folder, (folders.get(folder) ?? new Map()).set(name, location));

@@ -6,24 +6,24 @@ import { ShipError } from "../../../system/errors.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import { quote } from "../../../system/text.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";
-import { explainFailure } from "./failure.ts";
+import { explainPass } from "./failure.ts";
 import { formatOfExternal } from "./interop.ts";
-import type { BundleJob, Import } from "./job.ts";
-import { type Made, outputOf } from "./output.ts";
+import type { BundleImport, BundleJob } from "./job.ts";
+import { type BundleFiles, outputOf } from "./output.ts";
 import { outputFor } from "./pass.ts";
 import { formatOf } from "./settings.ts";
-import { runEsbuild, type Settled } from "./setup.ts";
+import { type FinalEntry, runEsbuild } from "./setup.ts";
 
 /** One bundle of a package: the handler's, or that of a file which is run by its path, such as a worker. */
-export interface Part extends Made {
+export interface BundlePart extends BundleFiles {
   job: BundleJob;
-  outcome: Settled;
+  outcome: FinalEntry;
 }
 
 /** The handler's comes first. */
-export async function bundleParts(job: BundleJob): Promise<[Part, ...Part[]]> {
+export async function bundleParts(job: BundleJob): Promise<[BundlePart, ...BundlePart[]]> {
   const main = await bundleHandler(job);
-  const parts: [Part, ...Part[]] = [main];
+  const parts: [BundlePart, ...BundlePart[]] = [main];
   const taken = new Set([main.job.settings.outfile, ...job.taken]);
   const isInModule = main.job.settings.format === "esm" && formatOf(main.outcome.entry) === "esm";
   for (const { outcome } of parts) {
@@ -45,7 +45,7 @@ export async function bundleParts(job: BundleJob): Promise<[Part, ...Part[]]> {
   return parts;
 }
 
-async function bundleHandler(job: BundleJob): Promise<Part> {
+async function bundleHandler(job: BundleJob): Promise<BundlePart> {
   const outcome = await bundleOne(job);
   const { pass, graph } = outcome;
   const isFreeToChoose =
@@ -56,7 +56,7 @@ async function bundleHandler(job: BundleJob): Promise<Part> {
   return finish(asModule, await bundleOne(asModule));
 }
 
-async function bundleOne(job: BundleJob): Promise<Settled> {
+async function bundleOne(job: BundleJob): Promise<FinalEntry> {
   const outcome = await runEsbuild(job);
   const { pass, lookups } = outcome;
   if (pass.errors.length === 0) return outcome;
@@ -64,10 +64,10 @@ async function bundleOne(job: BundleJob): Promise<Settled> {
   await job.checkout.once(["intact", lookups.packages.installs.map(({ folder }) => folder)], () =>
     lookups.packages.requireIntact(),
   );
-  throw await explainFailure(pass, lookups);
+  throw await explainPass(pass, lookups);
 }
 
-async function finish(job: BundleJob, outcome: Settled): Promise<Part> {
+async function finish(job: BundleJob, outcome: FinalEntry): Promise<BundlePart> {
   const required = requiredModuleIn(outcome, job);
   if (required === undefined) return { job, outcome, ...(await outputOf(outcome, job)) };
   throw new ShipError({
@@ -79,9 +79,9 @@ async function finish(job: BundleJob, outcome: Settled): Promise<Part> {
 
 /** Lambda's Node does not let `require` load an ES module. */
 function requiredModuleIn(
-  { pass, entry, findings, lookups }: Settled,
+  { pass, entry, findings, lookups }: FinalEntry,
   { settings, context }: BundleJob,
-): Import | undefined {
+): BundleImport | undefined {
   if (settings.format === "esm" || context.allows("esm-required")) return undefined;
   const { imports } = outputFor(pass, entry);
   return findings.externals.find(
@@ -95,7 +95,7 @@ function requiredModuleIn(
 }
 
 /** The bundles, and the user's files that they load. Node takes the format of a `.js` file from package.json. */
-export function filesOf(parts: readonly [Part, ...Part[]]): PackageFile[] {
+export function filesOf(parts: readonly [BundlePart, ...BundlePart[]]): PackageFile[] {
   const [main] = parts;
   const files = new Map<string, PackageFile>();
   const loaded = parts.flatMap(({ outcome }) =>

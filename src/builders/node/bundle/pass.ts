@@ -5,7 +5,7 @@ import type { Stagger } from "../../../system/concurrency.ts";
 import { isFile } from "../../../system/files/lookup.ts";
 import type { BuildContext } from "../../builder.ts";
 import { withEsbuild } from "./esbuild.ts";
-import type { Import } from "./job.ts";
+import type { BundleImport } from "./job.ts";
 import { waitingPlugin } from "./plugins.ts";
 
 /** One run of esbuild, for one or more entries. */
@@ -21,7 +21,7 @@ export interface Pass {
 }
 
 /** What the metafile says of one entry's bundle, and its name in `cwd`. Empty if the pass failed. */
-export type Output = Metafile["outputs"][string] & { name: string; entryPoint: string };
+export type PassOutput = Metafile["outputs"][string] & { name: string; entryPoint: string };
 
 /** So that every path from `cwd` to an input starts with these, which no user's code holds by chance. */
 export const CLIMB = "../../../../";
@@ -109,7 +109,7 @@ export class Passes {
   }
 }
 
-export function outputFor({ entries, metafile }: Pass, entry: string): Output {
+export function outputFor({ entries, metafile }: Pass, entry: string): PassOutput {
   const name = `${entries.indexOf(entry)}.js`;
   return { name, entryPoint: "", bytes: 0, inputs: {}, imports: [], exports: [], ...metafile.outputs[name] };
 }
@@ -131,7 +131,7 @@ export function isVirtual(path: string): boolean {
 }
 
 /** The imports that stopped a pass. */
-export function unresolvedIn({ errors, locate }: Pass): (Import & { line: string })[] {
+export function unresolvedIn({ errors, locate }: Pass): (BundleImport & { line: string })[] {
   return errors.flatMap(({ text, location }) => {
     const specifier = /^Could not resolve "(.*)"/.exec(text)?.[1];
     return specifier && location

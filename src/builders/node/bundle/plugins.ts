@@ -4,7 +4,7 @@ import type { Plugin } from "esbuild";
 import { runtimeHas, sdkPattern } from "../../../starts/node/sdk.ts";
 import { isPath, packageNameOf } from "../../../starts/node/specifiers.ts";
 import type { Lookups } from "./lookups.ts";
-import type { Rewrite } from "./own-code.ts";
+import type { SourceRewrite } from "./own-code.ts";
 import { isBelowNodeModules } from "./surroundings.ts";
 
 /** How imports that stay outside the bundle are written. */
@@ -91,7 +91,7 @@ export function sdkPlugin(node: number, lookups: Lookups): Plugin {
   };
 }
 
-export function rewritePlugin(rewrites: Readonly<Record<string, Rewrite>>, lookups: Lookups): Plugin {
+export function rewritePlugin(rewrites: Readonly<Record<string, SourceRewrite>>, lookups: Lookups): Plugin {
   return {
     name: "rewrite",
     setup: ({ onLoad }) =>

@@ -4,7 +4,7 @@ import { Stagger } from "../../../system/concurrency.ts";
 import { Installs } from "../installs.ts";
 import { type Adjustments, adjust, allowMissing, type Learned, NO_ADJUSTMENTS, setAsideFailures } from "./adjust.ts";
 import { aliasesOf, externalsOf } from "./externals.ts";
-import { Examiner, type Findings } from "./findings.ts";
+import { Examiner, type PassFindings } from "./findings.ts";
 import { getAhead } from "./get-ahead.ts";
 import { Graph } from "./graph.ts";
 import { type MapExtras, writeImportMap } from "./import-map.ts";
@@ -38,22 +38,22 @@ interface AfterPass {
   checks: Map<string, Promise<void>>;
 }
 
-export interface Outcome extends AfterPass {
+export interface BundledEntry extends AfterPass {
   entry: string;
   pass: Pass;
-  findings: Findings;
+  findings: PassFindings;
   graph: Graph;
   /** Before anything was read for the pass. */
   startedMs: number;
 }
 
 /** The last pass for an entry, with what the earlier ones showed. */
-export type Settled = Outcome & Learned & Pick<Adjustments, "apart">;
+export type FinalEntry = BundledEntry & Learned & Pick<Adjustments, "apart">;
 
 const afterPasses = new WeakMap<Pass, AfterPass>();
 
 /** Runs esbuild until a pass asks for nothing that it was not given. With the dependencies in the cache, that is once. */
-export async function runEsbuild(job: BundleJob): Promise<Settled> {
+export async function runEsbuild(job: BundleJob): Promise<FinalEntry> {
   const lockfiles = job.lockfile ? [job.lockfile.root] : [];
   let setup: Setup = {
     lockfiles,
@@ -91,7 +91,12 @@ export async function runEsbuild(job: BundleJob): Promise<Settled> {
   }
 }
 
-async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, isAlone: boolean): Promise<Outcome> {
+async function runPass(
+  job: BundleJob,
+  setup: Setup,
+  adjustments: Adjustments,
+  isAlone: boolean,
+): Promise<BundledEntry> {
   const { checkout, request, context } = job;
   const installs = new Installs(checkout, request, context);
   const governing = await Promise.all(
@@ -149,7 +154,7 @@ async function runPass(job: BundleJob, setup: Setup, adjustments: Adjustments, i
 
 async function requireIntactInstalls(
   { lookups, checks }: AfterPass,
-  { packageNames, tsconfigs }: Findings,
+  { packageNames, tsconfigs }: PassFindings,
 ): Promise<void> {
   const names = [...packageNames, ...tsconfigs.flatMap(({ packages }) => packages.map(({ name }) => name))];
   const unchecked = new Set(names.filter((name) => !checks.has(name)));
@@ -159,7 +164,7 @@ async function requireIntactInstalls(
 }
 
 /** Undefined if the pass had all that it needs. */
-function widen(setup: Setup, { pass, lookups, findings }: Outcome, job: BundleJob): Setup | undefined {
+function widen(setup: Setup, { pass, lookups, findings }: BundledEntry, job: BundleJob): Setup | undefined {
   const { answers, tsconfigs, externals } = findings;
   const rootsOf = (some: typeof answers): string[] => some.map(({ lockfile }) => lockfile.root);
   const hasModules = (root: string): boolean =>

@@ -10,7 +10,7 @@ import { lockfileMissing } from "../lockfiles/lockfile.ts";
 import { namesAlong } from "./contents.ts";
 import { externalsOf } from "./externals.ts";
 import type { BundleJob } from "./job.ts";
-import type { Part } from "./parts.ts";
+import type { BundlePart } from "./parts.ts";
 
 export interface Shipped {
   files: PackageFile[];
@@ -21,7 +21,7 @@ export interface Shipped {
 }
 
 /** The node_modules folder beside the bundles. */
-export async function shipExternals(parts: readonly Part[], job: BundleJob): Promise<Shipped> {
+export async function shipExternals(parts: readonly BundlePart[], job: BundleJob): Promise<Shipped> {
   const { request, checksOutput, checkout, context } = job;
   const asked = parts.flatMap(({ outcome: { findings, imports, lookups } }) =>
     externalsOf(findings.externals, lookups.packages, job, imports),
@@ -61,7 +61,7 @@ export async function shipExternals(parts: readonly Part[], job: BundleJob): Pro
 }
 
 /** Starts each package's `via` from the function's own code. */
-function withWays(packages: readonly ContainedPackage[], parts: readonly Part[]): ContainedPackage[] {
+function withWays(packages: readonly ContainedPackage[], parts: readonly BundlePart[]): ContainedPackage[] {
   const direct = packages.map((each) => ({ ...each, via: [...wayTo(each.via[0] ?? each.name, parts), ...each.via] }));
   // A shipped package may import another without depending on it.
   const importerOf = (name: string): string | undefined =>
@@ -77,7 +77,7 @@ function withWays(packages: readonly ContainedPackage[], parts: readonly Part[])
   });
 }
 
-function wayTo(name: string, parts: readonly Part[]): string[] {
+function wayTo(name: string, parts: readonly BundlePart[]): string[] {
   for (const { outcome } of parts) {
     const { findings, imports, graph, pass } = outcome;
     const found = [...findings.externals, ...imports].find(({ specifier }) => packageNameOf(specifier) === name);
@@ -87,7 +87,7 @@ function wayTo(name: string, parts: readonly Part[]): string[] {
   return [];
 }
 
-function summaryOf(parts: readonly Part[], names: readonly string[]): string | undefined {
+function summaryOf(parts: readonly BundlePart[], names: readonly string[]): string | undefined {
   const reasons = new Map<string, string>();
   for (const { outcome } of parts) {
     const own = outcome.imports.filter(({ importer }) => !outcome.lookups.isDependency(dirname(importer)));

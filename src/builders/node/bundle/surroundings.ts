@@ -7,7 +7,7 @@ import type { BuildOptions } from "esbuild";
 import { ShipError } from "../../../system/errors.ts";
 import { show } from "../../../system/files/lookup.ts";
 import type { Lookups } from "./lookups.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 const HEEDED =
   /^(experimentalDecorators|jsx\w*|importsNotUsedAsValues|preserveValueImports|target|useDefineForClassFields|verbatimModuleSyntax)$/;
@@ -24,7 +24,7 @@ export function tsconfigOverride(entry: string, { format }: BuildOptions, lookup
 }
 
 /** One tsconfig stands in for all, and nothing can hide a package.json. Stops where that gives another bundle. */
-export function refuseSurroundings({ entry, findings, lookups }: Outcome): void {
+export function refuseSurroundings({ entry, findings, lookups }: BundledEntry): void {
   const { disk } = lookups.checkout;
   const isOverridden = isMisread(entry, lookups);
   for (const location of findings.ownFiles.filter((each) => /\.[cm]?[jt]sx?$/.test(each))) {

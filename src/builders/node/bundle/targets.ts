@@ -3,17 +3,17 @@ import { ruleFor } from "../../../archive/left-out.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { compileKept, compilePatterns } from "../../../archive/patterns.ts";
 import { OWN_NAME, UNKNOWN } from "../../../starts/node/code/paths.ts";
-import type { Use } from "../../../starts/node/code/uses.ts";
+import type { RuntimeUse } from "../../../starts/node/code/uses.ts";
 import { commonFolder, isFile, isFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import { reportLeftOut } from "../../secrets/left-out.ts";
-import type { Checkout, NodeRead } from "../checkout.ts";
+import type { NodeCheckout, NodeRead } from "../checkout.ts";
 import { NOT_COMPILED, scanLoaded } from "../siblings.ts";
 import type { BundleJob } from "./job.ts";
-import type { Outcome } from "./setup.ts";
+import type { BundledEntry } from "./setup.ts";
 
 /** One of the user's files that their code reaches by its path. */
-export interface Target {
+export interface LoadedFile {
   /** Where the code looks for it: `worker.js`, where the source may be `worker.ts`. */
   wanted: string;
   source: string;
@@ -21,7 +21,7 @@ export interface Target {
   isCode: boolean;
 }
 
-type PathUse = Extract<Use, { kind: "path" }>;
+type PathUse = Extract<RuntimeUse, { kind: "path" }>;
 
 const CODE = /(?<!\.d)\.[cm]?[jt]sx?$/;
 
@@ -34,9 +34,9 @@ export function findTargets(
   use: PathUse,
   importer: string,
   reads: NodeRead[],
-  outcome: Outcome,
+  outcome: BundledEntry,
   job: BundleJob,
-): Target[] {
+): LoadedFile[] {
   if (use.path === OWN_NAME && importer === outcome.entry) return [];
   const path = use.path.replace(OWN_NAME, asJavaScript(basename(importer)));
   const fixed = path.includes(UNKNOWN) ? path.slice(0, path.indexOf(UNKNOWN)).replace(/[^/]*$/, "") : path;
@@ -67,7 +67,7 @@ export function findTargets(
 }
 
 /** An export of a commit does not show where it ends, so there all counts that is not in another top folder of the disk. */
-function mayBeInRepository(place: string, { disk, repository }: Checkout): boolean {
+function mayBeInRepository(place: string, { disk, repository }: NodeCheckout): boolean {
   if (isWithin(repository, place)) return true;
   const common = commonFolder(repository, [place]);
   return disk.gitRoot === undefined && dirname(common) !== common;
@@ -80,13 +80,13 @@ function inFolder(
   as: PathUse["as"],
   isAround: boolean,
   { context }: BundleJob,
-): Target[] {
+): LoadedFile[] {
   const literals = pattern.split(UNKNOWN).map((literal) => literal.replace(/[^\w]/g, "\\$&"));
   const ending = as === "code" ? String.raw`(\.\w+|/index\.\w+)?` : "(/.*)?";
   const fits = new RegExp(`^${pattern ? literals.join(as === "code" && isAround ? "[^/]*" : ".*") + ending : ".*"}$`);
   const { files, leftOut } = scanLoaded(folder, context);
   if (!isAround) reportLeftOut(leftOut, context);
-  return files.flatMap((file): Target[] => {
+  return files.flatMap((file): LoadedFile[] => {
     const source = join(folder, file.path);
     const isCode = CODE.test(file.path);
     if (as === "code" && isCode) {

@@ -12,7 +12,7 @@ import type { BuildContext } from "../../builder.ts";
 import { textOf } from "../../inputs/text-files.ts";
 import { withoutTokens } from "../../secrets/index-tokens.ts";
 import { runTool } from "../../tools/run.ts";
-import { type Lockfile, lockfileStale, programOf } from "../lockfiles/lockfile.ts";
+import { lockfileStale, type NodeLockfile, programOf } from "../lockfiles/lockfile.ts";
 import { rangesOf } from "../package-json.ts";
 import { cleanUp, cpuOf } from "./clean-up.ts";
 import type { InstallInputs, InstallRequest } from "./inputs.ts";
@@ -20,7 +20,7 @@ import { INSTALLERS, writePackageJson } from "./managers.ts";
 import type { ProjectScript } from "./scripts.ts";
 
 export interface InstallJob {
-  lockfile: Lockfile;
+  lockfile: NodeLockfile;
   /** The folder of the checkout that the result stands for. */
   top: string;
   inputs: InstallInputs;
@@ -66,7 +66,7 @@ export async function installInCopy(job: InstallJob, context: BuildContext): Pro
 }
 
 /** A tarball that was replaced would come from the installer's cache; and Yarn 1 checks only the root's package.json. */
-function refuseWhatInstallersMiss(lockfile: Lockfile): void {
+function refuseWhatInstallersMiss(lockfile: NodeLockfile): void {
   for (const [location, checksums] of lockfile.checksums) {
     const [algorithm = "", expected] = checksums.split(" ")[0]?.split("-") ?? [];
     if (!isFile(location) || createHash(algorithm).update(readFileSync(location)).digest("base64") === expected)

@@ -9,7 +9,7 @@ import type { OptionsOf } from "../../../workspace/builders/options.ts";
 import { resolveTyped } from "../../../workspace/paths.ts";
 import type { BuildContext } from "../../builder.ts";
 import { InputFiles } from "../../inputs/input-files.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import { disagreementsOf } from "../lockfiles/signature.ts";
 import { otherScripts, type ProjectScript, patchCommands, patchFolderOf, refuseSkippedScripts } from "./scripts.ts";
 
@@ -37,14 +37,14 @@ export interface InstallInputs {
   locations: string[];
 }
 
-const inputsByLockfile = oncePer((_request: InstallRequest) => new Map<Lockfile, unknown>());
+const inputsByLockfile = oncePer((_request: InstallRequest) => new Map<NodeLockfile, unknown>());
 
 /** Read once for each request, so that a record describes what was installed. */
-export function installInputsOf(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {
+export function installInputsOf(lockfile: NodeLockfile, request: InstallRequest, context: BuildContext): InstallInputs {
   return rememberWithReads(inputsByLockfile(request), lockfile, () => readInputs(lockfile, request, context));
 }
 
-function readInputs(lockfile: Lockfile, request: InstallRequest, context: BuildContext): InstallInputs {
+function readInputs(lockfile: NodeLockfile, request: InstallRequest, context: BuildContext): InstallInputs {
   const { source, options } = request;
   if (!options.scripts) refuseSkippedScripts(lockfile, source, context);
   const scripts = options.scripts ? otherScripts(lockfile, source) : [];
@@ -63,7 +63,7 @@ function readInputs(lockfile: Lockfile, request: InstallRequest, context: BuildC
 
 /** The same on every machine. */
 export async function describeInstall(
-  lockfile: Lockfile,
+  lockfile: NodeLockfile,
   { patches, scripts, files }: InstallInputs,
 ): Promise<unknown> {
   const { manager, root, packageJsons } = lockfile;

@@ -5,10 +5,10 @@ import { oncePer } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import type { BuildContext } from "../../builder.ts";
 import { CacheEntry } from "../../tools/dependency-cache.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import { wholeSignature } from "../lockfiles/signature.ts";
 import { describeInstall, type InstallRequest, installInputsOf, RECIPE } from "./inputs.ts";
-import { Modules } from "./modules.ts";
+import { NodeModules } from "./modules.ts";
 import { BY_PACKAGE } from "./package-folders.ts";
 
 /** An install of all of a lockfile for Lambda's platform, outside the checkout. Each package takes what it needs. */
@@ -17,12 +17,12 @@ export interface Install {
   key: string;
   /** Whether the project's own scripts run, which may also write to its sources. */
   runsProjectScripts: boolean;
-  findCached(): Promise<Modules | undefined>;
-  run(): Promise<Modules>;
+  findCached(): Promise<NodeModules | undefined>;
+  run(): Promise<NodeModules>;
 }
 
 export async function planInstall(
-  lockfile: Lockfile,
+  lockfile: NodeLockfile,
   request: InstallRequest,
   context: BuildContext,
 ): Promise<Install> {
@@ -56,13 +56,13 @@ export async function planInstall(
     runsProjectScripts: scripts.length > 0,
     findCached: async () => {
       const found = await entry.find();
-      return found && new Modules(found, place);
+      return found && new NodeModules(found, place);
     },
-    run: async () => new Modules(await entry.get(fill), place),
+    run: async () => new NodeModules(await entry.get(fill), place),
   };
 }
 
-const projectsSignature = oncePer(({ root, packageJsons }: Lockfile): string => {
+const projectsSignature = oncePer(({ root, packageJsons }: NodeLockfile): string => {
   const projects = [...packageJsons].map(([folder, packageJson]) => [
     relativePath(root, folder),
     redactUrls(JSON.stringify({ ...packageJson, scripts: undefined })),

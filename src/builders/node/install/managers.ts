@@ -14,7 +14,7 @@ export interface Wanted {
 }
 
 /** How to make a manager lay out a flat tree of plain files, as npm does, for Linux with glibc. */
-export interface Installer {
+export interface NodeInstaller {
   /** Its settings, from the lockfile's folder. They go into the copy, and into no fingerprint: they hold tokens. */
   settings: readonly string[];
   /** Whether it also reads settings in the folders above. */
@@ -29,7 +29,7 @@ export interface Installer {
 
 // `scripts: true` keeps to a project's own list of the dependencies that may run scripts. Without one, all may.
 
-const npm: Installer = {
+const npm: NodeInstaller = {
   settings: [".npmrc"],
   prepare: (root, { cpu, production, scripts }) => ({
     runs: [
@@ -52,7 +52,7 @@ const PNPM_ALLOW_LISTS = [
   "allowBuilds",
 ];
 
-const pnpm: Installer = {
+const pnpm: NodeInstaller = {
   settings: [".npmrc"],
   prepare: (root, { cpu, production, scripts }) => {
     const file = join(root, "pnpm-workspace.yaml");
@@ -79,7 +79,7 @@ const pnpm: Installer = {
     /OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|not up to date|specifiers in the lockfile|^\s*[*-] .*(added|removed|mismatched|lockfile:)/,
 };
 
-const yarnClassic: Installer = {
+const yarnClassic: NodeInstaller = {
   settings: [".npmrc", ".yarnrc", ".yarn/releases"],
   inherits: true,
   prepare: (root, { cpu, production, scripts }) => {
@@ -100,7 +100,7 @@ const yarnClassic: Installer = {
   wrongVersion: /YN0050|Unknown Syntax Error/,
 };
 
-const yarn: Installer = {
+const yarn: NodeInstaller = {
   settings: [".yarnrc.yml", ".env.yarn", ".yarn/releases", ".yarn/plugins", ".yarn/cache"],
   inherits: true,
   prepare: (root, { cpu, scripts }) => {
@@ -129,7 +129,7 @@ const yarn: Installer = {
   wrongVersion: /Command "plugin" not found|the current global version of Yarn is 1/,
 };
 
-const bun: Installer = {
+const bun: NodeInstaller = {
   settings: [".npmrc", "bunfig.toml"],
   prepare: (root, { cpu, scripts }) => {
     const install = [
@@ -148,7 +148,7 @@ const bun: Installer = {
   stale: /lockfile had changes/,
 };
 
-export const INSTALLERS: Record<Manager, Installer> = { npm, pnpm, "yarn-classic": yarnClassic, yarn, bun };
+export const INSTALLERS: Record<Manager, NodeInstaller> = { npm, pnpm, "yarn-classic": yarnClassic, yarn, bun };
 
 export function writePackageJson(folder: string, packageJson: PackageJson & Record<string, unknown>): void {
   writeFileSync(join(folder, "package.json"), JSON.stringify(packageJson));

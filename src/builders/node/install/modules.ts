@@ -2,15 +2,15 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { isWithin, wayBetween } from "../../../system/files/paths.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import type { PackageFolders } from "./package-folders.ts";
 
 /**
  * The node_modules folders of a lockfile, in the dependency cache. A "place" is where something would be after an
  * install in the checkout.
  */
-export class Modules {
-  readonly lockfile: Lockfile;
+export class NodeModules {
+  readonly lockfile: NodeLockfile;
   /** In the cache. It stands for `top`. */
   readonly folder: string;
   readonly top: string;
@@ -19,7 +19,7 @@ export class Modules {
   readonly #folders: PackageFolders;
   readonly #copied: readonly string[];
 
-  constructor(folders: PackageFolders, place: { lockfile: Lockfile; top: string; copied: readonly string[] }) {
+  constructor(folders: PackageFolders, place: { lockfile: NodeLockfile; top: string; copied: readonly string[] }) {
     this.lockfile = place.lockfile;
     this.folder = realpathSync.native(folders.folder);
     this.top = place.top;

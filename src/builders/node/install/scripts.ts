@@ -5,7 +5,7 @@ import { oncePer } from "../../../system/memo.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
 import type { BuildContext } from "../../builder.ts";
-import type { Lockfile } from "../lockfiles/lockfile.ts";
+import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import { lookUp } from "../lockfiles/signature.ts";
 import { type PackageJson, rangesOf } from "../package-json.ts";
 
@@ -25,7 +25,7 @@ const WITHOUT_EFFECT =
   /^(?:husky|lefthook|simple-git-hooks|only-allow|is-ci|pre-commit install|git config (?:--local )?core\.hooksPath|node \.husky\/|true|exit 0|echo|test|\[|cd)(?![\w-])[^|`(>]*(?:\d?>\s*\/dev\/null.*)?$|^node \.husky\/[\w.]+$/;
 
 /** The calls of patch-package in the install scripts. They run without being asked for: their inputs are known. */
-export const patchCommands = oncePer(({ packageJsons }: Lockfile): ProjectScript[] =>
+export const patchCommands = oncePer(({ packageJsons }: NodeLockfile): ProjectScript[] =>
   [...packageJsons].flatMap(([folder, { scripts = {} }]) =>
     HOOKS.flatMap((hook) => patchesIn(scripts[hook] ?? "").map((command) => ({ folder, hook, command }))),
   ),
@@ -39,7 +39,7 @@ export function patchFolderOf({ command }: ProjectScript): string {
  * The other install scripts that bear on the code in `source`: those of its project, the ones around it, and the
  * workspace packages that they depend on. The last build their own output in `prepare`, which is a job for `before`.
  */
-export function otherScripts(lockfile: Lockfile, source: string): ProjectScript[] {
+export function otherScripts(lockfile: NodeLockfile, source: string): ProjectScript[] {
   if (!hasInstallScripts(lockfile)) return [];
   const { root, packageJsons } = lockfile;
   const folders = new Set([...ancestors(source), root].filter((folder) => packageJsons.has(folder)));
@@ -60,7 +60,7 @@ export function otherScripts(lockfile: Lockfile, source: string): ProjectScript[
 }
 
 /** An install without the project's scripts may give other code than the project's own. */
-export function refuseSkippedScripts(lockfile: Lockfile, source: string, context: BuildContext): void {
+export function refuseSkippedScripts(lockfile: NodeLockfile, source: string, context: BuildContext): void {
   const code = "install-script";
   const [script] = context.allows(code) ? [] : otherScripts(lockfile, source);
   if (script === undefined) return;
@@ -86,7 +86,7 @@ export function scriptNeeded(name: string, what: string): ShipError {
   });
 }
 
-const hasInstallScripts = oncePer(({ packageJsons }: Lockfile): boolean =>
+const hasInstallScripts = oncePer(({ packageJsons }: NodeLockfile): boolean =>
   [...packageJsons.values()].some(({ scripts = {} }) => HOOKS.some((hook) => scripts[hook])),
 );
 

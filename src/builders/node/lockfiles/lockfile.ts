@@ -8,7 +8,7 @@ import { type LockContents, unusableLockfile } from "./contents.ts";
 
 export type Manager = "npm" | "pnpm" | "yarn-classic" | "yarn" | "bun";
 
-export interface Lockfile extends LockContents {
+export interface NodeLockfile extends LockContents {
   manager: Manager;
   location: string;
   root: string;
@@ -51,7 +51,7 @@ export function lockedFoldersAbove(folder: string, known: Map<string, unknown>):
 }
 
 /** The lockfile in `root`. */
-export async function readLockfile(root: string): Promise<Lockfile> {
+export async function readLockfile(root: string): Promise<NodeLockfile> {
   const name = chooseLockfile(root);
   const location = join(root, name);
   if (name === "bun.lockb") {
@@ -90,7 +90,7 @@ export function lockfileMissing(folder: string, need: string): ShipError {
   });
 }
 
-export function lockfileStale({ location, manager }: Lockfile, detail?: string): ShipError {
+export function lockfileStale({ location, manager }: NodeLockfile, detail?: string): ShipError {
   return new ShipError({
     code: "lockfile-stale",
     message: `${show(location)} does not match package.json`,

@@ -5,17 +5,17 @@ import { oncePer, remember } from "../../../system/memo.ts";
 import { redactUrls } from "../../../system/secrets.ts";
 import { rangesOf } from "../package-json.ts";
 import type { Edges } from "./contents.ts";
-import type { Lockfile } from "./lockfile.ts";
+import type { NodeLockfile } from "./lockfile.ts";
 
 /** What a lockfile has for an import. */
-export type Locked =
+export type LockedImport =
   | { kind: "link"; folder: string }
   /** Where no package.json lists the name, `ids` are all that hoisting could put within reach. */
   | { kind: "packages"; ids: readonly string[]; isDeclared: boolean }
   | { kind: "absent" };
 
 /** What code in `folder` gets for `name`. Without a folder, a dependency asks that does not list the name. */
-export function lookUp(lockfile: Lockfile, folder: string | undefined, name: string): Locked {
+export function lookUp(lockfile: NodeLockfile, folder: string | undefined, name: string): LockedImport {
   for (const above of ancestors(folder ?? lockfile.root)) {
     const ids = folder === undefined ? [] : (lockfile.projects.get(above)?.edges.get(name) ?? []);
     if (ids.length > 0) return { kind: "packages", ids, isDeclared: true };
@@ -31,7 +31,7 @@ export function lookUp(lockfile: Lockfile, folder: string | undefined, name: str
  * The part of the lockfile that an import depends on: the package, and all that it needs. `withLayout` is for
  * packages that are shipped as folders, whose places count too.
  */
-export function signatureOf(lockfile: Lockfile, locked: Locked, withLayout: boolean): unknown {
+export function signatureOf(lockfile: NodeLockfile, locked: LockedImport, withLayout: boolean): unknown {
   if (locked.kind === "absent") return null;
   if (locked.kind === "link") return { link: relativePath(lockfile.root, locked.folder) };
   const { ids, names } = closureOf(lockfile, locked.ids);
@@ -62,7 +62,7 @@ export function signatureOf(lockfile: Lockfile, locked: Locked, withLayout: bool
 }
 
 /** Whether each locked package is loaded once, where npm, Bun and Yarn 1 may install it in several places. */
-export function hasOneInstance({ manager }: Lockfile): boolean {
+export function hasOneInstance({ manager }: NodeLockfile): boolean {
   return manager === "pnpm" || manager === "yarn";
 }
 
@@ -70,7 +70,7 @@ export function hasOneInstance({ manager }: Lockfile): boolean {
  * Two imports may lead to one copy of a version, or each to its own, with its own classes and state. Undefined unless
  * there are such copies; otherwise a digest of which import leads to which.
  */
-export function copiesAmong(lockfile: Lockfile, imports: readonly (readonly string[])[]): string | undefined {
+export function copiesAmong(lockfile: NodeLockfile, imports: readonly (readonly string[])[]): string | undefined {
   if (lockfile.manager !== "npm" && lockfile.manager !== "bun") return undefined;
   const closures = imports.map((start) => [...closureOf(lockfile, start).ids]);
   const numbers = new Map([...new Set(closures.flat())].map((id, number) => [id, number]));
@@ -91,15 +91,15 @@ export function copiesAmong(lockfile: Lockfile, imports: readonly (readonly stri
   return sha256(JSON.stringify(closures.map((closure) => closure.map((id) => numbers.get(id)))));
 }
 
-function dependentsOf({ projects, packages = new Map() }: Lockfile, id: string): number {
+function dependentsOf({ projects, packages = new Map() }: NodeLockfile, id: string): number {
   const all: { edges: Edges }[] = [...projects.values(), ...packages.values()];
   return all.filter(({ edges }) => [...edges.values()].some((ids) => ids.includes(id))).length;
 }
 
-export const wholeSignature = oncePer(({ text }: Lockfile): string => sha256(redactUrls(text)));
+export const wholeSignature = oncePer(({ text }: NodeLockfile): string => sha256(redactUrls(text)));
 
 /** The packages that `start` leads to, and every name that leads to one of them or that they ask for. */
-export function closureOf(lockfile: Lockfile, start: readonly string[]): { ids: Set<string>; names: Set<string> } {
+export function closureOf(lockfile: NodeLockfile, start: readonly string[]): { ids: Set<string>; names: Set<string> } {
   const ids = new Set(start);
   const names = new Set<string>();
   for (const [name, named] of indexOf(lockfile)) if (start.some((id) => named.has(id))) names.add(name);
@@ -118,7 +118,7 @@ export function closureOf(lockfile: Lockfile, start: readonly string[]): { ids: 
  * Where package.json says something else than the lockfile. Overrides can make that legitimate, so the installer is
  * the judge; but it must be asked again when this list changes.
  */
-export const disagreementsOf = oncePer(({ root, projects, packageJsons }: Lockfile): string[] =>
+export const disagreementsOf = oncePer(({ root, projects, packageJsons }: NodeLockfile): string[] =>
   [...packageJsons].flatMap(([folder, packageJson]) => {
     const locked = projects.get(folder)?.ranges ?? new Map<string, string>();
     const declared = new Map(rangesOf(packageJson));
@@ -128,11 +128,11 @@ export const disagreementsOf = oncePer(({ root, projects, packageJsons }: Lockfi
   }),
 );
 
-export function idsNamed(lockfile: Lockfile, name: string): string[] {
+export function idsNamed(lockfile: NodeLockfile, name: string): string[] {
   return [...(indexOf(lockfile).get(name) ?? [])];
 }
 
-const indexOf = oncePer((lockfile: Lockfile): Map<string, Set<string>> => {
+const indexOf = oncePer((lockfile: NodeLockfile): Map<string, Set<string>> => {
   const index = new Map<string, Set<string>>();
   for (const { edges } of [...lockfile.projects.values(), ...(lockfile.packages?.values() ?? [])]) {
     for (const [name, ids] of edges) for (const id of ids) index.set(name, (index.get(name) ?? new Set()).add(id));

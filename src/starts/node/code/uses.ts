@@ -6,7 +6,7 @@ import { OWN_NAME, Paths, UNKNOWN } from "./paths.ts";
 import { calledName, literalOf, nameOf, walk } from "./syntax.ts";
 
 /** Something that code needs at run time, and that a bundler does not follow. */
-export type Use =
+export type RuntimeUse =
   /** From the file's folder. See `UNKNOWN` and `OWN_NAME`. */
   | { kind: "path"; path: string; as: "code" | "data" | "either" }
   | { kind: "package"; specifier: string }
@@ -31,10 +31,10 @@ const FOLDER_OR_ABOVE = /^(\.\.(\/|$))*$/;
 /** The `require` or `import` of a call with a pattern. Its `name` is the pattern. */
 export type PatternCall = Anchor;
 
-export function usesIn(program: Program): { uses: Use[]; anchors: Anchor[]; patterns: PatternCall[] } {
+export function usesIn(program: Program): { uses: RuntimeUse[]; anchors: Anchor[]; patterns: PatternCall[] } {
   const patterns: PatternCall[] = [];
   const paths = new Paths(program);
-  const uses: Use[] = [];
+  const uses: RuntimeUse[] = [];
   const anchors: Anchor[] = [];
   const anchor = (node: AnyNode): number => anchors.push({ start: node.start, end: node.end, name: nameOf(node) });
   walk(program, (node, path) => {
@@ -89,7 +89,7 @@ function loadedBy(node: AnyNode, paths: Paths): AnyNode | undefined {
 }
 
 /** `isSeen` says whether a bundler takes the call for an import. */
-function usesOfLoad(argument: AnyNode, isSeen: boolean, paths: Paths): Use[] {
+function usesOfLoad(argument: AnyNode, isSeen: boolean, paths: Paths): RuntimeUse[] {
   if (argument.type === "ConditionalExpression")
     return [argument.consequent, argument.alternate].flatMap((each) => usesOfLoad(each, isSeen, paths));
   // A number is a module of an earlier bundler.
@@ -113,7 +113,7 @@ function startsWithPath(node: AnyNode): boolean {
 }
 
 /** Nothing for a part of a longer path, or for one that is only compared or printed. */
-function usesOfPath(own: string, path: readonly AnyNode[], paths: Paths): Use[] {
+function usesOfPath(own: string, path: readonly AnyNode[], paths: Paths): RuntimeUse[] {
   const [node, parent, above] = [-1, -2, -3].map((index) => path.at(index)) as [AnyNode, AnyNode, AnyNode];
   const isPart = paths.pathOf(parent) !== undefined || (calledName(above) === "toString" && paths.pathOf(above));
   if (isPart || loadedBy(parent, paths) === node) return [];
