@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { rememberWithReads } from "../../archive/reads/log.ts";
 import type { ReadList } from "../../store/records/reads.ts";
-import { commonFolder, exists } from "../../system/files/lookup.ts";
+import { exists } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
 import { sha256 } from "../../system/hash.ts";
 import { remember } from "../../system/memo.ts";
@@ -45,34 +45,27 @@ const shared = new WeakMap<object, NodeCheckout>();
 /** The checkout as the Node packages of one build see it. Twenty of them ask mostly the same. */
 export class NodeCheckout {
   readonly root: string;
+  /** The git repository; without git, the folder that holds the workspace and its sources. */
+  readonly repository: string;
   readonly disk: DiskReads;
   readonly #known: Map<string, unknown>;
   readonly #onDisk = new Map<string, unknown>();
 
-  readonly #top: string;
-
-  private constructor(root: string, top: string, known: Map<string, unknown>) {
+  private constructor(root: string, repository: string, known: Map<string, unknown>) {
     this.root = root;
-    this.#top = top;
+    this.repository = repository;
     this.disk = new DiskReads(root);
     this.#known = known;
   }
 
   /** A new one after anything that may have changed files. */
   static of({ scanner, workspace }: BuildContext): NodeCheckout {
-    return remember(shared, scanner.generation, () => {
-      const sources = workspace.withStack(null).packages.flatMap((pkg) => (pkg.kind === "source" ? pkg.sources : []));
-      const top = commonFolder(
-        workspace.root,
-        sources.flatMap((source) => ("from" in source ? source.from : [])),
-      );
-      return new NodeCheckout(workspace.root, top, new Map());
-    });
+    return remember(shared, scanner.generation, () => new NodeCheckout(workspace.root, scanner.top, new Map()));
   }
 
   /** Looks at the sources again, but keeps to the lockfiles that were installed from. */
   withDiskReadAgain(): NodeCheckout {
-    return new NodeCheckout(this.root, this.#top, this.#known);
+    return new NodeCheckout(this.root, this.repository, this.#known);
   }
 
   once<T>(key: readonly unknown[], find: () => T): T {
@@ -82,11 +75,6 @@ export class NodeCheckout {
   /** Like `once`, for what is read from the sources. */
   onDisk<T>(key: readonly string[], find: () => T): T {
     return rememberWithReads(this.#onDisk, key.join("\0"), find);
-  }
-
-  /** The git repository; without git, the folder that holds the workspace and its sources. */
-  get repository(): string {
-    return this.disk.gitRoot ?? this.#top;
   }
 
   /** The names that the package.json files in and above a folder depend on. */
