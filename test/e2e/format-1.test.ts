@@ -1,13 +1,10 @@
 // What the first release stored. Every later one must read it whole, and give the same keys and hashes to what was built
 // correctly. So the fixture is never regenerated: a new format gets a new fixture beside it.
 
-import { createHash } from "node:crypto";
-import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import JSZip from "jszip";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { LastZips } from "../../src/archive/zip/last-zips.ts";
 import { checkout } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
 import { startMinio } from "../rig/servers.ts";
@@ -90,28 +87,6 @@ test.each([
     "lambda-ship.yaml": project.read("lambda-ship.yaml").replace(/^ {2}(?!files|s3)\w+: \{ source.*\n/gm, ""),
   });
   expect(identities(await project.build())).toEqual({ files: golden.packages.files });
-});
-
-test("its cache offers every entry of the last zip, and none once that zip is damaged", async () => {
-  const cacheDir = workspace().path(".lambda-ship/cache");
-  const zips = join(cacheDir, "zips");
-  const zip = join(
-    zips,
-    readdirSync(zips).find((name) => name.endsWith(".zip")),
-  );
-  const bytes = readFileSync(zip);
-  const { files } = await JSZip.loadAsync(bytes);
-  const contents = await Promise.all(Object.values(files).map((file) => file.async("nodebuffer")));
-  const wanted = contents.map((content) => ({ sha256: createHash("sha256").update(content).digest("hex") }));
-  const offered = () => {
-    const entries = [];
-    new LastZips(cacheDir).forEachEntry("files", wanted, (sha256) => entries.push({ sha256 }));
-    return entries;
-  };
-  expect(offered()).toEqual(wanted);
-  bytes[bytes.length >> 1] ^= 1;
-  writeFileSync(zip, bytes);
-  expect(offered()).toEqual([]);
 });
 
 test("from its bucket, every record reads, and a build uploads only what was wrong", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { functionArn } from "../rig/cloud.ts";
 import { Project, temporaryFolder } from "../rig/project.ts";
 import { Shop } from "../rig/releases.ts";
 import { code, TFVARS } from "../rig/shop.ts";
@@ -142,6 +143,44 @@ describe("a hotfix that was deployed from a release branch", () => {
     await git("checkout", "-q", "main~");
     const { findings, stderr } = await shop.json(["up", "--yes"]);
     expect([findings, stderr.includes("warning")]).toEqual([[], false]);
+  });
+});
+
+describe("an alias that was moved back by hand", () => {
+  const ARN = functionArn("default", "api");
+  const ALIAS = [expect.stringMatching(/^old-code error aws_lambda_alias\./)];
+
+  async function moveBack(bad = { api: "bad" }) {
+    const shop = await Shop.open();
+    shop.cloud.declare(shop, { api: { aliases: { live: "follows" } } });
+    await shop.up({ api: "older" });
+    const good = await shop.up({ api: "good" });
+    const serving = shop.cloud.reached(ARN);
+    await shop.up(bad);
+    shop.cloud.versions.move(`${ARN}:live`, "2");
+    return { shop, good, serving };
+  }
+
+  test("is not moved forward by an unrelated merge, but by a fix or after allow", async () => {
+    const { shop, serving } = await moveBack();
+    expect(await oldCodeIn(shop, "check")).toEqual(ALIAS);
+    expect(await oldCodeIn(shop.edit({ worker: 2 }), "up", "--yes")).toEqual(ALIAS);
+    expect(shop.cloud.reached(ARN)).toEqual(serving);
+    await shop.edit({ api: "fixed" }).build();
+    expect(await oldCodeIn(shop, "check")).toEqual([]);
+    await shop.edit({ api: "bad" }).json(["allow", "api"]);
+    expect(await oldCodeIn(shop, "up", "--yes")).toEqual([]);
+  });
+
+  test.each([
+    ["rollback", { api: "bad" }, () => []],
+    ["rollback ID", { api: "bad" }, (id) => [id]],
+    ["rollback where another function was left on the bad release", { api: "bad", worker: 2 }, () => []],
+  ])("is completed by %s, which withdraws the code", async (_name, bad, operandsOf) => {
+    const { shop, good, serving } = await moveBack(bad);
+    expect(await shop.chosenBy("rollback", ...operandsOf(good), "--apply", "--yes")).toBe(good);
+    expect([shop.cloud.reached(ARN), [shop.cloud.functions.get(ARN)]]).toEqual([serving, serving]);
+    expect((await shop.failure()).fix).toContain(`allow ${Object.keys(bad).join(" ")};`);
   });
 });
 

@@ -72,7 +72,8 @@ function aliasMoves(plan: Plan, uses: readonly PackageUse[]): AliasMove[] {
     if (type !== ALIAS || action !== "update" || values.function_version === before.function_version) return [];
     const arn = String(before.arn);
     const use = uses.find(({ resource }) => textOf(resource, "arn") === unqualified(arn));
-    const wasApplied = undefined;
+    const applied = plan.json.resource_drift?.find((one) => one.address === address)?.change.before?.function_version;
+    const wasApplied = Number(applied) || undefined;
     return use ? { address, arn, package: use.name, serves: Number(before.function_version), wasApplied } : [];
   });
 }

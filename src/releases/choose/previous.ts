@@ -8,7 +8,7 @@ import type { Evidence } from "../running/evidence.ts";
 import type { Running, RunningCode } from "../running/running.ts";
 import { foreignCode, needsChoice, type Retry } from "./errors.ts";
 import { releaseMissing } from "./find.ts";
-import { releasesInService } from "./in-service.ts";
+import { abandonedCode, isWithdrawn, releaseOf, releasesInService } from "./in-service.ts";
 
 export interface PreviousOptions {
   only: readonly string[] | undefined;
@@ -43,14 +43,18 @@ export function previousRelease(
     return recordOf(lastRollback.target ?? lastRollback.to);
 
   const current = running.status === "release" ? running.release : undefined;
-  const failed = releases.get(timeline.openAttempt?.release ?? "");
+  // Code that the aliases were moved away from, or never to, is like that of a deployment that failed.
+  const bypassed = abandonedCode(running, evidence).filter(({ name }) => isWanted(name));
+  const failed = releases.get(timeline.openAttempt?.release ?? "") ?? releaseOf(bypassed, evidence);
+  const isBad = (code: RunningCode): boolean =>
+    isWithdrawn(code, evidence) || bypassed.some(({ name, digest }) => name === code.name && digest === code.digest);
   const runningCode = running.code.filter(({ name }) => isWanted(name));
   const differ = (a: Release, b: Release): boolean =>
     Object.entries(a.packages).some(([name, { digest }]) => isWanted(name) && b.packages[name]?.digest !== digest);
   const isWayBack = ({ id }: Sighting): boolean => {
     if (timeline.isRolledBack(id) || (timeline.failureOf(id) && !timeline.wasDeployed(id))) return false;
     const changes = changesTo(recordOf(id), runningCode);
-    if (changes.some((code) => isWithdrawn(code, evidence))) return false;
+    if (changes.some(isBad)) return false;
     // A failed deployment may not have changed any function. Then the way back is the release that still runs.
     if (only === undefined) return id !== current?.id || failed !== undefined;
     return changes.length > 0 || (failed !== undefined && differ(failed, recordOf(id)));
@@ -80,14 +84,6 @@ function changesTo({ packages }: Release, running: readonly RunningCode[]): Runn
     const theirs = packages[name]?.digest ?? digest;
     return theirs === digest ? [] : { name, digest: theirs };
   });
-}
-
-function isWithdrawn({ name, digest }: RunningCode, { releases, timeline }: Evidence): boolean {
-  return timeline.rollbacks.some(
-    (rollback) =>
-      rollback.withdrawn[name] === digest &&
-      !timeline.restoredSince(rollback).some((id) => releases.get(id)?.packages[name]?.digest === digest),
-  );
 }
 
 /** A second rollback in a row goes further back. It skips the releases that the first one skipped. */

@@ -5,7 +5,7 @@ import { type Release, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { releasesInService } from "../choose/in-service.ts";
+import { abandonedCode, releaseOf, releasesInService } from "../choose/in-service.ts";
 import type { Evidence } from "../running/evidence.ts";
 import type { Running } from "../running/running.ts";
 import { type LoggedFlags, signEntry } from "./signature.ts";
@@ -64,9 +64,11 @@ function findWithdrawal({
   if (timeline.rollbacks[0]?.from === target.id && timeline.isRolledBack(target.id))
     return { from: target.id, withdrawn: {} };
 
+  const isLeaving = (name: string, digest: string): boolean =>
+    (only?.includes(name) ?? true) && artifacts.get(name)?.digest !== digest;
   const leaving = (release: Packages | undefined): [string, string][] =>
     Object.entries(release?.packages ?? {})
-      .filter(([name, { digest }]) => (only?.includes(name) ?? true) && artifacts.get(name)?.digest !== digest)
+      .filter(([name, { digest }]) => isLeaving(name, digest))
       .map(([name, { digest }]) => [name, digest]);
   const failed = releases.get(timeline.openAttempt?.release ?? "");
   const inService = (): (Packages | undefined)[] => {
@@ -77,9 +79,11 @@ function findWithdrawal({
     }
     return [failed, releases.get(timeline.deployments[0]?.release ?? "") ?? replaced];
   };
-  const ran = inService().find((release) => leaving(release).length > 0);
+  // An alias that was moved back by hand has left this code in `$LATEST`, and in the sources.
+  const abandoned = abandonedCode(running, evidence).filter(({ name, digest }) => isLeaving(name, digest));
+  const ran = [...inService(), releaseOf(abandoned, evidence)].find((release) => leaving(release).length > 0);
   const from = ran ?? failed;
-  const withdrawn = [...leaving(failed), ...leaving(ran)];
+  const withdrawn = [...leaving(failed), ...leaving(ran), ...abandoned.map(({ name, digest }) => [name, digest])];
   if (from === undefined || withdrawn.length === 0) return undefined;
   return { from: from.id, withdrawn: Object.fromEntries(withdrawn), ...(ran === undefined && { neverRan: true }) };
 }

@@ -3,7 +3,7 @@
 import { LambdaClient, UpdateAliasCommand } from "@aws-sdk/client-lambda";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startMoto } from "../../rig/servers.ts";
-import { code, createShop } from "../../rig/shop.ts";
+import { code, createShop, TFVARS } from "../../rig/shop.ts";
 import { codeFrom, PROVIDER, ROLE, VARIABLE } from "../../rig/terraform.ts";
 
 let moto;
@@ -30,7 +30,8 @@ resource "aws_lambda_alias" "live" {
 `;
 
 test("a plan undoes neither a new function nor an alias that was moved back by hand", async () => {
-  const { project } = await createShop(moto, { packages: { api: { source: "api" } } });
+  const packages = { api: { source: "api" } };
+  const { project, bucket } = await createShop(moto, { packages });
   const findingsOf = async (...args) =>
     (await project.json(args, { code: 2 })).findings.map(({ rule, address }) => `${rule} ${address}`);
   await project.write({ "main.tf": configuration("api"), ".gitignore": ".*\n*.tfvars.json\n*.tfstate*\n" }).commit();
@@ -46,9 +47,13 @@ test("a plan undoes neither a new function nor an alias that was moved back by h
 
   await project.exec("git", ["checkout", "-q", newest]);
   const move = (FunctionVersion) =>
-    new LambdaClient(moto.clientConfig).send(new UpdateAliasCommand({ FunctionName: "api", Name: "live", FunctionVersion }));
+    new LambdaClient(moto.clientConfig).send(
+      new UpdateAliasCommand({ FunctionName: "api", Name: "live", FunctionVersion }),
+    );
   await move("1");
-  expect(await findingsOf("check")).toEqual(["old-code aws_lambda_alias.live"]);
-  await move("2");
+  // Without the log, as after plain applies, the state's last word on the alias tells.
+  const elsewhere = { store: { bucket, prefix: "shop" }, packages, stacks: { other: { output: TFVARS } } };
+  await project.configure(elsewhere).build("--stack", "other");
+  expect(await findingsOf("check", "--stack", "other")).toEqual(["old-code aws_lambda_alias.live"]);
   expect((await project.json(["rollback"])).release).toBe(good);
 });

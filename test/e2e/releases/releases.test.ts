@@ -63,7 +63,7 @@ test("pull writes the deployed release with read-only credentials and no sources
   expect((await bare.failure(["pull", "ffff"])).code).toBe("release-unknown");
 });
 
-test("rollback skips releases that were rolled back from, and a build that returns to one warns", async () => {
+test("rollback skips releases that were rolled back from, and a build that returns to one stops", async () => {
   const { project } = await createShop(minio);
   await project.build();
   expect((await project.failure(["rollback"])).fix).toContain("give its id");
@@ -79,14 +79,9 @@ test("rollback skips releases that were rolled back from, and a build that retur
   await markDeployed(project);
   expect((await project.failure(["rollback"])).code).toBe("no-earlier-deployment");
 
-  expect(
-    (
-      await project
-        .checkout()
-        .write({ "api/app.py": code("api 3") })
-        .build()
-    ).stderr,
-  ).toContain(`brings back "api" as in release ${three.id}`);
+  const { message } = await project.write({ "api/app.py": code("api 3") }).failure();
+  expect(message).toContain(`brings back "api" as in release ${three.id}`);
+  await project.json(["allow", "api"]);
   await deploy(project, 3);
   expect((await project.build()).stderr).not.toContain("brings back");
   expect(JSON.parse(project.read(TFVARS))["//"].pinned).toBeUndefined();
