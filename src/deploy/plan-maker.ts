@@ -27,8 +27,8 @@ export class PlanMaker {
     this.#host = host;
   }
 
-  whole(title: string): Promise<SavedPlan> {
-    return this.#plan(title, this.#args);
+  whole(title: string, options?: { mayAbridge: boolean }): Promise<SavedPlan> {
+    return step(this.#host, title, [], () => makePlan(this.#terraform, this.#file, this.#args, options));
   }
 
   /** The resources that these blocks need values from, and that no stage has applied yet. */

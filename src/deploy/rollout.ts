@@ -22,7 +22,7 @@ import { type DroppedBlock, plansBlock } from "./check/dropped-blocks.ts";
 import { type Finding, isBlocking } from "./check/finding.ts";
 import type { RuleOptions } from "./check/review.ts";
 import { PlanMaker } from "./plan-maker.ts";
-import { explainStage, reviewForStages, unfixableBlock } from "./stages.ts";
+import { explainStage, isUnremarkable, reviewForStages, unfixableBlock } from "./stages.ts";
 
 /** One apply: what it was to do, by address. */
 export type Stage = Record<string, Action>;
@@ -110,7 +110,7 @@ export class Rollout {
 
   async #plan(leftOut: Blocks): Promise<State> {
     const { filter } = this.#options;
-    const whole = await this.#plans.whole(this.stages.length === 0 ? "Plan" : "Plan again");
+    const whole = await this.#plans.whole(this.stages.length === 0 ? "Plan" : "Plan again", { mayAbridge: true });
     if (this.stages.length === 0) this.before = whole.plan.priorResources;
     const saved = filter ? await filter.narrow(whole, (targets) => this.#plans.only(whole.plan, targets)) : whole;
     return saved === undefined ? { name: "done" } : { name: "check", saved, leftOut };
@@ -118,17 +118,21 @@ export class Rollout {
 
   async #check(saved: SavedPlan, leftOut: Blocks): Promise<State> {
     const { workspace, rules, host } = this.#options;
-    const { plan } = saved;
-    const { findings, dropped } = await step(host, "Check", [], () =>
-      reviewForStages(plan, this.#plans, { workspace, rules, trustsTfvars: true }, host),
-    );
+    const options = { workspace, rules, trustsTfvars: true };
+    const { plan, findings, dropped } = await step(host, "Check", [], async () => {
+      // An abridged plan can only be cleared. If anything in it draws attention, the plan in full is judged.
+      if (saved.inFull && (await isUnremarkable(saved.plan, options, host)))
+        return { plan: saved.plan, findings: [], dropped: [] };
+      const { plan: full } = (await saved.inFull?.()) ?? saved;
+      return { plan: full, ...(await reviewForStages(full, this.#plans, options, host)) };
+    });
     this.#note(findings);
     if (this.#isBlocked()) return { name: "stopped" };
     if (this.#plans.targetsFor(dropped).length > 0) return { name: "apply-stage", whole: plan, dropped };
 
     // Some configurations show a change in every plan. Applying that again would never end.
     const isWorthApplying = leftOut.length === 0 || leftOut.some((block) => isAdded(plan, block));
-    if (plan.hasChanges && isWorthApplying) return { name: "apply-plan", saved, dropped };
+    if (plan.hasChanges && isWorthApplying) return { name: "apply-plan", saved: { ...saved, plan }, dropped };
     return { name: "confirm-blocks", dropped };
   }
 

@@ -16,20 +16,42 @@ export interface StageReview extends Review {
   dropped: DroppedBlock[];
 }
 
-/** Reviews a plan like `check`, except that a dropped block is a finding only if no stage can help it. */
-export async function reviewForStages(
+interface ReviewSettings {
+  workspace: Workspace;
+  rules: RuleOptions;
+  trustsTfvars: boolean;
+}
+
+async function reviewWithBlocks(
   plan: Plan,
-  plans: PlanMaker,
-  { workspace, rules, trustsTfvars }: { workspace: Workspace; rules: RuleOptions; trustsTfvars: boolean },
+  { workspace, rules, trustsTfvars }: ReviewSettings,
   host: Host,
 ): Promise<StageReview> {
   const ignore = ignoredRules(workspace, rules);
   const allowOldCode = rules.allowOldCode === true;
   const dir = workspace.terraform.dir();
   const review = await reviewPlan(plan, { workspace, dir, ignore, trustsTfvars, allowOldCode }, host);
-  const all = findDroppedBlocks(plan, review.evaluator).filter(
+  const dropped = findDroppedBlocks(plan, review.evaluator).filter(
     ({ resource }) => !isIgnored(ignore, "unknown-block", resource.address),
   );
+  return { ...review, dropped };
+}
+
+/** Whether the plan has no finding, and no block that may be dropped. */
+export async function isUnremarkable(plan: Plan, settings: ReviewSettings, host: Host): Promise<boolean> {
+  const { findings, dropped } = await reviewWithBlocks(plan, settings, host);
+  return findings.length + dropped.length === 0;
+}
+
+/** Reviews a plan like `check`, except that a dropped block is a finding only if no stage can help it. */
+export async function reviewForStages(
+  plan: Plan,
+  plans: PlanMaker,
+  settings: ReviewSettings,
+  host: Host,
+): Promise<StageReview> {
+  const { rules } = settings;
+  const { dropped: all, ...review } = await reviewWithBlocks(plan, settings, host);
   const findings = [
     ...review.findings.filter(({ rule }) => rule !== "unknown-block"),
     ...all.filter((one) => one.certainty === "certain" && plans.targetsFor([one]).length === 0).map(unfixableBlock),

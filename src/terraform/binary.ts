@@ -17,6 +17,9 @@ const LOCKED = /Error acquiring the state lock/;
 const CANNOT_SAVE = /Saving a generated plan is currently not supported/;
 const LOCK_WAIT = "20m";
 
+/** Each run decodes the providers' schemas. Collecting garbage less often saves a fifth of that time, for some memory. */
+const UNLESS_SET = { GOGC: "300" };
+
 const OWN_RUN = {
   TF_IN_AUTOMATION: "1",
   // Our commands have just built, or report a stale build themselves.
@@ -126,7 +129,12 @@ export class TerraformBinary {
       result = await runToEnd(this.#program, [...command, ...this.#varFiles(command), ...args], {
         cwd: dir,
         // Unlike `workspace select`, the variable leaves the user's selection alone.
-        env: { ...currentEnv(), ...OWN_RUN, ...(workspace !== undefined && { TF_WORKSPACE: workspace }) },
+        env: {
+          ...UNLESS_SET,
+          ...currentEnv(),
+          ...OWN_RUN,
+          ...(workspace !== undefined && { TF_WORKSPACE: workspace }),
+        },
         sharesTerminal: command[0] === "init",
         onLine: options.onLine,
         onInterrupt: (pid) => this.#host.notify({ type: "stopping", program: this.name, pid }),

@@ -37,20 +37,22 @@ export interface StateResource extends Resource {
 /** The resources and data sources in the state. Unlike `show -json`, `state pull` starts no provider, which takes seconds. */
 export async function readState(terraform: TerraformBinary): Promise<StateResource[]> {
   const text = await terraform.run(["state", "pull"], ["-no-color"]);
-  if (text.trim() === "") return [];
-  return (parseState(text, terraform.name).resources ?? []).flatMap(
-    ({ module = "", mode, type, name, provider, instances }) =>
-      instances
-        .filter(({ deposed }) => deposed === undefined)
-        .map(({ index_key: key, attributes = {} }) => ({
-          address: `${addressIn(module, referenceTo({ mode, type, name }))}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
-          ...{ mode, type, module, name, key, provider },
-          values: attributes,
-        })),
+  return text.trim() === "" ? [] : parseState(text, terraform.name);
+}
+
+export function parseState(text: string, program: string): StateResource[] {
+  return (validate(text, program).resources ?? []).flatMap(({ module = "", mode, type, name, provider, instances }) =>
+    instances
+      .filter(({ deposed }) => deposed === undefined)
+      .map(({ index_key: key, attributes = {} }) => ({
+        address: `${addressIn(module, referenceTo({ mode, type, name }))}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
+        ...{ mode, type, module, name, key, provider },
+        values: attributes,
+      })),
   );
 }
 
-function parseState(text: string, program: string): z.infer<typeof stateSchema> {
+function validate(text: string, program: string): z.infer<typeof stateSchema> {
   try {
     return stateSchema.parse(JSON.parse(text), { jitless: true });
   } catch {

@@ -161,7 +161,8 @@ export class Cloud {
   #lambda({ method, url }, body) {
     if (this.deniesLambda) return [403, {}, "AccessDeniedException"];
     const { pathname, searchParams } = new URL(url, "http://host");
-    const [, , top, name, collection, member] = pathname.split("/").map(decodeURIComponent);
+    const [, , top, named, collection, member] = pathname.split("/").map(decodeURIComponent);
+    const name = [...this.functions.keys()].find((arn) => arn.endsWith(`:function:${named}`)) ?? named;
     const reply = this.onLambda?.(`${method} ${decodeURIComponent(pathname)}`);
     if (reply) return reply;
     if (top === "layers" && member) {

@@ -56,7 +56,14 @@ export class Versions {
     if (collection === "provisioned-concurrency") return this.#provisioning(`${arn}:${qualifier}`);
     if (collection === "versions") {
       const listed = (one, index) =>
-        one ? { ...one.configuration, Version: String(index + 1), LastModified: one.time } : [];
+        one
+          ? {
+              ...one.configuration,
+              FunctionArn: `${arn}:${index + 1}`,
+              Version: String(index + 1),
+              LastModified: one.time,
+            }
+          : [];
       return [200, { Versions: all.flatMap(listed) }];
     }
     if (collection === undefined) {

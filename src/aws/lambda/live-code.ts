@@ -103,13 +103,14 @@ export class LiveLambda {
     return pages.flatMap((page) => page.Aliases ?? []).map((alias) => toLiveAlias(`${arn}:${alias.Name}`, alias));
   }
 
-  /** The published versions, newest first. `hash` is an image's digest too. */
+  /** The published versions, newest first. Asked by name, which some emulators need, and so checked by ARN. */
   async listVersions(arn: string): Promise<{ version: string; hash: string; timeMs: number }[]> {
     const pages = await this.#pages("lambda:ListVersionsByFunction", arn, (client, Marker) =>
-      client.send(new ListVersionsByFunctionCommand({ FunctionName: arn, Marker })),
+      client.send(new ListVersionsByFunctionCommand({ FunctionName: functionNameOf(arn), Marker })),
     );
     return pages
       .flatMap((page) => page.Versions ?? [])
+      .filter(({ FunctionArn = "" }) => unqualified(FunctionArn) === arn)
       .map(({ Version = "", CodeSha256 = "", LastModified = "" }) => ({
         version: Version,
         hash: CodeSha256,

@@ -7,6 +7,7 @@ import { type Evidence, readEvidence, recordedFunctions } from "../../releases/r
 import { type Needs, needsOf } from "../../releases/running/match.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { openStore } from "../../store/open.ts";
+import { wasAllowedSince } from "../../store/records/allowances.ts";
 import { attemptLog } from "../../store/records/deployments.ts";
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
@@ -94,19 +95,28 @@ async function findWithdrawn(
   uses: readonly PlannedUse[],
   moving: readonly PlannedResource[],
 ): Promise<Fault[]> {
-  const attempts = await attemptLog(store, destinationOf(workspace)).latest(ATTEMPTS_READ);
-  const all = attempts.flatMap(({ withdrawnSettings = [] }) => withdrawnSettings);
-  return uses.flatMap(({ resource }): Fault[] => {
+  const destination = destinationOf(workspace);
+  const attempts = await attemptLog(store, destination).latest(ATTEMPTS_READ);
+  const all = attempts.flatMap(({ withdrawnSettings = [], time }) =>
+    withdrawnSettings.map((one) => ({ ...one, time })),
+  );
+  const faults: Fault[] = [];
+  for (const { resource, name } of uses) {
     const withdrawn = all.find(({ arn }) => arn === textOf(resource, "arn"));
     const alias = moving.find(
       ({ before }) =>
         unqualified(String(before.arn)) === withdrawn?.arn && before.function_version === withdrawn.version,
     );
-    if (!withdrawn || !alias || withdrawn.names.some((name) => changesSetting(resource, name))) return [];
-    const message = `this plan moves ${alias.address} onto the ${listSome(withdrawn.names, 20)} that a rollback withdrew`;
-    const fix = `revert or correct that in Terraform; if it was not at fault, deploy once with ${commandLine("up --ignore settings-changed", workspace)}`;
-    return [{ level: "error", address: resource.address, message, fix }];
-  });
+    if (!withdrawn || !alias || withdrawn.names.some((one) => changesSetting(resource, one))) continue;
+    if (await wasAllowedSince(store, destination, name, withdrawn.time)) continue;
+    faults.push({
+      level: "error",
+      address: resource.address,
+      message: `this plan moves ${alias.address} onto the ${listSome(withdrawn.names, 20)} that a rollback withdrew`,
+      fix: `revert or correct that in Terraform; if it was not at fault, run ${commandLine(`allow ${name}`, workspace)}`,
+    });
+  }
+  return faults;
 }
 
 function changesSetting({ before, values, unknown }: PlannedResource, name: string): boolean {

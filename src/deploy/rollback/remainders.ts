@@ -83,6 +83,14 @@ export function describeStuck({ stuck, earlier }: Restoration): Remainder[] {
   });
 }
 
+/** For a rollback that did not get to apply. */
+export function describeUnapplied(restorations: readonly Restoration[]): Remainder[] {
+  const addresses = restorations.flatMap(({ awaitsTerraform }) => awaitsTerraform);
+  if (addresses.length === 0) return [];
+  const message = `only Terraform can take back ${listSome(addresses, NAMES_SHOWN)}, where the withdrawn release still runs`;
+  return [{ message, fix: "follow the fix above" }];
+}
+
 /** The functions that the release had, and that are not among `present` now. */
 export function describeGone(workspace: Workspace, rollback: Rollback, present: readonly string[]): Remainder[] {
   const deployment = rollback.evidence.timeline.deployments.find(({ release }) => release === rollback.target.id);

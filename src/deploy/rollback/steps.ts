@@ -24,6 +24,7 @@ import {
   describeGone,
   describeStuck,
   describeTraffic,
+  describeUnapplied,
   findingsOf,
   type Remainder,
   rollbackCommand,
@@ -70,6 +71,7 @@ export class RollbackSteps {
       verification?.inspected.some(({ routes }) => routes.some(({ pinned }) => pinned?.arn === arn)) ?? true;
     this.remaining.push(
       ...restorations.flatMap((one) => describeStuck({ ...one, stuck: one.stuck.filter(isStillPinned) })),
+      ...(verification ? [] : describeUnapplied(restorations)),
       ...describeGone(workspace, rollback, present),
     );
     const isShort = status === "applied" || (status === "live" && this.remaining.length > 0);

@@ -22,6 +22,8 @@ export interface Restoration extends ListedForRollback {
   moves: LiveRoute[];
   /** Aliases and resources that stay on withdrawn code, since their configuration says so. */
   stuck: LiveRoute[];
+  /** The addresses of what only Terraform can take back: resources that name a version, and the function itself. */
+  awaitsTerraform: string[];
   /** The settings in which the earlier version differs from what serves, or from `$LATEST`. */
   differences: string[];
   /** Those in which it differs from `$LATEST`, if an alias is then on it. Terraform would publish them again. */
@@ -86,10 +88,16 @@ export async function surveyFunction(listed: ListedForRollback, survey: Survey):
   );
 
   const isOnEarlier = (route: LiveRoute): boolean =>
-    moves.includes(route) || (route.mover !== "nobody" && route.alias?.version === earlier?.version);
+    moves.includes(route) || (route.mover === "terraform" && route.alias?.version === earlier?.version);
   const leaving = moves.flatMap(servedBy).flatMap(({ code }) => code ?? []);
   return {
     ...{ ...listed, address, expected, earlier, moves, stuck, unmetNeeds, latest: action },
+    awaitsTerraform: [
+      ...versioned.flatMap((one) =>
+        one.kind === "reference" && one.mover === "terraform" && !one.shares.every(isBack) ? (one.address ?? []) : [],
+      ),
+      ...(action === "plan" ? [address] : []),
+    ],
     differences: [...new Set([latest, ...leaving].flatMap(differFrom))],
     withdrawnSettings: earlier && !takesTodays && versioned.some(isOnEarlier) ? differFrom(latest) : [],
   };

@@ -12,12 +12,15 @@ import { TERRAFORM_FAILED, TerraformBinary } from "../binary.ts";
 import { LARGEST_DOCUMENT } from "../process.ts";
 import { localSourceOf } from "../terragrunt.ts";
 import { type Plan, parsePlan } from "./plan.ts";
+import { readRoutinePlan } from "./routine-plan.ts";
 
 export interface SavedPlan {
   file: string;
   plan: Plan;
   /** Terraform's own account of it, with sensitive values hidden. */
   text: string;
+  /** Set if `plan` was put together without `show`, and so lacks the variables. Resolves to the plan in full. */
+  inFull?: (() => Promise<SavedPlan>) | undefined;
 }
 
 /** A plan holds secrets in clear, so `work` gets a path in a private folder that is deleted afterwards. */
@@ -25,12 +28,20 @@ export function withPlanFile<T>(work: (file: string) => Promise<T>): Promise<T> 
   return withScratch((newFolder) => work(join(newFolder(), "plan")));
 }
 
-export async function makePlan(terraform: TerraformBinary, file: string, args: readonly string[]): Promise<SavedPlan> {
+export async function makePlan(
+  terraform: TerraformBinary,
+  file: string,
+  args: readonly string[],
+  { mayAbridge = false } = {},
+): Promise<SavedPlan> {
   const output = await terraform.run(["plan"], ["-input=false", "-no-color", `-out=${file}`, ...args]);
   const text = output
     .replace(/^\S.*: (Refreshing state\.\.\.|Reading\.\.\.|Still reading\.\.\.|Read complete after ).*\r?\n/gm, "")
     .trim();
-  return { file, text, plan: await showPlan(terraform, file) };
+  const inFull = async (): Promise<SavedPlan> => ({ file, text, plan: await showPlan(terraform, file) });
+  const routine = mayAbridge ? await readRoutinePlan(file, text) : undefined;
+  if (routine === undefined) return inFull();
+  return { file, text, plan: Object.assign(routine, { moduleCopy: await terraform.moduleCopy() }), inFull };
 }
 
 /** Reads a saved plan, or its JSON. `path` may be a pipe. */

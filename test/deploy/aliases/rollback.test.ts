@@ -165,7 +165,7 @@ describe("settings", () => {
     const { shop } = await afterBadRelease(OLD, NEW);
     await shop.json(BACK, { code: 2 });
     const { findings } = await shop.edit({ api: "fixed" }).json(["up", "--yes"], { code: 2 });
-    await shop.json(commandIn(findings[0].fix).concat(findings[0].fix.includes("lambda-ship up") ? "--yes" : []));
+    await shop.json(commandIn(findings[0].fix));
     expect((await shop.json(["up", "--yes"])).status).toBe("live");
   });
 
@@ -236,4 +236,11 @@ test("a function that has been deleted since is named, with the commit that has 
     fix: expect.stringContaining(commit),
   });
   expect(packages.worker.status).toBe("unchanged");
+});
+
+test("without Terraform, a target that names the version is said to be still on the withdrawn release", async () => {
+  const { shop, cloud } = await afterBadRelease({ target: true });
+  cloud.onTerraform = ([command]) => command === "plan" && [500, "Error: broken"];
+  const { remaining } = await shop.json(BACK, { code: 2 });
+  expect(remaining.at(-1).message).toContain("only Terraform can take back aws_cloudwatch_event_target.api");
 });

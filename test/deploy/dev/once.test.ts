@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { directUpdatesOf } from "../../../src/build/guard/direct-update.ts";
 import { functionArn } from "../../rig/cloud.ts";
 import { Shop } from "../../rig/releases.ts";
 
@@ -94,4 +95,18 @@ test("code that dev tried first is an ordinary release once it is deployed", asy
   const tried = await shop.up({});
   await shop.up({ api: 3 });
   expect(await shop.chosenBy("rollback")).toBe(tried);
+});
+
+test("the guard hears of code that a plain apply would leave in place, until up has passed", async () => {
+  const shop = await Shop.open({ dev: true });
+  const noted = () => directUpdatesOf({ stateDir: shop.path(".lambda-ship"), stack: null });
+  await shop.up({});
+  await shop.edit({ api: "debug" }).json(["dev", "--once"]);
+  expect(noted()).toEqual(["api"]);
+  await shop.up({ api: 1 });
+  expect(noted()).toEqual([]);
+
+  shop.write({ "main.tf": 'resource "aws_lambda_function" "api" {\n code_sha256 = var.hash\n}' });
+  await shop.edit({ api: "debug" }).json(["dev", "--once"]);
+  expect(noted()).toEqual([]);
 });

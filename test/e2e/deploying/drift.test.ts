@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { LambdaClient, UpdateFunctionCodeCommand } from "@aws-sdk/client-lambda";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { isMarked, parsePlan } from "../../../src/terraform/plan/plan.ts";
+import { readRoutinePlan } from "../../../src/terraform/plan/routine-plan.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { codeFrom, expectLive, liveFunction, Terraform } from "../../rig/terraform.ts";
@@ -52,6 +54,8 @@ beforeAll(async () => {
 afterAll(() => moto.stop());
 
 const api = () => project.tfvars("artifacts.json").api;
+const inBlue = () =>
+  new Terraform(new Project({}, { dir: project.dir, env: { ...project.env, TF_WORKSPACE: "blue" } }), { dir: "infra" });
 const statuses = ({ functions }) => Object.fromEntries(functions.map(({ address, status }) => [address, status]));
 
 async function replaceCode(FunctionName, Publish = false) {
@@ -97,17 +101,27 @@ test("verify says so when a build has not been applied", async () => {
     "aws_lambda_function.plain": "not-applied",
     "aws_lambda_layer_version.deps": "live",
   });
+
+  // What up makes of a plan that changes only code, without `show`, is what `show` says.
+  const file = project.path("tfplan");
+  const variables = ["-var-file=../blue.tfvars", "-var-file=../artifacts.json"];
+  const text = await inBlue().exec("plan", "-no-color", `-out=${file}`, ...variables);
+  const shown = parsePlan(await inBlue().exec("show", "-json", file), "the plan");
+  const summary = ({ resources }) =>
+    Object.fromEntries(
+      resources.map(({ address, action, before, values, unknown }) => {
+        const unknowns = Object.keys(before).filter((name) => isMarked(unknown, name));
+        return [address, { action, before, values, unknowns: unknowns.sort() }];
+      }),
+    );
+  expect(summary(await readRoutinePlan(file, text))).toEqual(summary(shown));
   await project.write({ "api/app.py": HANDLER }).build();
 });
 
 test("code that was replaced by hand leaves the plan empty; verify names it, and up puts it back", async () => {
   await replaceCode("plain");
   await replaceCode("community");
-  const terraform = new Terraform(
-    new Project({}, { dir: project.dir, env: { ...project.env, TF_WORKSPACE: "blue" } }),
-    { dir: "infra" },
-  );
-  await terraform.expectEmptyPlan("-var-file=../blue.tfvars", "-var-file=../artifacts.json");
+  await inBlue().expectEmptyPlan("-var-file=../blue.tfvars", "-var-file=../artifacts.json");
 
   await replaceCode("watched");
   await replaceCode("published", true);

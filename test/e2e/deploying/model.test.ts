@@ -70,7 +70,7 @@ class World {
     this.version++;
     const names = this.random.pick([["api"], ["worker"], NAMES]);
     this.shop.edit(Object.fromEntries(names.map((name) => [name, this.version])));
-    const { release } = await build(this.dev, {}, host);
+    const { release } = await build(this.dev, { allowOldCode: true }, host);
     this.built.set(release, NAMES.map((name) => this.tfvars()[name].source_code_hash).join());
     return release;
   }

@@ -8,7 +8,7 @@ import { checkout } from "../../rig/environment.ts";
 import { longTest } from "../../rig/long.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code } from "../../rig/shop.ts";
-import { liveFunction, Terraform } from "../../rig/terraform.ts";
+import { codeFrom, liveFunction, Terraform } from "../../rig/terraform.ts";
 import { COMMON, createProject, environment, lambda } from "./scenario.ts";
 
 let moto;
@@ -120,3 +120,33 @@ longTest(
     await new Terraform(project).expectEmptyPlan();
   },
 );
+
+longTest("an alias gets its earlier layer back at once, and $LATEST after the plan", async () => {
+  const version = "aws_lambda_function.layered.version";
+  const main = `${COMMON}${lambda("layered", "publish = true\nlayers = [aws_lambda_layer_version.deps.arn]")}
+${alias("layered", "follows", version)}
+${alias("layered", "codedeploy", version, "lifecycle { ignore_changes = [function_version] }")}
+resource "aws_lambda_layer_version" "deps" {
+  layer_name = "deps"
+${codeFrom('var.lambda_artifacts["deps"]')}
+}`;
+  const packages = {
+    api: { source: "api", layers: ["deps"] },
+    deps: { source: "deps", layer: true, runtime: "python3.12" },
+  };
+  const project = await createProject(moto, { "main.tf": main, "deps/python/six.py": "" }, { packages });
+  const { release: good } = await project.json(["up", "--yes"]);
+  const bad = await project.write({ "deps/python/six.py": "# bad" }).json(["up", "--yes"]);
+  expect(bad.status).toBe("applied");
+  await moveAlias("layered", "codedeploy", "2");
+
+  const back = await project.json([...GO_BACK, "--yes"]);
+  expect(back).toMatchObject({
+    status: "live",
+    release: good,
+    repaired: [],
+    moved: [{ version: "1" }, { version: "1" }],
+  });
+  expect((await project.json(SEE)).running).toMatchObject({ status: "release", releases: [good] });
+  await new Terraform(project).expectEmptyPlan();
+});

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { longTest } from "../../rig/long.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { liveFunction, Terraform } from "../../rig/terraform.ts";
@@ -33,6 +33,18 @@ beforeAll(async () => {
 });
 afterAll(() => moto.stop());
 
+test("up does not exit 0 while a block that it cannot trace is left out of an empty plan", async () => {
+  project.write({
+    "functions.tf": project
+      .read("functions.tf")
+      .replace(lambda("stamped"), lambda("stamped", environment("local.stamp"))),
+    "locals.tf.json": JSON.stringify({ locals: { stamp: { AT: "${timestamp()}" } } }),
+  });
+  const { findings, stages } = await project.json(["up", "--yes"], { code: 2 });
+  expect(summarize(findings)).toEqual(["unknown-block error aws_lambda_function.stamped"]);
+  expect(stages).toEqual([]);
+});
+
 const FUNCTIONS = `
 resource "terraform_data" "new_name" { input = "old_name" }
 moved {
@@ -45,13 +57,12 @@ ${value("unseen")}
 ${lambda("loud", `timeout = 9\n${environment("local.unseen")}`)}
 ${lambda("silent", environment("local.unseen"))}
 `;
-const locals = (values) =>
-  JSON.stringify({ locals: { unseen: { VALUE: "${terraform_data.unseen.output}" }, ...values } });
+const LOCALS = JSON.stringify({ locals: { unseen: { VALUE: "${terraform_data.unseen.output}" } } });
 
 longTest(
   "one up gets there despite a pending move, and blocks whose values it cannot trace, and replaces once",
   async () => {
-    project.write({ "functions.tf": FUNCTIONS + lambda("stamped"), "locals.tf.json": locals({}) });
+    project.write({ "functions.tf": FUNCTIONS + lambda("stamped"), "locals.tf.json": LOCALS });
     const replace = ["-replace=terraform_data.early", "-replace=terraform_data.late"];
     const { stages, stderr } = await project.json(["up", "--yes", "--", ...replace]);
     expect(stages.map(({ changes }) => Object.keys(changes).sort())).toEqual([
@@ -71,13 +82,3 @@ longTest(
     expect(await variablesOf("silent")).toEqual({ VALUE: "unseen" });
   },
 );
-
-longTest("up does not exit 0 while a block that it cannot trace is left out of an empty plan", async () => {
-  project.write({
-    "functions.tf": FUNCTIONS + lambda("stamped", environment("local.stamp")),
-    "locals.tf.json": locals({ stamp: { AT: "${timestamp()}" } }),
-  });
-  const { findings, stages } = await project.json(["up", "--yes"], { code: 2 });
-  expect(summarize(findings)).toEqual(["unknown-block error aws_lambda_function.stamped"]);
-  expect(stages).toEqual([]);
-});

@@ -67,6 +67,21 @@ describe("up", () => {
     expect(planFoldersOf(project)).toEqual([]);
   });
 
+  test("waits for another run's lock, and plans again if that run has made its plan stale", async () => {
+    const waits = 'provisioner "local-exec" { command = "touch began; until [ -f go ]; do sleep 0.1; done" }';
+    const project = createProject(`resource "terraform_data" "slow" {\n${waits}\n}`);
+    const terminal = onTerminal(project, "up");
+    await terminal.shows("Apply this plan? [y/N]");
+    const other = new Terraform(project).apply();
+    await waitFor(() => project.exists("began"), "the other run");
+    terminal.type("y\r");
+    await terminal.shows("Another run holds the state's lock");
+    project.write({ go: "" });
+    await Promise.all([other, terminal.code]);
+    expect(terminal.screen).toMatch(/\[planning-again\][\s\S]*\[no-functions\]/);
+    expect(terminal.screen).not.toContain("-lock=false");
+  });
+
   test("applies the plan that was shown, even if the configuration changes meanwhile, and asks on any terminal", async () => {
     const project = createProject(SECRET);
     project.env.TERM = "dumb";
