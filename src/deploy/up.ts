@@ -23,9 +23,9 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("up", options.yes === true, host);
   const restoreTfvars = backUpTfvars(workspace);
-  // Old code is judged in the plan, where it is a finding like any other.
+  // Old code and runtimes are judged in the plan, where they are findings like any other.
   const built = await (options.release === undefined
-    ? build(workspace, { allowOldCode: true }, host)
+    ? build(workspace, { allowOldCode: true, isPlanned: true }, host)
     : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const deployment = new Deployment(workspace, store, options, host);
