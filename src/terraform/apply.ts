@@ -85,6 +85,7 @@ export async function applyPlan(
     await terraform.run(["apply"], ["-input=false", "-no-color", "-json", ...args, file], {
       onLine,
       errors: () => errors.map((error) => `Error: ${describe(error)}`).join("\n\n"),
+      item: plan.changes[0]?.address,
       onRetry: () => errors.splice(0),
     });
     return "complete";

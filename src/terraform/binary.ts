@@ -33,6 +33,8 @@ export interface RunOptions {
   onLine?: (line: string) => void;
   /** The errors that arrived through `onLine`. */
   errors?: () => string;
+  /** The line of the progress that shows a wait for the lock. */
+  item?: string | undefined;
   /** Called before the command is run again, once the errors so far no longer count. */
   onRetry?: () => void;
 }
@@ -85,8 +87,9 @@ export class TerraformBinary {
       redact([options.errors?.(), stderr.trim()].filter(Boolean).join("\n"));
     const mayWait = this.#waitsForLock && !args.some((arg) => arg.startsWith("-lock-timeout"));
     if (!result.succeeded && mayWait && LOCKED.test(errorsOf(result))) {
-      const text = `Another run holds the state's lock. Waiting for up to ${LOCK_WAIT}.\n${lockInfoIn(errorsOf(result))}`;
-      this.#host.notify({ type: "text", text: text.trimEnd() });
+      const holder = /^\W*Who: +(.+)$/m.exec(errorsOf(result))?.[1] ?? "another run";
+      const waiting = `waiting for up to ${LOCK_WAIT} for the state's lock, which ${holder} holds`;
+      report(this.#host, options.item ?? this.name, "working", waiting);
       options.onRetry?.();
       result = await this.#start(command, [`-lock-timeout=${LOCK_WAIT}`, ...args], options);
     }
@@ -166,9 +169,4 @@ export class TerraformBinary {
       cause: error,
     });
   }
-}
-
-/** Who holds the lock, and since when. */
-function lockInfoIn(errors: string): string {
-  return errors.match(/^ +(ID|Operation|Who|Created): .*$/gm)?.join("\n") ?? "";
 }

@@ -113,7 +113,13 @@ export function requireTfvars(workspace: Workspace): Tfvars {
 
 function inspectAll({ functions, layers }: Subjects, inspection: Inspection): Promise<Inspected[]> {
   const { host } = inspection;
-  const addresses = [...functions, ...layers].map(({ use }) => use.resource.address);
+  const addresses = [
+    ...functions.flatMap(({ use, routes }) => [
+      use.resource.address,
+      ...routes.flatMap(({ address }) => address ?? []),
+    ]),
+    ...layers.map(({ use }) => use.resource.address),
+  ];
   const inspectors = [
     ...functions.map((one) => () => inspectFunction(one, inspection)),
     ...layers.map((one) => () => inspectLayer(one, inspection)),

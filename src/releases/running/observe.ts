@@ -130,8 +130,6 @@ export async function askState(
   return [...found.values()];
 }
 
-export { isLayer };
-
 function byVersion(a: string, b: string): number {
   return Number(a.split(":").at(-1)) - Number(b.split(":").at(-1));
 }

@@ -47,8 +47,7 @@ export async function awaitWarmUp(
   };
   const onWait = (): void => {
     const waiting = `version ${lingering(first).join(" and ")} still serves until version ${first.alias?.version} is warm`;
-    report(host, item, "working", waiting);
-    host.notify({ type: "text", text: `Waiting for the provisioned concurrency of ${item}: ${waiting}.` });
+    report(host, item, "working", `waiting for provisioned concurrency: ${waiting}`);
   };
   return untilSettled(first.arn, look, ({ isWarming }) => !isWarming, onWait);
 }

@@ -162,7 +162,7 @@ describe("two runs of up at once", () => {
       1,
       2,
     ]);
-    expect(stderr).toContain("Another run holds the state's lock");
+    expect(stderr).toContain("for the state's lock, which another run holds");
     expect(stderr).not.toContain("-lock=false");
   });
 

@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
 import { waitFor } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
+import { onTerminal } from "../../rig/terminal.ts";
 import { Terraform, VARIABLE } from "../../rig/terraform.ts";
 import { HANDLER, planFoldersOf } from "./scenario.ts";
 
@@ -16,31 +16,6 @@ function createProject(main, config = {}) {
     packages: { api: { source: "api" } },
     ...config,
   });
-}
-
-const ON_TERMINAL = `
-import fcntl, os, pty, struct, sys, termios
-def read(fd):
-    fcntl.ioctl(fd, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 160, 0, 0))
-    return os.read(fd, 4096)
-status = pty.spawn(["sh", "-c", 'echo; sleep 0.2; exec "$@"', "sh", *sys.argv[1:]], read)
-sys.exit(os.waitstatus_to_exitcode(status) & 255)
-`;
-
-/** Runs the CLI on a pseudo-terminal. */
-function onTerminal(project, ...args) {
-  const env = { ...baseEnv, NO_COLOR: "1", TERM: "xterm", ...project.env };
-  const child = spawn("python3", ["-c", ON_TERMINAL, process.execPath, cliPath, ...args], { cwd: project.dir, env });
-  const terminal = {
-    screen: "",
-    type: (keys) => child.stdin.write(keys),
-    shows: (text) => waitFor(() => terminal.screen.includes(text), text),
-    code: new Promise((resolve) => child.on("close", resolve)),
-  };
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    terminal.screen += text;
-  });
-  return terminal;
 }
 
 const SECRET = `resource "terraform_data" "one" { input = sensitive("hunter2") }`;
@@ -75,8 +50,7 @@ describe("up", () => {
     const other = new Terraform(project).apply();
     await waitFor(() => project.exists("began"), "the other run");
     terminal.type("y\r");
-    await terminal.shows("Another run holds the state's lock");
-    project.write({ go: "" });
+    await terminal.shows("for the state's lock").finally(() => project.write({ go: "" }));
     await Promise.all([other, terminal.code]);
     expect(terminal.screen).toMatch(/\[planning-again\][\s\S]*\[no-functions\]/);
     expect(terminal.screen).not.toContain("-lock=false");
