@@ -52,6 +52,8 @@ const results = await build([
   // The CLI loads the library as any other program would.
   bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
   bundle("guard", "src/cli/guard.ts", { external: [resolve("src/index.ts")] }),
+  // Only an edited config needs it.
+  bundle("yaml", "node_modules/yaml/browser/index.js"),
   bundle("worker", "src/archive/workers/worker.ts", { output: { codeSplitting: false } }),
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));

@@ -1,3 +1,4 @@
+import type { InputsSeen } from "../builders/last-build/saved-inputs.ts";
 import { confirmKeptEntries } from "../releases/choose/kept-entries.ts";
 import { findBaseline } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
@@ -19,9 +20,8 @@ import { publishAndCompare } from "./compare.ts";
 import { requireDeclaredFit } from "./declared-fit.ts";
 import { nameGaps } from "./guard/gaps.ts";
 import { updateGuardFile } from "./guard/tfvars-file.ts";
-import { finalInputsOf, saveLastBuild } from "./inputs/save.ts";
-import type { InputsSeen } from "./inputs/saved-inputs.ts";
 import { type SharedWork, withPipeline } from "./pipeline/pipeline.ts";
+import { finalInputsOf, saveLastBuild } from "./pipeline/save-inputs.ts";
 import { requireRoomForLayers } from "./pipeline/sizes.ts";
 
 export interface BuildOptions {

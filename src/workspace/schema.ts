@@ -99,6 +99,10 @@ const stack = mapping({
   terraform: optional("Merged over the top-level terraform.", terraform),
   output,
   dev,
+  from: optional(
+    "Protects this stack: it takes only releases that were verified in that stack, and only through promote.",
+    text,
+  ),
   registry: optional("The ECR registry that this stack's images are pushed and promoted to.", text),
   packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });

@@ -1,19 +1,8 @@
-import {
-  Composer,
-  type CST,
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  Parser,
-  type Scalar,
-  visit,
-} from "yaml";
+import { createRequire } from "node:module";
+import type * as YAML from "yaml";
+import type { CST, Document, Scalar } from "yaml";
 import { messageOf } from "../system/errors.ts";
+import { distFile } from "../system/files/paths.ts";
 import { quote } from "../system/text.ts";
 import type { KeyPath } from "./schema-issues.ts";
 
@@ -34,8 +23,14 @@ const SYNTAX_FIXES: Readonly<Record<string, string>> = {
 const GENERAL_FIX =
   "correct the syntax there; a value with ${...}, a backslash or a leading * or ! is safest in 'single quotes'";
 
+/** A third of the library's bundle, and only a config that is not in the cache needs it. */
+function parserLibrary(): typeof YAML {
+  return createRequire(import.meta.url)(distFile("yaml.js"));
+}
+
 /** Reads YAML or JSON in bounded time and memory. `invalid` makes the error for a fault. */
 export function readYaml(text: string, invalid: (line: number, message: string, fix: string) => Error): Yaml {
+  const { Composer, Lexer, LineCounter, Parser } = parserLibrary();
   const lines = new LineCounter();
   const lineAt = (offset = 0): number => lines.linePos(offset).line;
   const parser = new Parser(lines.addNewLine);
@@ -81,6 +76,7 @@ export function readYaml(text: string, invalid: (line: number, message: string, 
 }
 
 function findRepeatedKey(document: Document): Scalar | undefined {
+  const { isScalar, visit } = parserLibrary();
   let repeated: Scalar | undefined;
   visit(document, {
     Map(_key, { items }) {
@@ -95,6 +91,7 @@ function findRepeatedKey(document: Document): Scalar | undefined {
 }
 
 function offsetOf(document: Document, path: KeyPath): number {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = parserLibrary();
   let node: unknown = document.contents;
   let offset = 0;
   for (const key of path) {

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { ReadLog } from "../../src/archive/reads/log.ts";
+import { InputPaths } from "../../src/archive/reads/paths.ts";
 import { savedReadsOf } from "../../src/archive/reads/saved.ts";
 import { readImageSources } from "../../src/builders/image/context.ts";
 import { repositoryNameOf } from "../../src/builders/image/repository.ts";
-import { InputPaths } from "../../src/deploy/dev/input-paths.ts";
 import { Project } from "../rig/project.ts";
 import { withContext } from "./support.ts";
 

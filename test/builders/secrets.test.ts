@@ -128,7 +128,7 @@ test("a private key that git ignores is an error until the config decides, also 
   const project = new Project({ ...many, ...keys, "api/test.key": newKey() });
   const configure = (more = {}) => project.configure({ packages: { api: { source: "api", ...more } } });
   await configure().exec("sh", ["-c", "git init -q && git add api/test.key"]);
-  await project.build();
+  expect((await project.failure()).code).toBe("private-key");
   const { code, message, fix } = await project.write({ ".gitignore": "*.pem\n*.json\n*.key" }).failure();
   expect([code, message]).toEqual(["private-key", expect.stringMatching(/"\[a\].pem", "account.json"$/)]);
   const shipped = async (more) => {
@@ -145,7 +145,7 @@ test("a command may copy a committed key into its ignored output, and no other",
   const project = new Project({ ".gitignore": "dist\nreal.pem", "api/test.pem": newKey() });
   await project.configure({ packages: { api: { source: "api", build } } }).commit();
   await project.build();
-  expect((await project.write({ "api/real.pem": newKey() }).failure()).message).toMatch(/ignores: "real.pem"$/);
+  expect((await project.write({ "api/real.pem": newKey() }).failure()).message).toMatch(/not committed: "real.pem"$/);
 });
 
 test("a committed .env is an error whose hints work, an ignored one needs no word, and any other is a warning", async () => {

@@ -5,7 +5,7 @@ import { isolation } from "./environment.ts";
 import { removeTemporaryFolders } from "./project.ts";
 
 for (const name of Object.keys(process.env)) {
-  if (/^(AWS_|TF_|LAMBDA_SHIP_STACK|npm_lifecycle_event)|_proxy$/i.test(name)) delete process.env[name];
+  if (/^(AWS_|TF_|LAMBDA_SHIP_STACK|CI$|npm_lifecycle_event)|_proxy$/i.test(name)) delete process.env[name];
 }
 Object.assign(process.env, isolation);
 

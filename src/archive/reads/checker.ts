@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { isFile, realPathOf, typeOf, writtenAt } from "../../system/files/lookup.ts";
+import { isFile, realPathOf, stampOfPath, typeOf, writtenAt } from "../../system/files/lookup.ts";
 import { sha256 } from "../../system/hash.ts";
 import { oncePer, remember } from "../../system/memo.ts";
 import type { Inspector } from "../manifest/inspector.ts";
@@ -12,6 +12,7 @@ const ANSWERS = {
   type: typeOf,
   real: realPathOf,
   time: writtenAt,
+  git: stampOfPath,
   names: (location: string): string => namesOf(listFolder(location)),
 };
 
@@ -46,7 +47,7 @@ export class ReadChecker {
     for (const read of reads) {
       // What cannot be read any longer has changed, and the next build explains it.
       const gone = (): Read => ({ ...read, answer: "", stamp: undefined });
-      const now = this.isUntouched(read) ? read : await this.#ask(read).catch(gone);
+      const now = read.kind === "git" || this.isUntouched(read) ? read : await this.#ask(read).catch(gone);
       result.reads.push(now);
       for (const location of differencesOf(read, now)) result.changed.add(location);
     }

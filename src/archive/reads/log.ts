@@ -44,7 +44,7 @@ export class ReadLog implements Witness {
     this.#included.add(other);
   }
 
-  /** False if something was asked that is not among the reads, such as git. */
+  /** False if something was asked that is not among the reads. */
   get isRepeatable(): boolean {
     return this.#withIncluded().every((log) => log.#isRepeatable);
   }

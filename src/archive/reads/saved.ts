@@ -14,6 +14,9 @@ import type { LoggedRead, ReadLog, TreeRules } from "./log.ts";
 /** A read as JSON data. The answer of a `tree`, or of `names`, has a path and a value for each entry. */
 export type Read = Omit<Fact, "kind"> & ({ kind: Fact["kind"] | "file" } | { kind: "tree"; rules: TreeRules });
 
+/** In a tree's answer: a file that is left out by default, and that the user is told of. */
+export const LEFT_OUT = "left out";
+
 /** Two reads with one key ask the same. */
 export function keyOf(read: Read | LoggedRead): string {
   return `${read.kind} ${read.location}${read.kind === "tree" ? `\0${JSON.stringify(read.rules)}` : ""}`;
@@ -67,7 +70,10 @@ export const stampOfListing = oncePer((listing: Listing): string | undefined => 
 });
 
 function otherRowsOf({ links, leftOut }: Listing): string[] {
-  return [...links.map(({ path, target }) => `${path}\0@${target}`), ...leftOut.map(({ path }) => `${path}\0left out`)];
+  return [
+    ...links.map(({ path, target }) => `${path}\0@${target}`),
+    ...leftOut.map(({ path }) => `${path}\0${LEFT_OUT}`),
+  ];
 }
 
 /** Half of its hash. A file that was listed and never read has only its times to be known by. */
@@ -91,7 +97,7 @@ export function entriesOf(read: Read): Map<string, string> {
 
 /** The locations at which two answers to one question differ. */
 export function differencesOf(before: Read, after: Read): string[] {
-  if (before.answer === after.answer) return [];
+  if (before.answer === after.answer || after.kind === "git") return [];
   const [old, now] = [entriesOf(before), entriesOf(after)];
   return [...new Set([...old.keys(), ...now.keys()])].filter((location) => old.get(location) !== now.get(location));
 }

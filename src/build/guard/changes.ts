@@ -1,10 +1,10 @@
+import { type BuiltPackage, definitionOf, identityOf, type LastBuild } from "../../builders/last-build/last-build.ts";
+import { withoutOutput } from "../../builders/last-build/reason.ts";
 import type { Artifact } from "../../store/artifact.ts";
 import { relativePath } from "../../system/files/paths.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
-import { type BuiltPackage, definitionOf, identityOf, type LastBuild } from "../inputs/last-build.ts";
-import { withoutOutput } from "../inputs/reason.ts";
 import { type Workbench, withWorkbench } from "../pipeline/workbench.ts";
 
 type Verdict = { is: "edited"; files: readonly string[] } | { is: "current" | "redefined" | "foreign" };

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { identityOf, type LastBuild, readLastBuilds } from "../../builders/last-build/last-build.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { currentContext, currentEnv, withContext, workingFolder } from "../../system/context.ts";
 import { realPathOf } from "../../system/files/lookup.ts";
@@ -13,7 +14,6 @@ import { commandLine } from "../../terraform/next-steps.ts";
 import { givenArtifacts } from "../../terraform/tfvars/given-artifacts.ts";
 import { parseTfvars, type Tfvars } from "../../terraform/tfvars/text.ts";
 import { loadWorkspace } from "../../workspace/load.ts";
-import { identityOf, type LastBuild, readLastBuilds } from "../inputs/last-build.ts";
 import { changesSince, isPulled } from "./changes.ts";
 import { directUpdatesOf } from "./direct-update.ts";
 

@@ -1,7 +1,7 @@
+import type { LastBuild } from "../../builders/last-build/last-build.ts";
 import type { Host } from "../../system/progress.ts";
 import { listSome } from "../../system/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { LastBuild } from "../inputs/last-build.ts";
 
 /** Says in one line which packages can change without the guard's noticing. It is no warning: they build correctly. */
 export function nameGaps(workspace: Workspace, { packages }: LastBuild, host: Host): void {

@@ -1,5 +1,7 @@
 import { ReadLog } from "../../archive/reads/log.ts";
 import { savedReadsOf } from "../../archive/reads/saved.ts";
+import { readLastBuild } from "../../builders/last-build/last-build.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { openStore } from "../../store/open.ts";
 import { type ReadList, readReadLists } from "../../store/records/reads.ts";
@@ -7,9 +9,7 @@ import { throwIfAborted } from "../../system/abort.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { readOwnTfvars } from "../../terraform/tfvars/file.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { readLastBuild } from "../inputs/last-build.ts";
-import { saveLastBuild } from "../inputs/save.ts";
-import type { InputsSeen } from "../inputs/saved-inputs.ts";
+import { saveLastBuild } from "../pipeline/save-inputs.ts";
 import { layoutOf, withWorkbench } from "../pipeline/workbench.ts";
 import { describe } from "./describe.ts";
 import { updateGuardFile } from "./tfvars-file.ts";

@@ -1,11 +1,11 @@
 // For the two things that saved reads cannot settle. Only here does the guard load a builder's code.
 
 import type { BuildContext } from "../../builders/builder.ts";
+import type { BuiltPackage } from "../../builders/last-build/last-build.ts";
 import type { Artifact } from "../../store/artifact.ts";
 import { openStore } from "../../store/open.ts";
 import { codeOf } from "../../system/errors.ts";
 import type { Package } from "../../workspace/workspace.ts";
-import type { BuiltPackage } from "../inputs/last-build.ts";
 import { PackageRecords } from "../pipeline/records.ts";
 import { describe } from "./describe.ts";
 

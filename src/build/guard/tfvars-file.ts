@@ -3,6 +3,7 @@
 
 import { readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
+import { lastBuildsFolderOf } from "../../builders/last-build/last-build.ts";
 import { writeAtomically } from "../../system/files/atomic.ts";
 import { realPathOf } from "../../system/files/lookup.ts";
 import { distFile } from "../../system/files/paths.ts";
@@ -13,7 +14,6 @@ import { localSourceOf } from "../../terraform/terragrunt.ts";
 import { GUARD_VARIABLE } from "../../terraform/tfvars/text.ts";
 import { GUARD_FILE } from "../../workspace/stack-settings.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { lastBuildsFolderOf } from "../inputs/last-build.ts";
 
 const DECLARATION = new RegExp(`^[ \\t]*variable\\s+"?${GUARD_VARIABLE}\\b|"${GUARD_VARIABLE}"\\s*:\\s*\\{`, "m");
 const RUNS_REMOTELY = /^[ \t]*(terraform\s*\{\s*)?(cloud|backend\s+"remote")\s*\{/m;

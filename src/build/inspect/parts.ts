@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { familyOf, type Target } from "../../aws/lambda/runtimes.ts";
-import { nodeVersionOf, runtimeHas } from "../../builders/node/sdk.ts";
+import { nodeVersionOf, runtimeHas } from "../../starts/node/sdk.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { compareText } from "../../system/text.ts";
 import type { Measured } from "./measure.ts";

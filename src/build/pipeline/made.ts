@@ -7,6 +7,7 @@ import { Readings } from "../../archive/readings.ts";
 import { changesBetween, type Read, savedReadsOf } from "../../archive/reads/saved.ts";
 import type { Inputs } from "../../builders/builder.ts";
 import { dependenciesIn } from "../../builders/contents/find.ts";
+import { withoutOutput } from "../../builders/last-build/reason.ts";
 import { type BuildPlan, prepareBuild } from "../../builders/prepare.ts";
 import type { Traced } from "../../builders/trace.ts";
 import { examine } from "../../starts/examine.ts";
@@ -14,7 +15,6 @@ import { checkLayerLayout, checkRunnable, checkSize } from "../../starts/package
 import type { Need } from "../../store/records/fingerprints.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { withoutOutput } from "../inputs/reason.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import type { Job } from "./job.ts";
 import { PackageRecords } from "./records.ts";

@@ -1,7 +1,7 @@
+import { type LastBuild, readLastBuild } from "../../builders/last-build/last-build.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { Store } from "../../store/store.ts";
 import type { NewScratchFolder } from "../../system/files/scratch.ts";
-import { type LastBuild, readLastBuild } from "../inputs/last-build.ts";
-import type { InputsSeen } from "../inputs/saved-inputs.ts";
 import { runBefore } from "./before.ts";
 import { publish } from "./publish-one.ts";
 import { findRecord, resolve, runBuilder, updateOutput } from "./resolve.ts";

@@ -1,13 +1,13 @@
 // A package whose saved reads are untouched needs no builder: only the store's record.
 
 import { savedReadsOf } from "../../archive/reads/saved.ts";
+import type { SavedInputs, Shortcut } from "../../builders/last-build/saved-inputs.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import { currentEnv } from "../../system/context.ts";
 import { sha256 } from "../../system/hash.ts";
 import { installationStamp } from "../../system/installation.ts";
 import { oncePer } from "../../system/memo.ts";
 import type { Package, Workspace, ZipPackage } from "../../workspace/workspace.ts";
-import type { SavedInputs, Shortcut } from "../inputs/saved-inputs.ts";
 import { lookUpFingerprint } from "./fingerprint.ts";
 import type { Job } from "./job.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -56,7 +56,12 @@ export async function noteInputs<Pkg extends Package, Result extends Resolution 
   const now = saved();
   const hasRun = job.warnedBeforeRun !== undefined && job.inputs.values !== undefined;
   const reason = hasRun
-    ? (await import("../inputs/reason.ts")).reasonToRun(pkg, now, pipeline.lastBuild?.packages.get(pkg.name), pipeline)
+    ? (await import("../../builders/last-build/reason.ts")).reasonToRun(
+        pkg,
+        now,
+        pipeline.lastBuild?.packages.get(pkg.name),
+        pipeline,
+      )
     : undefined;
   pipeline.inputs.set(pkg.name, { ...now, reason, shortcut: resolution && shortcutOf(job, resolution) });
   return resolution;

@@ -1,6 +1,7 @@
 import type { PackageFile } from "../../archive/package-file.ts";
 import type { BuildContext } from "../../builders/builder.ts";
 import type { OpenStack } from "../../builders/image/copy.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { BuildPlan } from "../../builders/prepare.ts";
 import type { ImageArtifact, StoredArtifact } from "../../store/artifact.ts";
 import { Copier } from "../../store/copy.ts";
@@ -11,7 +12,6 @@ import type { WarningCode } from "../../system/codes.ts";
 import type { NewScratchFolder } from "../../system/files/scratch.ts";
 import { remember } from "../../system/memo.ts";
 import type { ImagePackage, Workspace } from "../../workspace/workspace.ts";
-import type { InputsSeen } from "../inputs/saved-inputs.ts";
 import { lookUpFingerprint } from "../pipeline/fingerprint.ts";
 import type { Job } from "../pipeline/job.ts";
 import type { Pipeline, SharedWork } from "../pipeline/pipeline.ts";

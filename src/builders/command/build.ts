@@ -11,13 +11,14 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
 import type { BuildContext, Ordering, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
+import { watchForCopies } from "../ignored/copies.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { placeInLayer } from "../layer.ts";
 import { reportLeftOutOfOutput } from "../secrets/left-out.ts";
 import { withoutWorkspaceFiles } from "../secrets/output.ts";
 import { hashVariables, requireDeclaredVariables } from "./environment.ts";
-import { findInputs } from "./inputs.ts";
+import { findInputs, isNamedInput } from "./inputs.ts";
 import { requireLocalProjects } from "./local-projects.ts";
 import { inBuildOrder, producersOf } from "./order.ts";
 import { CommandOutput } from "./output.ts";
@@ -36,7 +37,14 @@ export async function prepareCommand(
   const { command, inputs } = await readCommand(pkg, context, options);
   const { folder, output } = command;
   const run = async (): Promise<PackageFile[]> => {
-    const made = await runAfresh(command, context, () => collect(resolveTyped(folder, options.output), pkg, context));
+    const named =
+      options.inputs?.filter((input) => !input.startsWith("!")).map((input) => resolveTyped(folder, input)) ?? [];
+    const withoutCopies = watchForCopies([folder, ...named], pkg, context, (location) =>
+      isNamedInput(location, command, context),
+    );
+    const made = await runAfresh(command, context, () =>
+      collect(resolveTyped(folder, options.output), pkg, context, withoutCopies),
+    );
     return [...made, ...scanOthers(pkg, context)];
   };
   return {
@@ -112,13 +120,21 @@ function requireOutput(output: string): void {
   });
 }
 
-async function collect(output: string, pkg: SourcePackage, context: BuildContext): Promise<PackageFile[]> {
+async function collect(
+  output: string,
+  pkg: SourcePackage,
+  context: BuildContext,
+  withoutCopies: (files: PackageFile[]) => PackageFile[],
+): Promise<PackageFile[]> {
   requireOutput(output);
-  if (isFile(output) && ARCHIVE.test(output)) return openArchive(output, pkg, context);
+  if (isFile(output) && ARCHIVE.test(output)) return withoutCopies(await openArchive(output, pkg, context));
   const { exclude, keepLinks } = pkg;
   const { files, leftOut } = context.scanner.scan([{ from: output, to: "" }], { exclude, keepLinks });
   reportLeftOutOfOutput(leftOut, context);
-  return snapshot(placeInLayer(withoutWorkspaceFiles(files, exclude, context), pkg.target), context.scratchFolder());
+  return snapshot(
+    placeInLayer(withoutWorkspaceFiles(withoutCopies(files), exclude, context), pkg.target),
+    context.scratchFolder(),
+  );
 }
 
 /** Files are zipped after the command's lock is released, when another command may overwrite them. */

@@ -69,3 +69,12 @@ function excludeIn(input: string, { options, folder }: Place, skipped: readonly 
     ...below(anchored.map((pattern) => join(folder, pattern))).map((path) => `/${path}`),
   ];
 }
+
+/** Whether `inputs` names the file, or the folder that git ignores it with, and not just a folder or a pattern that covers it. */
+export function isNamedInput(location: string, { folder, options }: Place, { scanner }: BuildContext): boolean {
+  const ignored = scanner.git.outermostIgnored(location) ?? location;
+  return (options.inputs ?? []).some((input) => {
+    const named = resolveTyped(folder, input.replace(/\/?[^/]*[*?[].*/, ""));
+    return !input.startsWith("!") && isWithin(ignored, named) && isWithin(named, location);
+  });
+}

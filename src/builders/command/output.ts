@@ -8,6 +8,7 @@ import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { sha256 } from "../../system/hash.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { BUILD_FOLDER } from "../ignored/rules.ts";
 
 /** What the last command made at one output. */
 interface LastRun {
@@ -18,9 +19,6 @@ interface LastRun {
   /** A hash of the package's name and inputs, if it has inputs and the command succeeded. */
   key: string | undefined;
 }
-
-/** Where git tracks nothing in a folder of such a name, nobody keeps sources there. */
-const BUILD_FOLDER = /(^|\/)\.?(dist|build|out|output|target|publish|bin|obj)(\/|$)/i;
 
 /**
  * A command's output, which may hold three kinds of file: what the last run made, the user's sources, and leftovers
@@ -60,6 +58,7 @@ export class CommandOutput {
     const { files } = this.list();
     if (files.size === 0) return kinds;
     const unignored = listUnignored(this.location);
+    // Where git tracks nothing in a folder of such a name, nobody keeps sources there.
     const looksBuilt = files.has(this.location) || BUILD_FOLDER.test(relativePath(this.#folder, this.location));
     const isAllBuilt = looksBuilt && !new Set(unignored?.values()).has("tracked");
     const last = this.#lastRun()?.files ?? {};

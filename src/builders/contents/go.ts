@@ -1,6 +1,6 @@
 import type { PackageFile } from "../../archive/package-file.ts";
 import { bytesOf } from "../../archive/read-file.ts";
-import { sectionOf } from "../../starts/native/elf-section.ts";
+import { sectionOf } from "../../starts/native/elf.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 
 const STANDARD_LIBRARY = "stdlib";

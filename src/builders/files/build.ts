@@ -2,8 +2,9 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { familyOf } from "../../aws/lambda/runtimes.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
+import { scanCommitted } from "../ignored/sources.ts";
 import { placeInLayer } from "../layer.ts";
-import { reportLeftOut } from "../secrets/left-out.ts";
+import { reportLeftOut, requireDecidedEnvFiles } from "../secrets/left-out.ts";
 
 export async function prepareFiles(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
   const run = async (): Promise<PackageFile[]> => placeInLayer(scanSources(pkg, context), pkg.target);
@@ -16,8 +17,9 @@ export async function prepareFiles(pkg: SourcePackage, context: BuildContext): P
 }
 
 /** The package's own files, as they are on disk. */
-export function scanSources({ sources, exclude, keepLinks }: SourcePackage, context: BuildContext): PackageFile[] {
-  const { files, leftOut } = context.scanner.scan(sources, { exclude, keepLinks });
+export function scanSources(pkg: SourcePackage, context: BuildContext): PackageFile[] {
+  const { files, leftOut } = scanCommitted(pkg, context);
   reportLeftOut(leftOut, context);
+  requireDecidedEnvFiles(leftOut, context);
   return files;
 }

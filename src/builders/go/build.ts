@@ -10,6 +10,7 @@ import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
+import { requireCommitted } from "../ignored/used.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { digestOf, listAll } from "../inputs/package-files.ts";
 import { runTool } from "../tools/run.ts";
@@ -29,6 +30,12 @@ export async function prepareGo(
   const path = pathInZip(options.output ?? "bootstrap");
   const files = new GoFiles(source.folder, pkg.exclude, context);
   const workFile = addGoInputs(main, files);
+  // The sums only confirm what is downloaded.
+  requireCommitted(
+    [...files.locations()].filter((location) => !location.endsWith(".sum")),
+    pkg,
+    context,
+  );
   warnOfIgnoredFlags(context);
   const others = scanSources({ ...pkg, sources: source.others }, context);
   const flags = [

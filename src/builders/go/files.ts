@@ -9,6 +9,7 @@ import { commonFolder, isFile, isFolder, show } from "../../system/files/lookup.
 import { relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
+import { isClutter } from "../ignored/rules.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 
 /** Go never embeds the first four. No program depends on the others, which differ between checkouts. */
@@ -66,6 +67,17 @@ export class GoFiles {
     visit(folder, pattern.replace(/^all:/, "").split("/"));
   }
 
+  locations(): Iterable<string> {
+    return this.#files.keys();
+  }
+
+  /** Whether git ignores the file, and `exclude` does not keep it. */
+  isLocal(location: string): boolean {
+    return (
+      this.#context.scanner.git.outermostIgnored(location) === location && this.#exclude(basename(location)) !== false
+    );
+  }
+
   /** Covers each file's content and its path from the source. */
   digest(): Promise<string> {
     const files = [...this.#files].map(([location, file]) => ({ ...file, path: relativePath(this.#source, location) }));
@@ -86,7 +98,7 @@ export class GoFiles {
   /** A file that no zip gets by default is neither slipped into the binary nor left out of it in silence. */
   #mayEmbed(location: string): boolean {
     const name = basename(location);
-    if (NEVER_EMBEDDED.test(name)) return false;
+    if (NEVER_EMBEDDED.test(name) || (isClutter(name) && this.isLocal(location))) return false;
     if (!isExcludedByDefault(name)) return true;
     const isExcluded = this.#exclude(isFolder(location) ? `${name}/` : name);
     if (isExcluded !== undefined) return !isExcluded;

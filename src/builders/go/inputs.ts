@@ -27,7 +27,7 @@ export function addGoInputs(main: string, files: GoFiles): string | undefined {
       fix: "run go mod init there, then go mod tidy",
     });
   }
-  const nearestWork = workFileFor(main);
+  const nearestWork = workFileFor(main, files);
   const used = nearestWork ? usedBy(nearestWork) : [];
   const workFile = used.includes(modFile) ? nearestWork : undefined;
   const modFiles = workFile ? used : [modFile];
@@ -49,10 +49,11 @@ export function addGoInputs(main: string, files: GoFiles): string | undefined {
   return workFile;
 }
 
-function workFileFor(main: string): string | undefined {
+function workFileFor(main: string, files: GoFiles): string | undefined {
   const named = currentEnv().GOWORK;
   if (named === "off") return undefined;
-  if (!named || named === "auto") return findUp(main, "go.work");
+  // A go.work that git ignores is one developer's, and a clean clone builds without it.
+  if (!named || named === "auto") return [findUp(main, "go.work") ?? []].flat().find((file) => !files.isLocal(file));
   if (!isFile(named)) throw inputMissing(named, "GOWORK");
   return realPathOf(named);
 }

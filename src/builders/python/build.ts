@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type PackageFile, sourceChanged } from "../../archive/package-file.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
+import { watchForCopies } from "../ignored/copies.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf, pruned } from "../inputs/package-files.ts";
 import { moveUnder } from "../layer.ts";
@@ -61,7 +62,9 @@ export async function preparePython(
     return installed;
   };
   const run = async (): Promise<PackageFile[]> => {
-    const { folder, files } = await installOnce(wanted, installing, installAsPlanned);
+    const withoutCopies = watchForCopies([...inputs.projects], pkg, context);
+    const { folder, files: all } = await installOnce(wanted, installing, installAsPlanned);
+    const files = withoutCopies(all);
     dependencies.check?.(distributionsIn(folder));
     const installed = pruned([...files, ...consoleScriptsFor(pkg.target, own, files)], options.prune);
     return compiled(await overlay(own, moveUnder(pkg.target.layer ? "python/" : "", installed), context));

@@ -7,6 +7,7 @@ import { currentEnv } from "../../system/context.ts";
 import { isFile, isFolder } from "../../system/files/lookup.ts";
 import { oncePer, remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
+import { scanWithoutClutter } from "../ignored/sources.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { textOf } from "../inputs/text-files.ts";
 import { withoutCredentials } from "./credentials.ts";
@@ -39,7 +40,7 @@ export function pathsIn(folder: string, { isDeep }: { isDeep: boolean }): string
 /** The files that a local project, or a source archive, is built from. */
 export function projectFiles(location: string, context: BuildContext): PackageFile[] {
   const exclude = [...localStateIn(location), ...NOT_BUILT_FROM];
-  return context.scanner.scan([{ from: location, to: "" }], { exclude }).files;
+  return scanWithoutClutter({ sources: [{ from: location, to: "" }], exclude, keepLinks: [] }, context).files;
 }
 
 interface Archives {
@@ -70,6 +71,8 @@ export class InstallerInputs {
   readonly archives = new Set<string>();
   /** The wheels among them. */
   readonly wheels = new Set<string>();
+  /** The folders of the local projects. */
+  readonly projects = new Set<string>();
   readonly #context: BuildContext;
   readonly #values: unknown[] = [];
   readonly #fileLists: PackageFile[][] = [];
@@ -106,6 +109,7 @@ export class InstallerInputs {
       this.#addArchives(readArchives([location], this.#context));
       return;
     }
+    this.projects.add(location);
     const withoutTokens = (file: PackageFile): PackageFile =>
       file.kind === "file" && NAMES_INDEXES.test(file.path)
         ? { ...file, content: Buffer.from(withoutCredentials(textOf(file))) }

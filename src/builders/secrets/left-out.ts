@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
+import { currentContext, currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
-import { isFile } from "../../system/files/lookup.ts";
+import { isFile, writtenAt } from "../../system/files/lookup.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import type { GitStatus } from "../../system/git/status.ts";
 import { listSome, quote } from "../../system/text.ts";
@@ -20,7 +21,25 @@ export function reportLeftOut(leftOut: readonly LeftOut[], context: BuildContext
   });
 }
 
-/** The same for what a command or another tool made. Git ignores all of that, so a file is judged by its content. */
+/** On a laptop an ignored `.env` is the developer's own. One that a pipeline or a `before` line wrote is meant for somebody. */
+export function requireDecidedEnvFiles(leftOut: readonly LeftOut[], { scanner, workspace }: BuildContext): void {
+  const isInCi = !/^(|0|false)$/i.test(currentEnv().CI ?? "");
+  const hasBefore = workspace.withStack(null).packages.some(({ before }) => before !== undefined);
+  const isNew = (location: string): boolean =>
+    writtenAt(location) !== "" && statSync(location).ctimeMs >= currentContext().startedMs;
+  const written = leftOut.filter(
+    ({ reason, location }) =>
+      reason === "env" && (isInCi || (hasBefore && isNew(location))) && scanner.git.statusOf(location) === "ignored",
+  );
+  if (written.length === 0) return;
+  throw new ShipError({
+    code: "ignored-file",
+    message: `${namesOf(written)}, which git ignores, ${written.length > 1 ? "were" : "was"} written ${isInCi ? "in CI" : "by a before line"}, and may hold secrets or settings that the handler needs`,
+    fix: choices(written),
+  });
+}
+
+/** Like `reportLeftOut`, for what a command or another tool made. Git ignores all of that, so a file is judged by its content. */
 export function reportLeftOutOfOutput(leftOut: readonly LeftOut[], context: BuildContext): void {
   const isCopyOfTracked = ({ location, path, reason }: LeftOut): boolean =>
     reason === "env" &&

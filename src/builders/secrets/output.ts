@@ -1,5 +1,5 @@
 import { basename, posix } from "node:path";
-import { isInDependencyFolder, isInRecord } from "../../archive/dependency-files.ts";
+import { isInDependencyFolder } from "../../archive/dependency-files.ts";
 import { ruleFor } from "../../archive/left-out.ts";
 import type { DiskFile, PackageFile } from "../../archive/package-file.ts";
 import { compileKept } from "../../archive/patterns.ts";
@@ -12,14 +12,21 @@ import { reportLeftOutOfOutput } from "./left-out.ts";
 
 /** Tells which of `files` came with a dependency. */
 export function dependencyTest(files: readonly PackageFile[]): (path: string) => boolean {
-  let records: { folder: string; text: string }[] | undefined;
+  let installed: Set<string> | undefined;
   return (path) => {
     if (isInDependencyFolder(path)) return true;
-    records ??= files
-      .filter((file) => file.path.endsWith(".dist-info/RECORD"))
-      .map((file) => ({ folder: posix.join(file.path, "../.."), text: String(bytesOf(file)) }));
-    return records.some(({ folder, text }) => isInRecord(text, posix.relative(folder, path)));
+    installed ??= new Set(files.filter((file) => file.path.endsWith(".dist-info/RECORD")).flatMap(listedIn));
+    return installed.has(path);
   };
+}
+
+function listedIn(record: PackageFile): string[] {
+  const folder = posix.join(record.path, "../..");
+  const paths = String(bytesOf(record))
+    .split("\n")
+    .map((line) => line.replace(/,[^,]*,[^,]*$/, "").replace(/^"|"$/g, ""));
+  // An install into a folder puts scripts in its bin/, and uv leaves a lock there.
+  return [...paths, ".lock"].map((path) => posix.join(folder, path.replace(/^(\.\.\/)+/, "")));
 }
 
 /** A zip's entries without the secrets that a folder would lose. Its caches stay: whoever made it may want them. */

@@ -3,9 +3,7 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { mayHoldToken } from "./dependency-lists.ts";
-
-/** A file that needs a closer look: its place in the list, and what it seems to be. */
-export type Suspect = [index: number, kind: typeof PRIVATE_KEY | typeof TERRAFORM_DATA | "token"];
+import type { Suspect } from "./kinds.ts";
 
 /**
  * The last word on what ships, for every builder. Names were judged when the files were listed; this judges content.

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { basename, posix } from "node:path";
+import { basename, dirname, posix } from "node:path";
 import { PRIVATE_KEY } from "../../archive/file-format.ts";
 import { type DiskFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
@@ -13,13 +13,10 @@ import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { holdsToken } from "./dependency-lists.ts";
 import { blankIndexTokens } from "./index-tokens.ts";
+import { HOLDS_DEPENDENCIES, type Suspect } from "./kinds.ts";
 import { dependencyTest } from "./output.ts";
-import type { Suspect } from "./screen.ts";
 
-/** A bundle may quote a dependency's example of a key, and a jar has its dependencies unpacked among its own files. */
-const HOLDS_DEPENDENCIES = /\.([cm]?js|map|jar)$/;
-
-/** Drops saved plans and state, blanks index tokens, and refuses a private key that git was told to keep out. */
+/** Drops saved plans and state, blanks index tokens, and refuses a private key that git does not track. */
 export function judge(
   files: readonly PackageFile[],
   suspects: readonly Suspect[],
@@ -44,7 +41,11 @@ export function judge(
     const status = context.scanner.git.statusOf(inCheckout);
     if (kind === PRIVATE_KEY) {
       const isMixed = HOLDS_DEPENDENCIES.test(file.path) || HOLDS_DEPENDENCIES.test(inCheckout);
-      if (status === "ignored" && !isMixed && !isCopyOfTracked(file, context)) keys.push(file);
+      // Outside a repository nothing says whether a key is the project's own.
+      const isUncommitted =
+        status === "ignored" ||
+        (status === "unknown" && context.scanner.git.trackedAround(dirname(inCheckout)).length > 0);
+      if (isUncommitted && !isMixed && !isCopyOfTracked(file, context)) keys.push(file);
       continue;
     }
     result[index] = undefined;
@@ -92,7 +93,7 @@ function privateKeys(keys: readonly PackageFile[], pkg: ZipPackage): ShipError {
   const patterns = (sign: string): string => keys.map((key) => quote(sign + patternFor(key, pkg))).join(", ");
   return new ShipError({
     code: "private-key",
-    message: `it would ship a private key that git ignores: ${listSome(keys.map(({ path }) => quote(path)))}`,
+    message: `it would ship a private key that is not committed: ${listSome(keys.map(({ path }) => quote(path)))}`,
     detail: "Everyone who can read the store or the function would get it.",
     fix: `add ${patterns("")} to exclude, or ${patterns("!")} if it is meant to ship`,
   });

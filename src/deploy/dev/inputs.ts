@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { InputsSeen } from "../../build/inputs/saved-inputs.ts";
+import { InputPaths, type Root } from "../../archive/reads/paths.ts";
 import { layoutOf } from "../../build/pipeline/workbench.ts";
 import { LOCAL_STATE } from "../../builders/inputs/input-files.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { InputPaths } from "./input-paths.ts";
-import type { Change, Root, WatchedPaths } from "./watcher.ts";
+import type { Change, WatchedPaths } from "./watcher.ts";
 
 /** The paths that matter to a workspace, and which packages each one affects. */
 export class WorkspaceInputs implements WatchedPaths {

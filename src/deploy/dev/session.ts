@@ -1,7 +1,7 @@
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
 import { build } from "../../build/build.ts";
-import type { InputsSeen } from "../../build/inputs/saved-inputs.ts";
 import { BuildError } from "../../build/pipeline/failures.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import { connectToLambda } from "../../releases/running/observe.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
 import { openStore } from "../../store/open.ts";

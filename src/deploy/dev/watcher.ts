@@ -1,24 +1,15 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
+import type { PathChange, Root } from "../../archive/reads/paths.ts";
 import { sleep, unlessAborted } from "../../system/abort.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
 import { commonFolder, isFolder } from "../../system/files/lookup.ts";
 import { isMissing } from "../../system/files/read.ts";
 import { type Host, warn } from "../../system/progress.ts";
 
-export interface Change {
-  location: string;
-  isFolder: boolean;
-  /** Whether it was created, removed or moved, rather than written to. */
-  isRename: boolean;
+export interface Change extends PathChange {
   timeMs: number;
-}
-
-export interface Root {
-  folder: string;
-  /** Stands for what is watched below it. */
-  rules: string;
 }
 
 export interface WatchedPaths {

@@ -37,10 +37,15 @@ export function isFolder(location: string): boolean {
   return typeOf(location) === "folder";
 }
 
-/** Its size and mtime, or "" if it is absent. */
-export function writtenAt(location: string): string {
+/** Its size and mtime, or "" if it is absent. It is not noted as a read. */
+export function stampOfPath(location: string): string {
   const stats = statOf(location);
-  return witnessed("time", location, stats ? `${stats.size} ${stats.mtimeMs}` : "");
+  return stats ? `${stats.size} ${stats.mtimeMs}` : "";
+}
+
+/** See `stampOfPath`. */
+export function writtenAt(location: string): string {
+  return witnessed("time", location, stampOfPath(location));
 }
 
 /** `location` without symlinks, as far as it exists. */

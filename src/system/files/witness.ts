@@ -6,8 +6,9 @@ export interface Fact {
    * - `time`: its size, and when it was last written
    * - `names`: what a folder holds
    * - `bytes`: the hash of a file's content
+   * - `git`: like `time`, for a file that git's answers depend on. A change to it is no edit, only a reason to ask again.
    */
-  kind: "type" | "real" | "time" | "names" | "bytes";
+  kind: "type" | "real" | "time" | "names" | "bytes" | "git";
   location: string;
   answer: string;
   /** See `stampOf`. */

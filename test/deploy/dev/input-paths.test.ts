@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { InputPaths } from "../../../src/archive/reads/paths.ts";
 import { build } from "../../../src/build/build.ts";
 import { BuildOutputs } from "../../../src/deploy/dev/build-outputs.ts";
-import { InputPaths } from "../../../src/deploy/dev/input-paths.ts";
 import { loadWorkspace } from "../../../src/workspace/load.ts";
 import { Project } from "../../rig/project.ts";
 

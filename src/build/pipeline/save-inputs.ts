@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Layout } from "../../archive/scan/scanner.ts";
+import {
+  type BuiltPackage,
+  definitionOf,
+  identityOf,
+  type LastBuild,
+  writeLastBuild,
+} from "../../builders/last-build/last-build.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import { orderingIn } from "../../builders/registry.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { currentEnv } from "../../system/context.ts";
@@ -7,9 +15,7 @@ import { displayPath, isWithin } from "../../system/files/paths.ts";
 import { listSome } from "../../system/text.ts";
 import { unlessUnset } from "../../workspace/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
-import { type BuiltPackage, definitionOf, identityOf, type LastBuild, writeLastBuild } from "./last-build.ts";
-import type { InputsSeen } from "./saved-inputs.ts";
+import type { Pipeline } from "./pipeline.ts";
 
 /** Enough to find the user's settings files, and to tell a run through npx. None holds a secret. */
 const KEPT_VARIABLES = ["PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "APPDATA", "npm_lifecycle_event"];

@@ -1,13 +1,25 @@
 import { basename, dirname } from "node:path";
-import { ruleFor } from "../../archive/left-out.ts";
-import { compileKept, compilePatterns } from "../../archive/patterns.ts";
-import { isLeftByTools } from "../../archive/reads/disk.ts";
-import type { TreeRules } from "../../archive/reads/log.ts";
-import { keyOf, type Read } from "../../archive/reads/saved.ts";
 import { commonFolder, isFolder } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
 import { remember } from "../../system/memo.ts";
-import type { Change, Root } from "./watcher.ts";
+import { ruleFor } from "../left-out.ts";
+import { compileKept, compilePatterns } from "../patterns.ts";
+import { isLeftByTools } from "./disk.ts";
+import type { TreeRules } from "./log.ts";
+import { keyOf, type Read } from "./saved.ts";
+
+export interface PathChange {
+  location: string;
+  isFolder: boolean;
+  /** Whether it was created, removed or moved, rather than written to. */
+  isRename: boolean;
+}
+
+export interface Root {
+  folder: string;
+  /** Stands for what is watched below it. */
+  rules: string;
+}
 
 /** Takes a path from the top of a tree. Folders end in `/`. */
 type IsSkipped = (path: string) => boolean;
@@ -30,7 +42,7 @@ export class InputPaths {
     const limit = commonFolder(top, sources);
     for (const read of reads) {
       const { kind, location } = read;
-      if (!isWithin(limit, location) || this.#isOutput(location)) continue;
+      if (kind === "git" || !isWithin(limit, location) || this.#isOutput(location)) continue;
       if (kind === "tree") remember(this.#trees, location, (): IsSkipped[] => []).push(compileSkipped(read.rules));
       else
         (kind === "names" ? this.#listed : kind === "type" || kind === "real" ? this.#places : this.#files).add(
@@ -45,7 +57,7 @@ export class InputPaths {
     }
   }
 
-  isAffectedBy({ location, isFolder, isRename }: Omit<Change, "timeMs">): boolean {
+  isAffectedBy({ location, isFolder, isRename }: PathChange): boolean {
     if (this.#isOutput(location)) return false;
     if (this.#files.has(location) || this.#isInTree(location, isFolder)) return true;
     const isNewName = this.#listed.has(dirname(location)) && !isLeftByTools(basename(location));

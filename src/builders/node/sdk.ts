@@ -1,1 +1,0 @@
-export { nodeVersionOf, runtimeHas } from "../../starts/node/sdk.ts";

@@ -1,1 +1,0 @@
-export { sectionOf } from "./elf.ts";
