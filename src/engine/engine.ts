@@ -9,6 +9,7 @@ import type { AuditLog } from "../releases/audit-log.ts";
 import { fromWorkingFolder } from "../system/files/paths.ts";
 import type { Host } from "../system/progress.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
+import { sourceOf } from "../workspace/stack-source.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type * as Options from "./options.ts";
@@ -58,6 +59,11 @@ export class Engine {
     const one = async (workspace: Workspace, host: Host, share?: StackShare): Promise<TfvarsResult> => {
       requireValid.build(options);
       const own = { ...options, ...share };
+      const source = sourceOf(workspace);
+      if (source) {
+        const { buildProtected } = await import("../build/protected/build.ts");
+        return tfvarsResult(await buildProtected(workspace, source, own, host), workspace);
+      }
       if (own.shard) {
         const { buildShard } = await import("../build/shard.ts");
         return tfvarsResult(await buildShard(workspace, own, own.shard, host), workspace);
@@ -81,6 +87,14 @@ export class Engine {
       const { preview } = await import("../build/preview.ts");
       const varFile =
         options.varFile && fromWorkingFolder(options.varFile.replaceAll("{stack}", workspace.stack ?? "default"));
+      const source = sourceOf(workspace);
+      if (source)
+        return (await import("./protected.ts")).previewProtected(
+          workspace,
+          source,
+          { ...options, ...share, varFile },
+          host,
+        );
       return previewResult(await preview(workspace, { ...options, ...share, varFile }, host), workspace);
     };
     return this.#lifetime.inStacks(options, one, (call) => {
@@ -180,7 +194,8 @@ export class Engine {
   up(options: Options.UpOptions = {}): Promise<UpResult> {
     return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const { up } = await import("../deploy/up.ts");
-      return upResult(await up(workspace, options, host), workspace, options);
+      const release = await (await import("./protected.ts")).releaseToDeploy(workspace, options, host);
+      return upResult(await up(workspace, { ...options, release }, host), workspace, options);
     });
   }
 
@@ -228,7 +243,8 @@ export class Engine {
     return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const { pull } = await import("../releases/pull.ts");
       const outcome = await pull(workspace, options, host);
-      await (await import("../build/guard/pulled.ts")).notePull(workspace);
+      // An edit makes no pin stale where the sources are never built.
+      if (!sourceOf(workspace)) await (await import("../build/guard/pulled.ts")).notePull(workspace);
       return chosenReleaseResult(outcome, workspace);
     });
   }
@@ -252,9 +268,9 @@ export class Engine {
     options: Options.PromoteOptions<To>,
   ): Promise<ResultFor<To, TfvarsResult>> {
     const one = async (target: Workspace, host: Host): Promise<TfvarsResult> => {
-      const { promote } = await import("../releases/promote.ts");
+      const { promoteWhole } = await import("./protected.ts");
       const source = target.withStack(options.from);
-      return chosenReleaseResult(await promote(source, target, { ...options, id: options.release }, host), target);
+      return chosenReleaseResult(await promoteWhole(source, target, { ...options, id: options.release }, host), target);
     };
     return this.#lifetime.inStacks({ ...options, stack: options.to ?? [] }, one, (call) =>
       call.promote(options),

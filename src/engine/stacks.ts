@@ -2,7 +2,6 @@
 
 import { type StackShare, withSharedBuilds } from "../build/stacks/share.ts";
 import { chooseRelease } from "../releases/choose/current.ts";
-import { promote } from "../releases/promote.ts";
 import { throwIfAborted } from "../system/abort.ts";
 import { ShipError } from "../system/errors.ts";
 import type { Host, ProgressEvent } from "../system/progress.ts";
@@ -11,6 +10,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { chooseStacks, requireSeparateTfvars } from "./choose-stacks.ts";
 import { createHost } from "./host.ts";
 import type { BuildOptions, PromoteOptions } from "./options.ts";
+import { promoteWhole } from "./protected.ts";
 import type { StacksResult } from "./results/stacks.ts";
 import { chosenReleaseResult, type TfvarsResult } from "./results/tfvars.ts";
 import { StacksError } from "./stacks-error.ts";
@@ -60,7 +60,10 @@ export class StacksCall {
       return chosen;
     };
     return this.#inTurn(targets, async (target, host) =>
-      chosenReleaseResult(await promote(source, target, { ...options, id: options.release }, host, chooseOnce), target),
+      chosenReleaseResult(
+        await promoteWhole(source, target, { ...options, id: options.release }, host, chooseOnce),
+        target,
+      ),
     );
   }
 

@@ -3,7 +3,14 @@ import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { Copier, requireHash } from "../store/copy.ts";
 import { openStore } from "../store/open.ts";
 import { warnIfReadOnly } from "../store/records/record.ts";
-import { builtAt, listReleases, type Release, recordRelease } from "../store/records/releases.ts";
+import {
+  admitRelease,
+  builtAt,
+  listReleases,
+  type Release,
+  recordRelease,
+  releaseIdOf,
+} from "../store/records/releases.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
@@ -11,7 +18,9 @@ import { type Host, report, step, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
+import { sourceOf } from "../workspace/stack-source.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { requireFitValues } from "./built-in-values.ts";
 import { confirmZips } from "./choose/confirm.ts";
 import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
 import type { Retry } from "./choose/errors.ts";
@@ -20,6 +29,7 @@ import { artifactsOf, pinArtifacts, readLastDeployment } from "./choose/pin.ts";
 import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 import { cancelMarks, listMarked } from "./gc/marks.ts";
+import { requireItsSource, requireProven } from "./protection.ts";
 
 /** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
@@ -36,6 +46,7 @@ export async function promote(
       fix: `to write a stack's own release, run ${commandLine("pull", source)}`,
     });
   }
+  requireItsSource(source, target);
   requireRootModule(target);
   const [from, to] = await Promise.all([
     openStore(source.storeSettings(), host, { mayWrite: true }),
@@ -49,14 +60,9 @@ export async function promote(
     readLastDeployment(target, to, host),
   ]);
   await requireOwnReleases(target, to, newest, options);
-  if (release.dirty) {
-    const commit = release.commit?.slice(0, 7);
-    warn(
-      host,
-      "dirty-release",
-      `release ${release.id} was built with uncommitted changes, so commit ${commit} does not describe it`,
-    );
-  }
+  await requireProven(release, source, from, target);
+  requireCommitted(release, source, options, chooser.retry, host);
+  requireFitValues(release, target, host);
   const promoted = target.packages.filter(({ name }) => Object.hasOwn(release.packages, name));
   const kept = await confirmKeptEntries(target, to, promoted, readTfvars(target));
   warnOfKept(release.id, [...kept.keys()], host);
@@ -75,17 +81,34 @@ export async function promote(
   const choice = { chosen: new Map(copies), kept, pinnedAfter };
   const artifacts = artifactsOf(choice);
   await cancelMarks(to, marked, artifacts, host);
-  const { commit, dirty, lineage, repository, builders } = release;
+  const { commit, dirty, lineage, repository, builders, values } = release;
   const origin = {
     commit,
     dirty,
     lineage,
     repository,
     builders,
+    values,
     promoted: { from: source.stack, builtAt: builtAt(release) },
   };
   await recordRelease(to, target.stack, artifacts, async () => origin);
+  if (sourceOf(target)) await admitRelease(to, target.stack, releaseIdOf(artifacts), origin);
   return pinArtifacts(target, choice, host);
+}
+
+/** What runs on a dev stack may be anyone's last save, so that is promoted only by its id. */
+function requireCommitted(release: Release, source: Workspace, { id }: ChoiceOptions, retry: Retry, host: Host): void {
+  const isDraft = release.dev ? release.dirty !== false : release.dirty && source.allowsDev;
+  if (isDraft && id === undefined) {
+    throw new ShipError({
+      code: "release-uncommitted",
+      message: `release ${release.id}, which runs in ${quote(source.stack as string)}, has changes that were never committed`,
+      fix: `commit them, and run ${commandLine("up", source)}; or, to promote it as it is, run ${retry({ id: release.id })}`,
+    });
+  }
+  if (!release.dirty) return;
+  const message = `release ${release.id} was built with uncommitted changes, so commit ${release.commit?.slice(0, 7)} does not describe it`;
+  warn(host, "dirty-release", message);
 }
 
 function retryOf(source: Workspace, target: Workspace): Retry {

@@ -54,6 +54,6 @@ function noBucket(name: string, region: string): never {
     code: "region-without-bucket",
     message: `the package ${quote(name)} is for ${region}, where the store has no bucket of its own`,
     detail: "Lambda reads code only from a bucket in the function's region.",
-    fix: `add it to the config: store.regions.${region}.bucket`,
+    fix: `add it to the config: store.regions.${region}.bucket, under the stack if that has a bucket of its own`,
   });
 }

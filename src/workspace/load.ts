@@ -11,6 +11,7 @@ import { matchPackages, readPackages } from "./packages.ts";
 import { expandPatterns } from "./patterns.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
+import { requireValidSources } from "./stack-source.ts";
 import { stateDirOf } from "./state-folder.ts";
 import { unlessUnset } from "./variables.ts";
 import type { Package, Workspace } from "./workspace.ts";
@@ -41,6 +42,7 @@ export function findWorkspace({ config, stack }: WorkspaceChoice | TopLevel, hos
   const source = config ?? findConfigFile(folder);
   if (source === undefined) return undefined;
   const file = expandPatterns(typeof source === "string" ? readConfigFile(source) : inlineConfig(source));
+  requireValidSources(file);
   const packages = readPackages(file);
   warnOfUnknownRuntimes(packages, host);
   return chooseStack(file, packages, stack === undefined ? stackOfFolder(file, folder) : stack, host);

@@ -49,17 +49,26 @@ export class StackSettings {
     return {
       kind: "s3",
       ...this.#bucket(undefined),
-      regions: this.#regions().map((region) => ({ ...this.#bucket(region), region })),
+      regions: this.#regions().flatMap((region) =>
+        this.#hasBucketIn(region) ? { ...this.#bucket(region), region } : [],
+      ),
     };
   }
 
-  /** As far as the variables that are set here tell. */
+  /** As far as the variables that are set here tell. Also those that it does not inherit, and once did: it may have zips there. */
   regionalBuckets(): { region: string; bucket: string | undefined; prefix: string | undefined }[] {
     return this.#regions().map((region) => {
       const known = (key: StoreKey): string | undefined =>
         unlessUnset(() => this.#expand(this.#lookUpInStore(key, region)));
       return { region, bucket: known("bucket"), prefix: known("prefix")?.replace(/^\/|\/$/g, "") };
     });
+  }
+
+  /** A stack with a bucket of its own is kept apart on purpose, so it inherits no regional one. */
+  #hasBucketIn(region: string): boolean {
+    const [own, inherited] = [this.#own()?.store, this.#file.config.store];
+    const isApart = own?.bucket !== undefined && own.bucket !== inherited?.bucket;
+    return !isApart || own.regions?.[region] !== undefined;
   }
 
   #regions(): string[] {

@@ -20,14 +20,7 @@ test("pull requests get no Lambda action, since GetFunction shows environment va
 });
 
 test("dev adds to publish only what it, invoke and logs call", () => {
-  const added = [
-    "lambda:UpdateFunctionCode",
-    "lambda:PublishVersion",
-    "lambda:InvokeFunction",
-    "logs:FilterLogEvents",
-    "logs:StartQuery",
-    "logs:GetQueryResults",
-  ];
+  const added = ["lambda:UpdateFunctionCode", "lambda:PublishVersion", "lambda:InvokeFunction", "logs:FilterLogEvents"];
   expect(actionsOf("dev")).toEqual([...actionsOf("publish"), ...added]);
 });
 

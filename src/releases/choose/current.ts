@@ -2,6 +2,7 @@ import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { requireAdmitted } from "../protection.ts";
 import type { LambdaAccess } from "../running/observe.ts";
 import { isNew, learnWhatRuns } from "../running/running.ts";
 import { foreignCode, noRunningRelease, type Retry, releaseMixed } from "./errors.ts";
@@ -31,6 +32,7 @@ export async function chooseRelease(
   if (options.id !== undefined) {
     const release = await findRelease(workspace, store, options.id);
     await requireOwnReleases(workspace, store, [release], options);
+    await requireAdmitted(release, workspace, store);
     return release;
   }
   const learned = await learnWhatRuns(workspace, store, { ...options, mayInit: true }, host);

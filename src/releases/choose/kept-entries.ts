@@ -5,6 +5,7 @@ import { type Host, warn } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { otherStack, ownOnly, readOwnTfvars } from "../../terraform/tfvars/file.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
+import { sourceOf } from "../../workspace/stack-source.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
 /** The tfvars entries of the packages that `--only` leaves alone, as far as the store confirms them. */
@@ -16,7 +17,8 @@ export async function confirmKeptEntries(
 ): Promise<Map<string, Artifact>> {
   const kept = new Map<string, Artifact>();
   const others = workspace.packages.filter((pkg) => !selected.includes(pkg));
-  if (others.length === 0) return kept;
+  // A protected stack's tfvars may hold a promotion that awaits approval.
+  if (others.length === 0 || sourceOf(workspace)) return kept;
   if (found && found.stack !== workspace.stack) throw otherStack(workspace, found);
 
   const entries = ownOnly(found, workspace)?.artifacts;

@@ -8,10 +8,12 @@ import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { readOwnTfvars } from "../../terraform/tfvars/file.ts";
 import { selectPackages } from "../../workspace/packages.ts";
+import { sourceOf } from "../../workspace/stack-source.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { LoggedFlags } from "../log/signature.ts";
 import { Timeline } from "../log/timeline.ts";
 import type { RollbackChoice } from "../log/withdrawal.ts";
+import { requireAdmitted } from "../protection.ts";
 import type { Evidence } from "../running/evidence.ts";
 import { learnWhatRuns, type Running } from "../running/running.ts";
 import { confirmArtifacts } from "./confirm.ts";
@@ -49,7 +51,7 @@ export async function chooseRollback(
 
   const tfvars = readOwnTfvars(workspace);
   const inService = packagesInService(found.running, found.evidence);
-  const keepsTfvars = only !== undefined && tfvars !== undefined && !options.apply;
+  const keepsTfvars = only !== undefined && tfvars !== undefined && !options.apply && !sourceOf(workspace);
   // A package that the release lacks stays as it runs. Dropping its entry would fail the plan, or destroy its function.
   const staying = keepsTfvars
     ? {}
@@ -89,6 +91,7 @@ async function findTarget(workspace: Workspace, store: Store, options: RollbackO
   if (id !== undefined) {
     const target = await findRelease(workspace, store, id);
     await requireOwnReleases(workspace, store, [target], options);
+    await requireAdmitted(target, workspace, store);
     // This only decides which code is recorded as rolled back, so a failure here must not stop the rollback.
     const learned = await unlessUnreadable(host, "find what runs", () =>
       learnWhatRuns(workspace, store, { ...options, mayInit: apply }, host),

@@ -38,17 +38,22 @@ export function findDoubtfulLocations(
 ): Map<string, string> {
   const doubts = new Map<string, string>();
   if (store.kind === "local") return doubts;
-  const incomplete = allStacks(workspace).filter((stack) => completeStoreOf(stack) === undefined);
+  const apart = allStacks(workspace).filter((stack) => {
+    const theirs = completeStoreOf(stack);
+    // A top level without a bucket only holds what the stacks share.
+    if (theirs === undefined) return stack.stack !== null || workspace.config.store?.bucket !== undefined;
+    return theirs.kind === "s3" && locationOf(theirs) !== locationOf(store);
+  });
   for (const own of [store, ...(store.regions ?? [])]) {
     const location = locationOf(own);
-    const sharer = incomplete.find((stack) =>
+    const sharer = apart.find((stack) =>
       stack.regionalBuckets().some(({ region, bucket, prefix = own.prefix }) => {
         const mayBeSame = bucket === undefined ? region === (own.region ?? region) : bucket === own.bucket;
         return mayBeSame && prefix === own.prefix;
       }),
     );
     if (sharer) {
-      const fix = "set the variables of that stack's store, or give each stack its own prefix under store.regions";
+      const fix = "give that stack its own bucket or prefix under store.regions, and set the variables of its store";
       doubts.set(location, `${describeStack(sharer.stack)} may keep zips there too\n  fix: ${fix}`);
     } else if (location !== locationOf(store) && withRecords.has(location)) {
       doubts.set(location, "another store has its records there\n  fix: give it another prefix under store.regions");

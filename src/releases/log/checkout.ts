@@ -8,6 +8,7 @@ import { currentEnv } from "../../system/context.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot, git, listCommits } from "../../system/git/git.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { describeBuiltInValues } from "../built-in-values.ts";
 import { describeRepository } from "../choose/repository.ts";
 
 export interface Head {
@@ -20,13 +21,14 @@ const WORKING_FILES = /(^|\/)(\.lambda-ship\/|\.terraform|terraform\.tfstate|__p
 
 export async function describeCheckout(workspace: Workspace): Promise<Origin> {
   const top = findRepositoryRoot(workspace.root);
-  if (top === undefined) return { commit: null };
+  const values = describeBuiltInValues(workspace);
+  if (top === undefined) return { commit: null, values };
   const [head, dirty, repository] = await Promise.all([
     readHead(top),
     isDirty(workspace, top),
     describeRepository(top),
   ]);
-  return head ? { ...head, dirty, repository } : { commit: null };
+  return head ? { ...head, dirty, repository, values } : { commit: null, values };
 }
 
 export async function readHead(folder: string): Promise<Head | undefined> {

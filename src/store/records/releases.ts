@@ -11,6 +11,13 @@ import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
 
 export const releaseIdSchema = z.string().check(z.regex(/^[0-9a-f]{12}$/));
 
+/** By package and variable: a short check of the value, and the stack whose name it was. */
+const valuesSchema = z.record(
+  z.string(),
+  z.record(z.string(), z.object({ check: z.string(), stack: z.optional(z.string()) })),
+);
+export type BuiltInValues = z.infer<typeof valuesSchema>;
+
 export const releaseSchema = z.object({
   id: releaseIdSchema,
   /** When the stack got it: by a build, or by a promotion. */
@@ -23,6 +30,9 @@ export const releaseSchema = z.object({
   lineage: z.optional(lineageSchema),
   repository: z.optional(repositorySchema),
   promoted: z.optional(z.object({ from: z.nullable(z.string()), builtAt: z.string() })),
+  /** The release to which a protected stack added the packages that it builds. The origin is that release's. */
+  completes: z.optional(releaseIdSchema),
+  values: z.optional(valuesSchema),
   /** What made each zip, which says how much of its contents is known. */
   builders: z.optional(z.record(z.string(), z.string())),
   packages: z.record(
@@ -85,6 +95,14 @@ export async function replaceDirtyOrigin(
 ): Promise<void> {
   const found = await readRecord(store, releasePath(stack, id), releaseSchema);
   if (found?.value?.dirty && origin.dirty === false)
+    await writeRecord(store, releasePath(stack, id), { ...found.value, ...origin }, found.tag);
+}
+
+/** A protected stack may have built the same code itself before. Records that it has now come by promotion. */
+export async function admitRelease(store: Store, stack: string | null, id: string, origin: Origin): Promise<void> {
+  const found = await readRecord(store, releasePath(stack, id), releaseSchema);
+  const isAdmitted = found?.value?.promoted?.from === origin.promoted?.from && found?.value?.dirty === origin.dirty;
+  if (found?.value && !isAdmitted)
     await writeRecord(store, releasePath(stack, id), { ...found.value, ...origin }, found.tag);
 }
 

@@ -10,13 +10,17 @@ export const ERRORS = {
   "record-missing": "The record of a deployed release is gone.",
   "reference-unreadable": "gc cannot tell what is in use, so it deleted nothing.",
   "release-mixed": "The functions run code of more than one release.",
+  "release-uncommitted": "What runs in the dev stack has changes that were never committed.",
   "release-unknown": "No release, or more than one, matches the id.",
   "rollback-ambiguous": "It is not known which release ran last.",
   "running-unknown": "Neither Lambda nor Terraform's state could tell what runs.",
+  "stack-built-in": "A package to promote was built with its stack's name in a variable.",
+  "stack-protected": "A stack with `from` does not take this code.",
 } as const;
 
 export const WARNINGS = {
   "bucket-shared": "gc keeps the zips in a bucket that a store with other records may use.",
+  "built-in-differs": "A promoted package was built with another value of a variable than is set here.",
   "dirty-release": "The release was built with uncommitted changes.",
   "failed-release": "This very build failed to deploy last time.",
   "foreign-code": "A function runs code that no release has.",

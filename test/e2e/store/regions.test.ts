@@ -74,11 +74,22 @@ test("a region without a bucket, and a bucket that gc cannot tell apart, are err
     code: "region-without-bucket",
     fix: expect.stringContaining("store.regions.ap-south-1"),
   });
-  project.configure({ store, packages: {}, stacks: { prod: { store: { bucket: await moto.createBucket() } } } });
+  const prod = { store: { bucket: await moto.createBucket(), regions: store.regions } };
+  project.configure({ store, packages: {}, stacks: { prod } });
   expect((await project.failure(["gc"])).message).toContain('also holds zips of the stack "prod"');
   project.configure({ packages: { api: { source: "api", region: [WEST, HOME] } } });
   expect((await project.build()).tfvars + (await project.build()).tfvars).toBe("writtencurrent");
   expect(Object.keys(project.tfvars())).toEqual([`api@${HOME}`, `api@${WEST}`]);
+});
+
+test("a stack with a bucket of its own inherits no regional one", async () => {
+  const store = await createStore();
+  const bucket = await moto.createBucket({ region: WEST });
+  const stacks = { prod: { store: { bucket, region: WEST } } };
+  const project = new Project({ "api/app.py": "" }, { env: moto.env });
+  const configure = (region) => project.configure({ store, stacks, packages: { api: { source: "api", region } } });
+  expect((await configure(WEST).build("--stack", "prod")).packages.api.artifact.s3_bucket).toBe(bucket);
+  expect((await configure(EUROPE).failure(["build", "--stack", "prod"])).code).toBe("region-without-bucket");
 });
 
 describe("gc in a regional bucket that another store uses too", () => {

@@ -1,0 +1,53 @@
+// Where a command goes another way for a stack that has `from`.
+
+import type { PreviewOptions } from "../build/preview.ts";
+import { previewPromotion } from "../build/protected/preview.ts";
+import { prepareRelease } from "../build/protected/release.ts";
+import { backUpTfvars } from "../deploy/tfvars-backup.ts";
+import { promote } from "../releases/promote.ts";
+import { promoteCommand } from "../releases/protection.ts";
+import { pull } from "../releases/pull.ts";
+import type { Host } from "../system/progress.ts";
+import { sourceOf, unpromotedPackages } from "../workspace/stack-source.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { UpOptions } from "./options.ts";
+import { type PreviewResult, previewResult } from "./results/preview.ts";
+
+/** Undefined if `up` is to build. */
+export async function releaseToDeploy(
+  workspace: Workspace,
+  { release }: UpOptions,
+  host: Host,
+): Promise<string | undefined> {
+  const source = sourceOf(workspace);
+  // Old code is judged in the plan.
+  return source ? prepareRelease(workspace, source, { release, allowOldCode: true }, host) : release;
+}
+
+export async function previewProtected(
+  workspace: Workspace,
+  source: Workspace,
+  options: PreviewOptions,
+  host: Host,
+): Promise<PreviewResult> {
+  const result = previewResult(await previewPromotion(workspace, source, options, host), workspace);
+  result.details.next = promoteCommand(source, workspace);
+  return result;
+}
+
+/** Like `promote`. A protected stack's tfvars also gets the packages that its source lacks. */
+export const promoteWhole: typeof promote = async (source, target, options, host, choose) => {
+  const isWhole = sourceOf(target) === undefined || unpromotedPackages(target, source).length === 0;
+  if (isWhole) return promote(source, target, options, host, choose);
+  const promoted = { ...target, packages: target.packages.filter((pkg) => source.packages.includes(pkg)) };
+  const restoreTfvars = backUpTfvars(target);
+  try {
+    const { release } = await promote(source, promoted, options, host, choose);
+    const id = await prepareRelease(target, source, { release }, host);
+    restoreTfvars();
+    return await pull(target, { ...options, id }, host, { mayWrite: true });
+  } catch (error) {
+    restoreTfvars();
+    throw error;
+  }
+};
