@@ -10,6 +10,7 @@ const LIBRARY_FOLDERS: Partial<Record<RuntimeFamily, readonly [top: string, belo
 };
 
 const FOR_EVERY_RUNTIME = /^(bin|lib|extensions)\//;
+const BUNDLED_GEMS = /^vendor\/bundle\/ruby\//;
 const CODE = /\.(py|[cm]?js|jar|rb)$/;
 
 /** Moves a layer's files to where its runtime looks for them, unless they are laid out as a layer already. */
@@ -20,7 +21,13 @@ export function placeInLayer(files: PackageFile[], target: Target, family = fami
   const holds = (folder: string): boolean => files.some(({ path }) => path.startsWith(folder));
   const isTools = files.every(({ path }) => FOR_EVERY_RUNTIME.test(path) && !isLibraryCode(path));
   if (holds(top) || isTools) return files;
-  return moveUnder(holds(below) ? top : top + below, files);
+  const folder = holds(below) ? top : top + below;
+  if (family !== "ruby") return moveUnder(folder, files);
+  // Bundler's gems have a folder of their own.
+  return files.map((file) => ({
+    ...file,
+    path: BUNDLED_GEMS.test(file.path) ? file.path.replace(BUNDLED_GEMS, "ruby/gems/") : folder + file.path,
+  }));
 }
 
 /** `folder` is "" or ends in `/`. */

@@ -36,7 +36,7 @@ export class Examination {
   constructor(pkg: ZipPackage, entries: readonly InspectedFile[], context: StartContext) {
     this.pkg = pkg;
     this.entries = entries;
-    this.readings = new Readings(pkg.name, `file readings 1 ${JSON.stringify(pkg.target)}`, context);
+    this.readings = new Readings(pkg.name, `file readings 2 ${JSON.stringify(pkg.target)}`, context);
     this.#context = context;
   }
 

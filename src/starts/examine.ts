@@ -5,27 +5,33 @@ import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
 import type { StartContext } from "./examination.ts";
+import { BOOTSTRAP } from "./handlers.ts";
 
 interface StartReport {
   needs: Need[];
   warnings: BuildWarning[];
 }
 
-/** Refuses Python, Java and native code that could not start whatever its layers are, and says what it needs of them. */
+/** Refuses code other than Node's that could not start whatever its layers are, and says what it needs of them. */
 export async function examine(
   pkg: ZipPackage,
   { entries, digest }: Manifest<InspectedFile>,
   context: StartContext,
 ): Promise<Need[]> {
-  const { runtime = "", handler, architecture } = pkg.target;
+  const { runtime = "", handler, architecture, layer } = pkg.target;
   const hasBinaries = entries.some(({ format }) => format === `linux-${architecture}`);
   const isPython = /^python3\.\d+$/.test(runtime) && (handler !== undefined || hasBinaries);
   const javaHandler = familyOf(runtime) === "java" ? handler : undefined;
-  if (!hasBinaries && !isPython && javaHandler === undefined) return [];
+  const family = familyOf(runtime);
+  const hasVersionedFolders = family === "ruby" || (family === "python" && layer);
+  const lacksBootstrap = family === "provided" && !layer && !entries.some(({ path }) => path === BOOTSTRAP);
+  if (!hasBinaries && !isPython && javaHandler === undefined && !hasVersionedFolders && !lacksBootstrap) return [];
   const known = recallNeeds(pkg, digest, context);
   if (known) return known;
 
   const exam = new (await import("./examination.ts")).Examination(pkg, entries, context);
+  if (hasVersionedFolders) (await import("./layout.ts")).checkVersionedFolders(exam);
+  if (lacksBootstrap) (await import("./layout.ts")).needBootstrap(exam);
   if (hasBinaries) await (await import("./native/check.ts")).checkLinkage(exam);
   if (isPython) await (await import("./python/check.ts")).checkPython(exam, runtime);
   if (javaHandler) await (await import("./java.ts")).checkJavaHandler(exam, javaHandler);
@@ -50,6 +56,6 @@ function report({ needs, warnings }: StartReport, context: StartContext): Need[]
 }
 
 function entryOf(pkg: ZipPackage, digest: string): [entry: string, label: string] {
-  const settings = JSON.stringify([pkg.target, pkg.foreignBinaries, pkg.allow]);
-  return [`findings/${pkg.name}`, `findings 1 ${digest} ${settings}`];
+  const settings = JSON.stringify([pkg.target, pkg.foreignBinaries, pkg.allow, pkg.layers === undefined]);
+  return [`findings/${pkg.name}`, `findings 2 ${digest} ${settings}`];
 }

@@ -1,6 +1,9 @@
 import { posix } from "node:path";
 import { familyOf, type RuntimeFamily, type Target } from "../aws/lambda/runtimes.ts";
 
+/** What a `provided` runtime starts. As a `Need` it has the kind of a handler's class, which it stands for. */
+export const BOOTSTRAP = "bootstrap";
+
 const CANDIDATES: Partial<Record<RuntimeFamily, (handler: string) => string[]>> = {
   node: (handler) => {
     const module = posix.join(posix.dirname(handler), posix.basename(handler).split(".")[0] ?? "");
@@ -36,6 +39,11 @@ export function handlerFiles(handler: string, runtime: string | undefined): stri
     return Object.values(CANDIDATES).flatMap((candidates) => candidates(handler));
   }
   const family = familyOf(runtime);
+  if (family === "dotnet") {
+    // Native code has no ending, and may also be called bootstrap.
+    const assembly = (handler.split("::")[0] as string).trim().replace(/\.dll$/, "");
+    return [`${assembly}.dll`, assembly, BOOTSTRAP];
+  }
   return (family && CANDIDATES[family]?.(handler)) ?? [];
 }
 

@@ -5,6 +5,7 @@ import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import { ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
+import { BOOTSTRAP } from "./handlers.ts";
 import { PythonModules } from "./python/modules.ts";
 
 export interface BuiltLayer {
@@ -22,11 +23,13 @@ export function holdAgainstLayers(pkg: Package, needs: readonly Need[], layers: 
   const entries = layers.flatMap((layer) => layer.entries ?? []);
   const modules = new PythonModules(entries, { runtime: pkg.target.runtime, layer: true });
   const isMet = ({ kind, name }: Need): boolean => {
+    if (name === BOOTSTRAP) return entries.some(({ path }) => path === name);
     if (kind === "class") return entries.some(({ path }) => /^java\/lib\/.+\.jar$/.test(path));
     if (kind === "library") return entries.some(({ path }) => posix.basename(path) === name);
     // Code that adds to sys.path can import from any folder of a layer.
     return (
       modules.has(name) ||
+      (modules.hasPathFile && modules.findElsewhere(name) !== undefined) ||
       entries.some(({ path }) => !path.startsWith("python/") && `/${path}`.replace(/\.py$/, "/").includes(`/${name}/`))
     );
   };
@@ -42,10 +45,14 @@ export function holdAgainstLayers(pkg: Package, needs: readonly Need[], layers: 
     const [first] = unmet;
     if (first === undefined || pkg.allow.includes(code)) return [];
     if (code === "handler-missing") {
-      if (hasUnknownLayer) return [];
+      // A custom runtime often comes from a layer that the config does not mention.
+      if (first.name === BOOTSTRAP ? !seesAll : hasUnknownLayer) return [];
       throw new ShipError({
         code,
-        message: `the handler's class ${quote(first.name)} is neither in the package nor in a jar in its lib/`,
+        message:
+          first.name === BOOTSTRAP
+            ? `${pkg.target.runtime} starts "bootstrap", which is at the root of neither the package nor a layer`
+            : `the handler's class ${quote(first.name)} is neither in the package nor in a jar in its lib/`,
         fix: `${first.fix}; if a layer has it, list that under layers`,
       });
     }

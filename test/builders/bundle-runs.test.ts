@@ -235,7 +235,7 @@ test("files whose dependencies are not installed are told of the node builder", 
     "api/index.js": 'require("word"); exports.handler = 1',
   };
   const warnings = [];
-  await build(projectOf(FUNCTION, files), warnings);
+  await build(projectOf({ ...FUNCTION, layers: ["external"] }, files), warnings);
   expect(warnings).toEqual([expect.stringContaining("build: node")]);
   const error = { code: "import-missing", fix: expect.stringContaining("build: node") };
   await expect(build(projectOf({ ...FUNCTION, layers: [] }, files))).rejects.toMatchObject(error);

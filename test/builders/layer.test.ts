@@ -13,6 +13,7 @@ test.each([
   ["java21", "a.jar", "java/lib/a.jar"],
   ["java21", "lib/a.jar", "java/lib/a.jar"],
   ["ruby3.4", "a.rb", "ruby/lib/a.rb"],
+  ["ruby3.4", "vendor/bundle/ruby/3.4.0/gems/a-1/lib/a.rb", "ruby/gems/3.4.0/gems/a-1/lib/a.rb"],
   ["provided.al2023", "extensions/agent", "extensions/agent"],
   [undefined, "util.py", "util.py"],
 ])("a %s layer holds %s as %s", async (runtime, path, placed) => {

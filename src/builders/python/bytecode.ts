@@ -18,14 +18,16 @@ interface Job {
   context: BuildContext;
 }
 
-// Unchecked, since a zip's timestamps say nothing. A file that does not compile is a template, or for another Python.
+// By hash, since a zip's timestamps say nothing. Only in a layer is it checked, as a later layer may replace the source.
+// A file that does not compile is a template, or for another Python.
 const COMPILE = `
 import json, os, py_compile, sys
 root, files = json.load(open(sys.argv[1], encoding="utf-8"))
+mode = py_compile.PycInvalidationMode["CHECKED_HASH" if root == "/opt/" else "UNCHECKED_HASH"]
 for location, path in files:
     folder, _, name = path.rpartition("/")
     output = os.path.join(folder, "__pycache__", f"{name[:-3]}.{sys.implementation.cache_tag}.pyc")
-    py_compile.compile(location, output, root + path, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH, quiet=2)
+    py_compile.compile(location, output, root + path, invalidation_mode=mode, quiet=2)
 `;
 
 /** `files` and their bytecode. That of the dependencies is cached, so an edit to one of `own` compiles only those. */
@@ -39,7 +41,7 @@ export async function withBytecode(
   const root = pkg.target.layer ? "/opt/" : "/var/task/";
   const sources = files.filter(({ path, kind }) => kind === "file" && path.endsWith(".py"));
   const installed = sources.filter((file) => !own.has(file));
-  const wanted = { recipe: "bytecode 1", version, root, files: await digestOf(installed, context) };
+  const wanted = { recipe: "bytecode 2", version, root, files: await digestOf(installed, context) };
   const bytecode = [
     ...listAll(
       await compile(

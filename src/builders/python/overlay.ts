@@ -1,4 +1,5 @@
 import type { PackageFile } from "../../archive/package-file.ts";
+import { isInEveryPython } from "../../starts/python/runtime-modules.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
@@ -13,9 +14,10 @@ const NEVER_IMPORTED = /^(python\/)?((tests?|docs?|examples?|scripts|benchmarks?
 /** The function's own files over those of its dependencies. Refuses own files that are an older install. */
 export async function overlay(
   own: readonly PackageFile[],
-  installed: readonly PackageFile[],
+  dependencies: readonly PackageFile[],
   context: BuildContext,
 ): Promise<PackageFile[]> {
+  const installed = withoutBackports(dependencies);
   const ownByPath = new Map(own.map((file) => [file.path, file]));
   const replaced: string[] = [];
   for (const file of installed) {
@@ -47,6 +49,18 @@ export async function overlay(
     );
   }
   return [...own, ...installed.filter(({ path }) => !ownByPath.has(path))];
+}
+
+/**
+ * In a virtual environment the standard library wins over an old backport, such as `dataclasses`. On Lambda the zip
+ * comes first. A module that only some versions have, such as `cgi`, may well be needed.
+ */
+function withoutBackports(files: readonly PackageFile[]): PackageFile[] {
+  const hiding = files.flatMap(({ path }) => {
+    const [, top, name = ""] = /^((?:python\/)?(\w+)(?:\.py$|\/(?=__init__\.py$)))/.exec(path) ?? [];
+    return top !== undefined && isInEveryPython(name) ? top : [];
+  });
+  return files.filter(({ path }) => !hiding.some((top) => (top.endsWith("/") ? path.startsWith(top) : path === top)));
 }
 
 function metadataIn(files: readonly PackageFile[]): { folder: string; name: string; version: string }[] {

@@ -20,12 +20,14 @@ export interface AbsentImport {
   isCertain: boolean;
   /** Whether `build.provided` lists it. */
   isProvided?: boolean;
+  /** Whether package.json lists it, and no builder installs that. */
+  isUninstalled?: boolean;
   fix: string;
 }
 
 /** An error if no layer can have it, and a warning if that cannot be known. */
 export function reportAbsent(
-  { name, importer, isCertain, isProvided, fix }: AbsentImport,
+  { name, importer, isCertain, isProvided, isUninstalled, fix }: AbsentImport,
   layers: LayerModules | undefined,
   context: StartContext,
 ): void {
@@ -35,5 +37,11 @@ export function reportAbsent(
   const where = layers?.isComplete ? "the package, its layers or the runtime" : "the package or the runtime";
   const message = `${quote(importer)} imports ${quote(name)}, which is not in ${where}`;
   if (isCertain && layers?.isComplete) throw new ShipError({ code, message, fix });
+  if (isCertain && isUninstalled && layers === undefined && !MAYBE_IN_RUNTIME.test(name))
+    throw new ShipError({
+      code,
+      message,
+      fix: `${fix}; if a layer has it, list that under layers, or write layers: [external]`,
+    });
   context.warn(code, `${message}; ${layers?.isComplete ? "" : "unless a layer has it, "}${fix}`);
 }

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
+import type { Target } from "../../aws/lambda/runtimes.ts";
 import { ShipError } from "../../system/errors.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { StartContext } from "../examination.ts";
 import type { Exports } from "./code/exports.ts";
+import { nodeVersionOf } from "./sdk.ts";
 
 /** "main" of "src/app.main", and of "src/app.main.run". */
 export function exportNameOf(handler: string): string | undefined {
@@ -30,5 +32,20 @@ export function requireExport(
     code,
     message: `the handler is ${quote(handler)}, but ${quote(file)} exports ${names.length > 0 ? `only ${listSome(names.map(quote))}` : "nothing"}`,
     fix: `export ${quote(name)}, or correct handler`,
+  });
+}
+
+export function refusesCallbacks(target: Target): boolean {
+  return nodeVersionOf(target) >= 24;
+}
+
+/** `parameters` is the `length` of the handler. With a third, Lambda takes it for one that answers through a callback. */
+export function refuseCallback(target: Target, parameters: number | undefined, context: StartContext): void {
+  const code = "handler-unusable";
+  if (!refusesCallbacks(target) || (parameters ?? 0) < 3 || context.allows(code)) return;
+  throw new ShipError({
+    code,
+    message: `the handler ${quote(target.handler ?? "")} takes a callback, which ${target.runtime} refuses`,
+    fix: "make it an async function of the event and the context, which returns its result",
   });
 }

@@ -6,9 +6,9 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { StartContext } from "../examination.ts";
 import { handlerFiles } from "../handlers.ts";
 import { type LayerModules, reportAbsent } from "./absent-imports.ts";
-import { exportsOf } from "./code/exports.ts";
+import { exportsOf, parameterCountOf } from "./code/exports.ts";
 import { FileTree, type OutwardLoad } from "./code/file-tree.ts";
-import { requireExport } from "./handler.ts";
+import { exportNameOf, refuseCallback, requireExport } from "./handler.ts";
 import { nodeVersionOf, runtimeHas } from "./sdk.ts";
 import { isListed, isPath, packageNameOf } from "./specifiers.ts";
 
@@ -25,7 +25,10 @@ export function checkUnbundled(
   const tree = new FileTree(files);
   const program = start === undefined ? undefined : tree.programOf(start);
   if (start === undefined || program === undefined) return;
-  if (handler !== undefined) requireExport(handler, start, exportsOf(program), context);
+  if (handler !== undefined) {
+    requireExport(handler, start, exportsOf(program), context);
+    refuseCallback(pkg.target, parameterCountOf(program, exportNameOf(handler) ?? ""), context);
+  }
 
   const provided = (pkg.build.use === "node" && pkg.build.provided) || [];
   const packageJson = packageJsonOf(tree);
@@ -42,9 +45,10 @@ export function checkUnbundled(
       name === packageJson.name ||
       runtimeHas(name, nodeVersionOf(pkg.target));
     if (isThere) continue;
+    const isUninstalled = pkg.build.use === "files" && name in (packageJson.dependencies ?? {});
     const fix = fixFor(name, packageJson, pkg);
     reportAbsent(
-      { name, importer, isCertain: when === "always", isProvided: isListed(provided, name), fix },
+      { name, importer, isCertain: when === "always", isProvided: isListed(provided, name), isUninstalled, fix },
       layers,
       context,
     );

@@ -1,10 +1,12 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import { bytesOf } from "../../archive/read-file.ts";
-import { listSome, nearest, quote } from "../../system/text.ts";
+import { decodeText } from "../../system/files/read.ts";
+import { listSome, quote } from "../../system/text.ts";
 import type { Examination } from "../examination.ts";
 import { pythonModuleOf } from "../handlers.ts";
 import { isFixture } from "../native/binaries.ts";
+import { checkHandler, checkModuleName } from "./handler.ts";
 import { type Absence, ImportWalk } from "./imports.ts";
 import { PythonModules } from "./modules.ts";
 import { type Outline, outlineOf } from "./outline.ts";
@@ -25,6 +27,7 @@ export async function checkPython(exam: Examination, runtime: string): Promise<v
   await checkExtensions(exam, modules, module, new ImportWalk(modules, runtime, read, () => true));
   if (handler === undefined || module === undefined) return;
 
+  checkModuleName(exam, module);
   const isInstalled = installedFiles(entries);
   const walk = new ImportWalk(modules, runtime, read, (path) => path === modules.fileOf(module) || !isInstalled(path));
   const name = handler.slice(handler.lastIndexOf(".") + 1);
@@ -32,7 +35,7 @@ export async function checkPython(exam: Examination, runtime: string): Promise<v
   await walk.follow(module, name, false);
   checkSyntax(exam, walk, runtime);
   checkHandler(exam, walk, module, name, modules.fileOf(module) as string);
-  for (const absence of walk.absent) reportAbsence(exam, absence, modules, walk.changesPath);
+  for (const absence of walk.absent) reportAbsence(exam, absence, modules, walk.changesPath || modules.hasPathFile);
 }
 
 /** What wheels brought is not read: it is large, its authors have run it, and it plays tricks on imports. */
@@ -61,23 +64,22 @@ function checkSyntax(exam: Examination, { outlines }: ImportWalk, runtime: strin
     );
 }
 
-function checkHandler(exam: Examination, walk: ImportWalk, module: string, name: string, path: string): void {
-  const code = "handler-not-exported";
-  const names = walk.parsed(module)?.names;
-  const isDefined = walk.defines(module, name);
-  if (names === undefined || isDefined) return;
-  if (isDefined === undefined) {
-    exam.warn(
-      code,
-      `${quote(path)} computes its names, so it may lack ${quote(name)}; if it has it, add allow: [${code}]`,
-    );
-    return;
-  }
-  const guess = nearest(name, names) ?? names.find((other) => /handler|^main$/.test(other));
+/** A project that lists a dependency, and says nothing of layers, expects it to be installed. */
+function refuseUninstalled(exam: Examination, module: string, importer: string): void {
+  const { pkg, entries } = exam;
+  const list = entries.find(({ path, kind }) => path === "requirements.txt" && kind === "file");
+  if (list === undefined || pkg.kind !== "source" || pkg.build.use !== "files" || pkg.layers !== undefined) return;
+  const plain = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/[-_.]+/g, "_")
+      .replace(/^py(thon_)?/, "");
+  const names = decodeText(bytesOf(list)).match(/^\w[\w.-]*/gm) ?? [];
+  if (!names.map(plain).includes(plain(module))) return;
   exam.refuse({
-    code,
-    message: `the handler is ${quote(`${module}.${name}`)}, but ${quote(path)} does not define ${quote(name)}`,
-    fix: `define it, or correct handler${guess ? `: the file has ${quote(guess)}` : ""}`,
+    code: "import-missing",
+    message: `${quote(importer)} imports ${quote(module)}, which requirements.txt lists and nothing installs`,
+    fix: "set build: python; if a layer has it, list that under layers, or write layers: [external]",
   });
 }
 
@@ -89,7 +91,9 @@ function reportAbsence(exam: Examination, absence: Absence, modules: PythonModul
     const fix = elsewhere
       ? `import it as ${quote(elsewhere)}: imports start from the root of the zip`
       : "add it to source, or to the dependencies of build: python";
-    exam.needs.push({ kind: "module", name: module, by: path, isCertain: atLoad && !changesPath, fix });
+    const isCertain = atLoad && !changesPath;
+    if (isCertain) refuseUninstalled(exam, module, path);
+    exam.needs.push({ kind: "module", name: module, by: path, isCertain, fix });
     return;
   }
   const code = "import-missing";

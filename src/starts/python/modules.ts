@@ -14,6 +14,8 @@ export interface StrayExtension {
 /** The modules that a runtime finds among the paths of a function or of a layer. */
 export class PythonModules {
   readonly strays: StrayExtension[];
+  /** Whether a .pth file may add folders to the path, or supply modules with its code. Lambda runs them. */
+  hasPathFile = false;
   readonly #files = new Map<string, string>();
   readonly #folders = new Set<string>();
   readonly #links = new Set<string>();
@@ -26,6 +28,10 @@ export class PythonModules {
     for (const { path, kind } of entries) {
       const [prefix = "", versioned] = (layer && IN_LAYER.exec(path)) || [];
       if (layer && (prefix === "" || (versioned && !versioned.includes(`${runtime}/`)))) continue;
+      const pathFile = /^([^/]+)(?<!-nspkg)\.pth$/.exec(path.slice(prefix.length))?.[1];
+      // That of setuptools is in many zips, and is known to supply one module.
+      if (pathFile === "distutils-precedence") this.#links.add("distutils");
+      else if (pathFile !== undefined) this.hasPathFile = true;
       const [, stem, ending] = /^([^.]+)(\.pyc?|\.(?:[^./]+\.)?so)?$/.exec(path.slice(prefix.length)) ?? [];
       if (stem === undefined || (ending === undefined && kind !== "link")) continue;
       const module = stem.replace(/\/__init__$/, "").replaceAll("/", ".");

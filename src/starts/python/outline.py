@@ -61,6 +61,18 @@ def names_in(node):
             yield from names_in(child)
 
 
+def unusable_in(tree, names):
+    """The functions that Lambda could not call as a handler. A decorator, or a later binding, may change that."""
+    for node in tree.body:
+        if not isinstance(node, FUNCTIONS) or node.decorator_list or names.count(node.name) > 1:
+            continue
+        count = len(node.args.posonlyargs + node.args.args)
+        if isinstance(node, ast.AsyncFunctionDef):
+            yield dict(name=node.name, fault="async")
+        elif count - len(node.args.defaults) > 2 or (count < 2 and not node.args.vararg):
+            yield dict(name=node.name, fault="parameters")
+
+
 def refuse_nested_quotes(source):
     """`feature_version` lets the f-strings of Python 3.12 through."""
     import io
@@ -91,12 +103,13 @@ def outline(minor, source):
             refuse_nested_quotes(source)
     except (SyntaxError, ValueError) as error:
         return dict(error=dict(line=getattr(error, "lineno", None) or 1, message=getattr(error, "msg", str(error))))
-    names = set(names_in(tree))
+    names = list(names_in(tree))
     if b"global " in source:
-        names.update(globals_in(tree))
+        names += globals_in(tree)
     return dict(
         imports=list(imports_in(tree.body)),
-        names=sorted(names),
+        names=sorted(set(names)),
+        unusable=list(unusable_in(tree, names)),
         isDynamic="__getattr__" in names or any(text in source for text in MAKES_NAMES),
         changesPath=any(text in source for text in CHANGES_PATH),
     )
@@ -115,4 +128,4 @@ for line in sys.stdin:
     try:
         print(to_json(outline(int(minor), bytes.fromhex(source)) if minor else sys.version_info[1]), flush=True)
     except (RecursionError, MemoryError):
-        print(to_json(dict(imports=[], names=[], isDynamic=True, changesPath=False)), flush=True)
+        print(to_json(dict(imports=[], names=[], unusable=[], isDynamic=True, changesPath=False)), flush=True)

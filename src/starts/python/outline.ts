@@ -21,6 +21,8 @@ export interface Parsed {
   error?: undefined;
   imports: PythonImport[];
   names: string[];
+  /** The functions that cannot be a handler. */
+  unusable: { name: string; fault: "async" | "parameters" }[];
   /** Whether it may have names or submodules that its text does not show. */
   isDynamic: boolean;
   changesPath: boolean;

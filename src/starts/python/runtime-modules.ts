@@ -33,11 +33,21 @@ const REMOVED = {
 export const ADDED_BY_LAMBDA: readonly string[] =
   "awslambdaric boto3 botocore dateutil jmespath s3transfer simplejson six snapshot_restore_py urllib3".split(" ");
 
+/** Built into the interpreter, or loaded before the handler: no file can take their place. */
+export const LOADED_FIRST: readonly string[] =
+  "abc atexit builtins codecs collections encodings enum errno faulthandler functools gc importlib io itertools json logging marshal os posix pwd re site stat sys time traceback types warnings".split(
+    " ",
+  );
+
 /** Whether `runtime`, or without one any Python, has the top-level module `name` in its standard library. */
 export function isStandardModule(name: string, runtime?: string): boolean {
   const minor = Number(runtime?.split(".")[1]);
   const isAbsent = minor < (versionIn(ADDED, name) ?? 0) || minor >= (versionIn(REMOVED, name) ?? Number.NaN);
   return STANDARD_LIBRARY.has(name) && !isAbsent;
+}
+
+export function isInEveryPython(name: string): boolean {
+  return STANDARD_LIBRARY.has(name) && (versionIn(ADDED, name) ?? versionIn(REMOVED, name)) === undefined;
 }
 
 /** Whether a function can import the top-level module `name` without installing anything. */

@@ -7,28 +7,36 @@ import type { Package } from "../../workspace/workspace.ts";
 import { versionOf } from "../interpreters.ts";
 import { hasLibrary } from "../native/operating-system.ts";
 import { isRuntimeModule } from "../python/runtime-modules.ts";
-import type { RunOutcome } from "./run-zip.ts";
+import { describeFailure, type RunOutcome } from "./run-zip.ts";
+import { needsVariables } from "./variables.ts";
 
 const MISSING_MODULE = /(?:Cannot find (?:module|package)|No module named) '([^']+)'/;
 const MISSING_FROM_ZIP =
   /Cannot find (module|package)|No module named|cannot open shared object file|InvalidEntrypoint/;
-const FAULT_IN_CODE = /^Runtime\.(UserCodeSyntaxError|HandlerNotFound|MalformedHandlerName|CallbackHandlerDeprecated)/;
+const FAULT_IN_CODE =
+  /^Runtime\.(UserCodeSyntaxError|HandlerNotFound|MalformedHandlerName|CallbackHandlerDeprecated|HandlerUnusable)/;
+const FAULT_OF_ITS_OWN = /^(ReferenceError|ZeroDivisionError)/;
 const NODE_SDK = /^@aws-sdk\/(client-|lib-|s3-|util-dynamodb|credential-provider|rds-signer|cloudfront-signer)/;
 const NEEDS_CREDENTIALS =
   /CredentialsProviderError|NoCredentialsError|Unable to locate credentials|Missing credentials|NoCredentialProviders|failed to (refresh cached|retrieve) credentials/;
 const NEEDS_SERVER =
   /ECONNREFUSED|Connection refused|Could not connect to the endpoint|no such host|could not translate host name|failed to resolve host|\bENOTFOUND|EAI_AGAIN|dns error/i;
-const NAMES_VARIABLE =
-  /environment variable|\benv(ironment)? ?var|unbound variable|parameter not set|pydantic_settings|NotPresent/i;
-const VARIABLE_IS_MISSING =
-  /\b[A-Z][A-Z\d_]{2,}\b.{0,20}\b(not set|unset|required|must be set|missing|empty)|\b[Mm]issing.{0,20}\b[A-Z][A-Z\d_]{2,}\b/;
 const DEPENDS_ON_VERSION = {
   node: /NODE_MODULE_VERSION|undefined symbol|SyntaxError|is not a (function|constructor)|built-in module|\b([A-Z]\w+|navigator) is not defined/,
-  python: /SyntaxError|ImportModuleError|^(TypeError|AttributeError|NameError)/,
+  python: /SyntaxError|ImportModuleError|^(TypeError|AttributeError)/,
 };
-/** Libraries and the interpreters read these on the off chance. */
-const OPTIONAL_VARIABLE = /^(_|AWS_|BOTO|NODE_|PYTHON|POWERTOOLS_|SSL|LC_|LANG|DEBUG$|NO_COLOR$|FORCE_COLOR$)|_proxy$/i;
-const PLACEHOLDERS = ["1", "http://127.0.0.1:1"];
+/** With the minor version of Python that brought each. */
+const LATER_BUILTINS: Record<string, number> = {
+  aiter: 10,
+  anext: 10,
+  EncodingWarning: 10,
+  BaseExceptionGroup: 11,
+  ExceptionGroup: 11,
+  PythonFinalizationError: 13,
+  ImportCycleError: 15,
+  frozendict: 15,
+  sentinel: 15,
+};
 
 /** Why the failure says nothing of Lambda; undefined if it would fail there too. `retry` loads it with more variables. */
 export async function findExcuse(
@@ -46,15 +54,12 @@ export async function findExcuse(
     : outcome.payload;
   const { hosts, paths } = outcome.missed;
   if (NEEDS_CREDENTIALS.test(text)) return "it calls AWS as it loads, and test passes no credentials";
-  if (hosts.length > 0) return `it connects to ${listSome(hosts)} as it loads`;
+  // A handler may get over a refused connection, and then fail for a reason of its own.
+  if (hosts.length > 0 && !FAULT_OF_ITS_OWN.test(failure)) return `it connects to ${listSome(hosts)} as it loads`;
   if (NEEDS_SERVER.test(text)) return "it connects to a server as it loads";
   if (paths[0] && /ENOENT|No such file|not found/i.test(text))
     return `it reads ${quote(paths[0])}, a path that only Lambda has`;
-  return needsVariables(outcome, text, retry);
-}
-
-export function describeFailure({ error }: RunOutcome): string {
-  return `${error?.errorType}: ${error?.errorMessage}`;
+  return needsVariables(pkg, outcome, text, retry);
 }
 
 /** On one line. Of a long message, such as NumPy's advice, the ends say the most. */
@@ -93,30 +98,16 @@ function needsRuntimeVersion({ target: { runtime = "" } }: Package, outcome: Run
   const isLaterNode = family === "node" && Number(outcome.interpreterVersion) > Number(versionOf(runtime));
   const isAbsent = failure.includes("No module named") && !outcome.hasNativeCode;
   const pattern = isLaterNode ? /NODE_MODULE_VERSION|undefined symbol/ : DEPENDS_ON_VERSION[family];
-  return pattern.test(failure) && !isAbsent ? `it ${other}: ${summarizeFailure(outcome)}` : undefined;
+  const isVersion = (pattern.test(failure) && !isAbsent) || (family === "python" && needsLaterName(runtime, outcome));
+  return isVersion ? `it ${other}: ${summarizeFailure(outcome)}` : undefined;
 }
 
-async function needsVariables(
-  outcome: RunOutcome,
-  text: string,
-  retry: (env: Variables) => Promise<RunOutcome>,
-): Promise<string | undefined> {
-  const excuse = (names: readonly string[]): string => `it reads ${listSome(names)} as it loads: set testEnv`;
-  const { variables } = outcome.missed;
-  const words = new Set(`${describeFailure(outcome)} ${outcome.payload === text ? "" : text}`.match(/\w+/g));
-  const named = variables.filter((name) => words.has(name) && name === name.toUpperCase());
-  if (named.length > 0) return excuse(named);
-  if (NAMES_VARIABLE.test(text) || (outcome.interpreterVersion === undefined && VARIABLE_IS_MISSING.test(text)))
-    return excuse(["a variable that is not set"]);
-
-  // The error names none, as in `process.env.HOSTS.split(",")`. If giving them values changes it, they were the cause.
-  const suspects = variables.filter((name) => /^[A-Z]\w*$/.test(name) && !OPTIONAL_VARIABLE.test(name)).reverse();
-  if (suspects.length === 0 || outcome.error?.errorType === "Sandbox.Timedout") return undefined;
-  for (const value of PLACEHOLDERS) {
-    const again = await retry(Object.fromEntries(suspects.map((name) => [name, value])));
-    if (describeFailure(again) !== describeFailure(outcome)) return excuse(suspects);
-  }
-  return undefined;
+/** Whether the name of a NameError is a later builtin, or is in an annotation, which Python 3.14 no longer evaluates. */
+function needsLaterName(runtime: string, outcome: RunOutcome): boolean {
+  const name = /^NameError: name '(\w+)'/.exec(describeFailure(outcome))?.[1] ?? "";
+  const since = outcome.missed.annotations.includes(name) ? 14 : (LATER_BUILTINS[name] ?? 0);
+  const minorOf = (version = ""): number => Number(version.split(".")[1]);
+  return minorOf(outcome.interpreterVersion) < since && since <= minorOf(runtime);
 }
 
 /** "ran on Node 20, and the runtime is nodejs22.x"; undefined if it ran on the runtime's version. */

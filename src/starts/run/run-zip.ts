@@ -38,11 +38,15 @@ export interface RunOutcome {
   /** Of the Node or Python that ran it. */
   interpreterVersion: string | undefined;
   hasNativeCode: boolean;
-  /** What it could not have here: unset variables, hosts, and files that it named by their paths on Lambda. */
-  missed: { variables: string[]; hosts: string[]; paths: string[] };
+  /** What it could not have here: unset variables, hosts, files that it named by their paths on Lambda, and names in annotations. */
+  missed: { variables: string[]; hosts: string[]; paths: string[]; annotations: string[] };
 }
 
 const CPUS: Record<Architecture, string> = { x86_64: "x64", arm64: "arm64" };
+
+export function describeFailure({ error }: RunOutcome): string {
+  return `${error?.errorType}: ${error?.errorMessage}`;
+}
 
 /** Runs a zip on this machine as Lambda would. Throws `cannot-run-locally` if this machine cannot. */
 export function runZip(run: ZipRun): Promise<RunOutcome> {
@@ -170,6 +174,7 @@ function findMissed({ root, notes }: RunFolders, failure: string): RunOutcome["m
   return {
     variables: [...new Set(text.match(/(?<=^variable ).+/gm))],
     hosts: [...new Set(text.match(/(?<=^host ).+/gm))],
+    annotations: text.match(/(?<=^annotation ).+/gm) ?? [],
     paths: paths.filter((path) => existsSync(join(root, path))),
   };
 }

@@ -147,6 +147,9 @@ new Worker(__dirname + "/worker.js");`,
     };
     const project = await install(new Project(files, nodeMachine(manager, registry)), manager);
     const coldEnv = () => nodeMachine(manager, registry).env;
-    await expectNeverStale(project.configure(configWith({})), editsFor(manager), { coldEnv });
+    // Each step installs from nothing, which takes npm longest. The other edits do not depend on the manager.
+    const isWanted = (name) => manager !== "npm12" || /^(lock|add or drop|edit a sibling$)/.test(name);
+    const edits = Object.fromEntries(Object.entries(editsFor(manager)).filter(([name]) => isWanted(name)));
+    await expectNeverStale(project.configure(configWith({})), edits, { coldEnv });
   },
 );

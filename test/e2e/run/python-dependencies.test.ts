@@ -33,6 +33,12 @@ beforeAll(async () => {
     sdist("outer", { "outer.py": "from inner import value" }, { requires: ["inner>=1"] }),
     sdist("inner", { "inner.py": "value = 42" }),
     sdist("native", { "native.py": "" }, { tag: `cp313-cp313-linux_${process.arch === "x64" ? "x86_64" : "aarch64"}` }),
+    wheel("hooked", "1.0", { "hooked.pth": "inside\n", "inside/deep.py": "value = 7" }),
+    wheel("setuptools", "1.0", {
+      "distutils-precedence.pth": "import sys, _shim; sys.modules['distutils'] = _shim\n",
+      "_shim.py": "value = 8",
+    }),
+    wheel("dataclasses", "0.6", { "dataclasses.py": "raise SystemError", "cgi.py": "value = 9" }),
     wheel(
       "serve",
       "1.0",
@@ -98,8 +104,8 @@ def handler(event, context):
   };
   const [first, second] = [await shipOf(packages, onMachine()), await shipOf(packages, onMachine())];
   expect(digestsOf(await first.ship.build())).toEqual(digestsOf(await second.ship.build()));
-  const UNCHECKED_HASH = 1;
-  expect(await first.call("api")).toEqual([UNCHECKED_HASH, UNCHECKED_HASH, UNCHECKED_HASH]);
+  const [UNCHECKED_HASH, CHECKED_HASH] = [1, 3];
+  expect(await first.call("api")).toEqual([UNCHECKED_HASH, CHECKED_HASH, UNCHECKED_HASH]);
   first.project.write({ "api/app.py": "def handler(event, context): return 2" });
   expect(await first.call("api")).toBe(2);
 });
@@ -124,4 +130,40 @@ test("init turns compile on where this machine has the runtime's Python", async 
   await project.ship(["init"]);
   const { a, b } = parse(project.read("lambda-ship.yaml")).packages;
   expect([a.build, b.build]).toEqual([{ use: "python", compile: true }, "python"]);
+});
+
+test("path files work, and an old backport does not hide the standard library", async () => {
+  const code =
+    "import dataclasses, cgi, deep, distutils\ndef handler(event, context): return [deep.value, distutils.value, cgi.value]";
+  const requirements = { "requirements.txt": "hooked==1.0\nsetuptools==1.0\ndataclasses==0.6" };
+  const packages = {
+    own: { ...PYTHON, build: "python", layers: [], files: { ...requirements, "app.py": code } },
+    deps: { layer: true, runtime: PYTHON.runtime, build: "python", files: requirements },
+    layered: { ...PYTHON, layers: ["deps"], files: { "app.py": code } },
+  };
+  const { ship, call } = await shipOf(packages, onMachine());
+  await ship.build({ strict: true });
+  expect([await call("own"), await call("layered")]).toEqual([
+    [7, 8, 9],
+    [7, 8, 9],
+  ]);
+});
+
+test("a later layer's file wins over an earlier layer's bytecode", async () => {
+  const layer = (value, more) => ({
+    layer: true,
+    runtime: PYTHON.runtime,
+    files: { "util.py": `value = ${value}` },
+    ...more,
+  });
+  const { call } = await shipOf({
+    base: layer(1, { build: { use: "python", compile: true } }),
+    later: layer(2),
+    api: {
+      ...PYTHON,
+      layers: ["base", "later"],
+      files: { "app.py": "import util\ndef handler(event, context): return util.value" },
+    },
+  });
+  expect(await call("api")).toBe(2);
 });

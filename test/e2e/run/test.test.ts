@@ -18,6 +18,8 @@ const python = (code, more = {}) => ({
 const script = (code) => ({ runtime: "provided.al2023", files: { bootstrap: `#!/bin/bash\nset -eu\n${code}\n` } });
 const NEXT =
   'exec 3<>/dev/tcp/${AWS_LAMBDA_RUNTIME_API/://}; printf "GET /2018-06-01/runtime/invocation/next HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3';
+const SET_LEVEL = 'import logging; logging.getLogger().setLevel(os.environ.get("LOG_LEVEL", "INFO"))';
+const OPTION = 'if (process.env.LIB_DEV) throw new Error("no development build")';
 const otherCpu = process.arch === "x64" ? "arm64" : "x86_64";
 
 const LAYERS = {
@@ -58,12 +60,35 @@ const CASES = {
     /ENOENT.*'\/var\/task\/a.txt'/,
   ],
   "node-callback-on-24": [
-    { ...NODE, runtime: "nodejs24.x", files: { "index.js": "exports.handler = (a, b, c) => {}" } },
+    { ...NODE, runtime: "nodejs24.x", files: { "index.js": "exports.handler = ((a, b, c) => {}).bind()" } },
     "failed",
     /CallbackHandlerDeprecated/,
   ],
   "python-site-package": [python("importlib.import_module('flask')"), "failed", /No module named 'flask'/],
   "python-raises": [python("os.getenv('LEVEL'); 1 / 0"), "failed", /^ZeroDivisionError/],
+  "python-raises-after-default": [python(`${SET_LEVEL}\n1 / 0`), "failed", /^ZeroDivisionError/],
+  "node-throws-after-option": [
+    node('require("./lib");\nthrow new Error("boom")', { files: { "lib.js": OPTION } }),
+    "failed",
+    /^Error: boom$/,
+  ],
+  "esm-throws-after-option": [
+    esm('import "./lib.js";\nthrow new Error("boom")', { files: { "lib.js": OPTION } }),
+    "failed",
+    /^Error: boom$/,
+  ],
+  "node-throws-the-time": [node("process.env.STAGE; throw new Error(performance.now())"), "failed", /^Error: \d/],
+  "python-name-error": [python("missing", { runtime: "python3.15" }), "failed", /^NameError/],
+  "python-async": [
+    python("", { handler: "app.run", files: { "app.py": "from a import run", "a.py": "async def run(e, c): pass" } }),
+    "failed",
+    /is async/,
+  ],
+  "python-one-parameter": [
+    python("", { files: { "app.py": "handler = lambda event: 1" } }),
+    "failed",
+    /cannot be called/,
+  ],
   "bootstrap-exits": [script("exit 4"), "failed", /exited with 4/],
 
   "node-variable": [node("process.env.HOSTS.split(',')"), "skipped", /reads HOSTS as it loads/],
@@ -85,6 +110,17 @@ const CASES = {
   "node-native": [node("", { architecture: otherCpu, files: { "a.node": elf(otherCpu) } }), "skipped", /native code/],
   "python-variable": [python("os.environ['TABLE']"), "skipped", /reads TABLE as it loads/],
   "python-number-variable": [python("int(os.getenv('PORT'))"), "skipped", /reads PORT as it loads/],
+  "python-variable-after-default": [
+    python(`${SET_LEVEL}\nint(os.getenv('PORT'))`),
+    "skipped",
+    /reads PORT as it loads/,
+  ],
+  "python-variable-then-another": [
+    python("int(os.getenv('PORT'))\nos.environ['TABLE']"),
+    "skipped",
+    /reads PORT as it loads/,
+  ],
+  "python-annotation": [python("def f(a: Later): pass", { runtime: "python3.15" }), "skipped", /NameError/],
   "python-calls-aws": [
     python("import boto3; boto3.client('sts').get_caller_identity()", {
       testEnv: { AWS_ENDPOINT_URL: baseEnv.AWS_ENDPOINT_URL },

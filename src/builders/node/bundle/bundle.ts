@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { ReadLog } from "../../../archive/reads/log.ts";
-import { exportNameOf, requireExport } from "../../../starts/node/handler.ts";
+import { exportNameOf, refuseCallback, refusesCallbacks, requireExport } from "../../../starts/node/handler.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { show } from "../../../system/files/lookup.ts";
 import type { Traced } from "../../trace.ts";
 import { bundledCopiesOf } from "../across-reads.ts";
 import type { NodeRead } from "../checkout.ts";
 import { bundledIn } from "./contents.ts";
+import { withEsbuild } from "./esbuild.ts";
 import { describeMessage, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
@@ -32,6 +33,8 @@ const ATTEMPTS = 3;
 export async function bundle(job: BundleJob): Promise<Bundle> {
   const { request, context } = job;
   context.status("bundling");
+  // Its process gets ready while the dependencies are looked up.
+  await withEsbuild(async ({ transform }) => void transform("").catch(() => {}));
   let earlier: string | undefined;
   for (let tries = 1; ; tries++) {
     const parts = await bundleParts(job);
@@ -86,12 +89,16 @@ async function readsOfCopies(reads: readonly NodeRead[], { checkout, earlierRead
 
 async function checkHandler({ outcome, job, exported }: BundlePart): Promise<void> {
   const { handler } = job.pkg.target;
-  if (handler === undefined || exported?.includes(exportNameOf(handler) ?? "")) return;
-  const [{ readCode }, { exportsOf }] = await Promise.all([
+  const name = exportNameOf(handler ?? "") ?? "";
+  const isExported = exported?.includes(name);
+  if (handler === undefined || (isExported && !refusesCallbacks(job.pkg.target))) return;
+  const [{ readCode }, { exportsOf, parameterCountOf }] = await Promise.all([
     import("./own-code.ts"),
     import("../../../starts/node/code/exports.ts"),
   ]);
   const { program } = await readCode(outcome.entry, outcome.lookups);
+  refuseCallback(job.pkg.target, program && parameterCountOf(program, name), job.context);
+  if (isExported) return;
   const written = program ? exportsOf(program) : { names: [], isComplete: false };
   // An ES module that is made of CommonJS has only a default export.
   const isWrapped = exported === undefined && job.settings.format === "esm";

@@ -27,7 +27,6 @@ interface Code {
   map: string | undefined;
 }
 
-const OUR_NAMES = new RegExp(`${META}|${BESIDE_BUNDLE}`, "g");
 // esbuild leaves import.meta empty in CommonJS, where the ES modules that were bundled still use it.
 const IMPORT_META = `var ${META} = { url: require("node:url").pathToFileURL(__filename).href, dirname: __dirname, filename: __filename };`;
 
@@ -76,10 +75,9 @@ function correct({ code, map }: Code, { pass, entry, labels }: BundledEntry, { s
   const isCommonJs = settings.format === "cjs";
   const { entryPoint } = outputFor(pass, entry);
   const footer = isCommonJs && pass.metafile.inputs[entryPoint]?.format === "esm" ? PLAIN_EXPORTS : "";
-  const used: readonly string[] = code.match(OUR_NAMES) ?? [];
   const prelude =
-    (isCommonJs && used.includes(META) ? IMPORT_META : "") +
-    (used.includes(BESIDE_BUNDLE) ? besideBundle(settings.format) : "");
+    (isCommonJs && code.includes(META) ? IMPORT_META : "") +
+    (code.includes(BESIDE_BUNDLE) ? besideBundle(settings.format) : "");
   const edited = applyEdits(code, edits) + footer;
   const result = { code: prelude ? withFirstLine(edited, prelude) : edited, map };
   if (map === undefined) return result;

@@ -1,4 +1,5 @@
 import type { AnyNode, Program } from "acorn";
+import { remember } from "../../../system/memo.ts";
 import { calledName, literalOf, nameOf, walk } from "./syntax.ts";
 
 export interface Exports {
@@ -55,4 +56,34 @@ function boundBy(pattern: AnyNode): (string | undefined)[] {
 
 function keyOf(node: AnyNode): string | undefined {
   return node.type === "Identifier" ? node.name : literalOf(node);
+}
+
+/** The `length` of the function that is exported as `name`, if the file plainly shows it. */
+export function parameterCountOf(program: Program, name: string): number | undefined {
+  const values = new Map<string, AnyNode[]>();
+  const bind = (key: string | undefined, value: AnyNode | null | undefined): void => {
+    if (key !== undefined && value) remember(values, key, (): AnyNode[] => []).push(value);
+  };
+  const exportedAs = (node: AnyNode): string => `exports.${keyOf(node)}`;
+  walk(program, (node, path) => {
+    if (path.slice(0, -1).some(({ type }) => /Function|Class/.test(type))) return;
+    if (node.type === "FunctionDeclaration") bind(node.id?.name, node);
+    else if (node.type === "VariableDeclarator") bind(keyOf(node.id), node.init);
+    else if (node.type === "ExportNamedDeclaration" && !node.source) {
+      for (const { local, exported } of node.specifiers) bind(exportedAs(exported), local);
+      for (const each of declaredBy(node.declaration))
+        bind(`exports.${each}`, { type: "Identifier", name: each } as AnyNode);
+    } else if (node.type === "AssignmentExpression") {
+      bind(nameOf(node.left).replace(/^module\./, ""), node.right);
+      const properties =
+        EXPORTS.test(nameOf(node.left)) && node.right.type === "ObjectExpression" ? node.right.properties : [];
+      for (const each of properties) if (each.type === "Property") bind(exportedAs(each.key), each.value);
+    }
+  });
+  const only = (key: string): AnyNode | undefined => (values.get(key)?.length === 1 ? values.get(key)?.[0] : undefined);
+  const exported = only(`exports.${name}`);
+  const value = exported?.type === "Identifier" ? only(exported.name) : exported;
+  if (value === undefined || !("params" in value)) return undefined;
+  const optional = value.params.findIndex(({ type }) => type === "AssignmentPattern" || type === "RestElement");
+  return optional === -1 ? value.params.length : optional;
 }

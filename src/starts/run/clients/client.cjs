@@ -156,6 +156,8 @@ async function main() {
   process.on("unhandledRejection", (reason) =>
     fail(runtimeError("UnhandledPromiseRejection", String(reason), reason?.stack)),
   );
+  // Two failures are compared by how far the handler's file got, which a short stack would not show.
+  Error.stackTraceLimit = 200;
   confineModules(settings);
   watch();
   const handler = await loadHandler(process.env._HANDLER);

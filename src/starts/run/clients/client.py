@@ -4,6 +4,7 @@ import sys
 
 del sys.path[0]
 
+import ast
 import decimal
 import http.client
 import importlib
@@ -16,6 +17,7 @@ import site
 import subprocess
 import time
 import traceback
+import types
 
 settings = json.loads(sys.argv.pop())
 api = os.environ["AWS_LAMBDA_RUNTIME_API"]
@@ -37,9 +39,25 @@ def fail(path, error):
     cause = error.__context__ if isinstance(error, Failure) and error.__context__ else error
     frames = [f for f in traceback.extract_tb(cause.__traceback__) if not is_machinery(f.filename)]
     trace = traceback.format_list(frames)
+    if isinstance(error, NameError) and frames:
+        note_annotations(frames[-1])
     print(f"[ERROR] {kind}: {message}\n{''.join(trace)}", end="", file=sys.stderr)
     call(path, json.dumps({"errorMessage": message, "errorType": kind, "stackTrace": trace}))
     os._exit(1)
+
+
+def note_annotations(frame):
+    """Notes the names that annotations use in the line that failed."""
+    try:
+        with open(frame.filename, "rb") as file:
+            nodes = list(ast.walk(ast.parse(file.read())))
+    except (OSError, SyntaxError):
+        return
+    annotations = [getattr(node, field, None) for node in nodes for field in ("annotation", "returns")]
+    with open(settings["notes"], "a", encoding="utf-8") as notes:
+        for node in (node for annotation in annotations if annotation for node in ast.walk(annotation)):
+            if isinstance(node, ast.Name) and node.lineno == frame.lineno:
+                print("annotation", node.id, file=notes)
 
 
 def is_machinery(filename):
@@ -113,7 +131,20 @@ def load_handler(name):
         raise Failure("Runtime.HandlerNotFound", f"Handler '{member}' missing on module '{module_name}'")
     if not callable(getattr(module, member)):
         raise Failure("Runtime.HandlerNotFound", f"Handler '{member}' of module '{module_name}' is not a function")
-    return getattr(module, member)
+    handler = getattr(module, member)
+    if isinstance(handler, types.FunctionType):
+        require_usable(handler, member)
+    return handler
+
+
+def require_usable(function, name):
+    """Lambda finds these out only when it calls the function."""
+    code, takes_any, is_async = function.__code__, 0x04, 0x80
+    if code.co_flags & is_async:
+        raise Failure("Runtime.HandlerUnusable", f"Handler '{name}' is async, and Lambda does not await it")
+    required = code.co_argcount - len(function.__defaults__ or ())
+    if required > 2 or (code.co_argcount < 2 and not code.co_flags & takes_any):
+        raise Failure("Runtime.HandlerUnusable", f"Handler '{name}' cannot be called with an event and a context")
 
 
 class CognitoIdentity:
@@ -163,6 +194,9 @@ def main():
     logging.basicConfig(stream=sys.stdout, format="[%(levelname)s] %(message)s")
     watch()
     try:
+        # As Lambda does, so that .pth files work.
+        for folder in [settings["task"], *settings["layerFolders"]]:
+            site.addsitedir(folder)
         handler = load_handler(os.environ["_HANDLER"])
     except Exception as error:
         fail("init/error", error)

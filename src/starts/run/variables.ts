@@ -1,0 +1,86 @@
+import type { Variables } from "../../system/context.ts";
+import { listSome } from "../../system/text.ts";
+import type { Package } from "../../workspace/workspace.ts";
+import { handlerFiles } from "../handlers.ts";
+import { describeFailure, type RunOutcome } from "./run-zip.ts";
+
+const NAMES_VARIABLE =
+  /environment variable|\benv(ironment)? ?var|unbound variable|parameter not set|pydantic_settings|NotPresent/i;
+const VARIABLE_IS_MISSING =
+  /\b[A-Z][A-Z\d_]{2,}\b.{0,20}\b(not set|unset|required|must be set|missing|empty)|\b[Mm]issing.{0,20}\b[A-Z][A-Z\d_]{2,}\b/;
+/** Libraries and the interpreters read these on the off chance. */
+const OPTIONAL_VARIABLE = /^(_|AWS_|BOTO|NODE_|PYTHON|POWERTOOLS_|SSL|LC_|LANG|DEBUG$|NO_COLOR$|FORCE_COLOR$)|_proxy$/i;
+const PLACEHOLDERS = ["1", "http://127.0.0.1:1"];
+const TRIED_ALONE = 5;
+const FRAME = /File \\"(\/[^"]+)\\", line (\d+)|(\/(?:var\/task|opt)\/[^\s:()]+):(\d+):(\d+)/g;
+
+/** An excuse if unset variables were the cause of the failure, whose words are `text`. */
+export async function needsVariables(
+  pkg: Package,
+  outcome: RunOutcome,
+  text: string,
+  retry: (env: Variables) => Promise<RunOutcome>,
+): Promise<string | undefined> {
+  const excuse = (names: readonly string[]): string => `it reads ${listSome(names)} as it loads: set testEnv`;
+  const { variables } = outcome.missed;
+  const words = new Set(`${describeFailure(outcome)} ${outcome.payload === text ? "" : text}`.match(/\w+/g));
+  const named = variables.filter((name) => words.has(name) && name === name.toUpperCase());
+  if (named.length > 0) return excuse(named);
+  if (NAMES_VARIABLE.test(text) || (outcome.interpreterVersion === undefined && VARIABLE_IS_MISSING.test(text)))
+    return excuse(["a variable that is not set"]);
+
+  // The error names none, as in `process.env.HOSTS.split(",")`. If values get it past that, they were the cause.
+  const suspects = variables.filter((name) => /^[A-Z]\w*$/.test(name) && !OPTIONAL_VARIABLE.test(name)).reverse();
+  if (suspects.length === 0 || outcome.error?.errorType === "Sandbox.Timedout") return undefined;
+  const tryValues = async (names: readonly string[]): Promise<"helps" | "harms" | "same"> => {
+    let verdict: "harms" | "same" = "same";
+    for (const value of PLACEHOLDERS) {
+      const again = await retry(Object.fromEntries(names.map((name) => [name, value])));
+      const order = again.error ? compareProgress(again, outcome, pkg) : 1;
+      if (order < 0) verdict = "harms";
+      // A message may also differ by itself, as one with the time does.
+      const differs = async (): Promise<boolean> =>
+        describeFailure(again) !== describeFailure(outcome) &&
+        describeFailure(await retry({})) === describeFailure(outcome);
+      if (order > 0 || (order === 0 && (await differs()))) return "helps";
+    }
+    return verdict;
+  };
+  const together = await tryValues(suspects);
+  if (together === "helps") return excuse(suspects);
+  // A made-up value broke what works without one, such as a log level, and may have hidden the true cause.
+  for (const name of together === "harms" && suspects.length > 1 ? suspects.slice(0, TRIED_ALONE) : [])
+    if ((await tryValues([name])) === "helps") return excuse([name]);
+  return undefined;
+}
+
+/** Positive if `first` got further through the code than `second` before it failed, and 0 at the same place. */
+function compareProgress(first: RunOutcome, second: RunOutcome, { target }: Package): number {
+  const [ours, theirs] = [framesOf(first), framesOf(second)];
+  for (const [depth, frame] of ours.entries()) {
+    const other = theirs[depth];
+    if (other === undefined) break;
+    if (frame.file === other.file) {
+      const order = frame.line - other.line || frame.column - other.column;
+      if (order !== 0) return order;
+      continue;
+    }
+    // An ES module's stack does not show who imported it. The handler's own file runs last.
+    const isLast = handlerFiles(target.handler ?? "", target.runtime).some(
+      (path) => other.file === `/var/task/${path}`,
+    );
+    return depth === 0 && isLast ? -1 : 0;
+  }
+  return 0;
+}
+
+/** The places in the zip and its layers that the failure came through, outermost first. */
+function framesOf({ payload }: RunOutcome): { file: string; line: number; column: number }[] {
+  const trace = payload.slice(payload.search(/"(trace|stackTrace)":/));
+  const frames = [...trace.matchAll(FRAME)].map(([, python, pythonLine, node, line, column]) => ({
+    file: (python ?? node) as string,
+    line: Number(pythonLine ?? line),
+    column: Number(column ?? 0),
+  }));
+  return trace.startsWith('"trace"') ? frames.reverse() : frames;
+}

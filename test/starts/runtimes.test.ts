@@ -1,0 +1,116 @@
+import { describe, expect, test } from "vitest";
+import { hasLibrary } from "../../src/starts/native/operating-system.ts";
+import { elf } from "../rig/binaries.ts";
+import { Project } from "../rig/project.ts";
+
+/** "built", or the code of the error. */
+async function outcomeOf(pkg, files, others = {}) {
+  const own = Object.entries(files).map(([path, content]) => [`api/${path}`, content]);
+  const project = new Project({ ...Object.fromEntries(own), "runtime/bootstrap": "#!/bin/sh\n" });
+  project.configure({ packages: { api: { source: "api", ...pkg }, ...others } });
+  return JSON.parse((await project.ship(["--json", "build"])).stdout).error?.code ?? "built";
+}
+
+const python = { runtime: "python3.13", handler: "app.handler" };
+const HANDLER = "def handler(event, context): pass";
+const provided = { runtime: "provided.al2023", layers: [] };
+const dotnet = { runtime: "dotnet8", handler: "Shop::Shop.Api::Handle" };
+const ruby = { runtime: "ruby3.4", handler: "app.handler" };
+const node = { runtime: "nodejs22.x", handler: "index.handler" };
+const zod = {
+  "index.js": 'require("zod"); exports.handler = () => 1',
+  "package.json": '{ "dependencies": { "zod": "4" } }',
+};
+const requests = { "app.py": `import requests\n${HANDLER}`, "requirements.txt": "\ufeffRequests==2.32\r\n" };
+const sitePackages = (version) => ({ [`python/lib/python${version}/site-packages/a.py`]: "" });
+const gems = (version) => ({ [`vendor/bundle/ruby/${version}/gems/a-1/a.rb`]: "" });
+
+// biome-ignore format: a table
+test.each([
+  ["a handler in time.py", { ...python, handler: "time.handler" }, { "time.py": HANDLER }, "handler-unusable"],
+  ["a handler in jobs/time.py", { ...python, handler: "jobs/time.handler" }, { "jobs/time.py": HANDLER }, "built"],
+  ["an async handler", python, { "app.py": `async ${HANDLER}` }, "handler-unusable"],
+  ["an async handler that is wrapped", python, { "app.py": `async ${HANDLER}\nhandler = wrap(handler)` }, "built"],
+  ["a handler with one parameter", python, { "app.py": "def handler(event): pass" }, "handler-unusable"],
+  ["a handler with three parameters", python, { "app.py": "def handler(a, b, c): pass" }, "handler-unusable"],
+  ["a handler with optional parameters", python, { "app.py": "def handler(a, b=1, c=2): pass" }, "built"],
+  ["a handler with any parameters", python, { "app.py": "def handler(*all): pass" }, "built"],
+  ["a decorated handler with one parameter", python, { "app.py": "@parse\ndef handler(event): pass" }, "built"],
+  ["requirements that nothing installs", python, requests, "import-missing"],
+  ["requirements that a layer may have", { ...python, layers: ["external"] }, requests, "built"],
+  ["dependencies that nothing installs", node, zod, "import-missing"],
+  ["dependencies that a layer may have", { ...node, layers: ["external"] }, zod, "built"],
+  ["a layer for another Python", { runtime: "python3.14", layer: true }, sitePackages("3.11"), "runtime-mismatch"],
+  ["a layer for two Pythons", { runtime: "python3.14", layer: true }, { ...sitePackages("3.11"), ...sitePackages("3.14") }, "built"],
+  ["a program called main", provided, { main: elf("x86_64") }, "handler-missing"],
+  ["a bootstrap in a folder", provided, { "fn/bootstrap": "#!/bin/sh\n" }, "handler-missing"],
+  ["a program that is shipped as bootstrap", { ...provided, source: { from: "api/main", to: "bootstrap" } }, { main: elf("x86_64") }, "built"],
+  ["a script for a runtime in an unknown layer", { ...provided, layers: undefined }, { "index.php": "" }, "built"],
+  ["a .NET handler without its assembly", dotnet, { "publish/Shop.dll": "" }, "handler-missing"],
+  ["a .NET handler with its assembly", dotnet, { "Shop.dll": "" }, "built"],
+  ["a native .NET program", { ...dotnet, handler: "Shop" }, { Shop: elf("x86_64") }, "built"],
+  ["gems for another Ruby", ruby, { "app.rb": "", ...gems("3.1.0") }, "runtime-mismatch"],
+  ["a layer of gems for another Ruby", { runtime: "ruby3.4", layer: true }, gems("3.1.0"), "runtime-mismatch"],
+  ["gems for its Ruby", ruby, { "app.rb": "", ...gems("3.4.0") }, "built"],
+])("%s", async (_name, pkg, files, outcome) => {
+  expect(await outcomeOf(pkg, files)).toBe(outcome);
+});
+
+test("a layer may have the bootstrap", async () => {
+  const runtime = { source: "runtime", layer: true };
+  expect(await outcomeOf({ ...provided, layers: ["runtime"] }, { "index.php": "" }, { runtime })).toBe("built");
+});
+
+describe.each(["files", "node"])("with build: %s, on Node 24", (build) => {
+  test.each([
+    ["index.js", "exports.handler = (event, context, callback) => {}", "handler-unusable"],
+    ["index.js", "function run(a, b, c) {}\nmodule.exports = { handler: run }", "handler-unusable"],
+    ["index.mjs", "export function handler(a, b, c) {}", "handler-unusable"],
+    ["index.mjs", "export const handler = async (a, b, c = 1) => {}", "built"],
+    ["index.mjs", "export const handler = awslambda.streamifyResponse(async (a, b, c) => {})", "built"],
+  ])("%s with %j: %s", async (path, code, outcome) => {
+    expect(await outcomeOf({ ...node, build, runtime: "nodejs24.x" }, { [path]: code })).toBe(outcome);
+  });
+});
+
+describe("a Java class", () => {
+  /** A class file with no code: its name, its parent, a long number and the name of a method. */
+  function classFile(version, parent = "java/lang/Object") {
+    const short = (number) => Buffer.from([number >> 8, number & 255]);
+    const text = (value) => Buffer.concat([Buffer.from([1]), short(value.length), Buffer.from(value)]);
+    const pool = [
+      text("Api"),
+      Buffer.from([7, 0, 1]),
+      text(parent),
+      Buffer.from([7, 0, 3]),
+      Buffer.alloc(9, 5),
+      text("handle"),
+    ];
+    return Buffer.concat([
+      Buffer.from("cafebabe0000", "hex"),
+      short(version + 44),
+      short(8),
+      ...pool,
+      ...[0x21, 2, 4, 0].map(short),
+    ]);
+  }
+
+  test.each([
+    ["java11", "Api::handle", undefined, "runtime-mismatch"],
+    ["java17", "Api::handle", undefined, "built"],
+    ["java21", "Api::handel", undefined, "handler-not-exported"],
+    ["java21", "Api::inherited", "com/acme/Base", "built"],
+  ])("for Java 17 on %s, as %s, extending %s: %s", async (runtime, handler, parent, outcome) => {
+    expect(await outcomeOf({ runtime, handler }, { "Api.class": classFile(17, parent) })).toBe(outcome);
+  });
+});
+
+test.each([
+  ["libcrypt.so.1", true, false],
+  ["libnsl.so.1", true, false],
+  ["libcrypt.so.2", false, true],
+  ["libxml2.so.2", true, true],
+  ["libxml2.so.16", false, false],
+])("%s is in Amazon Linux 2: %s, and in 2023: %s", (name, ...expected) => {
+  expect(["provided.al2", "provided.al2023"].map((runtime) => hasLibrary(runtime, name))).toEqual(expected);
+});
