@@ -1,4 +1,5 @@
 # Copy this to .github/workflows/. docs/ci.md lists what it expects of the repository.
+# With `prod: { from: dev }` under `stacks`, production takes nothing but what this promotes.
 name: promote
 
 on:

@@ -1,4 +1,5 @@
 # Copy this to .gitlab-ci.yml. docs/ci.md lists what it expects of the project.
+# With `prod: { from: dev }` under `stacks`, production takes nothing but what this promotes.
 stages: [dev, prod]
 
 variables:

@@ -153,6 +153,7 @@ export class Engine {
   dev(options: Options.DevOptions = {}): Promise<DevResult> {
     return this.#lifetime.run(options, async (choice, host) => {
       const { dev } = await import("../deploy/dev/dev.ts");
+      await (await import("./dev-prefix.ts")).warnOfSharedPrefix(loadWorkspace(choice, { notify: () => {} }), host);
       return { functions: await dev((quiet) => loadWorkspace(choice, quiet), options, host) };
     });
   }

@@ -42,7 +42,8 @@ export class StacksCall {
     options: Pick<BuildOptions, "only" | "shard"> & { writesTfvars: boolean },
     work: (workspace: Workspace, host: Host, share: StackShare) => Promise<Result>,
   ): Promise<StacksResult<Result>> {
-    const stacks = chooseStacks(this.#top, this.#patterns);
+    // The first stack builds, and what a dev stack built serves no other kind.
+    const stacks = chooseStacks(this.#top, this.#patterns).sort((a, b) => Number(a.allowsDev) - Number(b.allowsDev));
     if (options.writesTfvars) requireSeparateTfvars(stacks);
     return withSharedBuilds(stacks, options, (shareOf) =>
       this.#inTurn(stacks, (workspace, host) => work(workspace, host, shareOf(workspace))),

@@ -36,6 +36,8 @@ export type StoredArtifact = ZipArtifact & {
   size: number;
   /** When S3 got it, where a listing said so. */
   storedMs?: number | undefined;
+  /** Whether S3 has just said that a lifecycle rule will delete it. */
+  expires?: boolean | undefined;
 };
 
 /** By package name. */

@@ -7,7 +7,15 @@ import { RegionalStore } from "./regional-store.ts";
 import type { Store } from "./store.ts";
 
 /** Fails here, before any work, if the store cannot be used. See `Store.mayWrite`. */
-export async function openStore(settings: StoreSettings, host: Host, { mayWrite = false } = {}): Promise<Store> {
+export async function openStore(
+  settings: StoreSettings & Pick<Store, "isDev">,
+  host: Host,
+  { mayWrite = false } = {},
+): Promise<Store> {
+  return Object.assign(await openPlaces(settings, host, mayWrite), { isDev: settings.isDev });
+}
+
+async function openPlaces(settings: StoreSettings, host: Host, mayWrite: boolean): Promise<Store> {
   const { home, byRegion, others } =
     settings.kind === "local"
       ? { home: new LocalStore(settings.folder, mayWrite), byRegion: undefined, others: [] }

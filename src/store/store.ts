@@ -57,6 +57,8 @@ export interface Store {
   readonly concurrency: number;
   /** Whether the command writes in any case. A read may then copy a zip to a region that lacks it, or save an index. */
   readonly mayWrite: boolean;
+  /** Whether it was opened for a `dev: true` stack. What such a stack has built serves no other kind. */
+  readonly isDev?: boolean | undefined;
 
   /** The oldest surviving zip that we wrote for this digest. */
   findArtifact(name: string, digest: string, known?: KnownVersion): Promise<StoredArtifact | undefined>;

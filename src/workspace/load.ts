@@ -73,6 +73,7 @@ export function chooseStack(
   const stateDir = stateDirOf(root);
   const settings = new StackSettings(file, stack);
   const own = packagesOfStack(file, packages, stack);
+  const allowsDev = (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true;
   return {
     root,
     configFile: file.isInline ? undefined : file.path,
@@ -81,11 +82,15 @@ export function chooseStack(
     stateDir,
     stack,
     stackNames,
-    allowsDev: (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true,
+    allowsDev,
     packages: own,
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
-    storeSettings: () => ({ ...settings.store(stateDir), packageRegions: regionsOf(own) }),
+    storeSettings: () => ({
+      ...settings.store(stateDir),
+      packageRegions: regionsOf(own),
+      ...(allowsDev && { isDev: true }),
+    }),
     regionalBuckets: () => settings.regionalBuckets(),
     registry: () => readRegistry(file, stack),
     tfvarsPath: () => settings.output(),

@@ -37,6 +37,22 @@ test("an untracked file makes a release dirty only among its sources", async () 
   expect((await shop.entryOf(await shop.write({ "api/new.py": "" }).justBuild({}))).dirty).toBe(true);
 });
 
+test("a release is dirty if an input or the config differs from the commit, and not for an edit elsewhere", async () => {
+  const shop = await Shop.open();
+  const edits = {
+    elsewhere: () => shop.write({ "main.tf": "# edited" }),
+    edited: () => shop.edit({ worker: 2 }),
+    deleted: () => shop.remove("worker/util.py"),
+    config: () => shop.configure({ ...shop.config, defaults: { architecture: "arm64" } }),
+  };
+  const dirty = [];
+  for (const [name, edit] of Object.entries(edits)) {
+    await shop.write({ "worker/util.py": "" }).edit({ api: name }).commit();
+    if ((await shop.entryOf(await edit().justBuild({}))).dirty) dirty.push(name);
+  }
+  expect(dirty).toEqual(["edited", "deleted", "config"]);
+});
+
 test("an entry that promote only kept is still compared with its sources", async () => {
   const shop = await Shop.open({ stacks: { ...stacks, staging: { ...stacks.staging, packages: ["api"] } } });
   await shop.build("--stack", "prod");

@@ -1,6 +1,8 @@
 import { unzippedSize as totalOf } from "../../archive/manifest/manifest.ts";
 import { UNZIPPED_LIMIT } from "../../aws/lambda/limits.ts";
 import { openStore } from "../../store/open.ts";
+import { readFingerprint } from "../../store/records/fingerprints.ts";
+import type { Maker } from "../../store/records/origin.ts";
 import { ShipError } from "../../system/errors.ts";
 import type { Host } from "../../system/progress.ts";
 import { quote, suggest } from "../../system/text.ts";
@@ -26,6 +28,8 @@ export interface Inspection {
   /** Whether it is within both `maxSize` and `limit`. */
   fits: boolean;
   parts: Part[];
+  /** From the record of its inputs. Null if there is none, or if an earlier version wrote it. */
+  builtBy: Maker | null;
 }
 
 /** What the package's sources come to, by dependency. Writes nothing to the store, and builds only what it lacks. */
@@ -33,12 +37,17 @@ export async function inspect(workspace: Workspace, name: string, host: Host): P
   const pkg = zipPackageNamed(workspace, name);
   const ownLayers = workspace.withStack(null).packages.filter((each) => pkg.layers?.packages.includes(each.name));
   const store = await openStore(workspace.storeSettings(), host);
+  let fingerprint: string | undefined;
   const all = await withPipeline({ workspace, store, host, acceptsAnySize: true }, (pipeline) =>
-    resolvePackages([pkg, ...ownLayers], pipeline, (each, resolution) => measure(each.name, resolution, pipeline)),
+    resolvePackages([pkg, ...ownLayers], pipeline, (each, resolution) => {
+      if (each === pkg && resolution.state === "known") fingerprint = resolution.fingerprint;
+      return measure(each.name, resolution, pipeline);
+    }),
   );
   const measured = all.get(name) as Measured;
   all.delete(name);
 
+  const record = fingerprint === undefined ? undefined : await readFingerprint(store, name, fingerprint);
   const unzippedSize = totalOf(measured.files);
   const layers = [...all].map(([layer, each]) => ({ name: layer, unzippedSize: totalOf(each.files) }));
   const withLayers = layers.reduce((total, layer) => total + layer.unzippedSize, unzippedSize);
@@ -53,6 +62,7 @@ export async function inspect(workspace: Workspace, name: string, host: Host): P
     limit: UNZIPPED_LIMIT,
     fits: withLayers <= UNZIPPED_LIMIT && unzippedSize <= (pkg.maxSize ?? UNZIPPED_LIMIT),
     parts: partsOf(measured, pkg.target, all),
+    builtBy: record?.value?.builtBy ?? null,
   };
 }
 

@@ -1,3 +1,4 @@
+import { describeMaker } from "../../releases/log/checkout.ts";
 import type { StoredArtifact } from "../../store/artifact.ts";
 import { type BuildWarning, type Need, readFingerprint, writeFingerprint } from "../../store/records/fingerprints.ts";
 import { addReadLists, type ReadList, type StoredLists } from "../../store/records/reads.ts";
@@ -49,14 +50,18 @@ export async function lookUpFingerprint(store: Store, name: string, fingerprint:
 
 /** Records `artifact` under its fingerprint. If another runner was first, its artifact is the one to use. */
 export async function recordFingerprint(
-  { store, host }: Pipeline,
+  { store, host, workspace }: Pipeline,
   name: string,
   { fingerprint, replacing, warnings, needs, reads, storedLists }: PendingRecord,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
   const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {
     if (reads) await addReadLists(store, name, [reads], storedLists);
-    return writeFingerprint(store, name, fingerprint, artifact, replacing, { warnings, needs });
+    return writeFingerprint(store, name, fingerprint, artifact, replacing, {
+      warnings,
+      needs,
+      builtBy: await describeMaker(workspace),
+    });
   });
   if (won !== false) return artifact;
   return (await lookUpFingerprint(store, name, fingerprint)).artifact ?? artifact;

@@ -1,11 +1,13 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import { type Manifest, unzippedSize } from "../../archive/manifest/manifest.ts";
 import { MAX_ENTRIES_WITHOUT_ZIP64 } from "../../archive/zip/writer.ts";
-import type { ImageArtifact, StoredArtifact } from "../../store/artifact.ts";
+import { DIRECT_UPLOAD_LIMIT } from "../../aws/lambda/limits.ts";
+import { copiesOf, type ImageArtifact, type StoredArtifact } from "../../store/artifact.ts";
 import { writeContents } from "../../store/records/contents.ts";
 import { writeManifest } from "../../store/records/manifests.ts";
 import { reportUpload } from "../../store/upload-progress.ts";
-import { formatBytes, plural } from "../../system/text.ts";
+import { ShipError } from "../../system/errors.ts";
+import { formatBytes, plural, quote } from "../../system/text.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import { recordFingerprint } from "./fingerprint.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -22,12 +24,33 @@ const WORTH_A_STATUS = 5e6;
 // The order of writes (manifest and contents, zip, fingerprint) means that a crash leaves no record of something absent.
 export async function publish(pkg: Package, resolution: Resolution, pipeline: Pipeline): Promise<Published> {
   const { name } = pkg;
-  if (resolution.state === "known") return { artifact: resolution.artifact, manifest: undefined };
+  if (resolution.state === "known") return { artifact: requireUsable(pkg, resolution.artifact), manifest: undefined };
   if (resolution.state === "pending") return { artifact: await resolution.publish(), manifest: undefined };
   const { manifest, pending } = resolution;
-  const stored = resolution.artifact ?? (await upload(pkg, resolution, pipeline));
+  // Before the fingerprint: a build that finds that does not ask S3 about the zip again.
+  const stored = requireUsable(pkg, resolution.artifact ?? (await upload(pkg, resolution, pipeline)));
   const artifact = pending ? await recordFingerprint(pipeline, name, pending, stored) : stored;
   return { artifact, manifest: artifact.digest === manifest.digest ? manifest : undefined };
+}
+
+function requireUsable<Artifact extends Published["artifact"]>({ name, allow }: Package, artifact: Artifact): Artifact {
+  const stop = (code: "zip-too-large" | "lifecycle-rule", problem: string, fix: string): void => {
+    if (allow.includes(code)) return;
+    throw new ShipError({
+      code,
+      message: `the zip of ${quote(name)} ${problem}`,
+      fix: `${fix}; or give the package allow: [${code}]`,
+    });
+  };
+  if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT)
+    stop("zip-too-large", `has ${formatBytes(artifact.size)}, too much for Lambda to take directly`, "set an S3 store");
+  if (copiesOf(artifact).some((copy) => "expires" in copy))
+    stop(
+      "lifecycle-rule",
+      "will be deleted by a lifecycle rule of its bucket",
+      "exempt the prefix from that rule, and use lambda-ship gc",
+    );
+  return artifact;
 }
 
 async function upload(pkg: Package, built: Made, pipeline: Pipeline): Promise<StoredArtifact> {

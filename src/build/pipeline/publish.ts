@@ -1,8 +1,6 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import type { Manifest } from "../../archive/manifest/manifest.ts";
-import { DIRECT_UPLOAD_LIMIT } from "../../aws/lambda/limits.ts";
 import { step } from "../../system/progress.ts";
-import { formatBytes } from "../../system/text.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { Published } from "./publish-one.ts";
@@ -40,13 +38,6 @@ export async function publishPackages<T>(
       if (isRetry && isRead) onNewCode?.();
       return steps.publish(pkg, current, pipeline);
     });
-    const { artifact } = published;
-    if (artifact.kind === "local" && artifact.size > DIRECT_UPLOAD_LIMIT) {
-      const size = formatBytes(artifact.size);
-      pipeline
-        .contextFor(pkg.name)
-        .warn("zip-too-large", `at ${size} the zip is too large for Lambda to take directly; set an S3 store`);
-    }
     results.set(pkg.name, await keep(pkg, published));
     schedule.done(pkg, resolution.artifact ? "" : "stored");
   };

@@ -39,14 +39,18 @@ export async function prepareRelease(
   );
   if (own.length === 0) return base.id;
 
-  if ((await describeCheckout(workspace)).dirty !== false) {
+  const { built, inputs } = await withPipeline(
+    { workspace, store, host, refresh: options.refresh },
+    async (pipeline) => ({
+      built: await publishPackages(own, pipeline, (_pkg, { artifact }) => artifact),
+      inputs: pipeline.inputs,
+    }),
+  );
+  if ((await describeCheckout({ ...workspace, packages: own }, inputs)).dirty !== false) {
     const names = listSome(own.map(({ name }) => quote(name)));
     const reason = `builds ${names}, which ${quote(source.stack as string)} lacks, only from a clean commit`;
     throw refusal(workspace, reason, "commit or undo the changes that git status shows");
   }
-  const built = await withPipeline({ workspace, store, host, refresh: options.refresh }, (pipeline) =>
-    publishPackages(own, pipeline, (_pkg, { artifact }) => artifact),
-  );
   const { id, time: _time, packages, ...origin } = base;
   const others = pick(
     packages,

@@ -94,7 +94,8 @@ export class SharedBuilds implements SharedWork {
   async #findElsewhere(job: Job, plan: BuildPlan): Promise<FoundRecord | undefined> {
     if (plan.inputs.values === undefined || plan.inputs.gaps.length > 0) return undefined;
     const later = this.#stacks.slice(this.#stacks.findIndex(({ stack }) => stack === job.pipeline.workspace.stack) + 1);
-    for (const workspace of later.filter(({ packages }) => packages.includes(job.pkg))) {
+    const mayServe = ({ allowsDev }: Workspace): boolean => !allowsDev || job.pipeline.workspace.allowsDev;
+    for (const workspace of later.filter(mayServe).filter(({ packages }) => packages.includes(job.pkg))) {
       try {
         const found = await new PackageRecords(job, plan, await this.#storeOf(workspace)).find();
         if (found) return found;

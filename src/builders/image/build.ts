@@ -87,10 +87,9 @@ const NO_REPOSITORY: Built = { artifact: undefined, recordTag: undefined, hasRep
 /** The store's record decides. Without one, as in a new checkout with a local store, the fingerprint's tag does. */
 async function findBuilt(build: ImageBuild): Promise<Built> {
   const found = await recordsOf(build).read(build.fingerprint);
-  const lookup = await lookUp(
-    build,
-    found?.value ? { digest: `sha256:${found.value.digest}` } : { tag: tagOf(build.fingerprint) },
-  );
+  const byTag = (isDev: boolean): Promise<ImageLookup> => lookUp(build, { tag: tagOf(build.fingerprint, isDev) });
+  let lookup = await (found?.value ? lookUp(build, { digest: `sha256:${found.value.digest}` }) : byTag(false));
+  if (!lookup.found && !found?.value && build.site.store.isDev) lookup = await byTag(true);
   return {
     artifact: lookup.found ? imageArtifact(`${urlOf(build.repository)}@${lookup.image.digest}`) : undefined,
     recordTag: found?.tag,
@@ -130,7 +129,8 @@ async function publishImage(build: ImageBuild, recordTag: string | undefined): P
 
   if ((await record(build, artifact, recordTag)) === false) return (await findBuilt(build)).artifact ?? artifact;
   // The two differ if the tool pushed an index, which a later build must not pin.
-  if (digest === pushed.image.digest) await repository.addTag(pushed.image, tagOf(build.fingerprint));
+  if (digest === pushed.image.digest)
+    await repository.addTag(pushed.image, tagOf(build.fingerprint, workspace.allowsDev));
   return artifact;
 }
 

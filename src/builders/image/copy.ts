@@ -88,5 +88,5 @@ async function copyImage(
   ]);
   // Lifecycle rules often delete images that have no tag.
   await writer.copyFrom(reader, image, `lambda-ship-${image.digest.replace(":", "-")}`);
-  for (const fingerprint of fingerprints) await writer.addTag(image, tagOf(fingerprint));
+  for (const fingerprint of fingerprints) await writer.addTag(image, tagOf(fingerprint, target.allowsDev));
 }

@@ -10,9 +10,9 @@ import { sha256 } from "../../system/hash.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { accessOf } from "./repository.ts";
 
-/** Finds the image that was built of these inputs. */
-export function tagOf(fingerprint: string): string {
-  return `lambda-ship-${fingerprint.slice(0, 32)}`;
+/** Finds the image that was built of these inputs. Only a dev stack looks for what a dev stack built. */
+export function tagOf(fingerprint: string, isDev = false): string {
+  return `lambda-ship-${fingerprint.slice(0, 32)}${isDev ? "-dev" : ""}`;
 }
 
 /** Says that this workspace's store has a record of the image. All local stores share one, since they come and go. */

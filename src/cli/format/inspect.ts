@@ -1,5 +1,5 @@
 import type { InspectedPart, InspectResult } from "../../index.ts";
-import { formatBytes, plural } from "../../system/text.ts";
+import { formatBytes, formatTime, plural } from "../../system/text.ts";
 import { paint, printable } from "../terminal.ts";
 
 const PARTS_SHOWN = 20;
@@ -24,9 +24,26 @@ export function formatInspection(result: InspectResult, { all, bars }: { all: bo
     lines.push(measures(bytes, false) + paint.dim(`${plural(rest.length, "smaller part")} (--all lists them)`));
   }
   const zipped = size === null ? "" : `, ${formatBytes(size)} zipped`;
-  return [`${paint.bold(name)}: ${formatBytes(unzippedSize)}${zipped}`, "", ...lines, "", ...limitsOf(result)].join(
-    "\n",
-  );
+  return [
+    `${paint.bold(name)}: ${formatBytes(unzippedSize)}${zipped}`,
+    "",
+    ...lines,
+    "",
+    ...limitsOf(result),
+    ...originOf(result),
+  ].join("\n");
+}
+
+function originOf({ builtBy }: InspectResult): string[] {
+  if (builtBy === null) return [];
+  const { by, commit, run, time } = builtBy;
+  const parts = [
+    `Built on ${formatTime(time)} UTC`,
+    by && `by ${by}`,
+    commit && `at commit ${commit.slice(0, 7)}`,
+    run && `in ${run}`,
+  ];
+  return [printable(parts.filter(Boolean).join(" "))];
 }
 
 function labelOf({ name, version }: InspectedPart): string {

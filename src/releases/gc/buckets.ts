@@ -66,12 +66,12 @@ function allStacks(workspace: Workspace): Workspace[] {
   return [null, ...workspace.stackNames].map((stack) => workspace.withStack(stack));
 }
 
-function describeStack(stack: string | null): string {
+export function describeStack(stack: string | null): string {
   return stack === null ? "the config's top level" : `the stack ${quote(stack)}`;
 }
 
 /** Undefined for a stack whose settings are incomplete here. */
-function completeStoreOf(workspace: Workspace): StoreSettings | undefined {
+export function completeStoreOf(workspace: Workspace): StoreSettings | undefined {
   try {
     return workspace.storeSettings();
   } catch (error) {

@@ -2,11 +2,12 @@
 
 import { userInfo } from "node:os";
 import { basename, join } from "node:path";
-import type { Lineage } from "../../store/records/origin.ts";
+import type { SavedInputs } from "../../builders/last-build/saved-inputs.ts";
+import type { Lineage, Maker } from "../../store/records/origin.ts";
 import type { Origin } from "../../store/records/releases.ts";
 import { currentEnv } from "../../system/context.ts";
-import { isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot, git, listCommits } from "../../system/git/git.ts";
+import { oncePer } from "../../system/memo.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { describeBuiltInValues } from "../built-in-values.ts";
 import { describeRepository } from "../choose/repository.ts";
@@ -16,16 +17,16 @@ export interface Head {
   lineage: Lineage;
 }
 
-// What running lambda-ship or Terraform leaves in a checkout.
-const WORKING_FILES = /(^|\/)(\.lambda-ship\/|\.terraform|terraform\.tfstate|__pycache__\/|node_modules\/)/;
+type Inputs = ReadonlyMap<string, SavedInputs>;
 
-export async function describeCheckout(workspace: Workspace): Promise<Origin> {
+/** `inputs` are those that a build under way has read. Without them, those of the last build count. */
+export async function describeCheckout(workspace: Workspace, inputs?: Inputs): Promise<Origin> {
   const top = findRepositoryRoot(workspace.root);
   const values = describeBuiltInValues(workspace);
   if (top === undefined) return { commit: null, values };
   const [head, dirty, repository] = await Promise.all([
     readHead(top),
-    isDirty(workspace, top),
+    isDirty(workspace, top, inputs),
     describeRepository(top),
   ]);
   return head ? { ...head, dirty, repository, values } : { commit: null, values };
@@ -45,21 +46,24 @@ async function readBranch(folder: string): Promise<string | undefined> {
   return [checkedOut, GITHUB_REF_NAME, CI_COMMIT_BRANCH, BUILDKITE_BRANCH, CIRCLE_BRANCH, BRANCH_NAME].find(Boolean);
 }
 
-/** An untracked file counts only among a package's sources: a pipeline leaves plans and reports elsewhere. */
-async function isDirty(workspace: Workspace, top: string): Promise<boolean | null> {
+/** Whether a package's inputs differ from the commit. An edit elsewhere in the repository does not count. */
+async function isDirty(workspace: Workspace, top: string, inputs: Inputs | undefined): Promise<boolean | null> {
   const status = await git(top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall");
-  if (status === undefined) return null;
+  if (!status) return status === undefined ? null : false;
   const outputs = workspace.ownFiles().filter((path) => path !== workspace.configFile);
-  const sources = workspace.packages.flatMap((pkg) => (pkg.kind === "source" ? pkg.sources : []));
+  const isInput = (await import("../../builders/last-build/uncommitted.ts")).inputTestOf(workspace, inputs);
   return status.split("\0").some((row) => {
     const path = join(top, row.slice(3));
     if (row === "" || outputs.includes(path) || basename(path) === ".terraform.lock.hcl") return false;
-    return (
-      !row.startsWith("??") ||
-      (!WORKING_FILES.test(row.slice(3)) && sources.some((one) => "from" in one && isWithin(one.from, path)))
-    );
+    return isInput(path, !row.startsWith("??"));
   });
 }
+
+/** Asks git once for all the packages of a build. */
+export const describeMaker = oncePer(async ({ root }: Workspace): Promise<Maker> => {
+  const commit = findRepositoryRoot(root) && (await git(root, "rev-parse", "--verify", "--quiet", "HEAD"))?.trim();
+  return { ...describeActor(), commit: commit || null, time: new Date().toISOString() };
+});
 
 export function describeActor(env: NodeJS.ProcessEnv = currentEnv()): { by: string | null; run: string | null } {
   const inCi =

@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import type { StoredArtifact, ZipArtifact } from "../artifact.ts";
 import type { ListedRecord, Store } from "../store.ts";
-import { type Found, readRecord, writeRecord } from "./record.ts";
+import { type Maker, makerSchema } from "./origin.ts";
+import { type Found, readRecord, unlessOfDev, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
 
 // S3's times are in whole seconds, and come from many servers.
@@ -21,6 +22,9 @@ const needSchema = z.object({
 const schema = z.extend(zipReferenceSchema, {
   warnings: z.optional(z.array(warningSchema)),
   needs: z.optional(z.array(needSchema)),
+  /** Whether a `dev: true` stack built it. */
+  dev: z.optional(z.boolean()),
+  builtBy: z.optional(makerSchema),
 });
 
 /** What a builder said while it ran. A build that finds the record says it again. */
@@ -33,12 +37,12 @@ export function fingerprintPath(name: string, fingerprint: string): string {
   return `fingerprints/${name}/${fingerprint}.json`;
 }
 
-export function readFingerprint(
+export async function readFingerprint(
   store: Store,
   name: string,
   fingerprint: string,
 ): Promise<Found<FingerprintRecord> | undefined> {
-  return readRecord(store, fingerprintPath(name, fingerprint), schema);
+  return unlessOfDev(store, await readRecord(store, fingerprintPath(name, fingerprint), schema));
 }
 
 /** False if another writer was first. */
@@ -48,12 +52,18 @@ export function writeFingerprint(
   fingerprint: string,
   artifact: ZipArtifact,
   replacing?: string,
-  { warnings = [], needs = [] }: { warnings?: readonly BuildWarning[]; needs?: readonly Need[] } = {},
+  {
+    warnings = [],
+    needs = [],
+    builtBy,
+  }: { warnings?: readonly BuildWarning[]; needs?: readonly Need[]; builtBy?: Maker | undefined } = {},
 ): Promise<boolean> {
   const record = {
     ...referenceTo(artifact),
     ...(warnings.length > 0 && { warnings }),
     ...(needs.length > 0 && { needs }),
+    dev: store.isDev,
+    builtBy,
   };
   return writeRecord(store, fingerprintPath(name, fingerprint), record, replacing);
 }
@@ -74,7 +84,9 @@ export async function fingerprintsOf(
   const listed = await store.listRecords(`fingerprints/${name}`);
   const isLater = ({ modifiedMs }: ListedRecord): boolean => modifiedMs >= (artifact.storedMs ?? 0) - CLOCK_SLACK_MS;
   const among = async (records: readonly ListedRecord[]): Promise<ListedFingerprint[]> =>
-    (await readAll(store, name, records)).filter(({ value }) => value?.digest === artifact.digest);
+    (await readAll(store, name, records)).filter(
+      (found) => unlessOfDev(store, found)?.value?.digest === artifact.digest,
+    );
   const found = await among(listed.filter(isLater));
   // A zip that was copied from another bucket is younger than its records.
   return found.length > 0 ? found : among(listed.filter((record) => !isLater(record)));
@@ -83,7 +95,7 @@ export async function fingerprintsOf(
 async function readAll(store: Store, name: string, listed: readonly ListedRecord[]): Promise<ListedFingerprint[]> {
   const fingerprints = listed.flatMap(({ path }) => /^([0-9a-f]{64})\.json$/.exec(path)?.[1] ?? []);
   const records = await mapConcurrently(fingerprints, store.concurrency, async (fingerprint) => {
-    const found = await readFingerprint(store, name, fingerprint);
+    const found = await readRecord(store, fingerprintPath(name, fingerprint), schema);
     return found ? [{ ...found, fingerprint }] : [];
   });
   return records.flat();

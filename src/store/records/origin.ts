@@ -18,6 +18,15 @@ export const repositorySchema = z.object({
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
+/** Who ran a builder, at which commit, and in which CI run. */
+export const makerSchema = z.object({
+  by: z.nullable(z.string()),
+  run: z.nullable(z.string()),
+  commit: z.nullable(commitSchema),
+  time: z.string(),
+});
+export type Maker = z.infer<typeof makerSchema>;
+
 /** Who did something, and how. */
 export const actorFields = {
   /** The CI service's user, or else the login name. */

@@ -33,6 +33,14 @@ export async function readRecord<T>(
   return { value: data?.format === FORMAT ? schema.safeParse(data, { jitless: true }).data : undefined, tag: raw.tag };
 }
 
+/** To another kind of stack, a dev stack's record is like a damaged one: it builds its own, and replaces the record. */
+export function unlessOfDev<T extends { dev?: boolean | undefined }>(
+  store: Pick<Store, "isDev">,
+  found: Found<T> | undefined,
+): Found<T> | undefined {
+  return found?.value?.dev && !store.isDev ? { value: undefined, tag: found.tag } : found;
+}
+
 /** For a record that was listed, and that the answer depends on. Undefined if it has been deleted since. */
 export async function requireIntact<T>(
   store: RecordReader,

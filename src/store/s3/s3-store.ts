@@ -50,6 +50,7 @@ class S3Store implements Store {
   readonly #prefix: string;
   readonly #host: Host;
   readonly #uploads = new Budget(BYTES_IN_FLIGHT);
+  readonly #expiring = new Set<string>();
   readonly #warned = new Set<string>();
   /** The versions of each record's key, oldest first. Known from `inventory` on. */
   readonly #recordVersions = new Map<string, string[]>();
@@ -178,7 +179,11 @@ class S3Store implements Store {
       const uploaded = await put(replacing);
       this.#warnOfExpiry(uploaded?.expiration);
       if (uploaded && replacing === undefined) {
-        return { ...this.#artifact(key, digest, uploaded.version, hash), size };
+        return {
+          ...this.#artifact(key, digest, uploaded.version, hash),
+          size,
+          ...(uploaded.expiration && { expires: true }),
+        };
       }
       // Someone else's object at our key may have our ETag, so two writers can both replace it. The oldest version
       // wins.
@@ -211,7 +216,15 @@ class S3Store implements Store {
             "still used, so keep lifecycle rules from expiring noncurrent versions",
         );
       }
-      return { artifact: { ...this.#artifact(key, digest, version, hash), size, storedMs }, currentEtag };
+      return {
+        artifact: {
+          ...this.#artifact(key, digest, version, hash),
+          size,
+          storedMs,
+          ...(this.#expiring.has(version) && { expires: true }),
+        },
+        currentEtag,
+      };
     }
     return { artifact: undefined, currentEtag };
   }
@@ -246,6 +259,7 @@ class S3Store implements Store {
     const hash = head?.Metadata?.[HASH_METADATA];
     if (head === undefined || hash === undefined || head.Metadata?.[DIGEST_METADATA] !== digest) return undefined;
     this.#warnOfExpiry(head.Expiration);
+    if (head.Expiration !== undefined) this.#expiring.add(version);
     if (head.ChecksumSHA256 !== undefined) return head.ChecksumSHA256 === hash ? hash : undefined;
     const crc = head.ChecksumCRC32?.replace(/-\d+$/, "");
     if (crc !== undefined && head.Metadata[CRC_METADATA]?.split(",").includes(crc)) return hash;

@@ -3,6 +3,7 @@
 export const ERRORS = {
   "artifact-collected": "gc is deleting a zip or an image that the command needs.",
   "foreign-code": "A function runs code that no release has.",
+  "lifecycle-rule": "A lifecycle rule will delete a zip that was just built.",
   "no-deployment": "No release runs, and none is on record as deployed.",
   "no-earlier-deployment": "No good release was seen running before the current one.",
   "old-code": "The build would bring back code that was rolled back.",
@@ -16,11 +17,13 @@ export const ERRORS = {
   "running-unknown": "Neither Lambda nor Terraform's state could tell what runs.",
   "stack-built-in": "A package to promote was built with its stack's name in a variable.",
   "stack-protected": "A stack with `from` does not take this code.",
+  "zip-too-large": "A zip in the local store is too large for Lambda to take directly.",
 } as const;
 
 export const WARNINGS = {
   "bucket-shared": "gc keeps the zips in a bucket that a store with other records may use.",
   "built-in-differs": "A promoted package was built with another value of a variable than is set here.",
+  "dev-prefix-shared": "A dev stack shares its prefix with another kind of stack.",
   "dirty-release": "The release was built with uncommitted changes.",
   "failed-release": "This very build failed to deploy last time.",
   "foreign-code": "A function runs code that no release has.",

@@ -50,6 +50,13 @@ test("gc --images deletes only an image that nobody else has taken, and that not
   const left = await Promise.all(Object.values(uris).map(ecr.hasImage));
   expect(Object.keys(uris).filter((_, index) => !left[index])).toEqual(["garbage"]);
 
+  // What a dev stack pushed is found neither by its record nor by its tag.
+  const laptop = project.checkout().write({ "app/app.py": "laptop" });
+  laptop.write({ "lambda-ship.yaml": laptop.read("lambda-ship.yaml").replace("dev: {}", "dev: { dev: true }") });
+  await laptop.build("--stack", "dev");
+  const pendingIn = async (...args) => (await laptop.json(["preview", ...args])).packages.app.pending;
+  expect([await pendingIn("--stack", "dev"), await pendingIn()]).toEqual([null, "image to build"]);
+
   ecr.settings.failureCode = "KmsError";
   const writes = ecr.writes();
   const { code, fix } = await project.failure(["build", "--stack", "dev"]);

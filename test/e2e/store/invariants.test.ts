@@ -150,11 +150,14 @@ test("--only does not keep an entry whose object is gone", async () => {
   expect(base64Sha256(await minio.download(project.tfvars().worker))).toBe(project.tfvars().worker.source_code_hash);
 });
 
-test("a lifecycle rule that would delete artifacts is reported", async () => {
+test("a lifecycle rule that would delete artifacts stops each build until it is allowed, and never pull", async () => {
   const { bucket, project } = await createShop(minio);
   const Rules = [{ ID: "old", Status: "Enabled", Filter: { Prefix: "" }, Expiration: { Days: 30 } }];
   await minio.s3.send(
     new PutBucketLifecycleConfigurationCommand({ Bucket: bucket, LifecycleConfiguration: { Rules } }),
   );
-  expect((await project.build()).stderr).toContain("lifecycle rule");
+  for (const _run of [1, 2]) expect((await project.failure()).code).toBe("lifecycle-rule");
+  const config = { store: { bucket, prefix: "shop" }, packages: { api: { source: "api" } } };
+  const { release } = await project.configure({ ...config, defaults: { allow: ["lifecycle-rule"] } }).build();
+  await project.configure(config).json(["pull", release]);
 });
