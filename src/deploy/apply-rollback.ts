@@ -56,7 +56,8 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
       host,
     });
     const result = await deployment.run(() => steps.run());
-    return { built: await againstState(built, result, store), ...result, left: steps.left, remaining: steps.remaining };
+    const measured = await againstState(hasBegun ? built : { ...built, tfvars: "untouched" }, result, store);
+    return { built: measured, ...result, left: steps.left, remaining: steps.remaining };
   } finally {
     if (!hasBegun) restoreTfvars();
   }

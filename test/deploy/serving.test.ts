@@ -103,6 +103,13 @@ test.each([
   ["weighted as declared", CANARY, refreshed(0.1), 0.1, "live 10%"],
   ["weighted more than declared", CANARY, refreshed(0.5), 0.5, "drifted 50%"],
   ["weighted by something else", `${FOLLOWS}lifecycle { ignore_changes = [routing_config] }`, {}, 0.5, "live 50%"],
+  [
+    "on the newest version, by a condition",
+    "function_version = var.pin != null ? var.pin : aws_lambda_function.api.version",
+    {},
+    0.9,
+    "drifted 90%",
+  ],
   ["not weighted", FOLLOWS, {}, 0, "live"],
   ["declared to stay on an old version", 'function_version = "1"', { function_version: "1" }, 0, "live"],
 ])("an alias that is %s", async (_, body, state, weight, expected) => {

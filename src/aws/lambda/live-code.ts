@@ -154,7 +154,9 @@ export class LiveLambda {
       FunctionName: unqualified(arn),
       Name: qualifierOf(arn),
       FunctionVersion: version,
-      RoutingConfig: { AdditionalVersionWeights: weights },
+      // Left out, the weights would stay. Sent needlessly, an empty block can show in Terraform's next plan.
+      RoutingConfig:
+        Object.keys({ ...from.weights, ...weights }).length > 0 ? { AdditionalVersionWeights: weights } : undefined,
       RevisionId: revisionId,
     });
     return this.#change("lambda:UpdateAlias", arn, `${unqualified(arn)}:${version}`, (client) =>

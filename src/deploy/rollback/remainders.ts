@@ -10,7 +10,7 @@ import { moveCommand } from "../change/aliases.ts";
 import type { Finding } from "../check/finding.ts";
 import { checkOutOf } from "../check/settings-changed.ts";
 import { isRestored } from "./functions.ts";
-import type { Restoration } from "./survey.ts";
+import type { Restoration } from "./restoration.ts";
 
 /** Something that a rollback did not restore, and how to. */
 export interface Remainder {

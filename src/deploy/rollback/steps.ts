@@ -1,11 +1,8 @@
 // Traffic first, Terraform afterwards.
 
 import type { Rollback } from "../../releases/choose/rollback-target.ts";
-import { CONCURRENT_READS } from "../../releases/running/observe.ts";
-import { ServingReader } from "../../releases/running/serving.ts";
 import type { Attempt } from "../../store/records/deployments.ts";
 import { throwIfAborted } from "../../system/abort.ts";
-import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, step } from "../../system/progress.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
@@ -19,7 +16,7 @@ import type { Deployment, DeployOptions, DeployStatus } from "../deploy.ts";
 import type { TakesOver } from "../repair.ts";
 import { CodeOnlyFilter } from "./code-only.ts";
 import { withdrawnHashes } from "./earlier.ts";
-import { isRestored, listFunctions } from "./functions.ts";
+import { isRestored } from "./functions.ts";
 import {
   describeGone,
   describeStuck,
@@ -29,7 +26,8 @@ import {
   type Remainder,
   rollbackCommand,
 } from "./remainders.ts";
-import { type Restoration, surveyFunction } from "./survey.ts";
+import type { Restoration } from "./restoration.ts";
+import { surveyRollback, warnOfDenial } from "./survey.ts";
 import { changesTraffic, restoreTraffic } from "./traffic.ts";
 
 interface Job {
@@ -60,8 +58,11 @@ export class RollbackSteps {
   }
 
   async run(): Promise<DeployStatus> {
-    const { workspace, rollback, deployment, options, host } = this.#job;
-    const { restorations, state } = await step(host, "Compare versions", [], () => this.#survey());
+    const { workspace, services, rollback, deployment, options, host } = this.#job;
+    const request = { rollback, ignore: ignoredRules(workspace, options) };
+    const { restorations, state } = await step(host, "Compare versions", [], () =>
+      surveyRollback(workspace, services, request, host),
+    );
     const status = options.all ? await this.#applyPlan() : await this.#trafficFirst(restorations, state);
     if (status === "stopped") return status;
 
@@ -78,15 +79,6 @@ export class RollbackSteps {
     return isShort ? "incomplete" : status;
   }
 
-  async #survey(): Promise<{ restorations: Restoration[]; state: readonly Resource[] | undefined }> {
-    const { workspace, services, rollback, options, host } = this.#job;
-    const ignore = ignoredRules(workspace, options);
-    const { functions, layers, state } = await listFunctions(workspace, services.store, { rollback, ignore }, host);
-    const survey = { rollback, layers, ignore, reader: new ServingReader(services.lambda, host), host };
-    const found = await mapConcurrently(functions, CONCURRENT_READS, (one) => surveyFunction(one, survey));
-    return { restorations: found.filter((one) => one !== undefined), state };
-  }
-
   async #trafficFirst(restorations: Restoration[], state: readonly Resource[] | undefined): Promise<DeployStatus> {
     const { workspace, rollback, deployment } = this.#job;
     deployment.done.before = state;
@@ -98,12 +90,14 @@ export class RollbackSteps {
     }
     const begin = (): Promise<void> =>
       deployment.begin({ state: state ?? [], withdrawnSettings: toRecord(restorations) });
-    if (restorations.some(changesTraffic)) await this.#restoreTraffic(restorations, begin);
-    if (findings.length > 0 || this.remaining.length > 0) {
+    const failures = restorations.some(changesTraffic) ? await this.#restoreTraffic(restorations, begin) : [];
+    if (findings.length > 0 || failures.some(({ code }) => code !== "access-denied")) {
       await begin();
       deployment.done.findings = findings;
+      this.remaining.push(...failures.map((error) => ({ message: reasonOf(error), fix: error.fix })));
       return "incomplete";
     }
+    if (failures[0]) warnOfDenial(failures[0], this.#job.host);
 
     const wasBackAlready = restorations.length > 0 && restorations.every(({ latest }) => latest === "has-code");
     try {
@@ -115,13 +109,12 @@ export class RollbackSteps {
       if (!this.#isConfirmed && (!wasBackAlready || error.code === "not-approved")) throw error;
       await begin();
       const fix = error.code === "terraform-failed" ? this.#retryAdvice() : error.fix;
-      const reason = [error.message, error.detail].filter(Boolean).join("\n");
-      this.remaining.push({ message: `Terraform is not in line yet: ${reason}`, fix });
+      this.remaining.push({ message: `Terraform is not in line yet: ${reasonOf(error)}`, fix });
       return "incomplete";
     }
   }
 
-  async #restoreTraffic(restorations: Restoration[], begin: () => Promise<void>): Promise<void> {
+  async #restoreTraffic(restorations: Restoration[], begin: () => Promise<void>): Promise<ShipError[]> {
     const { services, deployment, approve, host } = this.#job;
     if (!(await approve(describeTraffic(restorations), "Roll back?"))) throw notApproved(0);
     this.#isConfirmed = true;
@@ -129,8 +122,8 @@ export class RollbackSteps {
     const restoring = restoreTraffic(services, restorations, deployment.done, host);
     const recording = begin();
     await Promise.allSettled([restoring, recording]);
-    this.remaining.push(...(await restoring));
     await recording;
+    return restoring;
   }
 
   #applyPlan(): Promise<DeployStatus> {
@@ -154,6 +147,10 @@ export class RollbackSteps {
     const again = rollbackCommand(workspace, rollback);
     return `correct that, or ${checkOutOf(rollback.target, rollback.evidence)}; then run ${again}`;
   }
+}
+
+function reasonOf({ message, detail }: ShipError): string {
+  return [message, detail].filter(Boolean).join("\n");
 }
 
 function toRecord(restorations: readonly Restoration[]): Attempt["withdrawnSettings"] {

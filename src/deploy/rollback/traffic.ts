@@ -11,30 +11,28 @@ import { type Host, report, step } from "../../system/progress.ts";
 import { moveAlias } from "../change/aliases.ts";
 import { CONCURRENT_UPDATES, type Services, setCode } from "../change/code.ts";
 import type { DeployResult } from "../deploy.ts";
-import type { Remainder } from "./remainders.ts";
-import type { Restoration } from "./survey.ts";
+import type { Restoration } from "./restoration.ts";
 
 export function changesTraffic({ moves, latest }: Restoration): boolean {
   return moves.length > 0 || latest === "set";
 }
 
-/** Notes each change in `done`. A failure holds back no other function, and is among the remainders that it returns. */
+/** Notes each change in `done`. A failure holds back no other function, and is among those that it returns. */
 export async function restoreTraffic(
   services: Services,
   restorations: readonly Restoration[],
   done: Pick<DeployResult, "moved" | "repaired">,
   host: Host,
-): Promise<Remainder[]> {
+): Promise<ShipError[]> {
   const { lambda } = services;
-  const failures: Remainder[] = [];
+  const failures: ShipError[] = [];
   const orNote = async (item: string, work: () => Promise<void>): Promise<void> => {
     try {
       await work();
     } catch (error) {
       throwIfAborted();
-      const { message, detail, fix } = ShipError.from(error);
       report(host, item, "failed", "failed");
-      failures.push({ message: [message, detail].filter(Boolean).join("\n"), fix });
+      failures.push(ShipError.from(error));
     }
   };
   // All at once: the client keeps the requests within Lambda's quota.

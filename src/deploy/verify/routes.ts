@@ -96,7 +96,7 @@ async function movedBackTo(
   route: LiveRoute,
   inspection: Inspection,
 ): Promise<string | undefined> {
-  if (route.kind !== "alias") return undefined;
+  if (route.kind !== "alias" || route.alias?.version === LATEST) return undefined;
   const evidence = await inspection.evidence();
   const [last] = evidence.timeline.deployments;
   const wasVerified =

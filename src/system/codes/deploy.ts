@@ -36,6 +36,7 @@ export const WARNINGS = {
   "block-unconfirmed": "No plan can tell whether a function should have a block that it lacks.",
   "changes-in-every-build": "A command rewrites a watched file in every build of `dev`.",
   "import-missing": "The code imports something that only a layer could have.",
+  "lambda-denied": "`rollback --apply` may not call Lambda itself, so it leaves the change to Terraform.",
   "layer-unread": "A layer of another root module cannot be read, so it is taken to be the one in the config.",
   "logs-unread": "A function's log cannot be read for now.",
   "planning-again": "The provider failed on a new block, or another run changed the state, so `up` plans again.",

@@ -1,7 +1,7 @@
 import { LATEST } from "../../aws/lambda/arn.ts";
 import type { Weights } from "../../aws/lambda/replies.ts";
 import { dependenceOf, isAwaited } from "../hcl/evaluate/unknowns.ts";
-import { membersOf, plain, symbolOf, type Value } from "../hcl/evaluate/values.ts";
+import { membersOf, plain, symbolOf, Unknown, type Value } from "../hcl/evaluate/values.ts";
 import type { Plan } from "../plan/plan.ts";
 import { FUNCTION, type Resource, textOf } from "../resource.ts";
 import type { StateResource } from "../state.ts";
@@ -46,11 +46,11 @@ export class Declarations {
     const resource = this.#state.at(pointer.address);
     if (resource && this.ignores(pointer, argument)) return false;
     const value = resource && this.#afterPublishing.argumentsOf(resource).get(argument);
-    const text = value === undefined ? "<unread>" : symbolOf(value);
-    const isNewest = names !== LATEST && names === textOf(lambda, "version");
-    if (text.includes("<") && !text.includes(NEXT_VERSION)) return isNewest;
+    const text = value === undefined || plain(value) instanceof Unknown ? undefined : symbolOf(value);
     // One resource may name the newest version of one function, and an older one of another.
-    return text === NEXT_VERSION || text.includes(`${textOf(lambda, "arn")}:${NEXT_VERSION}`);
+    if (text === NEXT_VERSION || text?.includes(`${textOf(lambda, "arn")}:${NEXT_VERSION}`)) return true;
+    const isUndecided = text === undefined || text.includes("<");
+    return isUndecided && names !== LATEST && names === textOf(lambda, "version");
   }
 
   /** Undefined if Terraform leaves the routing to something else, such as CodeDeploy. */

@@ -244,3 +244,17 @@ test("without Terraform, a target that names the version is said to be still on 
   const { remaining } = await shop.json(BACK, { code: 2 });
   expect(remaining.at(-1).message).toContain("only Terraform can take back aws_cloudwatch_event_target.api");
 });
+
+test("a role that may only read Lambda still rolls back, through Terraform, and hears what it lacks", async () => {
+  const { shop, cloud, hash } = await afterBadRelease(FOLLOWS);
+  cloud.onLambda = (request) => request.startsWith("PUT") && [403, {}, "AccessDeniedException"];
+  const { status, stderr } = await shop.json(BACK);
+  expect([status, cloud.reached(API), stderr]).toEqual(["live", [hash], expect.stringContaining("lambda:UpdateAlias")]);
+});
+
+test("an alias that is still warming the bad version up is moved, although the good one serves", async () => {
+  const { shop, versions, good } = await afterBadRelease(FOLLOWS);
+  versions.move(LIVE, "2", { 1: 1 });
+  await shop.json([...BACK, good]);
+  expect(versions.moves).toEqual(["default-api:live 1"]);
+});
