@@ -15,7 +15,13 @@ const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069\u2028\u2029]/gu;
 
 /** Makes users' text safe for one line of a terminal: it cannot move the cursor, or start a line of its own. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return (
+    text
+      .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      // CI services read `::error::` at the start of a line, and `##[error]` or `##vso[…]` anywhere, as commands.
+      .replace(/^(\s*):(?=:)/, "$1: ")
+      .replace(/##(?=(vso)?\[)/g, "## ")
+  );
 }
 
 /** Like `printable`, for text that has lines and tabs of its own. */

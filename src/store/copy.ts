@@ -5,6 +5,7 @@ import type { StoredArtifact, ZipArtifact } from "./artifact.ts";
 import { readContents, writeContents } from "./records/contents.ts";
 import { fingerprintsOf, type ListedFingerprint, readFingerprint, writeFingerprint } from "./records/fingerprints.ts";
 import { readManifest, writeManifest } from "./records/manifests.ts";
+import { writePin } from "./records/pins.ts";
 import { addReadLists, readReadLists } from "./records/reads.ts";
 import type { KnownVersion, Store } from "./store.ts";
 import { reportUpload } from "./upload-progress.ts";
@@ -56,6 +57,8 @@ async function copyFingerprint(
   for (;;) {
     const existing = await readFingerprint(to, name, fingerprint);
     if (existing?.value?.digest === copy.digest) return false;
+    // So that the next build there keeps the versions that were tested.
+    if (value?.pin) await writePin(to, { name, isDev: to.isDev === true }, value.pin, { moves: true });
     if (await writeFingerprint(to, name, fingerprint, copy, existing?.tag, value)) return true;
   }
 }

@@ -1,6 +1,7 @@
 import { describeMaker } from "../../releases/log/checkout.ts";
 import type { StoredArtifact } from "../../store/artifact.ts";
 import { type BuildWarning, type Need, readFingerprint, writeFingerprint } from "../../store/records/fingerprints.ts";
+import type { Pin } from "../../store/records/pins.ts";
 import { addReadLists, type ReadList, type StoredLists } from "../../store/records/reads.ts";
 import { warnIfReadOnly } from "../../store/records/record.ts";
 import type { Store } from "../../store/store.ts";
@@ -16,6 +17,8 @@ export interface Lookup {
   artifact: StoredArtifact | undefined;
   warnings: readonly BuildWarning[];
   needs: readonly Need[];
+  /** The versions that the zip was built with. */
+  pin?: Pin | undefined;
   /** Of the record, for replacing it. */
   tag: string | undefined;
 }
@@ -27,6 +30,7 @@ export interface PendingRecord {
   replacing: string | undefined;
   warnings: readonly BuildWarning[];
   needs: readonly Need[];
+  pin?: Pin | undefined;
   /** What a traced builder read. */
   reads: ReadList | undefined;
   storedLists: StoredLists | undefined;
@@ -44,15 +48,15 @@ export function fingerprintOf(pkg: ZipPackage, inputs: unknown, trace?: string):
 export async function lookUpFingerprint(store: Store, name: string, fingerprint: string): Promise<Lookup> {
   const record = await readFingerprint(store, name, fingerprint);
   const artifact = record?.value && (await store.findArtifact(name, record.value.digest, record.value));
-  const { warnings = [], needs = [] } = record?.value ?? {};
-  return { fingerprint, artifact, warnings, needs, tag: record?.tag };
+  const { warnings = [], needs = [], pin } = record?.value ?? {};
+  return { fingerprint, artifact, warnings, needs, pin, tag: record?.tag };
 }
 
 /** Records `artifact` under its fingerprint. If another runner was first, its artifact is the one to use. */
 export async function recordFingerprint(
   { store, host, workspace }: Pipeline,
   name: string,
-  { fingerprint, replacing, warnings, needs, reads, storedLists }: PendingRecord,
+  { fingerprint, replacing, warnings, needs, pin, reads, storedLists }: PendingRecord,
   artifact: StoredArtifact,
 ): Promise<StoredArtifact> {
   const won = await warnIfReadOnly(host, `record the inputs of ${quote(name)}`, async () => {
@@ -60,6 +64,7 @@ export async function recordFingerprint(
     return writeFingerprint(store, name, fingerprint, artifact, replacing, {
       warnings,
       needs,
+      pin,
       builtBy: await describeMaker(workspace),
     });
   });

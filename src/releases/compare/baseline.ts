@@ -29,8 +29,11 @@ export async function findBaseline(
   host: Host,
   found = readTfvars(workspace),
 ): Promise<Baseline | undefined> {
-  const fromTfvars = tfvarsBaseline(workspace, found);
-  if (fromTfvars) return fromTfvars;
+  return tfvarsBaseline(workspace, found) ?? findStoredBaseline(workspace, store, host);
+}
+
+/** The stack's last deployment, else its last release. */
+export function findStoredBaseline(workspace: Workspace, store: Store, host: Host): Promise<Baseline | undefined> {
   return unlessUnreadable(host, "find a release to compare with", async () => {
     const [deployment] = await deploymentLog(store, destinationOf(workspace)).latest(1);
     const deployed = deployment && (await readRelease(store, workspace.stack, deployment.release));

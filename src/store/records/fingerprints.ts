@@ -3,6 +3,7 @@ import { mapConcurrently } from "../../system/concurrency.ts";
 import type { StoredArtifact, ZipArtifact } from "../artifact.ts";
 import type { ListedRecord, Store } from "../store.ts";
 import { type Maker, makerSchema } from "./origin.ts";
+import { type Pin, pinSchema } from "./pins.ts";
 import { type Found, readRecord, unlessOfDev, writeRecord } from "./record.ts";
 import { referenceTo, zipReferenceSchema } from "./zip-reference.ts";
 
@@ -22,6 +23,7 @@ const needSchema = z.object({
 const schema = z.extend(zipReferenceSchema, {
   warnings: z.optional(z.array(warningSchema)),
   needs: z.optional(z.array(needSchema)),
+  pin: z.optional(pinSchema),
   /** Whether a `dev: true` stack built it. */
   dev: z.optional(z.boolean()),
   builtBy: z.optional(makerSchema),
@@ -32,6 +34,14 @@ export type BuildWarning = z.infer<typeof warningSchema>;
 /** What a zip needs, and only a layer could have. */
 export type Need = z.infer<typeof needSchema>;
 export type FingerprintRecord = z.infer<typeof schema>;
+
+/** What a record says besides its zip. */
+interface BuildNotes {
+  warnings?: readonly BuildWarning[];
+  needs?: readonly Need[];
+  pin?: Pin | undefined;
+  builtBy?: Maker | undefined;
+}
 
 export function fingerprintPath(name: string, fingerprint: string): string {
   return `fingerprints/${name}/${fingerprint}.json`;
@@ -52,16 +62,13 @@ export function writeFingerprint(
   fingerprint: string,
   artifact: ZipArtifact,
   replacing?: string,
-  {
-    warnings = [],
-    needs = [],
-    builtBy,
-  }: { warnings?: readonly BuildWarning[]; needs?: readonly Need[]; builtBy?: Maker | undefined } = {},
+  { warnings = [], needs = [], pin, builtBy }: BuildNotes = {},
 ): Promise<boolean> {
   const record = {
     ...referenceTo(artifact),
     ...(warnings.length > 0 && { warnings }),
     ...(needs.length > 0 && { needs }),
+    pin,
     dev: store.isDev,
     builtBy,
   };
