@@ -52,14 +52,15 @@ export async function build(
   if (found && found.stack !== workspace.stack)
     warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
+  const inputs: InputsSeen = options.shared?.inputs ?? dev?.inputs ?? new Map();
   let described: Promise<Origin> | undefined;
   // New code makes a new release, and git can describe its origin while the zips are stored.
   const onNewCode = (): void => {
-    described = describeCheckout(workspace);
+    described = describeCheckout(workspace, inputs);
     described.catch(() => {});
   };
   const { refresh, shared } = options;
-  const { built, read } = await withPipeline({ workspace, store, host, refresh, shared, ...dev }, async (pipeline) => ({
+  const { built, read } = await withPipeline({ workspace, store, host, refresh, shared, inputs }, async (pipeline) => ({
     built: await publishAndCompare(packages, pipeline, baseline, onNewCode),
     read: await finalInputsOf(pipeline),
   }));
@@ -73,8 +74,8 @@ export async function build(
     digest,
     hasChanged: status !== "unchanged",
   }));
-  const record = (all: Artifacts): Promise<string> =>
-    noteBuild(workspace, store, all, host, { isDev: dev !== undefined, described });
+  const origin = { isDev: dev !== undefined, described, inputs };
+  const record = (all: Artifacts): Promise<string> => noteBuild(workspace, store, all, host, origin);
   await requireNoOldCode({ artifacts, built: fresh });
   await record(artifacts);
   const { tfvars, written } = await updateTfvars(workspace, (current) => merge(workspace, artifacts, kept, current));

@@ -4,6 +4,7 @@ import type { ReadLog } from "../archive/reads/log.ts";
 import type { Scanner } from "../archive/scan/scanner.ts";
 import type { StartContext } from "../starts/examination.ts";
 import type { ContainedPackage } from "../store/records/contents.ts";
+import type { Versions } from "../store/records/pins.ts";
 import type { NewScratchFolder } from "../system/files/scratch.ts";
 import type { Package, SourcePackage, Workspace } from "../workspace/workspace.ts";
 import type { Trace } from "./trace.ts";
@@ -40,11 +41,29 @@ export interface Inputs {
   output?: string | undefined;
 }
 
+/** How a builder lets the store pin versions. */
+export interface Pinning {
+  /** A hash of what asks for them. A pin holds until this changes. */
+  key: string;
+  /** The versions in a zip that was built before there were pins. */
+  versionsIn(contents: readonly ContainedPackage[]): Versions;
+  /** Call after `run`. */
+  result(): Versions;
+}
+
+export interface Pinned {
+  versions: Versions;
+  /** Whether they are only those of the deployed zip, which may have been built of other requirements. */
+  isGuess: boolean;
+}
+
 export interface PreparedBuild {
   inputs: Partial<Omit<Inputs, "reads">>;
   /** For a tool that says only afterwards what it read. `inputs` then holds the rest. */
   trace?: Trace;
-  run(): Promise<PackageFile[]>;
+  /** For a build whose inputs leave some versions open. */
+  pinning?: Pinning | undefined;
+  run(pinned?: Pinned): Promise<PackageFile[]>;
   /** After `run`: whether it overwrote this input with something that it made. */
   hasRewritten?(location: string): boolean;
   /** Refuses files that would not start. It is not called for files that have passed before. */

@@ -5,10 +5,10 @@ import { UNZIPPED_LIMIT } from "../aws/lambda/limits.ts";
 import { hasScriptHandler } from "../starts/handlers.ts";
 import type { BuildOptions } from "../workspace/builders/options.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
-import type { BuildContext, Builder, Inputs, PreparedBuild } from "./builder.ts";
+import type { BuildContext, Builder, Inputs, Pinned, PreparedBuild } from "./builder.ts";
 import { builderOf } from "./registry.ts";
 import { withoutSecrets } from "./secrets/screen.ts";
-import { warnOfUnexpanded } from "./unexpanded.ts";
+import { refuseUnexpanded } from "./unexpanded.ts";
 
 /** A package whose inputs have been read. */
 export type BuildPlan = Omit<PreparedBuild, "inputs"> & { inputs: Inputs };
@@ -17,8 +17,8 @@ export type BuildPlan = Omit<PreparedBuild, "inputs"> & { inputs: Inputs };
 export async function prepareBuild(pkg: ZipPackage, context: BuildContext, reads = new ReadLog()): Promise<BuildPlan> {
   const plan = await reads.during(() => prepare(pkg, context));
   const { values, gaps = [], output } = plan.inputs;
-  const run = async (): Promise<PackageFile[]> => {
-    const files = markExecutables(await plan.run(), pkg);
+  const run = async (pinned?: Pinned): Promise<PackageFile[]> => {
+    const files = markExecutables(await plan.run(pinned), pkg);
     // A package that is too large is about to be refused, and need not be read first.
     const size = files.reduce((total, file) => total + sizeOf(file), 0);
     return size > UNZIPPED_LIMIT ? files : withoutSecrets(files, pkg, context);
@@ -32,7 +32,7 @@ export async function prepareBuild(pkg: ZipPackage, context: BuildContext, reads
 
 async function prepare(pkg: ZipPackage, context: BuildContext): Promise<PreparedBuild> {
   if (pkg.kind === "archive") return (await import("./archive/build.ts")).prepareArchive(pkg, context);
-  warnOfUnexpanded(pkg, context);
+  refuseUnexpanded(pkg, context);
   const prepareSource = await (builderOf(pkg) as Builder<BuildOptions>).load();
   return prepareSource(pkg, context, pkg.build);
 }

@@ -1,7 +1,9 @@
 import { currentEnv } from "./context.ts";
 
 const SECRET_NAME =
-  /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH(?!OR(_|$))|(^|_)(KEY|PASS|PAT|PW|DSN)(_|$)|_PWD(_|$)/i;
+  /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|PRIVATE|ACCESS)_?KEY|_AUTH(?!OR(_|$))|(^|_)(KEY|PASS|PAT|PW|DSN|SK)(_|$)|_PWD(_|$)/i;
+/** What a generated key looks like, whatever its variable is called: one long word with digits and letters, and no path. */
+const RANDOM_VALUE = /^(?=.*\d)(?=.*[a-z])[\w+=][\w+=/-]{19,}$/i;
 // Shorter values ("true", "1") would blank out ordinary words.
 const SHORTEST_SECRET = 8;
 const SHORTEST_BUILD_SECRET = 4;
@@ -26,16 +28,21 @@ export function redact(text: string, environment: NodeJS.ProcessEnv = currentEnv
 
 /** Like `redact`, and stricter, for a build's log: it may print any variable or file. `passed` names more secrets. */
 export function redactBuildLog(text: string, environment: NodeJS.ProcessEnv, passed: readonly string[] = []): string {
-  const isSecret = (name: string): boolean => SECRET_NAME.test(name) || /^TF_VAR_/.test(name) || passed.includes(name);
+  const isSecret = (name: string, value: string): boolean =>
+    isNamedAsSecret(name) || passed.includes(name) || RANDOM_VALUE.test(value.replace(/^["']|["']$/g, ""));
   const secrets = valuesOf(environment, isSecret).filter((value) => !/^(true|false|none|null)$/i.test(value));
   return redactUrls(hide(text.replace(PRIVATE_KEY_BLOCK, "$1***$2"), secrets, SHORTEST_BUILD_SECRET)).replace(
     ASSIGNMENT,
-    (whole, name: string) => (isSecret(name) ? `${name}=***` : whole),
+    (whole, name: string, value: string) => (isSecret(name, value) ? `${name}=***` : whole),
   );
 }
 
-function valuesOf(environment: NodeJS.ProcessEnv, isWanted: (name: string) => boolean): string[] {
-  return Object.entries(environment).flatMap(([name, value]) => (value && isWanted(name) ? value : []));
+export function isNamedAsSecret(name: string): boolean {
+  return SECRET_NAME.test(name) || /^TF_VAR_/.test(name);
+}
+
+function valuesOf(environment: NodeJS.ProcessEnv, isWanted: (name: string, value: string) => boolean): string[] {
+  return Object.entries(environment).flatMap(([name, value]) => (value && isWanted(name, value) ? value : []));
 }
 
 function hide(text: string, secrets: readonly string[], shortest: number): string {

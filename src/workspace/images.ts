@@ -22,6 +22,13 @@ export function readImage(
     const message = `${quote(badName)} cannot name a build argument`;
     throw file.errorAt({ path: [...path, "args", badName], message, fix: "write each as NAME: value" });
   }
+  const { secrets = {} } = config;
+  const [badId] =
+    Object.entries(secrets).find(([id, name]) => !/^\w[\w.-]*$/.test(id) || !/^[A-Za-z_]\w*$/.test(name)) ?? [];
+  if (badId !== undefined) {
+    const message = `the secret ${quote(badId)} needs a plain id, and the name of a variable in place of its value`;
+    throw file.errorAt({ path: [...path, "secrets", badId], message, fix: "write each as id: VARIABLE, without ${}" });
+  }
   const root = dirname(file.path);
   return {
     image: () => expand(config.repository, "repository"),
@@ -29,6 +36,7 @@ export function readImage(
       context: resolveTyped(root, config.context),
       dockerfile: config.dockerfile && resolveTyped(root, config.dockerfile),
       args: () => Object.fromEntries(args.map(([name, value]) => [name, expand(value, "args", name)])),
+      secrets,
       stage: config.target,
     },
   };

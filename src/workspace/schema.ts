@@ -76,6 +76,7 @@ const imageBuild = mapping({
   context: doc("The folder to build.", text),
   dockerfile: optional("Its path from this file's folder. Default: Dockerfile in the context.", text),
   args: optional("Build arguments.", z.record(text, z.union([z.string(), z.number(), z.boolean()]))),
+  secrets: optional("For each secret mount's id, the variable that has its value.", z.record(text, text)),
   target: optional("The stage to build. Default: the last.", text),
 });
 

@@ -47,6 +47,8 @@ export interface Workspace {
 export type StoreSettings = LocalStoreSettings | S3StoreSettings;
 
 interface Placed {
+  /** Whether it is a `dev: true` stack's. */
+  isDev?: boolean | undefined;
   /** The `region` of each package that has one. */
   packageRegions?: Readonly<Record<string, string | readonly string[]>> | undefined;
 }
@@ -138,6 +140,8 @@ export interface ImageRecipe {
   /** Undefined for the usual file in the context. */
   dockerfile: string | undefined;
   args(): Record<string, string>;
+  /** For each secret mount's id, the name of its variable. */
+  secrets: Readonly<Record<string, string>>;
   /** The stage to build. */
   stage: string | undefined;
 }

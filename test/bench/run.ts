@@ -1,4 +1,5 @@
-// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev|trips|large] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev|up|trips|large] [WORKLOAD...]
+
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isolation } from "../rig/environment.ts";
@@ -11,6 +12,7 @@ import { benchLocal } from "./local.ts";
 import { table } from "./measure.ts";
 import { benchHistory, benchRoundTrips } from "./round-trips.ts";
 import { benchS3 } from "./s3.ts";
+import { benchRollback, benchUp } from "./up.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const { values, positionals } = parseArgs({
@@ -49,6 +51,12 @@ for (const name of chosen("runner", ["NPM"])) runnerRow(await bench(benchFreshRu
 
 const devRow = table("From a save to updated code, on moto");
 for (const name of chosen("dev", ["TS", "BOTO"])) devRow(await bench(benchDev, name));
+
+const upRow = table("up against build && terraform apply, three functions on moto");
+for (const name of chosen("up", ["UP"])) (await bench(benchUp, name)).forEach(upRow);
+
+const backRow = table("From the confirmation of rollback --apply, at 15 requests a second");
+for (const name of chosen("up", ["ALIASES"])) backRow(await bench(benchRollback, name));
 
 const tripRow = table("Serial round trips to S3 (requests), 200 packages");
 for (const name of chosen("trips", ["FILES", "COMMAND", "BUNDLE"])) tripRow(await bench(benchRoundTrips, name));

@@ -1,9 +1,11 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ReadLog } from "../../src/archive/reads/log.ts";
 import { InputPaths } from "../../src/archive/reads/paths.ts";
 import { savedReadsOf } from "../../src/archive/reads/saved.ts";
 import { readImageSources } from "../../src/builders/image/context.ts";
+import { Dockerfile } from "../../src/builders/image/dockerfile.ts";
 import { repositoryNameOf } from "../../src/builders/image/repository.ts";
+import { refuseSecretArguments } from "../../src/builders/image/screen.ts";
 import { Project } from "../rig/project.ts";
 import { withContext } from "./support.ts";
 
@@ -100,4 +102,76 @@ test("preview shows an archive that is not built yet as a row, and build refuses
   expect(project.tfvars("plan.json").api.filename).toContain("planning-only");
   expect((await project.ship(["preview", "--markdown"])).stdout).toContain("archive not built yet");
   expect((await project.failure()).code).toBe("archive-missing");
+});
+
+describe("in a checkout with files that git ignores", () => {
+  const KEY = `-----BEGIN PRIVATE KEY-----\n${"A".repeat(64)}\n-----END PRIVATE KEY-----\n`;
+  const LOCAL = {
+    "app/account.json": JSON.stringify({ private_key: KEY }),
+    "app/key.pem": KEY,
+    "app/plan.json": '{"format_version":"1.2","terraform_version":"1.15.5"}',
+    "app/src/local.py": "x",
+    "app/debug.log": "x",
+    "app/env/pyvenv.cfg": "x",
+    "app/node_modules/a/debug.log": "x",
+  };
+
+  async function checkout(dockerfile, local) {
+    const ignore = "*.json\n*.pem\nlocal.py\n*.log\nenv/\nnode_modules/\n";
+    const project = new Project({ "app/Dockerfile": dockerfile, "app/src/app.py": "", ".gitignore": ignore });
+    await project.configure({ packages: { app: { image: { repository: "app", context: "app" } } } }).commit();
+    return project.write(local);
+  }
+  const sourcesOf = (project) => withContext(project, (context, pkg) => readImageSources(pkg.recipe, context));
+  const namesIn = async (project) => (await sourcesOf(project)).files.map(({ path }) => path).sort();
+
+  test("COPY . stops at them, and both of the printed fixes work", async () => {
+    const project = await checkout(DOCKERFILE, LOCAL);
+    const { code, fix } = await sourcesOf(project).catch((error) => error);
+    expect(code).toBe("ignored-file");
+    const lines = (part) => [...part.matchAll(/"(.+?)"/g)].map(([, line]) => line).join("\n");
+    const [leave, keep] = fix.split(" or ").map(lines);
+    const always = [".dockerignore", "Dockerfile", "node_modules/a/debug.log", "src/app.py"];
+    expect(await namesIn(project.write({ "app/.dockerignore": leave }))).toEqual(always);
+    const all = [...always, "account.json", "key.pem", "src/local.py"].sort();
+    expect(await namesIn(project.write({ "app/.dockerignore": keep }))).toEqual(all);
+  });
+
+  test("a key alone is named as one", async () => {
+    await expect(sourcesOf(await checkout(DOCKERFILE, { "app/key.pem": KEY }))).rejects.toMatchObject({
+      code: "private-key",
+    });
+  });
+
+  test("what no instruction takes leaves the context as a clean clone has it", async () => {
+    const dockerfile = "FROM scratch\nCOPY --chmod=644 src/app.py /\nCOPY --from=other . /\n";
+    const [laptop, clean] = [await checkout(dockerfile, LOCAL), await checkout(dockerfile, {})];
+    expect((await sourcesOf(laptop)).digest).toBe((await sourcesOf(clean)).digest);
+  });
+
+  test.each([
+    ['COPY ["src", "/"]', "ignored-file"],
+    ["RUN --mount=type=bind,target=/x true", "ignored-file"],
+    ["COPY src/local.py /", undefined],
+  ])("%s gives %s", async (line, code) => {
+    const project = await checkout(`FROM scratch\n${line}\n`, { "app/src/local.py": "x" });
+    expect((await sourcesOf(project).catch((error) => error)).code).toBe(code);
+  });
+});
+
+test.each([
+  ["FROM a\nARG NPM_TOKEN", {}, true],
+  ["FROM a AS base\nARG OTHER=1 NPM_TOKEN\nFROM base", {}, true],
+  ["FROM a AS build\nARG NPM_TOKEN\nFROM b", { target: "build" }, true],
+  ["FROM a AS build\nARG NPM_TOKEN\nFROM b\nCOPY --from=build /a /a", {}, false],
+  ["ARG NPM_TOKEN\nFROM a\nARG STAGE USE_TOKEN", {}, false],
+])("with %j and %j, a secret argument is refused: %s", async (text, more, isRefused) => {
+  const args = { NPM_TOKEN: "s3cr3t-value", STAGE: "production", USE_TOKEN: true };
+  const project = new Project({ "app/Dockerfile": text });
+  project.configure({ packages: { app: { image: { repository: "app", context: "app", args, ...more } } } });
+  const error = await withContext(project, async (context, { recipe }) =>
+    refuseSecretArguments(recipe, new Dockerfile(text), context),
+  ).catch((thrown) => thrown);
+  expect(error?.code).toBe(isRefused ? "secret-in-image" : undefined);
+  expect(`${error?.message} ${error?.fix}`).not.toContain("s3cr3t");
 });

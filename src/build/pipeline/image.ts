@@ -1,6 +1,8 @@
 import { resolveRecipe } from "../../builders/image/build.ts";
 import { readImageSources } from "../../builders/image/context.ts";
+import { Dockerfile } from "../../builders/image/dockerfile.ts";
 import { pinImage } from "../../builders/image/pin.ts";
+import { refuseSecretArguments } from "../../builders/image/screen.ts";
 import { imageArtifact } from "../../store/artifact.ts";
 import type { ImagePackage } from "../../workspace/workspace.ts";
 import type { Job } from "./job.ts";
@@ -15,6 +17,7 @@ export async function resolveImage(job: Job<ImagePackage>): Promise<Resolution> 
     return known(imageArtifact(await pinImage(pkg, context)));
   }
   const sources = await job.inputs.reads.during(() => readImageSources(recipe, context));
+  refuseSecretArguments(recipe, new Dockerfile(sources.dockerfile), context);
   job.fingerprint = sources.digest;
   const image = await resolveRecipe(pkg, sources, { ...pipeline, context });
   if ("kind" in image) return known(image);

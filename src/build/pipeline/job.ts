@@ -3,6 +3,7 @@ import type { BuildContext, Inputs } from "../../builders/builder.ts";
 import type { Traced } from "../../builders/trace.ts";
 import type { LayerImport } from "../../store/records/contents.ts";
 import type { BuildWarning } from "../../store/records/fingerprints.ts";
+import type { StoredPin } from "../../store/records/pins.ts";
 import type { Package, ZipPackage } from "../../workspace/workspace.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -15,6 +16,9 @@ export class Job<Pkg extends Package = ZipPackage> {
   readonly layerImports = new Map<string, LayerImport>();
   inputs: Inputs = { values: undefined, reads: new ReadLog(), gaps: [] };
   fingerprint: string | undefined;
+  /** For a builder that leaves versions open: their key, and what the store has pinned under it. */
+  pinKey: string | undefined;
+  pin: StoredPin | undefined;
   /** Once the builder has run: how many of the warnings came before it. */
   warnedBeforeRun: number | undefined;
 

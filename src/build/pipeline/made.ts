@@ -13,6 +13,7 @@ import type { Traced } from "../../builders/trace.ts";
 import { examine } from "../../starts/examine.ts";
 import { checkLayerLayout, checkRunnable, checkSize } from "../../starts/package-checks.ts";
 import type { Need } from "../../store/records/fingerprints.ts";
+import { fitsPin } from "../../store/records/pins.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { fingerprintOf } from "./fingerprint.ts";
@@ -47,7 +48,7 @@ export async function findPlace({ manifest, needs }: Checked, job: Job, plan: Bu
   const traced = await completeInputs(job, plan, records);
   const recorded = job.fingerprint && job.inputs.gaps.length === 0 ? await records.lookUp(job.fingerprint) : undefined;
   // The first build of these inputs wins, and another runner may have been quicker.
-  const first = pipeline.refresh ? undefined : recorded?.artifact;
+  const first = pipeline.refresh || !fitsPin(recorded?.pin, job.pin) ? undefined : recorded?.artifact;
   if (first && first.digest !== digest) return known(first, { needs });
 
   const descriptions = (): Readings => new Readings(`${pkg.name}.npm`, "descriptions 1", context);
@@ -65,6 +66,7 @@ export async function findPlace({ manifest, needs }: Checked, job: Job, plan: Bu
       // The earlier warnings are given in every build.
       warnings: job.warnings.slice(job.warnedBeforeRun),
       needs,
+      pin: plan.pinning && { key: plan.pinning.key, versions: job.pin?.versions ?? plan.pinning.result() },
       reads: traced?.list,
       storedLists: records.storedLists,
     },

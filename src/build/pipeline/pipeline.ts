@@ -3,7 +3,7 @@ import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { Store } from "../../store/store.ts";
 import type { NewScratchFolder } from "../../system/files/scratch.ts";
 import { runBefore } from "./before.ts";
-import { publish } from "./publish-one.ts";
+import { storePin } from "./pins.ts";
 import { findRecord, resolve, runBuilder, updateOutput } from "./resolve.ts";
 import type { Steps } from "./steps.ts";
 import { layoutOf, type Workbench, type WorkbenchOptions, withWorkbench } from "./workbench.ts";
@@ -34,7 +34,18 @@ export interface Pipeline extends Workbench, Pick<PipelineOptions, "store" | "ac
   inputs: InputsSeen;
 }
 
-const OWN_STEPS: Steps = { runBefore, resolve, findRecord, runBuilder, publish, updateOutput };
+const OWN_STEPS: Steps = {
+  runBefore,
+  resolve,
+  findRecord,
+  runBuilder,
+  updateOutput,
+  publish: async (...args) => {
+    const published = await (await import("./publish-one.ts")).publish(...args);
+    await storePin(...args);
+    return published;
+  },
+};
 
 export async function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
   const { workspace, store, shared, acceptsAnySize, acceptsMissing } = options;

@@ -2,6 +2,7 @@
 
 import { savedReadsOf } from "../../archive/reads/saved.ts";
 import type { SavedInputs, Shortcut } from "../../builders/last-build/saved-inputs.ts";
+import { fitsPin } from "../../store/records/pins.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import { currentEnv } from "../../system/context.ts";
 import { sha256 } from "../../system/hash.ts";
@@ -10,6 +11,7 @@ import { oncePer } from "../../system/memo.ts";
 import type { Package, Workspace, ZipPackage } from "../../workspace/workspace.ts";
 import { lookUpFingerprint } from "./fingerprint.ts";
 import type { Job } from "./job.ts";
+import { currentPin } from "./pins.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { known, type Resolution } from "./resolution.ts";
 
@@ -22,21 +24,26 @@ const settingsOf = oncePer((workspace: Workspace): string => {
 });
 
 /** What the last build made of the package, if nothing that it depends on has been touched, and the store still has it. */
-export async function recall({ name }: ZipPackage, pipeline: Pipeline): Promise<Resolution | undefined> {
+export async function recall(pkg: ZipPackage, pipeline: Pipeline): Promise<Resolution | undefined> {
+  const { name } = pkg;
   const { store, checker, workspace } = pipeline;
   const last = pipeline.refresh ? undefined : pipeline.lastBuild?.packages.get(name);
   if (last?.shortcut === undefined || last.shortcut.settings !== settingsOf(workspace)) return undefined;
   if (!last.reads.every((read) => checker.isUntouched(read))) return undefined;
 
   const { fingerprint, shortcut } = last;
-  const { artifact, needs, warnings } = shortcut.listed
-    ? { ...shortcut.listed, artifact: await store.findArtifact(name, shortcut.listed.digest), warnings: [] }
-    : await lookUpFingerprint(store, name, fingerprint as string);
-  if (artifact === undefined) return undefined;
+  const { listed, pinKey } = shortcut;
+  const [record, pin] = await Promise.all([
+    listed ? undefined : lookUpFingerprint(store, name, fingerprint as string),
+    currentPin(pkg, pinKey, pipeline),
+  ]);
+  const artifact = listed ? await store.findArtifact(name, listed.digest) : record?.artifact;
+  if (artifact === undefined || !fitsPin(record?.pin, pin)) return undefined;
   const { warn } = pipeline.contextFor(name);
-  for (const { code, message } of [...shortcut.warnings, ...warnings]) warn(code as WarningCode, message);
+  for (const { code, message } of [...shortcut.warnings, ...(record?.warnings ?? [])])
+    warn(code as WarningCode, message);
   pipeline.inputs.set(name, last);
-  return known(artifact, { needs, fingerprint });
+  return known(artifact, { needs: (listed ?? record)?.needs ?? [], fingerprint });
 }
 
 /** Runs `work`, and notes what the package has read, also if it fails. */
@@ -73,5 +80,5 @@ function shortcutOf(job: Job<Package>, { digest, needs }: Resolution): Shortcut 
   const settings = settingsOf(pipeline.workspace);
   return job.fingerprint === undefined
     ? { settings, warnings, listed: { digest, needs } }
-    : { settings, warnings: warnings.slice(0, job.warnedBeforeRun) };
+    : { settings, warnings: warnings.slice(0, job.warnedBeforeRun), pinKey: job.pinKey };
 }

@@ -1,10 +1,12 @@
 import type { PackageFile } from "../../archive/package-file.ts";
 import { type BuildPlan, prepareBuild } from "../../builders/prepare.ts";
 import { builderOf } from "../../builders/registry.ts";
+import { fitsPin } from "../../store/records/pins.ts";
 import type { WarningCode } from "../../system/codes.ts";
 import type { Package, SourcePackage, ZipPackage } from "../../workspace/workspace.ts";
 import { Job } from "./job.ts";
 import { pendingIfNotThereYet } from "./pending.ts";
+import { currentPin, deployedVersions } from "./pins.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { noteInputs, recall } from "./recall.ts";
 import { type FoundRecord, PackageRecords } from "./records.ts";
@@ -30,8 +32,12 @@ export async function resolve(pkg: Package, pipeline: Pipeline, ticket: Ticket):
 async function resolveZip(job: Job, ticket: Ticket): Promise<Resolution> {
   const { steps, refresh } = job.pipeline;
   const plan = await ticket.run(() => prepare(job));
-  const record = refresh ? undefined : await steps.findRecord(job, plan);
-  if (record) return adopt(record, job);
+  const [record, pin] = await Promise.all([
+    refresh ? undefined : steps.findRecord(job, plan),
+    currentPin(job.pkg, job.pinKey, job.pipeline),
+  ]);
+  job.pin = pin;
+  if (record && fitsPin(record.pin, pin)) return adopt(record, job);
 
   const { checkFiles, findPlace } = await import("./made.ts");
   const files = await ticket.runAndHold(() => steps.runBuilder(job, plan));
@@ -42,6 +48,7 @@ async function resolveZip(job: Job, ticket: Ticket): Promise<Resolution> {
 async function prepare(job: Job): Promise<BuildPlan> {
   const plan = await prepareBuild(job.pkg, job.context, job.inputs.reads);
   job.inputs = plan.inputs;
+  job.pinKey = plan.pinning?.key;
   return plan;
 }
 
@@ -57,9 +64,10 @@ function adopt({ artifact, needs, warnings, fingerprint, traced, store }: FoundR
   return known(artifact, { needs, fingerprint, elsewhere: store === pipeline.store ? undefined : store });
 }
 
-export function runBuilder(job: Job, plan: BuildPlan): Promise<PackageFile[]> {
+export async function runBuilder(job: Job, plan: BuildPlan): Promise<PackageFile[]> {
   job.warnedBeforeRun = job.warnings.length;
-  return plan.run();
+  if (job.pin) return plan.run({ versions: job.pin.versions, isGuess: false });
+  return plan.run(plan.pinning && (await deployedVersions(job.pkg, plan.pinning, job.pipeline)));
 }
 
 export async function updateOutput(pkg: SourcePackage, pipeline: Pipeline, wasResolved: boolean): Promise<void> {

@@ -72,8 +72,8 @@ async function readCommand(
   context: BuildContext,
   options: Options,
 ): Promise<{ command: Command; inputs: PreparedBuild["inputs"] }> {
-  requireDeclaredVariables(options);
   const { folder } = compiledSourceOf(pkg);
+  requireDeclaredVariables(options, folder, context);
   const output = new CommandOutput(resolveTyped(folder, options.output), folder, context.workspace);
   await whenIdle([output.location]);
   const place = { pkg, options, folder, output };

@@ -1,9 +1,12 @@
 import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
+import { show } from "../../system/files/lookup.ts";
 import { sha256 } from "../../system/hash.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
 import type { OptionsOf } from "../../workspace/builders/options.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
+import type { BuildContext } from "../builder.ts";
+import { scriptsOf, variablesOfScript } from "./scripts.ts";
 
 type Options = OptionsOf<"command">;
 
@@ -28,7 +31,7 @@ const BASE_VARIABLES = `
 const isBase = wildcardMatcher(BASE_VARIABLES.toUpperCase().trim().split(/\s+/));
 const SET_BY_US = /^LAMBDA_SHIP_(PACKAGE|RUNTIME|ARCHITECTURE)$/;
 const SET_BY_SHELL =
-  /^(_|PWD|OLDPWD|IFS|PPID|E?UID|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|OSTYPE|BASH\w*|PIPESTATUS|CD|ERRORLEVEL)$/;
+  /^(_|PWD|OLDPWD|IFS|PPID|E?UID|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|OSTYPE|BASH\w*|SHLVL|npm_(package|lifecycle)_\w+|PIPESTATUS|CD|ERRORLEVEL)$/;
 
 /** All that the command sees, and the names whose values must stay out of our output. */
 export function environmentOf(pkg: SourcePackage, options: Options): { env: NodeJS.ProcessEnv; passed: string[] } {
@@ -51,17 +54,26 @@ export function hashVariables(env: Options["env"] = []): Record<string, string |
 }
 
 /** A variable that `run` names and the command cannot see would silently be empty. */
-export function requireDeclaredVariables(options: Options): void {
-  const hidden = [...new Set(variablesIn(options.run))].filter(
-    (name) => !isDeclared(name, options) && !SET_BY_US.test(name) && !SET_BY_SHELL.test(name),
-  );
-  if (hidden.length === 0) return;
-  const names = hidden.join(", ");
-  throw new ShipError({
-    code: "variable-undeclared",
-    message: `build.run uses ${names}, which the command cannot see`,
-    fix: `add env: [${names}] if the value changes the output, or passEnv: [${names}] if it does not, as for a token`,
-  });
+export function requireDeclaredVariables(options: Options, folder: string, context: BuildContext): void {
+  const code = "variable-undeclared";
+  const refuse = (user: string, used: readonly string[], otherwise = ""): void => {
+    const hidden = used.filter(
+      (name) => !isDeclared(name, options) && !SET_BY_US.test(name) && !SET_BY_SHELL.test(name),
+    );
+    if (hidden.length === 0) return;
+    const names = [...new Set(hidden)].join(", ");
+    throw new ShipError({
+      code,
+      message: `${user} uses ${names}, which the command cannot see`,
+      fix: `add env: [${names}] if the value changes the output, or passEnv: [${names}] if it does not, as for a token${otherwise}`,
+    });
+  };
+  refuse("build.run", variablesIn(options.run));
+  // A script often has a fallback for a variable, so only one that is set here shows a mistake.
+  for (const { location, text } of context.allows(code) ? [] : scriptsOf(options.run, folder)) {
+    const isSet = (name: string): boolean => name in currentEnv() && !isAssigned(name, `${options.run}\n${text}`);
+    refuse(show(location), variablesOfScript(location, text).filter(isSet), `; or allow: [${code}] to run without it`);
+  }
 }
 
 function isDeclared(name: string, { env = [], passEnv = [] }: Options): boolean {
@@ -83,7 +95,11 @@ function variablesIn(line: string): string[] {
   const certain = loadsMore ? [] : namesIn(expanded);
   // Quoted text may be for an inner shell, or for awk. It means our variable if we have one of that name.
   const likely = namesIn(line).filter((name) => name in currentEnv());
-  const isAssigned = (name: string): boolean =>
-    new RegExp(`(?<![\\w$-])${name}=(?!"?\\$\\{?${name}\\b)|\\b(for|read)(\\s+[\\w-]+)*?\\s+${name}\\b`).test(line);
-  return [...certain, ...likely].filter((name) => !isAssigned(name));
+  return [...certain, ...likely].filter((name) => !isAssigned(name, line));
+}
+
+function isAssigned(name: string, text: string): boolean {
+  return new RegExp(`(?<![\\w$-])${name}=(?!=|"?\\$\\{?${name}\\b)|\\b(for|read)(\\s+[\\w-]+)*?\\s+${name}\\b`).test(
+    text,
+  );
 }

@@ -3,7 +3,7 @@ import { bytesOf } from "../../archive/read-file.ts";
 import { sectionOf } from "../../starts/native/elf.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 
-const STANDARD_LIBRARY = "stdlib";
+export const STANDARD_LIBRARY = "stdlib";
 
 /** The table of functions as Go 1.20 and later write it. */
 const FUNCTION_TABLE = 0xfffffff1;

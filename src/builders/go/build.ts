@@ -8,15 +8,16 @@ import { quote } from "../../system/text.ts";
 import type { OptionsOf } from "../../workspace/builders/options.ts";
 import { resolveTyped } from "../../workspace/paths.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
-import type { BuildContext, PreparedBuild } from "../builder.ts";
+import type { BuildContext, Pinned, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
 import { requireCommitted } from "../ignored/used.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { digestOf, listAll } from "../inputs/package-files.ts";
 import { runTool } from "../tools/run.ts";
-import { goVariables, pinnedToolchain, warnOfIgnoredFlags } from "./environment.ts";
+import { goVariables, pinnedToolchain, refuseIgnoredFlags } from "./environment.ts";
 import { GoFiles } from "./files.ts";
 import { addGoInputs } from "./inputs.ts";
+import { pinningOf, withPinnedGo } from "./toolchain.ts";
 
 export async function prepareGo(
   pkg: SourcePackage,
@@ -36,7 +37,7 @@ export async function prepareGo(
     pkg,
     context,
   );
-  warnOfIgnoredFlags(context);
+  refuseIgnoredFlags(options.tags ?? [], context);
   const others = scanSources({ ...pkg, sources: source.others }, context);
   const flags = [
     "-buildmode=exe",
@@ -47,7 +48,8 @@ export async function prepareGo(
   ];
 
   let contents: PreparedBuild["contents"];
-  const run = async (): Promise<PackageFile[]> => {
+  let built: PackageFile;
+  const compile = async (toolchain: string | undefined): Promise<PackageFile> => {
     context.status("compiling");
     const copy = realpathSync.native(context.scratchFolder());
     const inCopy = files.copyTo(copy, main);
@@ -57,7 +59,10 @@ export async function prepareGo(
         command: "go",
         args: [verb, ...flags, ...args, entry === main ? "." : `./${basename(entry)}`],
         cwd: inCopy(main),
-        env: goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
+        env: {
+          ...goVariables(pkg.target.architecture, workFile && inCopy(workFile), context.scratchFolder()),
+          ...(toolchain && { GOTOOLCHAIN: toolchain }),
+        },
         timeout: options.timeout,
         onOutput,
         explain: () => ({
@@ -78,7 +83,11 @@ export async function prepareGo(
         isWithin(copy, folder) ? resolve(main, relative(inCopy(main), folder)) : folder,
       );
     };
-    return [binary, ...others];
+    return binary;
+  };
+  const run = async (pinned?: Pinned): Promise<PackageFile[]> => {
+    built = await withPinnedGo(pinned, compile);
+    return [built, ...others];
   };
 
   const values = {
@@ -90,7 +99,8 @@ export async function prepareGo(
     files: await files.digest(),
     others: await digestOf(others, context),
   };
-  return { inputs: { values }, run, contents: async () => contents?.() ?? [] };
+  const pinning = values.toolchain === undefined ? pinningOf(main, () => built) : undefined;
+  return { inputs: { values }, pinning, run, contents: async () => contents?.() ?? [] };
 }
 
 function pathInZip(output: string): string {

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Architecture } from "../../aws/lambda/runtimes.ts";
 import { currentEnv, homeFolder } from "../../system/context.ts";
+import { ShipError } from "../../system/errors.ts";
 import { isFile } from "../../system/files/lookup.ts";
 import { listSome } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
@@ -39,17 +40,25 @@ export function pinnedToolchain(): string | undefined {
   return /^go\d.*/.exec(settingOf("GOTOOLCHAIN"))?.[0];
 }
 
-export function warnOfIgnoredFlags(context: BuildContext): void {
-  const flags = settingOf("GOFLAGS").match(/(?<!\S)--?(tags|ldflags|gcflags|asmflags|overlay|modfile|pgo)\b/g) ?? [];
+/** Whoever set these expects them to count, and would get another program. */
+export function refuseIgnoredFlags(tags: readonly string[], context: BuildContext): void {
+  const isHeeded = (flag: string): boolean =>
+    /^--?tags=(.*)/
+      .exec(flag)?.[1]
+      ?.split(",")
+      .every((tag) => [...tags, "lambda.norpc", ""].includes(tag)) ?? false;
+  const flags = settingOf("GOFLAGS").match(/(?<!\S)--?(tags|ldflags|gcflags|asmflags|overlay|modfile|pgo)\b\S*/g) ?? [];
   const ignored = [
-    ...flags.map((flag) => `${flag} in GOFLAGS`),
+    ...flags.filter((flag) => !isHeeded(flag)).map((flag) => `${flag.replace(/=.*/, "")} in GOFLAGS`),
     ...(settingOf("GOEXPERIMENT") ? ["GOEXPERIMENT"] : []),
   ];
-  if (ignored.length === 0) return;
-  context.warn(
-    "go-settings-ignored",
-    `the go builder ignores this machine's ${listSome(ignored)}; use build.tags and build.ldflags, or the command builder`,
-  );
+  const code = "go-settings-ignored";
+  if (ignored.length === 0 || context.allows(code)) return;
+  throw new ShipError({
+    code,
+    message: `the go builder would ignore this machine's ${listSome(ignored)}`,
+    fix: `use build.tags and build.ldflags, and unset it; or, to build without it, add allow: [${code}]`,
+  });
 }
 
 function settingOf(name: string): string {

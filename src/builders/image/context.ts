@@ -13,12 +13,13 @@ import { isFile, isFolder, realPathOf, show } from "../../system/files/lookup.ts
 import { findRepositoryRoot, readIndexModes } from "../../system/git/git.ts";
 import { sha256 } from "../../system/hash.ts";
 import { listSome, quote } from "../../system/text.ts";
-import { wildcardMatcher } from "../../system/wildcard.ts";
 import type { ImageRecipe } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { readText } from "../inputs/text-files.ts";
+import { Dockerfile } from "./dockerfile.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
+import { ContextScreen } from "./screen.ts";
 
 export interface ImageSources {
   /** Its text. */
@@ -44,7 +45,7 @@ export async function readImageSources(recipe: ImageRecipe, context: BuildContex
   const dockerfile = readText(dockerfilePath);
 
   const rules = new IgnoreRules(ignoreFile ? readText(ignoreFile) : "");
-  const { files, folders } = await listContext(root, rules, namesIn(dockerfile, rules), context);
+  const { files, folders } = await listContext(root, rules, new Dockerfile(dockerfile), context);
   const digest = sha256(JSON.stringify([dockerfile, await digestOf(files, context), folders]));
   return { dockerfile, files, folders, digest };
 }
@@ -64,11 +65,13 @@ export function copyContext({ files, folders }: ImageSources, destination: strin
 async function listContext(
   root: string,
   rules: IgnoreRules,
-  isNamed: (name: string) => boolean,
+  dockerfile: Dockerfile,
   context: BuildContext,
 ): Promise<Pick<ImageSources, "files" | "folders">> {
   const { workspace } = context;
   const ownFiles = new Set([...workspace.ownFiles(), ...workspace.varFiles()]);
+  const isNamed = dockerfile.namesTest(rules.exceptions);
+  const screen = new ContextScreen(root, dockerfile, rules, context);
   const seenFolders: string[] = [];
   const leftOut = new Map<string, Reason>();
 
@@ -80,6 +83,10 @@ async function listContext(
     const reason = ownFiles.has(location) ? "terraform" : reasonToLeaveOut(location, path, isDirectory);
     if (reason !== undefined && !isNamed(name)) {
       leftOut.set(path, reason);
+      return true;
+    }
+    if (screen.isLocal(path, isDirectory)) {
+      leftOut.set(path, "clutter");
       return true;
     }
     if (isDirectory && !isIgnored) seenFolders.push(path);
@@ -100,9 +107,10 @@ async function listContext(
   for (const { location } of listing.links) realPathOf(location);
   warnOfSecrets(leftOut, context);
 
-  const files = [...listing.files, ...listing.links.map(({ path, target }) => linkFile(path, target))];
+  const listed = [...listing.files, ...listing.links.map(({ path, target }) => linkFile(path, target))];
+  const files = await screen.screen(listed);
   // A folder that holds only a __pycache__ is what a checkout left behind, and a colleague does not have it.
-  const emptied = new Set([...leftOut.keys()].flatMap(parentsOf));
+  const emptied = new Set([...leftOut.keys(), ...listed.map(({ path }) => path)].flatMap(parentsOf));
   const folders = [
     ...files.map(({ path }) => path),
     ...seenFolders.flatMap((path) => (emptied.has(path) ? [] : `${path}/`)),
@@ -114,14 +122,6 @@ function reasonToLeaveOut(location: string, path: string, isDirectory: boolean):
   const name = posix.basename(path);
   const rule = INSTALLER_SETTINGS.test(name) ? undefined : ruleFor(name, path, isDirectory);
   return rule && (rule.inDependencies || !isDependencyOnDisk(location, path)) ? rule.reason : undefined;
-}
-
-/** Whether a `COPY`, an `ADD`, a mount or a `!` line asks for a file of this name, and not just for `*` or `*.json`. */
-function namesIn(dockerfile: string, rules: IgnoreRules): (name: string) => boolean {
-  const instructions = dockerfile.replace(/^\s*#.*\n/gm, "").replace(/\\[ \t]*\n/g, " ");
-  const copies = instructions.match(/^\s*(COPY|ADD)\s.*|--mount=\S+/gim) ?? [];
-  const paths = [...copies.flatMap((line) => line.split(/[\s,="[\]]+/)), ...rules.exceptions];
-  return wildcardMatcher(paths.flatMap((path) => path.split("/")).filter((name) => !/^\.?\*/.test(name)));
 }
 
 function warnOfSecrets(leftOut: ReadonlyMap<string, Reason>, context: BuildContext): void {

@@ -16,6 +16,8 @@ export interface ImageJob {
   sources: ImageSources;
   platform: string;
   args: Readonly<Record<string, string>>;
+  /** See `ImageRecipe`. */
+  secrets?: Readonly<Record<string, string>> | undefined;
   stage: string | undefined;
   /** Pull the base images again, and use no cached layer. */
   refresh: boolean;
@@ -48,7 +50,7 @@ export function buildAndPush(tool: ContainerTool, job: ImageJob): Promise<void> 
     writeFileSync(`${dockerfile}.dockerignore`, "# nothing\n");
 
     const { flags, secrets } = buildArguments(job.args);
-    const common = ["--platform", job.platform, "--file", dockerfile, ...flags];
+    const common = ["--platform", job.platform, "--file", dockerfile, ...flags, ...secretMounts(job)];
     if (job.stage !== undefined) common.push(`--target=${job.stage}`);
     const reference = `${job.login.url.host}/${job.destination}`;
     const run = (args: string[], env: NodeJS.ProcessEnv = {}): Promise<void> =>
@@ -57,7 +59,7 @@ export function buildAndPush(tool: ContainerTool, job: ImageJob): Promise<void> 
         args,
         cwd: folder,
         env: { ...secrets, ...env },
-        secretNames: Object.keys(secrets),
+        secretNames: [...Object.keys(secrets), ...Object.values(job.secrets ?? {})],
         timeout: TIMEOUT_SECONDS,
         onOutput: (output) => refuseWrongBase(output, job.platform),
         explain: (output, status) =>
@@ -96,6 +98,17 @@ function buildArguments(args: ImageJob["args"]): { flags: string[]; secrets: Rec
   const secrets = Object.fromEntries(Object.entries(args).filter(([name, value]) => isSecret(name, value)));
   const words = Object.entries(args).map(([name, value]) => (Object.hasOwn(secrets, name) ? name : `${name}=${value}`));
   return { flags: words.flatMap((word) => ["--build-arg", word]), secrets };
+}
+
+function secretMounts({ secrets = {} }: ImageJob): string[] {
+  return Object.entries(secrets).flatMap(([id, name]) => {
+    if (currentEnv()[name]) return ["--secret", `id=${id},env=${name}`];
+    throw new ShipError({
+      code: "variable-unset",
+      message: `image.secrets.${id} needs the environment variable ${name}, which is not set`,
+      fix: `set ${name}; it is needed only where the image is built`,
+    });
+  });
 }
 
 function refuseWrongBase(output: string, platform: string): void {

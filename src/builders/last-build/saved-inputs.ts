@@ -18,6 +18,8 @@ export interface Shortcut {
   settings: string;
   /** Those that the store's record does not have. */
   warnings: readonly BuildWarning[];
+  /** Of the versions that the store pins for it. */
+  pinKey?: string | undefined;
   /** In place of a record, for a package without a fingerprint. */
   listed?: { digest: string; needs: readonly Need[] } | undefined;
 }

@@ -70,7 +70,7 @@ async function readRequirementsFile(
   if (unpinned.length > 0) {
     context.warn(
       "unpinned-requirement",
-      `${show(file)} does not pin ${listSome(unpinned.map(quote))}, so the first build decides the version until --refresh; pin with ==, or use uv pip compile`,
+      `${show(file)} does not pin ${listSome(unpinned.map(quote))}, so the store pins what the first build chooses, until --refresh; pin with ==, or use uv pip compile`,
     );
   }
   return {

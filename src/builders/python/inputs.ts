@@ -21,6 +21,7 @@ const NOT_BUILT_FROM = [
   ...["/uv.toml", "/poetry.toml", "/pdm.toml", "/pip.conf", "/pip.ini"],
 ];
 const NAMES_INDEXES = /(^|\/)(pyproject\.toml|Pipfile|(requirements|constraints)[^/]*\.(txt|in))$/;
+const DESCRIBES_PROJECT = /^(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in))$/;
 /** How a back end that reads the version from git is told it in a copy without history. */
 const VERSION_VARIABLE = /^(SETUPTOOLS_SCM_PRETEND_|PDM_BUILD_SCM_VERSION$|(POETRY|UV)_DYNAMIC_VERSIONING_BYPASS$)/;
 /** An included URL, a path that only the installer resolves, and a source archive that no hash pins. */
@@ -144,6 +145,21 @@ export class InstallerInputs {
       this.#values,
       await Promise.all(this.#fileLists.map((files) => remember(digests, files, () => digestOf(files, this.#context)))),
     ];
+  }
+
+  /** Stands for the names and versions of the local wheels and projects, and for what those require. */
+  async localRequirements(): Promise<unknown> {
+    const files = this.#fileLists.flat();
+    const archives = files.filter(({ path }) => DISTRIBUTION.test(path)).map(({ path }) => basename(path));
+    const described = await Promise.all(
+      this.#fileLists.map((list) =>
+        digestOf(
+          list.filter(({ path }) => DESCRIBES_PROJECT.test(path)),
+          this.#context,
+        ),
+      ),
+    );
+    return [archives, described];
   }
 
   #addArchives({ wheels, files }: Archives): void {

@@ -1,6 +1,7 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { expectNeverStale } from "../../rig/never-stale.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project, temporaryFolder } from "../../rig/project.ts";
@@ -74,6 +75,10 @@ test("a bootstrap runs, is the same from another machine, and is built for eithe
   const elsewhere = checkoutOn(machine({ GOFLAGS: "-tags=other", GOAMD64: "v3", CGO_ENABLED: "1" }), project);
   new Project({ ".config/go/env": "GOEXPERIMENT=fieldtrack\n" }, { dir: elsewhere.env.HOME });
   await elsewhere.write({ "README.md": "another commit" }).commit();
+  const { code, message } = await elsewhere.failure(["build", "--shard", "2/2"]);
+  expect([code, message]).toEqual(["go-settings-ignored", expect.stringContaining("-tags in GOFLAGS, GOEXPERIMENT")]);
+  const config = parse(elsewhere.read("lambda-ship.yaml"));
+  elsewhere.configure({ ...config, defaults: { ...config.defaults, allow: [code] } });
   expect(digestsOf(await elsewhere.build("--shard", "2/2"))).toEqual({ x86_64: built.x86_64 });
 });
 

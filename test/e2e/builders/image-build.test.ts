@@ -54,8 +54,8 @@ test("an image is built once for the team, and again when it is edited or delete
       "app/notes.md": "",
       "app/private": { content: "x", mode: 0o600 },
     },
-    image: { args: { KIND: "a b", API_TOKEN: "${API_TOKEN}" }, target: "one" },
-    pkg: { architecture: "arm64" },
+    image: { args: { KIND: "a b", API_TOKEN: "${API_TOKEN}" }, secrets: { api: "API_TOKEN" }, target: "one" },
+    pkg: { architecture: "arm64", allow: ["secret-in-image"] },
     config: { store },
   });
   project.env.API_TOKEN = "very-secret-value";
@@ -183,7 +183,7 @@ test("Docker gets one platform, no attestations, and the token in a private copy
   const own = JSON.stringify({ credsStore: "desktop", auths: { "ghcr.io": { auth: "eDp5" } } });
   const project = await createProject({
     files: { "bin/docker": { content: DOCKER, mode: 0o755 }, "own/config.json": own, "own/cli-plugins/buildx": "" },
-    image: { args: { PORT: 80, NPM_TOKEN: "npm_secret" } },
+    image: { args: { PORT: 80, NPM_TOKEN: "npm_secret" }, secrets: { notes: "NOTES" } },
   });
   const env = {
     PATH: `${project.path("bin")}:${baseEnv.PATH}`,
@@ -192,7 +192,7 @@ test("Docker gets one platform, no attestations, and the token in a private copy
   };
   await project.json(["build", "--refresh"], { env });
   expect(project.read("arguments")).toMatch(
-    /^buildx build --platform linux\/amd64 --file \S+ --build-arg PORT=80 --build-arg NPM_TOKEN --provenance=false --sbom=false --progress=plain --tag \S+ --push --pull --no-cache \S+\n$/,
+    /^buildx build --platform linux\/amd64 --file \S+ --build-arg PORT=80 --build-arg NPM_TOKEN --secret id=notes,env=NOTES --provenance=false --sbom=false --progress=plain --tag \S+ --push --pull --no-cache \S+\n$/,
   );
   expect(JSON.parse(project.read("config/config.json"))).toEqual({
     credsStore: "desktop",

@@ -1,6 +1,8 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { Versions } from "../../../store/records/pins.ts";
 import type { Batch } from "../dependencies.ts";
+import { withPins } from "../pins.ts";
 import { fileUrlOf, formatRequirement, type Index } from "../requirements/requirement.ts";
 import { nameOf } from "../requirements/specifier.ts";
 import { buildWheels } from "./build-wheel.ts";
@@ -10,7 +12,7 @@ import { normalize } from "./normalize.ts";
 import { installWithSources } from "./sdists.ts";
 
 /** Installs into a scratch folder, and returns it. */
-export async function install(job: Job): Promise<string> {
+export async function install(job: Job, pinned?: Versions): Promise<string> {
   const installer = chooseInstaller(job);
   const builtHere: string[] = [];
   const folders: string[] = [];
@@ -18,7 +20,7 @@ export async function install(job: Job): Promise<string> {
     const lines = await buildWheels(batch.lines, installer, job);
     builtHere.push(...lines.flatMap((line) => (line.kind === "project" ? nameOf(formatRequirement(line)) : [])));
     const indexes = batch.wheels ? [indexOf(batch.wheels, job)] : batch.indexes;
-    const { folder, built } = await installWithSources(installer, lines, indexes, job);
+    const { folder, built } = await installWithSources(installer, withPins(lines, pinned), indexes, job);
     folders.push(folder);
     builtHere.push(...built);
   }
