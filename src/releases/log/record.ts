@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { type DeployedFunction, type Deployment, deploymentLog } from "../../store/records/deployments.ts";
 import { unlessUnreadable, warnIfReadOnly } from "../../store/records/record.ts";
@@ -29,10 +30,14 @@ export async function noteBuild(
   store: Store,
   artifacts: Artifacts,
   host: Host,
-  { isDev = false, described }: { isDev?: boolean; described?: Promise<Origin> | undefined } = {},
+  {
+    isDev = false,
+    described,
+    inputs,
+  }: { isDev?: boolean; described?: Promise<Origin> | undefined; inputs?: InputsSeen } = {},
 ): Promise<string> {
   const origin = async (): Promise<Origin> => {
-    const checkout = described ?? describeCheckout(workspace);
+    const checkout = described ?? describeCheckout(workspace, inputs);
     if (!isDev) await warnOfSharedPrefix(workspace, store, checkout, host);
     return { ...(await checkout), builders: buildersOf(workspace) };
   };
