@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { rememberWithReads } from "../../archive/reads/log.ts";
+import type { Scanner } from "../../archive/scan/scanner.ts";
 import type { ReadList } from "../../store/records/reads.ts";
 import { exists } from "../../system/files/lookup.ts";
 import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
@@ -47,25 +48,27 @@ export class NodeCheckout {
   readonly root: string;
   /** The git repository; without git, the folder that holds the workspace and its sources. */
   readonly repository: string;
+  readonly git: Scanner["git"];
   readonly disk: DiskReads;
   readonly #known: Map<string, unknown>;
   readonly #onDisk = new Map<string, unknown>();
 
-  private constructor(root: string, repository: string, known: Map<string, unknown>) {
+  private constructor(root: string, { top, git }: Pick<Scanner, "top" | "git">, known: Map<string, unknown>) {
     this.root = root;
-    this.repository = repository;
+    this.repository = top;
+    this.git = git;
     this.disk = new DiskReads(root);
     this.#known = known;
   }
 
   /** A new one after anything that may have changed files. */
   static of({ scanner, workspace }: BuildContext): NodeCheckout {
-    return remember(shared, scanner.generation, () => new NodeCheckout(workspace.root, scanner.top, new Map()));
+    return remember(shared, scanner.generation, () => new NodeCheckout(workspace.root, scanner, new Map()));
   }
 
   /** Looks at the sources again, but keeps to the lockfiles that were installed from. */
   withDiskReadAgain(): NodeCheckout {
-    return new NodeCheckout(this.root, this.repository, this.#known);
+    return new NodeCheckout(this.root, { top: this.repository, git: this.git }, this.#known);
   }
 
   once<T>(key: readonly unknown[], find: () => T): T {
@@ -75,6 +78,11 @@ export class NodeCheckout {
   /** Like `once`, for what is read from the sources. */
   onDisk<T>(key: readonly string[], find: () => T): T {
     return rememberWithReads(this.#onDisk, key.join("\0"), find);
+  }
+
+  /** Of one of the user's files. */
+  textOf(location: string): string {
+    return this.onDisk(["text", location], () => String(this.disk.bytes(location) ?? ""));
   }
 
   /** The names that the package.json files in and above a folder depend on. */
@@ -114,18 +122,21 @@ export class NodeCheckout {
     return [...new Set(texts)].sort().map((text) => JSON.parse(text) as string[]);
   }
 
+  /** Undoes `toRecord`. */
+  locate(reads: ReadList): NodeRead[] {
+    return reads.map(([kind, path = "", ...rest]) => [kind, resolve(this.root, path), ...rest] as unknown as NodeRead);
+  }
+
   /** Of the reads and their answers. Undefined if a file that was read is gone. */
   async digestOf(reads: ReadList, request: InstallRequest, context: BuildContext): Promise<string | undefined> {
     const answers: unknown[] = [];
-    const located = reads.map(
-      ([kind, path = "", ...rest]) => [kind, resolve(this.root, path), ...rest] as unknown as NodeRead,
-    );
+    const located = this.locate(reads);
     for (const read of located) {
       const answer = await this.#answer(read, request, context);
       if (answer === undefined) return undefined;
       answers.push(answer);
     }
-    return sha256(JSON.stringify([reads, answers, ...(await acrossReads(located, this))]));
+    return sha256(JSON.stringify([reads, answers, ...(await acrossReads(located, request, this, context))]));
   }
 
   async #answer(read: NodeRead, request: InstallRequest, context: BuildContext): Promise<unknown> {

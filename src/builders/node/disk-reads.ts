@@ -65,7 +65,7 @@ export class DiskReads {
     const stems = [wanted, wanted.replace(/\.[cm]?jsx?$/, "")];
     const fits = (name: string): boolean =>
       name === wanted || (ENDINGS.includes(extname(name)) && stems.includes(name.slice(0, name.lastIndexOf("."))));
-    return this.#list(dirname(location))
+    return this.list(dirname(location))
       .filter(({ name }) => fits(name.toLowerCase()))
       .sort((a, b) => compareText(a.name, b.name));
   }
@@ -82,7 +82,7 @@ export class DiskReads {
 
   /** All but folders, at any depth. `followed` has the real folders that links led to on the way. */
   below(parent: string, followed: readonly string[] = []): { parent: string; entry: Dirent; isBehindLink: boolean }[] {
-    return this.#list(parent).flatMap((entry) => {
+    return this.list(parent).flatMap((entry) => {
       const location = join(parent, entry.name);
       if (entry.isDirectory()) return entry.name === ".lambda-ship" ? [] : this.below(location, followed);
       const found = { parent, entry, isBehindLink: followed.length > 0 };
@@ -153,7 +153,7 @@ export class DiskReads {
     );
   }
 
-  #list(folder: string): Dirent[] {
+  list(folder: string): Dirent[] {
     return rememberWithReads(this.#listings, folder, () => {
       const entries = listFolder(folder);
       return entries.length > 0 || isFolder(folder) ? this.#noting(folder, entries) : entries;

@@ -4,7 +4,7 @@ import type { NodeCheckout, NodeRead } from "./checkout.ts";
 import { type WantedPackage, wantedBy } from "./closure.ts";
 import type { NodeLockfile } from "./lockfiles/lockfile.ts";
 import { closureOf, type LockedImport, lookUp } from "./lockfiles/signature.ts";
-import { entryPathsOf, ignoredAmong } from "./siblings.ts";
+import { entryPathsOf, outputsAmong } from "./siblings.ts";
 
 /** A lockfile's answer to an import. */
 export interface Answer {
@@ -73,7 +73,7 @@ export async function traceShipped(
       siblings.add(folder);
       reads.push(
         ["sibling", folder],
-        ...(checksOutput ? await readsOfOutput(folder, entryPathsOf(packageJson), checkout) : []),
+        ...(checksOutput ? readsOfOutput(folder, entryPathsOf(packageJson), checkout) : []),
       );
       queue.push(...wantedBy(packageJson, folder));
     }
@@ -82,15 +82,9 @@ export async function traceShipped(
 }
 
 /** `paths` are files of the workspace package in `folder` that are used. */
-export async function readsOfOutput(
-  folder: string,
-  paths: readonly string[],
-  checkout: NodeCheckout,
-): Promise<NodeRead[]> {
+export function readsOfOutput(folder: string, paths: readonly string[], checkout: NodeCheckout): NodeRead[] {
   const tops = [...new Set(paths.map((path) => path.replace(/\/.*/, "")))].sort();
-  const ignored =
-    tops.length > 0
-      ? await checkout.once(["ignored", folder, tops], () => ignoredAmong(folder, tops, checkout.repository))
-      : [];
-  return ignored.map((name) => ["output", folder, name]);
+  const outputs =
+    tops.length > 0 ? checkout.once(["ignored", folder, tops], () => outputsAmong(folder, tops, checkout)) : [];
+  return outputs.map((name) => ["output", folder, name]);
 }

@@ -1,21 +1,19 @@
 import { join, posix } from "node:path";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
-import { readBytes } from "../../archive/reads/disk.ts";
-import { GitIgnores } from "../../archive/scan/gitignores.ts";
 import type { Scan } from "../../archive/scan/scanner.ts";
-import { currentWitness } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
-import { exists, isFile, isFolder, show } from "../../system/files/lookup.ts";
-import { ancestors, isWithin } from "../../system/files/paths.ts";
-import { git } from "../../system/git/git.ts";
+import { exists, isFolder, show } from "../../system/files/lookup.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
+import { scanWithoutClutter } from "../ignored/sources.ts";
 import { LOCAL_STATE } from "../inputs/input-files.ts";
 import { listAll } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
+import type { NodeCheckout } from "./checkout.ts";
 import { LOCKFILE_NAMES } from "./lockfiles/lockfile.ts";
 import { type PackageJson, packageJsonIn } from "./package-json.ts";
+import { ignoredWithin } from "./source-data.ts";
 
 /** What package managers and tools keep in a project. */
 export const NOT_SHIPPED = [
@@ -36,7 +34,10 @@ export const NOT_COMPILED =
 /** A workspace package as a dependency: what its `files` lists, as if it were published. */
 export function siblingFiles(folder: string, context: BuildContext): PackageFile[] {
   const packageJson = packageJsonIn(folder);
-  const { files } = context.scanner.scan([{ from: folder, to: "" }], { exclude: [...NOT_SHIPPED, "/coverage/"] });
+  const { files } = scanWithoutClutter(
+    { sources: [{ from: folder, to: "" }], exclude: [...NOT_SHIPPED, "/coverage/"], keepLinks: [] },
+    context,
+  );
   const patterns = (packageJson.files ?? []).map((pattern) => pattern.replace(/^(!?)(\.?\/)?/, "$1/"));
   // Unlike in gitignore syntax, "!" takes a file out of a folder that is listed.
   const isIn = compilePatterns(patterns.filter((pattern) => !pattern.startsWith("!")));
@@ -55,7 +56,7 @@ export function siblingFiles(folder: string, context: BuildContext): PackageFile
 
 /** A file or folder of the user's that bundled code reaches by its path. */
 export function scanLoaded(location: string, context: BuildContext): Scan {
-  return context.scanner.scan([{ from: location, to: "" }], { exclude: NOT_SHIPPED });
+  return scanWithoutClutter({ sources: [{ from: location, to: "" }], exclude: NOT_SHIPPED, keepLinks: [] }, context);
 }
 
 /** The files of code that its package.json names, from its folder. */
@@ -72,18 +73,14 @@ export function entryPathsOf({ main, exports }: PackageJson): string[] {
 }
 
 /** Which of the files and folders at the top of a workspace package git ignores: its build output. */
-export async function ignoredAmong(folder: string, names: readonly string[], repository: string): Promise<string[]> {
-  for (const above of [...ancestors(folder)].filter((each) => each === folder || isWithin(repository, each))) {
-    // For the log of reads.
-    if (isFile(join(above, ".gitignore"))) readBytes(join(above, ".gitignore"));
-  }
-  const isIgnored = new GitIgnores(repository).within(folder);
-  const candidates = names.filter((name) => isIgnored(isFolder(join(folder, name)) ? `${name}/` : name));
-  if (candidates.length === 0) return [];
-  // Only git knows whether they were committed all the same.
-  currentWitness()?.noteUnrepeatable();
-  const listed = await git(folder, "-c", "core.quotePath=false", "check-ignore", "--", ...candidates);
-  return candidates.filter((name) => listed?.split("\n").includes(name));
+export function outputsAmong(folder: string, names: readonly string[], { repository, git }: NodeCheckout): string[] {
+  const isListed = ignoredWithin(folder, repository);
+  // Most workspaces can do without starting git, but only git knows whether they were committed all the same.
+  return names.filter(
+    (name) =>
+      isListed(isFolder(join(folder, name)) ? `${name}/` : name) &&
+      git.outermostIgnored(join(folder, name)) !== undefined,
+  );
 }
 
 /** Stops when a source of the workspace package in `folder` is newer than everything in its `output`. */

@@ -11,6 +11,7 @@ import { digestOf } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
 import { NodeCheckout } from "./checkout.ts";
 import { collectModules, contentsOf, wantedBy } from "./closure.ts";
+import { refuseIgnoredInSiblings } from "./ignored.ts";
 import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
 import { Installs } from "./installs.ts";
 import { layerModulesOf, projectOf } from "./layers.ts";
@@ -45,6 +46,7 @@ export async function prepareUnbundled(
 
   const checksOutput = pkg.before === undefined && !hasScripts;
   const { reads, lockfiles } = await traceShipped(needs, { inUse: [lockfile], provided, checksOutput }, checkout);
+  refuseIgnoredInSiblings(reads, pkg, context);
   let contents: ContainedPackage[] = [];
   const run = async (): Promise<PackageFile[]> => {
     const installs = new Installs(checkout, request, context);

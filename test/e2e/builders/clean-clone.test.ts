@@ -19,7 +19,7 @@ const GITIGNORE = [...new Set(LITTER.map((path) => path.split("/")[0])), "out"].
 const TEXTS = { "local.go": "package main\nfunc init() { println(1) }\n", "go.work": "go 1.21\nuse ./gone\n" };
 const VARIABLES = { NODE_ENV: "development", STAGE: "mine", TZ: "Asia/Tokyo", LANG: "de_DE.UTF-8", CGO_ENABLED: "1" };
 
-const COPY_ALL = "mkdir ../out && cp -R . ../out";
+const COPY_ALL = "mkdir -p ../out && cp -R . ../out";
 const PROJECTS = {
   files: { pkg: {}, files: { "api/app.py": "1", "api/data/a.txt": "a" } },
   python: {
@@ -41,6 +41,27 @@ const PROJECTS = {
     },
   },
   unbundled: { pkg: { runtime: "nodejs22.x", build: { use: "node", bundle: false } }, files: { "api/index.js": "" } },
+  sibling: {
+    pkg: { runtime: "nodejs22.x", build: { use: "node", bundle: false } },
+    files: {
+      "package.json": JSON.stringify({ workspaces: ["api", "lib"] }),
+      "package-lock.json": JSON.stringify({
+        lockfileVersion: 3,
+        packages: {
+          "": { workspaces: ["api", "lib"] },
+          api: { dependencies: { lib: "*" } },
+          lib: { version: "1.0.0" },
+          "node_modules/api": { link: true, resolved: "api" },
+          "node_modules/lib": { link: true, resolved: "lib" },
+        },
+      }),
+      "api/package.json": JSON.stringify({ name: "api", dependencies: { lib: "*" } }),
+      "api/index.js": 'require("lib")',
+      "lib/package.json": JSON.stringify({ name: "lib", version: "1.0.0" }),
+      "lib/index.js": "",
+    },
+    folders: ["lib"],
+  },
   go: {
     pkg: { runtime: "provided.al2023", build: "go" },
     files: {

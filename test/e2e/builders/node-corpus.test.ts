@@ -2,22 +2,29 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { npmEnv } from "../../rig/environment.ts";
 import { callHandler } from "../../rig/node-handler.ts";
 import { Project } from "../../rig/project.ts";
-import { CORPUS, OWN_FILES, VERSIONS } from "./node-corpus.ts";
+import * as hard from "./node-corpus.ts";
+import { DATA_CORPUS, DATA_VERSIONS } from "./node-data-corpus.ts";
+
+const CORPUS = { ...hard.CORPUS, ...DATA_CORPUS };
+const VERSIONS = { ...hard.VERSIONS, ...DATA_VERSIONS };
 
 // With LAMBDA_SHIP_CORPUS set to a folder, all of the corpus is tried there, and its install is kept for the next run.
 const dir = process.env.LAMBDA_SHIP_CORPUS;
-const names = dir ? Object.keys(CORPUS) : ["sharp", "pdfkit", "pino", "nest"];
+const names = dir
+  ? Object.keys(CORPUS)
+  : ["sharp", "pdfkit", "pino", "nest", "config", "nunjucks-views", "opentelemetry"];
 const FORMATS = ["cjs", "esm"];
-const isNeeded = (name) => dir || /^(sharp|pdfkit|pino|@nestjs|reflect-metadata|rxjs)/.test(name);
+const isNeeded = (name) =>
+  dir || /^(sharp|pdfkit|pino|@nestjs|reflect-metadata|rxjs|config$|nunjucks|pg$|@opentelemetry)/.test(name);
 
 function sourceOf(name, format) {
-  const [imports, body] = CORPUS[name];
+  const [imports, body, , files = hard.OWN_FILES] = CORPUS[name];
   const lines = Object.entries(imports).map(([names, specifier]) =>
     names === "_" ? `import "${specifier}";` : `import ${names} from "${specifier}";`,
   );
   const code = `${lines.join("\n")}\nexport const handler = async () => {\n${body}\n};\n`;
   const own = {
-    ...OWN_FILES,
+    ...files,
     [format === "esm" ? "index.mts" : "index.ts"]:
       format === "esm" ? code.replaceAll("__dirname", "import.meta.dirname") : code,
   };

@@ -7,7 +7,7 @@ import { formatOfExternal } from "./interop.ts";
 import type { BundleImport, BundleJob } from "./job.ts";
 import { mayStayMissing, refuseBrokenPackages, refuseCertainFailures } from "./missing.ts";
 import type { SourceRewrite } from "./own-code.ts";
-import { findOwnNeeds, type OwnNeeds, ownTextOf } from "./own-files.ts";
+import { findOwnNeeds, type OwnNeeds } from "./own-files.ts";
 import { unresolvedIn } from "./pass.ts";
 import { importKey, type Outside } from "./plugins.ts";
 import type { BundledEntry } from "./setup.ts";
@@ -101,7 +101,9 @@ function namedInCode(
     ...findings.ownFiles
       .filter((location) => /(?<!package)\.json$|\.[cm]?[jt]sx?$/.test(location))
       .map((location) =>
-        ownTextOf(location, lookups).replace(/\b(from|import\s*\(?|require\s*\()\s*(["'])[^"'\n]*\2(?!\s*\+)/g, ""),
+        lookups.checkout
+          .textOf(location)
+          .replace(/\b(from|import\s*\(?|require\s*\()\s*(["'])[^"'\n]*\2(?!\s*\+)/g, ""),
       ),
     ...shipped.map((file) => bytesOf(file).toString()),
   ];

@@ -8,6 +8,7 @@ import { externalsOf } from "./externals.ts";
 import type { BundleImport, BundleJob } from "./job.ts";
 import type { InstalledPackage } from "./package-map.ts";
 import type { BundledEntry } from "./setup.ts";
+import { tracedPackages } from "./traced.ts";
 
 /** The dependencies of a pass that work only as folders in node_modules. */
 export interface Apart {
@@ -45,6 +46,7 @@ export async function findApart(
   const named = externalsOf(externals, lookups.packages, job).flatMap(
     (need) => findPackage(need, lookups.packages.installs)?.location ?? [],
   );
+  for (const installed of tracedPackages(outcome, named)) if (!reasons.has(installed)) reasons.set(installed, "traced");
   const result: Apart = { reasons: {}, imports: [], loadsByName };
   // Whatever they depend on is shipped with them. A second copy in the bundle would have its own classes and state.
   const places = new Set([...[...reasons.keys()].map(({ place }) => place), ...named]);

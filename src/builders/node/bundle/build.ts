@@ -8,6 +8,7 @@ import { scanSources } from "../../files/build.ts";
 import { compiledSourceOf } from "../../inputs/main-source.ts";
 import { digestOf } from "../../inputs/package-files.ts";
 import { NodeCheckout } from "../checkout.ts";
+import { mayUseIgnored } from "../ignored.ts";
 import { installInputsOf, type NodeOptions } from "../install/inputs.ts";
 import { layerModulesOf } from "../layers.ts";
 import type { Bundle } from "./bundle.ts";
@@ -23,7 +24,13 @@ export async function prepareBundle(
   const settings = settingsOf(source, pkg.target, options);
   const others = scanSources({ ...pkg, sources: source.others }, context);
   const checkout = NodeCheckout.of(context);
-  const request = { source: source.folder, architecture: pkg.target.architecture, production: false, options };
+  const request = {
+    source: source.folder,
+    architecture: pkg.target.architecture,
+    production: false,
+    options,
+    exclude: pkg.exclude,
+  };
   const [root] = checkout.lockedFoldersAbove(source.folder);
   const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);
   const hasScripts = lockfile !== undefined && installInputsOf(lockfile, request, context).scripts.length > 0;
@@ -53,12 +60,13 @@ export async function prepareBundle(
       },
     },
     trace: {
-      check: (reads) => {
+      check: async (reads) => {
         earlierReads ??= reads;
         // A record from before copies were told apart may be of two, although there is one now.
-        if (notesCopies(earlierReads) && !notesCopies(reads)) return Promise.resolve(undefined);
+        if (notesCopies(earlierReads) && !notesCopies(reads)) return undefined;
         // The list may be from other sources. If the fault concerns these, the build meets it too.
-        return checkout.digestOf(reads, request, context).catch(() => undefined);
+        const digest = await checkout.digestOf(reads, request, context).catch(() => undefined);
+        return digest !== undefined && !mayUseIgnored(checkout.locate(reads), pkg, context) ? digest : undefined;
       },
       result: () => (made as Bundle).traced,
     },

@@ -8,11 +8,13 @@ import { show } from "../../../system/files/lookup.ts";
 import type { Traced } from "../../trace.ts";
 import { bundledCopiesOf } from "../across-reads.ts";
 import type { NodeRead } from "../checkout.ts";
+import { refuseIgnored, refuseIgnoredInSiblings } from "../ignored.ts";
 import { bundledIn } from "./contents.ts";
 import { withEsbuild } from "./esbuild.ts";
 import { describeMessage, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
+import { tellOfLeftOut } from "./left-out.ts";
 import { checkLeftToLayers } from "./missing.ts";
 import { type BundlePart, bundleParts, filesOf } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
@@ -41,10 +43,10 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     const outcomes = parts.map(({ outcome }) => outcome);
     const { lookups, startedMs } = parts[0].outcome;
     const shipped = await shipExternals(parts, job);
-    const own = await Promise.all(outcomes.map((outcome) => readsOf(outcome, job)));
+    const own = outcomes.flatMap((outcome) => readsOf(outcome, job));
     // After several passes, only a new look at the disk is later than all of them.
     const checkout = parts.length > 1 ? lookups.checkout.withDiskReadAgain() : lookups.checkout;
-    const list = checkout.toRecord([...own.flat(), ...shipped.reads, ...(await readsOfCopies(own.flat(), job))]);
+    const list = checkout.toRecord([...own, ...shipped.reads, ...(await readsOfCopies(own, job))]);
     const reads = new ReadLog();
     const digest = await reads.during(() => checkout.digestOf(list, request, context));
     // The inputs are read after esbuild has read them. Only if none was written meanwhile are they the same.
@@ -59,8 +61,11 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
       reportWarnings(outcome, job);
       await checkLeftToLayers(outcome, job);
       await refuseBundledSecrets(outcome.findings.ownFiles, files, job);
+      refuseIgnored(outcome.findings.ownFiles, outcome.own.files, job.pkg, context);
     }
+    refuseIgnoredInSiblings(shipped.reads, job.pkg, context);
     if (shipped.summary !== undefined) context.tell(shipped.summary);
+    tellOfLeftOut(parts, job);
     const gaps = outcomes.flatMap((outcome) => gapsOf(outcome, job));
     if (!isStable || digest === undefined) gaps.push("its inputs changed while it was built");
     return {
@@ -71,8 +76,8 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
   }
 }
 
-async function readsOf({ findings, lookups, reads }: FinalEntry, job: BundleJob): Promise<NodeRead[]> {
-  const outputs = job.checksOutput ? await readsOfSiblingOutput(findings.ownFiles, job) : [];
+function readsOf({ findings, lookups, reads }: FinalEntry, job: BundleJob): NodeRead[] {
+  const outputs = job.checksOutput ? readsOfSiblingOutput(findings.ownFiles, job) : [];
   // What is in the dependency cache follows from the lockfile, or from the copy that install scripts ran in.
   const inCopy = findings.ownFiles.flatMap((location) => lookups.packages.installWith(location) ?? []);
   return [

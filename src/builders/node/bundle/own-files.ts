@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { mayHaveUses, mayHaveWorkingPaths } from "../../../starts/node/code/hints.ts";
@@ -6,8 +5,8 @@ import type { RuntimeUse } from "../../../starts/node/code/uses.ts";
 import { commonFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
 import type { NodeRead } from "../checkout.ts";
+import { looseFilesIn } from "../source-data.ts";
 import type { BundleImport, BundleJob } from "./job.ts";
-import type { Lookups } from "./lookups.ts";
 import type { SourceRewrite } from "./own-code.ts";
 import type { BundledEntry } from "./setup.ts";
 
@@ -22,6 +21,8 @@ export interface OwnNeeds {
   loadsByName: boolean;
   rewrites: Record<string, SourceRewrite>;
   reads: NodeRead[];
+  /** See `looseFilesIn`. */
+  loose: string[];
 }
 
 const CODE = /\.[cm]?[jt]sx?$/;
@@ -30,14 +31,14 @@ const DECORATOR = /(^|[(,{;}]|\bexport(\s+default)?)\s*@[\w$]/m;
 const ELSEWHERE = "_files";
 
 export function noNeeds(): OwnNeeds {
-  return { files: [], scripts: new Map(), imports: [], loadsByName: false, rewrites: {}, reads: [] };
+  return { files: [], scripts: new Map(), imports: [], loadsByName: false, rewrites: {}, reads: [], loose: [] };
 }
 
 export async function findOwnNeeds(outcome: BundledEntry, job: BundleJob): Promise<OwnNeeds> {
   const { findings, lookups } = outcome;
   const needs = noNeeds();
   for (const location of findings.ownFiles.filter((each) => CODE.test(each) && !lookups.packages.split(each))) {
-    const text = ownTextOf(location, lookups);
+    const text = lookups.checkout.textOf(location);
     const { experimentalDecorators, emitDecoratorMetadata } = lookups.tsconfigFor(dirname(location)).compilerOptions;
     if (experimentalDecorators && emitDecoratorMetadata && /tsx?$/.test(location) && DECORATOR.test(text))
       needs.rewrites[location] = { hasDecoratorMetadata: true };
@@ -58,11 +59,10 @@ export async function findOwnNeeds(outcome: BundledEntry, job: BundleJob): Promi
     }
     await addUses(needs, location, uses, outcome, job);
   }
+  const bundled = findings.ownFiles.map((location) => lookups.packages.placeOf(location));
+  needs.loose = looseFilesIn(job.request, bundled, lookups.checkout, job.context);
+  if (needs.loose.length > 0) await (await import("./named-files.ts")).addNamedFiles(needs, outcome, job);
   return needs;
-}
-
-export function ownTextOf(location: string, { checkout }: Lookups): string {
-  return checkout.onDisk(["text", location], () => readFileSync(location, "utf8"));
 }
 
 /** The working folder is taken to be the package's source, whose files keep their paths in the zip. */
@@ -78,7 +78,7 @@ async function addWorkingPaths(
       import("./own-code.ts"),
       import("../../../starts/node/code/working-paths.ts"),
     ]);
-    const { program } = await readCode(importer, lookups, ownTextOf(importer, lookups));
+    const { program } = await readCode(importer, lookups, lookups.checkout.textOf(importer));
     return program ? workingPathsIn(program) : [];
   });
   const { findTargets } = await import("./targets.ts");

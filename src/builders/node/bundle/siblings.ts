@@ -6,10 +6,7 @@ import { packageJsonIn } from "../package-json.ts";
 import type { BundleJob } from "./job.ts";
 
 /** For each other package of the workspace among `ownFiles`: that the build output which was bundled is current. */
-export async function readsOfSiblingOutput(
-  ownFiles: readonly string[],
-  { request, checkout }: BundleJob,
-): Promise<NodeRead[]> {
+export function readsOfSiblingOutput(ownFiles: readonly string[], { request, checkout }: BundleJob): NodeRead[] {
   const isAroundSource = (folder: string): boolean => isWithin(folder, request.source);
   const isProject = (folder: string): boolean =>
     checkout.once(["named", folder], () => packageJsonIn(folder).name !== undefined);
@@ -20,5 +17,5 @@ export async function readsOfSiblingOutput(
     if (folder === undefined || isAroundSource(folder)) continue;
     siblings.set(folder, [...(siblings.get(folder) ?? []), relativePath(folder, location)]);
   }
-  return (await Promise.all([...siblings].map(([folder, paths]) => readsOfOutput(folder, paths, checkout)))).flat();
+  return [...siblings].flatMap(([folder, paths]) => readsOfOutput(folder, paths, checkout));
 }

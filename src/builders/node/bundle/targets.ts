@@ -2,10 +2,11 @@ import { basename, dirname, join, resolve } from "node:path";
 import { ruleFor } from "../../../archive/left-out.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { compileKept, compilePatterns } from "../../../archive/patterns.ts";
-import { OWN_NAME, UNKNOWN } from "../../../starts/node/code/paths.ts";
+import { OWN_NAME, UNKNOWN, withPlaceholders } from "../../../starts/node/code/paths.ts";
 import type { RuntimeUse } from "../../../starts/node/code/uses.ts";
-import { commonFolder, isFile, isFolder } from "../../../system/files/lookup.ts";
+import { commonFolder, exists, isFile, isFolder } from "../../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
+import { isClutter } from "../../ignored/rules.ts";
 import { reportLeftOut } from "../../secrets/left-out.ts";
 import type { NodeCheckout, NodeRead } from "../checkout.ts";
 import { NOT_COMPILED, scanLoaded } from "../siblings.ts";
@@ -38,7 +39,10 @@ export function findTargets(
   job: BundleJob,
 ): LoadedFile[] {
   if (use.path === OWN_NAME && importer === outcome.entry) return [];
-  const path = use.path.replace(OWN_NAME, asJavaScript(basename(importer)));
+  const written = use.path.replace(OWN_NAME, asJavaScript(basename(importer)));
+  const isTemplate =
+    withPlaceholders(written) !== written && !exists(resolve(dirname(importer), written.split(UNKNOWN)[0] as string));
+  const path = isTemplate ? withPlaceholders(written) : written;
   const fixed = path.includes(UNKNOWN) ? path.slice(0, path.indexOf(UNKNOWN)).replace(/[^/]*$/, "") : path;
   const location = resolve(dirname(importer), fixed);
   const { packages, checkout } = outcome.lookups;
@@ -104,6 +108,7 @@ function mayShip(location: string, place: string, { pkg, request, context }: Bun
   const path = relativePath(isWithin(request.source, place) ? request.source : context.workspace.root, place);
   if (compilePatterns(pkg.exclude)(path)) return false;
   if ([...context.workspace.ownFiles(), ...context.workspace.varFiles()].includes(place)) return false;
+  if (isClutter(path) && context.scanner.git.outermostIgnored(place) !== undefined) return false;
   const reason = ruleFor(basename(path), path, false)?.reason;
   if (reason === undefined || compileKept(pkg.exclude)(path)) return true;
   if (reason === "env" || reason === "credential") reportLeftOut([{ location, path, reason }], context);

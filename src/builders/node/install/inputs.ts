@@ -25,6 +25,8 @@ export interface InstallRequest {
   /** A bundle may draw on devDependencies. */
   production: boolean;
   options: NodeOptions;
+  /** A bundle's `exclude`. */
+  exclude?: readonly string[];
 }
 
 /** What an install reads besides the lockfile's packages. */

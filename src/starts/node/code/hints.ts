@@ -13,3 +13,8 @@ export function mayHaveUses(text: string): boolean {
 export function mayHaveWorkingPaths(text: string): boolean {
   return /process\.cwd\(|LAMBDA_TASK_ROOT|\/var\/task|\b(readFile|readdir|createReadStream)/.test(text);
 }
+
+/** False for code in which `namedPathsIn` would find nothing that leads to `path`. */
+export function mayName(text: string, path: string): boolean {
+  return text.includes(path.split("/")[0] as string) || /["'`](\.\/)?\*[*.]/.test(text);
+}

@@ -114,3 +114,8 @@ export class Paths {
 function isPlace(value: string): boolean {
   return value.startsWith(LEVEL);
 }
+
+/** Takes what a library fills in, as in `:name.txt`, `{{lng}}.json` or `*.sql`, for `UNKNOWN`. */
+export function withPlaceholders(path: string): string {
+  return path.replace(/\*\*\/|\*|\$?\{+[^}]*\}+|[:%$]\w+|\[\w+\]|<\w+>|__[a-z]+__/g, UNKNOWN).replace(/\0+/g, UNKNOWN);
+}
