@@ -57,6 +57,7 @@ const PACKAGES = [
     optionalDependencies: { speedup: "1.0.0" },
   }),
   published("torn", `require("./lost.js"); module.exports = ${READ}`, {}, { "data.txt": "" }),
+  published("shim", 'module.exports = require("./real.mjs").default', {}, { "real.mjs": "export default 1" }),
   published("broken", 'require("absent")'),
   published(
     "modern",
@@ -277,4 +278,16 @@ NODE_MODULE(answer, Start)`,
     message: expect.stringContaining("Node 22"),
   });
   expect(await resultOf(use("nodejs22.x", true))).toBe(42);
+});
+
+test("a shipped package that requires its own ES module stops the build, until Lambda is told to allow that", async () => {
+  const project = await projectWith(needs("shim"), returning('require("shim")'));
+  expect((await project.use({ external: ["shim"] }).failure()).code).toBe("esm-required");
+  await project
+    .use(
+      { external: ["shim"] },
+      { allow: ["esm-required"], testEnv: { NODE_OPTIONS: "--experimental-require-module" } },
+    )
+    .build();
+  expect((await project.ship(["invoke", "api", "--local"])).stdout.trim()).toBe("1");
 });

@@ -10,7 +10,7 @@ export const DATA_VERSIONS = {
   "@opentelemetry/instrumentation": "0.223.3",
   "@opentelemetry/instrumentation-pg": "0.76.0",
   casbin: "5.51.1",
-  config: "5.0.1",
+  config: "4.4.1",
   convict: "6.2.5",
   "drizzle-orm": "0.45.4",
   ejs: "3.1.10",

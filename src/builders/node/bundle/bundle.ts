@@ -15,7 +15,7 @@ import { describeMessage, MESSAGES_SHOWN } from "./failure.ts";
 import { TYPES_IMPORT } from "./helpers.ts";
 import type { BundleJob } from "./job.ts";
 import { tellOfLeftOut } from "./left-out.ts";
-import { checkLeftToLayers } from "./missing.ts";
+import { checkLeftToLayers, refuseRequiredModules } from "./missing.ts";
 import { type BundlePart, bundleParts, filesOf } from "./parts.ts";
 import { inputsOf } from "./pass.ts";
 import { refuseBundledSecrets } from "./secrets.ts";
@@ -60,6 +60,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
     for (const { outcome, files } of parts) {
       reportWarnings(outcome, job);
       await checkLeftToLayers(outcome, job);
+      await refuseRequiredModules(outcome, job);
       await refuseBundledSecrets(outcome.findings.ownFiles, files, job);
       refuseIgnored(outcome.findings.ownFiles, outcome.own.files, job.pkg, context);
     }

@@ -109,6 +109,27 @@ export async function refuseBrokenPackages(
   }
 }
 
+/** For a shipped package whose CommonJS entry only requires its ES module, as a newer Node allows and Lambda does not. */
+export async function refuseRequiredModules(outcome: BundledEntry, { context }: BundleJob): Promise<void> {
+  const code = "esm-required";
+  const { packages, checkout } = outcome.lookups;
+  for (const each of context.allows(code) ? [] : outcome.findings.externals) {
+    if (formatOfExternal(each, "import", packages) === "esm") continue;
+    const found = fileOfExternal(each, "require", packages);
+    const location = found && join(found.folder, found.path);
+    if (location === undefined || !/require\(["'][^"']+\.mjs["']\)/.test(checkout.textOf(location))) continue;
+    const load = (await loadsOf(location, outcome)).find(
+      ({ specifier, when }) => when === "always" && specifier.endsWith(".mjs"),
+    );
+    if (load === undefined) continue;
+    throw new ShipError({
+      code,
+      message: `${quote(each.specifier)} requires the ES module ${quote(load.specifier)}, which Lambda's Node does not allow by default`,
+      fix: `use an earlier version of it; or set NODE_OPTIONS=--experimental-require-module on the function, and add allow: [${code}]`,
+    });
+  }
+}
+
 /** Whether loading the handler comes to this import, whatever happens. */
 async function isAlwaysReached(target: Omit<BundleImport, "resolved">, outcome: BundledEntry): Promise<boolean> {
   const { graph, pass } = outcome;
