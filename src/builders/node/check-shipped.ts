@@ -1,10 +1,11 @@
 import { posix } from "node:path";
+import { bytesOf } from "../../archive/read-file.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
 import { requireAbi } from "../../starts/node/addon-abi.ts";
 import { FileTree } from "../../starts/node/code/file-tree.ts";
 import { UNKNOWN } from "../../starts/node/code/paths.ts";
 import { usesIn } from "../../starts/node/code/uses.ts";
-import { isListed, isPath, packageNameOf } from "../../starts/node/specifiers.ts";
+import { isGenerated, isListed, isPath, packageNameOf } from "../../starts/node/specifiers.ts";
 import { ShipError } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
@@ -15,6 +16,8 @@ import { entryPathsOf } from "./siblings.ts";
 
 const WRITES =
   /\b(writeFile|copyFile|cp|rename|symlink|mkdir|exec|execFile|spawn)(Sync)?\)?\(|createWriteStream|download/;
+/** What Prisma's own install script writes where it finds no schema. */
+const PRISMA_STUB = "@prisma/client did not initialize yet";
 const HARMLESS_COMMAND = /^(node|echo|printf|true|exit|test|\[)(\s[^>]*)?$|^node (-e|-p|--eval) /;
 
 /** Refuses dependencies that are shipped as folders and would not load on Lambda. */
@@ -27,7 +30,9 @@ export function checkShipped(
   for (const each of packages) {
     if (!context.allows("lockfile-lacks-platform")) requirePlatformPackage(each, target, options);
     if (!context.allows("addon-abi")) requireAbi(each.name, each.files, target);
-    if (each.isInstalled && !context.allows("install-script-needed")) checkInstallScript(each, options, context);
+    if (!each.isInstalled || context.allows("install-script-needed")) continue;
+    requireGenerated(each);
+    checkInstallScript(each, options, context);
   }
 }
 
@@ -47,6 +52,25 @@ function requirePlatformPackage(
     code: "lockfile-lacks-platform",
     message: `${quote(shipped.name)} needs ${quote(wanted[0])} on Lambda, and the lockfile does not install it`,
     fix: "delete the lockfile and node_modules together, install again without omitting optional dependencies, and commit the lockfile",
+  });
+}
+
+/** A client that is generated from the project's schema needs the project's own script. */
+function requireGenerated({ name, files, generated, isOptional }: ShippedPackage): void {
+  const texts = files
+    .filter(({ path }) => /^((client\/)?(index|default))\.js$/.test(path))
+    .map((file) => bytesOf(file).toString());
+  const wanted = texts.flatMap(
+    (text) => /^(?:module\.exports = |\s*\.\.\.)require\(["'](\.\w[^"'/]*)\//m.exec(text)?.[1] ?? [],
+  );
+  const isStub = isGenerated(name) && texts.some((text) => text.includes(PRISMA_STUB));
+  const folder = isStub ? name : isOptional ? undefined : wanted.find((each) => !generated.includes(each));
+  if (folder === undefined) return;
+  const generator = folder === ".prisma" ? "prisma generate" : "<the generator>";
+  throw new ShipError({
+    code: "install-script-needed",
+    message: `the client in ${quote(`node_modules/${folder}`)} has not been generated`,
+    fix: `set build.scripts to true, with "postinstall": "${generator}" in package.json; or generate it into your source with before, and import it from there`,
   });
 }
 

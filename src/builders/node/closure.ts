@@ -1,11 +1,10 @@
 import { basename, dirname, join, posix } from "node:path";
-import { linkFile, type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import { linkFile, type PackageFile } from "../../archive/package-file.ts";
 import { bytesOf } from "../../archive/read-file.ts";
 import { isListed } from "../../starts/node/specifiers.ts";
-import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
 import { ancestors } from "../../system/files/paths.ts";
-import { remember } from "../../system/memo.ts";
+import { oncePer } from "../../system/memo.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { pruned } from "../inputs/package-files.ts";
@@ -13,10 +12,8 @@ import { textOf } from "../inputs/text-files.ts";
 import { moveUnder } from "../layer.ts";
 import type { NodeOptions } from "./install/inputs.ts";
 import type { NodeModules } from "./install/modules.ts";
-import { installScriptOf } from "./install/scripts.ts";
-import { originalsOf } from "./instances.ts";
-import { hasOneInstance } from "./lockfiles/signature.ts";
-import { licenseOf, type PackageJson, parseJson } from "./package-json.ts";
+import { originalsAmong } from "./instances.ts";
+import { type PackageJson, parseJson } from "./package-json.ts";
 import { entryPathsOf, siblingFiles, siblingUnbuilt } from "./siblings.ts";
 
 /** A package to ship, and the folder whose code asks for it. */
@@ -58,7 +55,7 @@ export interface ShippedPackage {
   via: string[];
   /** Its optional dependencies that are not installed. */
   absent: string[];
-  /** The folders that its install script made in node_modules, such as `.prisma`. */
+  /** The folders that a script made for it in node_modules, such as `.prisma`. */
   generated: string[];
 }
 
@@ -121,22 +118,6 @@ export async function collectModules(
   return { files: pruned([...files, ...links], options.prune), packages };
 }
 
-async function originalsAmong(
-  packages: readonly ShippedPackage[],
-  installs: readonly NodeModules[],
-  context: BuildContext,
-): Promise<Originals> {
-  const found = installs
-    .filter(({ lockfile }) => hasOneInstance(lockfile))
-    .flatMap((install) => {
-      const copies = new Map<string, string[]>();
-      for (const { name, place } of packages)
-        if (install.packages.has(place)) remember(copies, name, (): string[] => []).push(place);
-      return [...copies].map(([name, places]) => originalsOf(name, places, install, context));
-    });
-  return new Map((await Promise.all(found)).flat());
-}
-
 function placePackages(
   needs: readonly WantedPackage[],
   installs: readonly NodeModules[],
@@ -196,7 +177,7 @@ function placePackages(
       isOptional: by ? need.isOptional || by.isOptional : need.isDispensable === true,
       via: by ? [...by.via, by.name] : [],
       absent: [],
-      generated: installScriptOf(packageJson) ? generatedFor(files, owner, install) : [],
+      generated: generatedFor(files, owner, install),
     };
     packages.push(shipped);
     const generated = shipped.generated.map((folder) => ({ name: folder, from: location, isOptional: true }));
@@ -211,28 +192,17 @@ function placePackages(
   return { packages, links };
 }
 
-/** `shipped` is what is left of their files after pruning. */
-export function contentsOf(packages: readonly ShippedPackage[], shipped: readonly PackageFile[]): ContainedPackage[] {
-  const kept = new Set(shipped.map(({ path }) => path));
-  return packages.map(({ name, path, packageJson, files, via }) => ({
-    ecosystem: "npm",
-    name: packageJson.name ?? name,
-    version: packageJson.version ?? null,
-    license: licenseOf(packageJson),
-    size: files.reduce((total, file) => total + (kept.has(path + file.path) ? sizeOf(file) : 0), 0),
-    paths: [path.slice(0, -1)],
-    isEmbedded: false,
-    via,
-  }));
-}
-
-/** No package's name starts with a dot, so generators use such names for their output. */
+/** See `isGenerated`. */
 function generatedFor(files: readonly PackageFile[], owner: string, install: NodeModules): string[] {
-  return [...install.packages.keys()]
-    .filter((place) => basename(place).startsWith(".") && dirname(place) === join(owner, "node_modules"))
+  return generatedIn(install)
+    .filter((place) => dirname(place) === join(owner, "node_modules"))
     .map((place) => basename(place))
     .filter((name) => files.some((file) => /\.[cm]?js$/.test(file.path) && bytesOf(file).includes(`${name}/`)));
 }
+
+const generatedIn = oncePer(({ packages }: NodeModules): string[] =>
+  [...packages.keys()].filter((place) => basename(place).startsWith(".")),
+);
 
 function chainOf(placed: Placed): Placed[] {
   return placed.parent ? [placed, ...chainOf(placed.parent)] : [placed];

@@ -1,7 +1,8 @@
+import { remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import type { NodeModules } from "./install/modules.ts";
-import { idsNamed } from "./lockfiles/signature.ts";
+import { hasOneInstance, idsNamed } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
 
 /**
@@ -29,4 +30,21 @@ export async function originalsOf(
     const twins = copies.filter((_, other) => digests[other] === digests[index]);
     return twins.length > 1 ? [[place, twins[0] as string] as [string, string]] : [];
   });
+}
+
+/** For packages that are shipped as folders. */
+export async function originalsAmong(
+  packages: readonly { name: string; place: string }[],
+  installs: readonly NodeModules[],
+  context: BuildContext,
+): Promise<Map<string, string>> {
+  const found = installs
+    .filter(({ lockfile }) => hasOneInstance(lockfile))
+    .flatMap((install) => {
+      const copies = new Map<string, string[]>();
+      for (const { name, place } of packages)
+        if (install.packages.has(place)) remember(copies, name, (): string[] => []).push(place);
+      return [...copies].map(([name, places]) => originalsOf(name, places, install, context));
+    });
+  return new Map((await Promise.all(found)).flat());
 }

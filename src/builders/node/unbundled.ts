@@ -10,7 +10,7 @@ import { mainSourceOf } from "../inputs/main-source.ts";
 import { digestOf } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
 import { NodeCheckout } from "./checkout.ts";
-import { collectModules, contentsOf, wantedBy } from "./closure.ts";
+import { collectModules, wantedBy } from "./closure.ts";
 import { refuseIgnoredInSiblings } from "./ignored.ts";
 import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
 import { Installs } from "./installs.ts";
@@ -18,6 +18,7 @@ import { layerModulesOf, projectOf } from "./layers.ts";
 import { traceShipped } from "./locked-reads.ts";
 import { lockfileMissing } from "./lockfiles/lockfile.ts";
 import { type PackageJson, packageJsonIn } from "./package-json.ts";
+import { contentsOf } from "./shipped-contents.ts";
 import { NOT_SHIPPED } from "./siblings.ts";
 
 /** The source, with its production dependencies as plain folders. */

@@ -11,6 +11,11 @@ export function isListed(patterns: readonly string[], specifier: string): boolea
   return wildcardMatcher(patterns.flatMap((pattern) => [pattern, `${pattern}/*`]))(specifier);
 }
 
+/** As ".prisma/client" is: no package's name starts with a dot, so generators use such folders of node_modules. */
+export function isGenerated(specifier: string): boolean {
+  return /^\.\w/.test(specifier);
+}
+
 export function isPath(specifier: string): boolean {
   return /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
 }

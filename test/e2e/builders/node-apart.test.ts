@@ -58,6 +58,14 @@ const PACKAGES = [
   }),
   published("torn", `require("./lost.js"); module.exports = ${READ}`, {}, { "data.txt": "" }),
   published("shim", 'module.exports = require("./real.mjs").default', {}, { "real.mjs": "export default 1" }),
+  published("client", 'module.exports = {\n  ...require(".prisma/client"),\n}'),
+  published(
+    "stubbed",
+    'module.exports = {\n  ...require(".prisma/client"),\n}',
+    ...postinstall(
+      'const fs = require("fs"); fs.mkdirSync("../.prisma/client", { recursive: true }); fs.writeFileSync("../.prisma/client/index.js", `exports.a = "@prisma/client did not initialize yet"`)',
+    ),
+  ),
   published("broken", 'require("absent")'),
   published(
     "modern",
@@ -291,3 +299,17 @@ test("a shipped package that requires its own ES module stops the build, until L
     .build();
   expect((await project.ship(["invoke", "api", "--local"])).stdout.trim()).toBe("1");
 });
+
+test.each(["client", "stubbed"])(
+  "%s, which is generated from the project's schema, needs the project's own script",
+  async (name) => {
+    const project = await projectWith(needs(name), returning(`require("${name}").a`));
+    const error = { code: "install-script-needed", fix: expect.stringContaining('"postinstall": "prisma generate"') };
+    for (const scripts of [false, true]) expect(await project.use({ scripts }).failure()).toMatchObject(error);
+    const postinstall =
+      "mkdir -p node_modules/.prisma/client && echo exports.a=1 > node_modules/.prisma/client/index.js";
+    expect(
+      await resultOf(project.write({ "api/package.json": json({ ...needs(name), scripts: { postinstall } }) })),
+    ).toBe(1);
+  },
+);

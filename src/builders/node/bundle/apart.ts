@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { packageNameOf } from "../../../starts/node/specifiers.ts";
+import { isGenerated, packageNameOf } from "../../../starts/node/specifiers.ts";
 import { findPackage, wantedBy } from "../closure.ts";
 import { installScriptOf } from "../install/scripts.ts";
 import { lockfileMissing } from "../lockfiles/lockfile.ts";
@@ -36,8 +36,8 @@ export async function findApart(
     const found = [
       ...(await DependencyUses.of(installed.install, job.context).ofFiles(locations, job.context)).values(),
     ];
-    const lacksFile = findings.missing.some(({ importer }) => locations.includes(importer));
-    const reason = reasonFor(installed, found, lacksFile);
+    const lacking = findings.missing.filter(({ importer }) => locations.includes(importer));
+    const reason = reasonFor(installed, found, lacking);
     if (reason !== undefined) reasons.set(installed, hasPlatformAddon(installed, lookups) ? NATIVE : reason);
     loadsByName ||= found.some(({ uses }) => uses.some(({ kind }) => kind === "computed" || kind === "package"));
   }
@@ -75,10 +75,11 @@ export async function findApart(
 function reasonFor(
   { files, packageJson, hasAddon }: InstalledPackage,
   found: readonly FileUses[],
-  lacksFile: boolean,
+  lacking: readonly BundleImport[],
 ): string | undefined {
   if (hasAddon) return NATIVE;
-  if (lacksFile && installScriptOf(packageJson) !== undefined) return "files from its install script";
+  if (lacking.some(({ specifier }) => isGenerated(specifier))) return "generated code";
+  if (lacking.length > 0 && installScriptOf(packageJson) !== undefined) return "files from its install script";
   const hasData = (): boolean => files.some(({ path }) => !NOT_DATA.test(path));
   const uses = found.flatMap(({ uses, asksFirst }) =>
     asksFirst && !hasData() ? uses.filter((use) => use.kind !== "path" || use.path !== "") : uses,
