@@ -40,7 +40,7 @@ export const LOADED_FIRST: readonly string[] =
   );
 
 /** Whether `runtime`, or without one any Python, has the top-level module `name` in its standard library. */
-export function isStandardModule(name: string, runtime?: string): boolean {
+function isStandardModule(name: string, runtime?: string): boolean {
   const minor = Number(runtime?.split(".")[1]);
   const isAbsent = minor < (versionIn(ADDED, name) ?? 0) || minor >= (versionIn(REMOVED, name) ?? Number.NaN);
   return STANDARD_LIBRARY.has(name) && !isAbsent;
