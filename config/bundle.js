@@ -53,7 +53,7 @@ const results = await build([
   bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
   bundle("guard", "src/cli/guard.ts", { external: [resolve("src/index.ts")] }),
   // Only an edited config needs it.
-  bundle("yaml", "node_modules/yaml/browser/index.js"),
+  bundle("yaml", "node_modules/yaml/browser/index.js", { output: { exports: "named" } }),
   bundle("worker", "src/archive/workers/worker.ts", { output: { codeSplitting: false } }),
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));

@@ -62,9 +62,9 @@ export async function benchBundles(workload, rounds) {
   };
   const tools = [...TOOLS];
   const cases = {
-    "shared code edited": [1.2, afterEdit("lib/src/index.ts")],
-    "one handler edited": [4, afterEdit("functions/fn0/index.ts")],
-    "the library's README edited": [5, afterEdit("lib/README.md")],
+    "shared code edited": [1.1, afterEdit("lib/src/index.ts")],
+    "one handler edited": [4.5, afterEdit("functions/fn0/index.ts")],
+    "the library's README edited": [10, afterEdit("lib/README.md")],
     "a development tool added at the root": [
       5,
       async () => {

@@ -5,9 +5,9 @@ import { interleave, measure, megabytes, ratio, seconds, spread } from "./measur
 import { describeFolder, WORKLOADS } from "./workloads.ts";
 
 const TARGETS = {
-  SMALL: { cold: 3 },
-  NODE: { cold: 1.2, "nothing changed": 6, "one file changed": 4 },
-  PY: { cold: 1.8, "nothing changed": 20, "one file changed": 12 },
+  SMALL: { cold: 2.5 },
+  NODE: { cold: 1.5, "nothing changed": 10, "one file changed": 5 },
+  PY: { cold: 2, "nothing changed": 35, "one file changed": 14 },
   MONO: { cold: 2.5, "nothing changed": 6 },
   "MONO shared": { cold: 7 },
 };
@@ -33,9 +33,11 @@ export function editOneFile(project) {
   appendFileSync(project.path("fn0/index.js"), "// edited\n");
 }
 
+// No timed build installs anything, and Node 20 would load a registry's certificates as it starts.
+const WITHOUT_CERTIFICATES = { env: { NODE_EXTRA_CA_CERTS: undefined } };
+
 export function timeBuild(project) {
-  // No timed build installs anything, and Node 20 would load a registry's certificates as it starts.
-  return measure(project, process.execPath, [cliPath, "build"], { env: { NODE_EXTRA_CA_CERTS: undefined } });
+  return measure(project, process.execPath, [cliPath, "build"], WITHOUT_CERTIFICATES);
 }
 
 /** One workload with the local store, beside archive_file and zip -r. */
@@ -49,6 +51,7 @@ export async function benchLocal(workload, rounds) {
     {
       archive: () => measure(project, "terraform", ["plan"], { cwd: "peer" }),
       zip: () => measure(project, "sh", ["-c", zipEach, "sh", ...names]),
+      node: () => measure(project, process.execPath, ["-e", ""], WITHOUT_CERTIFICATES),
       cold: () => timeBuild(project.remove(".lambda-ship", "lambda-ship.auto.tfvars.json")),
       "nothing changed": () => timeBuild(project),
       "one file changed": () => {
@@ -59,7 +62,7 @@ export async function benchLocal(workload, rounds) {
     rounds,
   );
 
-  const { archive, zip, ...ours } = results;
+  const { archive, zip, node, ...ours } = results;
   const times = Object.entries(ours).map(([scenario, result]) => ({
     workload,
     case: scenario,
@@ -68,6 +71,7 @@ export async function benchLocal(workload, rounds) {
     "by round": spread(archive, result),
     target: TARGETS[workload]?.[scenario] ?? "",
     "× `zip -r`": ratio(zip, result),
+    "bare Node's start, times": ratio(result, node),
     "peak memory": megabytes(result.bytes),
   }));
   const total = (pathOf) => names.reduce((sum, name) => sum + statSync(pathOf(name)).size, 0);

@@ -181,6 +181,7 @@ describe("provisioners", () => {
     expect(packages.job.build).toEqual({
       use: "command",
       run: "bash -c 'sh stage.sh'",
+      passEnv: ["*"],
       output: "../staged",
       env: { NAME: "app" },
     });
@@ -221,7 +222,11 @@ describe("provisioners", () => {
       "main.tf": provisioner("deps", "make deps.zip") + layer + zipping("src") + job,
     });
     expect(packages).toEqual({
-      deps: { source: ".", build: { use: "command", run: "make deps.zip", output: "deps.zip" }, layer: true },
+      deps: {
+        source: ".",
+        build: { use: "command", run: "make deps.zip", passEnv: ["*"], output: "deps.zip" },
+        layer: true,
+      },
       job: { source: "src", ...PYTHON, layers: ["deps", "external"] },
     });
     expect(main).not.toContain("null_resource");

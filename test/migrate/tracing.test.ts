@@ -47,7 +47,7 @@ test.each(
   expect(remaining).toEqual([]);
   expect(packages.api.source).toBe("api");
   expect(main).toContain('s3_object_version = var.lambda_artifacts["api"].s3_object_version');
-  expect(main).not.toMatch(/archive_file|aws_s3_object|\.zip|locals|depends_on/);
+  expect(main).not.toMatch(/archive_file|"aws_s3_object"|\.zip|locals|depends_on/);
 });
 
 test("an archive that feeds no Lambda is left alone", async () => {

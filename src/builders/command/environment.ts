@@ -2,6 +2,7 @@ import { currentEnv } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { show } from "../../system/files/lookup.ts";
 import { sha256 } from "../../system/hash.ts";
+import { isNamedAsSecret } from "../../system/secrets.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
 import type { OptionsOf } from "../../workspace/builders/options.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
@@ -35,7 +36,8 @@ const SET_BY_SHELL =
 
 /** All that the command sees, and the names whose values must stay out of our output. */
 export function environmentOf(pkg: SourcePackage, options: Options): { env: NodeJS.ProcessEnv; passed: string[] } {
-  const isPassed = wildcardMatcher(options.passEnv ?? []);
+  // "*" does not say that every value is a secret.
+  const isPassed = wildcardMatcher(options.passEnv?.filter((pattern) => pattern !== "*") ?? []);
   const inherited = Object.entries(currentEnv()).filter(([name]) => isDeclared(name, options));
   const env = {
     ...Object.fromEntries(inherited),
@@ -74,6 +76,16 @@ export function requireDeclaredVariables(options: Options, folder: string, conte
     const isSet = (name: string): boolean => name in currentEnv() && !isAssigned(name, `${options.run}\n${text}`);
     refuse(show(location), variablesOfScript(location, text).filter(isSet), `; or allow: [${code}] to run without it`);
   }
+}
+
+/** The variables from outside that `run`, or a script that it names, may build into its output. */
+export function variablesReadBy(run: string, folder: string): string[] {
+  const inScripts = scriptsOf(run, folder).flatMap(({ location, text }) =>
+    variablesOfScript(location, text).filter((name) => !isAssigned(name, `${run}\n${text}`)),
+  );
+  return [...new Set([...variablesIn(run), ...inScripts])]
+    .filter((name) => !isBase(name.toUpperCase()) && !SET_BY_SHELL.test(name) && !isNamedAsSecret(name))
+    .sort();
 }
 
 function isDeclared(name: string, { env = [], passEnv = [] }: Options): boolean {

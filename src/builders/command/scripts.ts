@@ -14,6 +14,8 @@ const RUNS_FILE =
   /(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:npx\s+|uv\s+run\s+)?(?:(?:ba|z|da)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby)\s+(?:-\S+\s+)*["']?([^\s;&|"']+)|["']?(\.{0,2}\/[^\s;&|"']+|[\w.-]+\/[^\s;&|"']+))/g;
 const RUNS_NPM_SCRIPT = /\b(?:npm\s+run(?:-script)?|(?:pnpm|yarn|bun)(?:\s+run)?)\s+(?:-\S+\s+)*([\w:.-]+)/g;
 
+const CHANGES_FOLDER = /(?:^|[;&|(\n])\s*cd\s+["']?([^\s;&|"']+)/g;
+
 const IN_SHELL = /\$\{?#?([A-Za-z_]\w*)/g;
 const IN_CODE =
   /\b(?:process\.env\??\.|(?:process\.env|environ|ENV)\[["']|(?:environ\.get|getenv|ENV\.fetch)\(\s*["'])(\w+)/g;
@@ -21,16 +23,18 @@ const DESTRUCTURED = /\{([^{}]*)\}\s*=\s*process\.env\b/g;
 
 /** The scripts that a shell line runs in `folder`, also through package.json. */
 export function scriptsOf(line: string, folder: string, seen = new Set<string>()): Script[] {
+  const folderAt = (index: number): string =>
+    [...line.slice(0, index).matchAll(CHANGES_FOLDER)].reduce((from, [, to = ""]) => resolveTyped(from, to), folder);
   const files = [...line.matchAll(RUNS_FILE)]
-    .map(([, interpreted, direct]) => resolveTyped(folder, interpreted ?? (direct as string)))
+    .map(({ 1: interpreted, 2: direct, index }) => resolveTyped(folderAt(index), interpreted ?? (direct as string)))
     .filter(isFile)
     .map((location) => ({ location, text: decodeText(readBytes(location)) }))
     .filter(({ text }) => !text.includes("\0"));
-  const location = join(folder, "package.json");
-  const named = [...line.matchAll(RUNS_NPM_SCRIPT)].flatMap(([, name = ""]) => {
+  const named = [...line.matchAll(RUNS_NPM_SCRIPT)].flatMap(({ 1: name = "", index }) => {
+    const location = join(folderAt(index), "package.json");
     const text = seen.has(name) ? undefined : npmScriptsIn(location)[name];
     seen.add(name);
-    return typeof text === "string" ? [{ location, text }, ...scriptsOf(text, folder, seen)] : [];
+    return typeof text === "string" ? [{ location, text }, ...scriptsOf(text, folderAt(index), seen)] : [];
   });
   return [...files, ...named];
 }

@@ -1,3 +1,5 @@
+import { variablesReadBy } from "../../builders/command/environment.ts";
+
 import { relativePath } from "../../system/files/paths.ts";
 import { shellWord } from "../../system/text.ts";
 import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
@@ -13,14 +15,16 @@ export function commandFor(
 ): Builder {
   const { folder: start } = scripts[0] as Script;
   const env: Record<string, string> = {};
+  const inherited = new Set<string>();
   const lines = scripts.map(({ invocation, folder }) => {
     if (invocation instanceof Unknown) throw refuse(`its command cannot be resolved: ${invocation.reason}`);
     const own = Object.entries(invocation.env);
+    for (const name of variablesReadBy(invocation.run, folder)) if (!(name in invocation.env)) inherited.add(name);
     // `path.cwd` and `abspath` give paths of this machine, so the shell must work them out again.
     const fromHere = (path: string): string => `"$PWD"/${shellWord(relativePath(folder, path))}`.replace(/\/\.$/, "");
-    const exported = own.filter(
-      ([name, value]) => /^\w+$/.test(name) && (value.startsWith(rootModule) || scripts.length > 1),
-    );
+    // `env` holds either values or names.
+    const isShared = scripts.length > 1 || inherited.size > 0;
+    const exported = own.filter(([name, value]) => /^\w+$/.test(name) && (value.startsWith(rootModule) || isShared));
     const prelude = exported.map(
       ([name, value]) => `export ${name}=${value.startsWith(rootModule) ? fromHere(value) : shellWord(value)}`,
     );
@@ -34,5 +38,7 @@ export function commandFor(
   if ([run, ...Object.values(env)].some((text) => text.includes(rootModule))) {
     throw refuse("its command holds an absolute path of this machine");
   }
-  return { use: "command", run, output: relativePath(start, target), ...(Object.keys(env).length > 0 && { env }) };
+  const declared = Object.keys(env).length > 0 ? { env } : inherited.size > 0 && { env: [...inherited] };
+  // A provisioner sees every variable, and nothing shows all that a build tool reads.
+  return { use: "command", run, output: relativePath(start, target), ...declared, passEnv: ["*"] };
 }

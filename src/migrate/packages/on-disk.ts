@@ -8,6 +8,7 @@ import { noteAt } from "../notes.ts";
 import type { Use } from "../trace/use.ts";
 import { adviseOnDependencies, adviseOnOutput } from "./builder-advice.ts";
 import { listSource } from "./contents.ts";
+import { ignoredIn } from "./ignored.ts";
 import { type Draft, Obstacle, type Recipe, runsCommand } from "./recipe.ts";
 
 export interface Reading extends Draft {
@@ -44,6 +45,23 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
     recipe.exclude.push(`!${literalPattern(path)}`);
     const reason = `the package keeps ${quote(path)}, which is committed to git and was in the zip`;
     note(reason, 'if the handler does not load it, remove the "!" from its line in exclude');
+  }
+  const handler = consumer.given("handler");
+  for (const source of recipe.sources) {
+    const { needed, others } = ignoredIn(source, recipe.exclude, typeof handler === "string" ? handler : "");
+    recipe.exclude.push(...needed.map((path) => `!${literalPattern(path)}`));
+    if (needed.length > 0) {
+      note(
+        `the package keeps ${listSome(needed.map(quote), 20)}, which git ignores and the code names`,
+        "a clean clone lacks such files, so commit them, or make them before every build",
+      );
+    }
+    if (others.length > 0) {
+      note(
+        `git ignores ${listSome(others.map(quote), 20)}, which the zip held and no code names, so build stops there`,
+        `add ${others.map((path) => quote(literalPattern(path))).join(", ")} to exclude, with a "!" in front of any that must ship`,
+      );
+    }
   }
   const contents = recipe.sources.map((source) => listSource(source, recipe.exclude));
   const files = contents.flatMap((part) => part.files);

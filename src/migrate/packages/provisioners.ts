@@ -74,7 +74,7 @@ export function takeOverProvisioners(use: Use, draft: Draft, generators: readonl
     first.block,
     undefined,
     reason,
-    "list the files that it reads under build.inputs, and it runs only when they change",
+    "list the files that it reads under build.inputs, and the variables under build.env, and it runs only when they change",
   );
   return { recipe: { ...base, sources: [{ from: folder, to: "" }], build }, replaces, notes: [...draft.notes, note] };
 }

@@ -8,6 +8,7 @@ import type { Dependence } from "../trace/variables.ts";
 import { type Replacement, rewriteArguments } from "./arguments.ts";
 import type { Edits } from "./edits.ts";
 import type { Lock, Locks } from "./locks.ts";
+import { keepsOldVersions, objectionToReplacing } from "./shared.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** A use that has a package. */
@@ -69,8 +70,7 @@ function rewriteBlock(block: Block, uses: NamedUse[], tools: RewriteTools, resul
   result.repeated.push(...repeated);
   result.moved.push(...uses);
   if (isLayer(first.consumer)) {
-    const keepsOld = block.attributes.has("skip_destroy") || block.attributes.has("layer_skip_destroy");
-    const reason = `the next apply publishes a new version of this layer${keepsOld ? "" : ", and deletes the current one"}`;
+    const reason = `the next apply publishes a new version of this layer${keepsOldVersions(block) ? "" : ", and deletes the current one"}`;
     result.notes.push(noteAt(block, undefined, reason));
   }
   if (uses.some(isExternal)) {
@@ -113,7 +113,8 @@ function objectionTo(
   const placeOf = ({ consumer: { scope, address } }: NamedUse): string => `${scope.root.module.dir} ${address}`;
   const names = new Map(uses.map((use) => [placeOf(use), use.name]));
   const torn = uses.find((use) => names.get(placeOf(use)) !== use.name);
-  return torn && { reason: `${torn.consumer.address} has another source in each stack`, fix: undefined };
+  if (torn) return { reason: `${torn.consumer.address} has another source in each stack`, fix: undefined };
+  return isLayer(consumer) ? objectionToReplacing([...served]) : undefined;
 }
 
 function takesOtherSide(instance: Instance, use: Use, { side, node }: Condition): boolean {

@@ -9,6 +9,7 @@ import { contains, type Edits, type Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 import { type Mention, pathMentions, referencesOf } from "./mentions.ts";
 import { keepRepository } from "./repository.ts";
+import { keepObject } from "./shared.ts";
 import { type Removal, removeUnused } from "./unused.ts";
 import type { Want, Wiring } from "./wiring.ts";
 
@@ -79,8 +80,15 @@ export function retire(retirement: Retirement): { remaining: Note[]; notes: Note
       );
     }
   }
-  const deleted = [...retired].filter((block) => isUpload(block) && isGone(block));
-  const notes = deleted.map((block) => noteAt(block, undefined, "the next apply deletes this object from its bucket"));
+  const notes: Note[] = [];
+  for (const block of [...retired].filter((one) => isUpload(one) && isGone(one))) {
+    const byHand = keepObject(block, instances, edits);
+    if (byHand) remaining.push(byHand);
+    else
+      notes.push(
+        noteAt(block, undefined, "a removed block, which needs Terraform 1.7, keeps this object in its bucket"),
+      );
+  }
   for (const mention of mentions) {
     const isRewritten = moved.some(({ consumer }) => consumer.block === mention.module.declared.get(mention.target));
     if (!isRewritten || mention.reference?.names.at(-1) !== "local_filename" || isGone(mention)) continue;

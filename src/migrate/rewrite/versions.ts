@@ -1,10 +1,11 @@
-// Whether a root module's AWS provider has `code_sha256`, which came with 6.27.
+// What a root module's version constraints allow.
 
 import { join } from "node:path";
 import { readIfExists } from "../../system/files/read.ts";
 import type { Module } from "../read/modules.ts";
 
-const FIRST = [6, 27, 0];
+const HAS_CODE_SHA256 = [6, 27, 0];
+const HAS_REMOVED_BLOCKS = [1, 7, 0];
 const LOCKED_VERSION = /^provider\s+"[^"]*\/hashicorp\/aws"\s*\{[^}]*?\bversion\s*=\s*"([^"]*)"/gm;
 /** In `required_providers`, in its older and its JSON form too, and in a provider's block. */
 const CONSTRAINT =
@@ -17,7 +18,16 @@ export function mayHaveNewProvider(lockDir: string, root: Module): boolean {
   // Terragrunt generates the provider's file from the unit, or from the root that it includes.
   const generated = ["terragrunt.hcl", "../root.hcl", "../../root.hcl", "../../../root.hcl"].map(read);
   const constraints = [...textsOf(root), ...generated].flatMap((text) => [...text.matchAll(CONSTRAINT)]);
-  return (locked.length > 0 ? locked : constraints).every(([, text = ""]) => text.split(",").every(allowsFirstOrLater));
+  return allAllow(locked.length > 0 ? locked : constraints, HAS_CODE_SHA256);
+}
+
+export function mayHaveRemovedBlocks(root: Module): boolean {
+  const constraints = textsOf(root).flatMap((text) => [...text.matchAll(/\brequired_version"?\s*[=:]\s*"([^"]*)"/g)]);
+  return allAllow(constraints, HAS_REMOVED_BLOCKS);
+}
+
+function allAllow(constraints: readonly RegExpMatchArray[], first: readonly number[]): boolean {
+  return constraints.every(([, text = ""]) => text.split(",").every((one) => allowsFirstOrLater(one, first)));
 }
 
 function textsOf({ files, unread, blocks }: Module): string[] {
@@ -25,12 +35,12 @@ function textsOf({ files, unread, blocks }: Module): string[] {
   return [...own, ...blocks.flatMap(({ callee }) => (callee ? textsOf(callee) : []))];
 }
 
-function allowsFirstOrLater(constraint: string): boolean {
+function allowsFirstOrLater(constraint: string, first: readonly number[]): boolean {
   const [, operator = "", version] = /^\s*(<=?|>=?|~>|!=|=)?\s*v?(\d+(?:\.\d+)*)/.exec(constraint) ?? [];
   if (version === undefined || [">", ">=", "!="].includes(operator)) return true;
   const parts = version.split(".").map(Number);
   // `~> 6.1` lets the last part grow.
   if (operator === "~>") parts[Math.max(1, parts.length - 1)] = Number.POSITIVE_INFINITY;
-  const order = FIRST.map((part, index) => (parts[index] ?? 0) - part).find((difference) => difference !== 0) ?? 0;
+  const order = first.map((part, index) => (parts[index] ?? 0) - part).find((difference) => difference !== 0) ?? 0;
   return operator === "<" ? order > 0 : order >= 0;
 }
