@@ -50,7 +50,7 @@ export function testHandlers(
   });
 }
 
-function load(pkg: Package, run: ZipRun): Promise<HandlerTest> {
+export function load(pkg: Package, run: ZipRun): Promise<HandlerTest> {
   return withUnzipped(run, async (start) => {
     const outcome = await start();
     const other = otherInterpreter(run.runtime, outcome);
