@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-// From version 22, Node can keep compiled code between runs.
+// For a Node other than the one that made the bytecode: from version 22, it keeps compiled code itself.
 require("node:module").enableCompileCache?.();
-require("../dist/cli.js");
+require("./precompiled.js").load("cli.js");

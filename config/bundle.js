@@ -1,13 +1,15 @@
 // Bundles the library, the CLI and the worker thread into dist/. Code behind a dynamic import loads on demand.
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
+import precompiled from "../bin/precompiled.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const bundle = (name, entry, { external = [], transform = {}, output = {} } = {}) => ({
+const bundle = (name, entry, { external = [], alias = {}, transform = {}, output = {} } = {}) => ({
   input: { [name]: entry },
   platform: "node",
   // Proxy auto-config needs a JavaScript engine of its own, and the AWS CLI does without it too.
@@ -20,6 +22,7 @@ const bundle = (name, entry, { external = [], transform = {}, output = {} } = {}
       // The lock opens too few files to need it, and it patches fs for the whole process.
       "graceful-fs": "node:fs",
       "signal-exit": resolve("config/signal-exit.cjs"),
+      ...alias,
     },
   },
   transform: { target: "node20", ...transform },
@@ -50,7 +53,10 @@ const results = await build([
     },
   }),
   // The CLI loads the library as any other program would.
-  bundle("cli", "src/cli/main.ts", { external: [resolve("src/index.ts")] }),
+  bundle("cli", "src/cli/main.ts", {
+    external: [resolve("src/index.ts")],
+    alias: { "node:child_process": resolve("config/child-process.cjs") },
+  }),
   bundle("guard", "src/cli/guard.ts", { external: [resolve("src/index.ts")] }),
   // Only an edited config needs it.
   bundle("yaml", "node_modules/yaml/browser/index.js", { output: { exports: "named" } }),
@@ -58,6 +64,15 @@ const results = await build([
 ]);
 const modules = results.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
 writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs", imports: { "#dist/*": "./*" } }));
+
+mkdirSync(precompiled.bytecode);
+for (const name of readdirSync("dist").filter((file) => file.endsWith(".js") && file !== "worker.js")) {
+  // V8 would otherwise leave each function to be compiled at its first call.
+  setFlagsFromString("--no-lazy");
+  const script = precompiled.compile(name);
+  setFlagsFromString("--lazy");
+  writeFileSync(join(precompiled.bytecode, name), script.createCachedData());
+}
 
 const hclGrammar = "node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm";
 const assets = ["node_modules/web-tree-sitter/web-tree-sitter.wasm", hclGrammar];

@@ -1,4 +1,4 @@
-// npm run bench [-- --rounds N] [--table local|bundles|s3|runner|dev|up|trips|large] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|uv|s3|runner|dev|up|trips|large] [WORKLOAD...]
 
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
@@ -13,6 +13,7 @@ import { table } from "./measure.ts";
 import { benchHistory, benchRoundTrips } from "./round-trips.ts";
 import { benchS3 } from "./s3.ts";
 import { benchRollback, benchUp } from "./up.ts";
+import { benchUvWorkspace } from "./uv-workspace.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const { values, positionals } = parseArgs({
@@ -42,6 +43,9 @@ peerRows.forEach(table("Workloads and peers"));
 
 const bundleRow = table("Bundles, local store");
 for (const name of chosen("bundles", ["TS"])) (await bench(benchBundles, name)).forEach(bundleRow);
+
+const uvRow = table("A uv workspace with a folder of wheels, local store");
+for (const name of chosen("uv", ["10", "100"])) uvRow(await bench(benchUvWorkspace, name));
 
 const s3Row = table("S3 store");
 for (const name of chosen("s3", ["SMALL", "NODE", "PY"])) (await bench(benchS3, name)).forEach(s3Row);

@@ -53,6 +53,22 @@ test("installed from npm pack, it builds the example, and a typed script deploys
   await expectLive(moto, "prod-api", user.tfvars("lambda-ship.prod.tfvars.json").api);
 });
 
+test("this Node accepts the saved bytecode, and a Node that has none builds the same", async () => {
+  const accepted = `const { bytecode, compile } = require("./bin/precompiled.js");
+    console.log(!compile("index.js", fs.readFileSync(bytecode + "/index.js")).cachedDataRejected)`;
+  expect(await succeed("node", ["-e", accepted], { cwd: checkout })).toBe("true\n");
+
+  const other = new Project({});
+  for (const part of ["bin", "dist", "package.json"])
+    cpSync(join(checkout, part), other.path(part), {
+      recursive: true,
+      filter: (path) => !/bytecode|\.map$/.test(path),
+    });
+  const user = new Project({ "api/app.py": code(1) }).configure({ packages: { api: { source: "api" } } });
+  await user.exec("node", [other.path("bin/lambda-ship.js"), "build"]);
+  expect((await user.build()).packages.api.status).toBe("unchanged");
+});
+
 longTest("installed from a git URL, it builds", async () => {
   await installAndBuild(`git+file://${source.dir}`);
 });
