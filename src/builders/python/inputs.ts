@@ -5,6 +5,7 @@ import { namesIn } from "../../archive/reads/disk.ts";
 import { rememberWithReads } from "../../archive/reads/log.ts";
 import { currentEnv } from "../../system/context.ts";
 import { isFile, isFolder } from "../../system/files/lookup.ts";
+import { displayPath } from "../../system/files/paths.ts";
 import { oncePer, remember } from "../../system/memo.ts";
 import type { BuildContext } from "../builder.ts";
 import { scanWithoutClutter } from "../ignored/sources.ts";
@@ -77,6 +78,7 @@ export class InstallerInputs {
   readonly #context: BuildContext;
   readonly #values: unknown[] = [];
   readonly #fileLists: PackageFile[][] = [];
+  #hasNoIndex = false;
 
   constructor(context: BuildContext) {
     this.#context = context;
@@ -95,6 +97,7 @@ export class InstallerInputs {
       this.addPath(requirement.location);
     } else {
       this.addValue(requirement, variables);
+      this.#hasNoIndex ||= requirement.kind === "option" && requirement.line === "--no-index";
       if (requirement.kind === "git") this.#addVersionVariables();
       if ("ref" in requirement && !/^[\da-f]{40}$/.test(requirement.ref))
         this.gaps.push("a requirement names a branch or tag of git, which can move");
@@ -124,6 +127,7 @@ export class InstallerInputs {
       this.addValue(url.replace(/\/$/, ""), variables);
       return;
     }
+    if (this.#hasNoIndex && !flat) return;
     const location = fileURLToPath(url);
     this.archives.add(location);
     const { archives, hasPage } = rememberWithReads(
@@ -137,7 +141,7 @@ export class InstallerInputs {
       },
     );
     this.#addArchives(archives);
-    if (hasPage) this.gaps.push("a local index has a page, which can link to anything");
+    if (hasPage) this.gaps.push(`the index in ${displayPath(location)} has a page, which can link to anything`);
   }
 
   async identity(): Promise<unknown> {

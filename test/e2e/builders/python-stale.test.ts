@@ -77,6 +77,16 @@ test("a wheel that is rebuilt under the same version ships, and its folder does 
   }
 });
 
+test("a machine's local index is no input where the requirements say --no-index", async () => {
+  const project = projectOf({ "api/requirements.txt": "--no-index\n--find-links wheels\nlib==1.0" }, offlineMachine());
+  await project.write(under("api/wheels", await moduleWheel("lib", "1.0"))).write({ "simple/lib/index.html": "" });
+  const env = { UV_INDEX: `file://${project.path("simple")}` };
+  const said = async () => Object.values(await project.ship(["build"], { env })).join("\n");
+  expect(await said()).toMatch(/^(?!.*cannot see).*Wrote/s);
+  project.write({ "api/requirements.txt": "--find-links wheels\nlib==1.0" });
+  expect(await said()).toContain("the index in simple has a page");
+});
+
 test("packages with the same requirements get the wheels that their own uv.toml names", async () => {
   const project = projectOf({}, offlineMachine({ UV_DEFAULT_INDEX: undefined }), {
     a: { source: "a" },
