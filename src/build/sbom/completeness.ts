@@ -11,12 +11,13 @@ type File = ZipListing["files"][number];
 
 const COMPILED_OR_PACKED = /\.(jar|war|class|dll|so(\.\d+)*|node|wasm|whl|egg|gem|gemspec|zip|pyz|tgz|tar(\.\w+)?)$/i;
 const PROGRAM = /(^|\/)bootstrap$|(^|\/)(bin|extensions)\/[^/.]+$/;
+const DEPS_JSON = /\.deps\.json$/;
 const JAVASCRIPT = /\.[cm]?js$/;
 /** Beyond this, a program is no shell script, and a JavaScript file is probably a bundle. */
 const MAX_HANDWRITTEN_BYTES = 100_000;
 
 /** The builders that report all the dependencies that they ship. `files` ships only those that describe themselves. */
-const OWN_BUILDERS = ["files", "node", "python", "go"];
+const OWN_BUILDERS = ["files", "node", "python", "go", "maven"];
 
 /** Why the zip may hold more of other people's code than is listed. Undefined if nothing suggests so. */
 export function whyIncomplete(zip: ZipListing, builder: string | undefined): string | undefined {
@@ -27,11 +28,15 @@ export function whyIncomplete(zip: ZipListing, builder: string | undefined): str
   const isOwnBuild = OWN_BUILDERS.includes(builder ?? "");
   const mayBeBundle = ({ path, size }: File): boolean =>
     JAVASCRIPT.test(path) && builder !== "node" && (!isOwnBuild || size > MAX_HANDWRITTEN_BYTES);
-  const unknown = withoutOwner(zip).filter((file) => isOpaque(file) || mayBeBundle(file));
+  const assemblies = zip.files.flatMap(({ path }) => (DEPS_JSON.test(path) ? path.replace(DEPS_JSON, ".dll") : []));
+  // Maven and .NET name every dependency, so what remains is the function's own.
+  const isOwnCode = ({ path }: File): boolean =>
+    assemblies.includes(path) || (builder === "maven" && zip.hasRecord && path.endsWith(".class"));
+  const unknown = withoutOwner(zip).filter((file) => (isOpaque(file) && !isOwnCode(file)) || mayBeBundle(file));
   if (unknown.length > 0) return `what is in ${listSome(unknown.map(({ path }) => quote(path)))} cannot be told`;
 
   const isMadeElsewhere = builder === "command" || builder === "archive";
-  return isMadeElsewhere && zip.dependencies.length === 0
+  return isMadeElsewhere && zip.dependencies.length + assemblies.length === 0
     ? "another tool made its files, and they do not say what they hold"
     : undefined;
 }

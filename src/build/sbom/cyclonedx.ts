@@ -93,7 +93,10 @@ function libraryComponents(packages: readonly DescribedPackage[]): SbomComponent
 }
 
 function purlOf({ ecosystem, name, version }: ContainedPackage): string {
-  const path = name.split("/").map(encodeURIComponent).join("/");
+  const path = name
+    .split(ecosystem === "maven" ? ":" : "/")
+    .map(encodeURIComponent)
+    .join("/");
   // Advisories number Go's standard library without its "go".
   const number = ecosystem === "golang" ? version?.replace(/^go/, "") : version;
   return `pkg:${ecosystem}/${path}${number ? `@${encodeURIComponent(number)}` : ""}`;

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
-import { type PackageFile, sizeOf } from "../../archive/package-file.ts";
+import type { PackageFile } from "../../archive/package-file.ts";
 import { bytesOf } from "../../archive/read-file.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
+import { addFiles } from "./owners.ts";
 import { waysThrough } from "./ways.ts";
 
 interface Wheel extends ContainedPackage {
@@ -72,21 +73,6 @@ function describe(metadata: PackageFile): Wheel {
 
 function normalized(requirement: string): string {
   return (/^[\w.-]*/.exec(requirement)?.[0] ?? "").toLowerCase().replace(/[-_.]+/g, "-");
-}
-
-/** Gives each wheel its size, and as its paths the highest folders that hold nothing else. */
-function addFiles(files: readonly PackageFile[], ownerOf: (path: string) => Wheel | undefined): void {
-  const soleOwners = new Map<string, Wheel | undefined>();
-  for (const file of files) {
-    const owner = ownerOf(file.path);
-    if (owner) owner.size += sizeOf(file);
-    for (let path = file.path; path !== "."; path = posix.dirname(path)) {
-      const isKnown = soleOwners.has(path);
-      if (isKnown && [owner, undefined].includes(soleOwners.get(path))) break;
-      soleOwners.set(path, isKnown ? undefined : owner);
-    }
-  }
-  for (const [path, owner] of soleOwners) if (soleOwners.get(posix.dirname(path)) !== owner) owner?.paths.push(path);
 }
 
 /** A file that imports each top-level module. */

@@ -5,7 +5,7 @@ import { readRecord, writeRecord } from "./record.ts";
 /** A dependency that is in a zip. Spelled out, since the library's declarations must not need zod. */
 export interface ContainedPackage {
   /** The type of its package URL. */
-  ecosystem: "npm" | "pypi" | "golang";
+  ecosystem: "npm" | "pypi" | "golang" | "maven" | "nuget" | "gem";
   name: string;
   version: string | null;
   /** As the package declares it, which need not be an SPDX expression. */
@@ -20,7 +20,7 @@ export interface ContainedPackage {
 }
 
 const packageSchema: z.ZodMiniType<ContainedPackage> = z.object({
-  ecosystem: z.enum(["npm", "pypi", "golang"]),
+  ecosystem: z.enum(["npm", "pypi", "golang", "maven", "nuget", "gem"]),
   name: z.string(),
   version: z.nullable(z.string()),
   license: z.nullable(z.string()),
