@@ -1,16 +1,24 @@
 import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import type { Manifest } from "../archive/manifest/manifest.ts";
-import { familyOf } from "../aws/lambda/runtimes.ts";
+import { familyOf, type RuntimeFamily } from "../aws/lambda/runtimes.ts";
 import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import type { WarningCode } from "../system/codes.ts";
 import type { ZipPackage } from "../workspace/workspace.ts";
-import type { StartContext } from "./examination.ts";
+import type { Examination, StartContext } from "./examination.ts";
 import { BOOTSTRAP } from "./handlers.ts";
 
 interface StartReport {
   needs: Need[];
   warnings: BuildWarning[];
 }
+
+type HandlerCheck = (exam: Examination, handler: string, runtime: string) => void | Promise<void>;
+
+const HANDLER_CHECKS: Partial<Record<RuntimeFamily, () => Promise<HandlerCheck>>> = {
+  java: async () => (await import("./java.ts")).checkJavaHandler,
+  dotnet: async () => (await import("./dotnet.ts")).checkDotnetHandler,
+  ruby: async () => (await import("./ruby.ts")).checkRubyHandler,
+};
 
 /** Refuses code other than Node's that could not start whatever its layers are, and says what it needs of them. */
 export async function examine(
@@ -21,11 +29,11 @@ export async function examine(
   const { runtime = "", handler, architecture, layer } = pkg.target;
   const hasBinaries = entries.some(({ format }) => format === `linux-${architecture}`);
   const isPython = /^python3\.\d+$/.test(runtime) && (handler !== undefined || hasBinaries);
-  const javaHandler = familyOf(runtime) === "java" ? handler : undefined;
   const family = familyOf(runtime);
+  const loadHandlerCheck = handler === undefined ? undefined : family && HANDLER_CHECKS[family];
   const hasVersionedFolders = family === "ruby" || (family === "python" && layer);
   const lacksBootstrap = family === "provided" && !layer && !entries.some(({ path }) => path === BOOTSTRAP);
-  if (!hasBinaries && !isPython && javaHandler === undefined && !hasVersionedFolders && !lacksBootstrap) return [];
+  if (!hasBinaries && !isPython && !loadHandlerCheck && !hasVersionedFolders && !lacksBootstrap) return [];
   const known = recallNeeds(pkg, digest, context);
   if (known) return known;
 
@@ -34,7 +42,7 @@ export async function examine(
   if (lacksBootstrap) (await import("./layout.ts")).needBootstrap(exam);
   if (hasBinaries) await (await import("./native/check.ts")).checkLinkage(exam);
   if (isPython) await (await import("./python/check.ts")).checkPython(exam, runtime);
-  if (javaHandler) await (await import("./java.ts")).checkJavaHandler(exam, javaHandler);
+  if (loadHandlerCheck) await (await loadHandlerCheck())(exam, handler as string, runtime);
   exam.readings.save();
   const findings = { needs: exam.needs, warnings: exam.warnings };
   if (exam.isComplete) context.cache.write(...entryOf(pkg, digest), findings);

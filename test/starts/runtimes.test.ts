@@ -23,6 +23,13 @@ const zod = {
 };
 const requests = { "app.py": `import requests\n${HANDLER}`, "requirements.txt": "\ufeffRequests==2.32\r\n" };
 const sitePackages = (version) => ({ [`python/lib/python${version}/site-packages/a.py`]: "" });
+const RUBY = "def handler(event:, context:) end";
+const assembly = (version, names) => {
+  const name = `.NETCoreApp,Version=v${version}.0`;
+  const targets = { [name]: { "Base/1.0.0": { runtime: { "lib/net8.0/Base.dll": {} } } } };
+  const deps = { runtimeTarget: { name }, targets, libraries: { "Base/1.0.0": { type: "package" } } };
+  return { "Shop.dll": names, "Shop.deps.json": JSON.stringify(deps) };
+};
 const gems = (version) => ({ [`vendor/bundle/ruby/${version}/gems/a-1/a.rb`]: "" });
 
 // biome-ignore format: a table
@@ -49,9 +56,18 @@ test.each([
   ["a .NET handler without its assembly", dotnet, { "publish/Shop.dll": "" }, "handler-missing"],
   ["a .NET handler with its assembly", dotnet, { "Shop.dll": "" }, "built"],
   ["a native .NET program", { ...dotnet, handler: "Shop" }, { Shop: elf("x86_64") }, "built"],
-  ["gems for another Ruby", ruby, { "app.rb": "", ...gems("3.1.0") }, "runtime-mismatch"],
+  ["an assembly with the handler", dotnet, assembly(8, "Api\0Handle\0"), "built"],
+  ["an assembly for a later .NET", dotnet, assembly(9, "Api\0Handle\0"), "runtime-mismatch"],
+  ["an assembly without the class", dotnet, assembly(8, "Function\0Handle\0"), "handler-not-exported"],
+  ["an assembly without the method", dotnet, { ...assembly(8, "Api\0Handler\0"), "Base.dll": "" }, "handler-not-exported"],
+  ["an assembly that inherits the method", dotnet, { ...assembly(8, "Api\0"), "Base.dll": "Handle\0" }, "built"],
+  ["an assembly whose base may be in a layer", dotnet, assembly(8, "Api\0"), "built"],
+  ["a Ruby file without the method", ruby, { "app.rb": "def lambda_handler(event:, context:) end" }, "handler-not-exported"],
+  ["a Ruby method in another file", ruby, { "app.rb": 'require "./more"', "more.rb": RUBY }, "built"],
+  ["a Ruby method that a layer may have", { ...ruby, layers: ["external"] }, { "app.rb": 'require "more"' }, "built"],
+  ["gems for another Ruby", ruby, { "app.rb": RUBY, ...gems("3.1.0") }, "runtime-mismatch"],
   ["a layer of gems for another Ruby", { runtime: "ruby3.4", layer: true }, gems("3.1.0"), "runtime-mismatch"],
-  ["gems for its Ruby", ruby, { "app.rb": "", ...gems("3.4.0") }, "built"],
+  ["gems for its Ruby", ruby, { "app.rb": RUBY, ...gems("3.4.0") }, "built"],
 ])("%s", async (_name, pkg, files, outcome) => {
   expect(await outcomeOf(pkg, files)).toBe(outcome);
 });
