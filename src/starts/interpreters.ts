@@ -1,7 +1,7 @@
-// Finds this machine's Node or Python for a runtime.
+// Finds this machine's Node, Python or Java for a runtime.
 
 import { realpathSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { type CallContext, currentContext, currentEnv, workingFolder } from "../system/context.ts";
 import { codeOf } from "../system/errors.ts";
 import { programsOnPath, runSubprocess } from "../system/subprocess.ts";
@@ -63,6 +63,19 @@ export async function findPython(runtime: string): Promise<Python | undefined> {
   return (managed && (await choose<Python>([managed], args, version))) || found;
 }
 
+/** The runtime's JDK if JAVA_HOME or PATH has it, else the latest. Only one of 11 or later can run our client's source. */
+export async function findJava(runtime: string): Promise<Interpreter | undefined> {
+  const { JAVA_HOME } = currentEnv();
+  const found: Interpreter[] = [];
+  for (const path of [...(JAVA_HOME ? [join(JAVA_HOME, "bin", "java")] : []), ...programsOnPath("java")]) {
+    const compiler = await lastLineOf(path, ["--describe-module", "jdk.compiler"], /^jdk\.compiler@/);
+    const version = Number(/@(\d+)/.exec(compiler ?? "")?.[1]);
+    if (version >= 11) found.push({ path, version: String(version) });
+    if (String(version) === versionOf(runtime)) return found.at(-1);
+  }
+  return found.sort((a, b) => Number(b.version) - Number(a.version))[0];
+}
+
 /** The first that has `version`, else the first that works. */
 async function choose<T extends Interpreter>(
   programs: Iterable<string>,
@@ -80,7 +93,7 @@ async function choose<T extends Interpreter>(
 }
 
 /** Undefined if the program is missing or fails, as a version manager's shim does. Asked once in a call. */
-function lastLineOf(command: string, args: readonly string[]): Promise<string | undefined> {
+function lastLineOf(command: string, args: readonly string[], pattern = /^/): Promise<string | undefined> {
   const answers = answersByCall.get(currentContext()) ?? new Map<string, Promise<string | undefined>>();
   answersByCall.set(currentContext(), answers);
   const key = [command, ...args].join("\0");
@@ -88,7 +101,13 @@ function lastLineOf(command: string, args: readonly string[]): Promise<string | 
   const answer =
     answers.get(key) ??
     runSubprocess({ command, args, cwd: workingFolder(), env, timeoutSeconds: 60 }).then(
-      ({ status, output }) => (status === 0 ? output.trim().split(/\r?\n/).at(-1) : undefined),
+      ({ status, output }) =>
+        status === 0
+          ? output
+              .trim()
+              .split(/\r?\n/)
+              .findLast((line) => pattern.test(line))
+          : undefined,
       (error: unknown) => (codeOf(error) === "ENOENT" ? undefined : Promise.reject(error)),
     );
   answers.set(key, answer);

@@ -12,18 +12,20 @@ import { needsVariables } from "./variables.ts";
 
 const MISSING_MODULE = /(?:Cannot find (?:module|package)|No module named) '([^']+)'/;
 const MISSING_FROM_ZIP =
-  /Cannot find (module|package)|No module named|cannot open shared object file|InvalidEntrypoint/;
+  /Cannot find (module|package)|No module named|cannot open shared object file|InvalidEntrypoint|ClassNotFoundException|NoClassDefFoundError/;
 const FAULT_IN_CODE =
   /^Runtime\.(UserCodeSyntaxError|HandlerNotFound|MalformedHandlerName|CallbackHandlerDeprecated|HandlerUnusable)/;
 const FAULT_OF_ITS_OWN = /^(ReferenceError|ZeroDivisionError)/;
 const NODE_SDK = /^@aws-sdk\/(client-|lib-|s3-|util-dynamodb|credential-provider|rds-signer|cloudfront-signer)/;
+const JAVA_CORE = /NoClassDefFoundError: com\/amazonaws\/services\/lambda\/runtime\/\w+$/;
 const NEEDS_CREDENTIALS =
-  /CredentialsProviderError|NoCredentialsError|Unable to locate credentials|Missing credentials|NoCredentialProviders|failed to (refresh cached|retrieve) credentials/;
+  /CredentialsProviderError|NoCredentialsError|Unable to locate credentials|Missing credentials|NoCredentialProviders|failed to (refresh cached|retrieve) credentials|Unable to load (AWS )?credentials/;
 const NEEDS_SERVER =
-  /ECONNREFUSED|Connection refused|Could not connect to the endpoint|no such host|could not translate host name|failed to resolve host|\bENOTFOUND|EAI_AGAIN|dns error/i;
+  /ECONNREFUSED|Connection refused|Could not connect to the endpoint|no such host|could not translate host name|failed to resolve host|\bENOTFOUND|EAI_AGAIN|dns error|UnknownHostException|UnresolvedAddressException/i;
 const DEPENDS_ON_VERSION = {
   node: /NODE_MODULE_VERSION|undefined symbol|SyntaxError|is not a (function|constructor)|built-in module|\b([A-Z]\w+|navigator) is not defined/,
   python: /SyntaxError|ImportModuleError|^(TypeError|AttributeError)/,
+  java: /UnsupportedClassVersionError|InaccessibleObjectException|(NoSuchMethod|NoClassDefFound)Error: .*\b(javax?|jdk|sun)[./]/,
 };
 /** With the minor version of Python that brought each. */
 const LATER_BUILTINS: Record<string, number> = {
@@ -79,6 +81,7 @@ function lacksWhatLambdaHas({ target: { runtime = "" }, layers }: Package, failu
       ? isRuntimeModule(name ?? "", runtime)
       : (runtime === "nodejs16.x" ? /^aws-sdk(\/|$)/ : NODE_SDK).test(name ?? "");
   if (name && isInRuntime) return `it imports ${quote(name)}, which the runtime has and this machine lacks`;
+  if (JAVA_CORE.test(failure)) return "it uses aws-lambda-java-core, which the runtime has and its zip lacks";
   if (/version `GLIBC_[\d.]+' not found/.test(failure)) return "this machine's glibc is too old for its native code";
   const library = /(\S+): cannot open shared object file/.exec(failure)?.[1];
   if (library && hasLibrary(runtime, library))
@@ -113,5 +116,6 @@ function needsLaterName(runtime: string, outcome: RunOutcome): boolean {
 /** "ran on Node 20, and the runtime is nodejs22.x"; undefined if it ran on the runtime's version. */
 export function otherInterpreter(runtime: string, { interpreterVersion }: RunOutcome): string | undefined {
   if (interpreterVersion === undefined || interpreterVersion === versionOf(runtime)) return undefined;
-  return `ran on ${familyOf(runtime) === "node" ? "Node" : "Python"} ${interpreterVersion}, and the runtime is ${runtime}`;
+  const language = familyOf(runtime)?.replace(/^./, (first) => first.toUpperCase());
+  return `ran on ${language} ${interpreterVersion}, and the runtime is ${runtime}`;
 }

@@ -1,13 +1,14 @@
 // How each runtime is started, in a folder that is laid out as Lambda's root is.
 
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { familyOf } from "../../aws/lambda/runtimes.ts";
 import { currentEnv, type Variables } from "../../system/context.ts";
 import { ShipError } from "../../system/errors.ts";
 import { distFile } from "../../system/files/paths.ts";
 import { hasScriptHandler } from "../handlers.ts";
-import { findNode, findPython, type Interpreter, versionOf } from "../interpreters.ts";
+import { findJava, findNode, findPython, type Interpreter, versionOf } from "../interpreters.ts";
 import { ADDED_BY_LAMBDA } from "../python/runtime-modules.ts";
 
 export interface LocalFunction {
@@ -17,7 +18,7 @@ export interface LocalFunction {
   name?: string | undefined;
   /** Set over Lambda's own variables. */
   env?: Variables | undefined;
-  /** Let Node and Python reach only this machine. */
+  /** Let Node, Python and Java reach only this machine. */
   offline?: boolean | undefined;
   /** Where to look for the AWS SDK that the Node runtime has. */
   sdkFolder?: string | undefined;
@@ -50,7 +51,7 @@ export function cannotRun(message: string, fix: string): ShipError {
 export function requireRunnable({ runtime, handler }: LocalFunction): void {
   const family = familyOf(runtime);
   if (family === "provided") return;
-  if (family !== "node" && family !== "python")
+  if (family !== "node" && family !== "python" && family !== "java")
     throw cannotRun(`${runtime} does not run locally`, "deploy it, and invoke the function");
   if (handler === undefined) throw cannotRun("the config gives no handler", "set the package's handler");
   if (hasScriptHandler({ handler, runtime }))
@@ -58,7 +59,7 @@ export function requireRunnable({ runtime, handler }: LocalFunction): void {
 }
 
 export async function prepareLaunch(fn: LocalFunction, folders: RunFolders): Promise<Launch> {
-  const start = { node: launchNode, python: launchPython, provided: launchBootstrap };
+  const start = { node: launchNode, python: launchPython, java: launchJava, provided: launchBootstrap };
   const launch = await start[familyOf(fn.runtime) as keyof typeof start](fn, folders);
   return { ...launch, env: { ...lambdaVariables(fn, folders, launch), ...launch.env, ...fn.env } };
 }
@@ -97,6 +98,32 @@ async function launchPython({ runtime, offline }: LocalFunction, folders: RunFol
     args: ["-S", "-u", "-B", distFile("client.py"), JSON.stringify(settings)],
     env: { PYTHONUTF8: "1" },
     interpreter: python,
+  };
+}
+
+async function launchJava({ runtime, env, offline = false }: LocalFunction, folders: RunFolders): Promise<Launch> {
+  const java = await findJava(runtime);
+  if (java === undefined)
+    throw cannotRun("there is no JDK of version 11 or later", "install one, and put it on PATH or set JAVA_HOME");
+  const { root, task, opt, notes } = folders;
+  const hosts = join(root, "hosts");
+  writeFileSync(hosts, `127.0.0.1 localhost ${hostname()}\n`);
+  return {
+    command: java.path,
+    args: [
+      ...["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"],
+      // Java does not take these from its variables.
+      ...[
+        `-Djava.io.tmpdir=${join(root, "tmp")}`,
+        `-Duser.home=${env?.HOME ?? env?.USERPROFILE ?? join(root, "home")}`,
+      ],
+      // By default it is the working folder, whose classes would then not see the jars.
+      ...["--class-path", join(root, "home")],
+      ...(offline ? [`-Djdk.net.hosts.file=${hosts}`] : []),
+      ...[distFile("Client.java"), task, opt, notes, String(offline)],
+    ],
+    env: {},
+    interpreter: java,
   };
 }
 

@@ -35,7 +35,7 @@ export interface RunOutcome {
   /** From the start of the process. Undefined if it did not load. */
   initMs: number | undefined;
   durationMs: number | undefined;
-  /** Of the Node or Python that ran it. */
+  /** Of the Node, Python or Java that ran it. */
   interpreterVersion: string | undefined;
   hasNativeCode: boolean;
   /** What it could not have here: unset variables, hosts, files that it named by their paths on Lambda, and names in annotations. */

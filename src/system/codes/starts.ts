@@ -30,7 +30,7 @@ export const WARNINGS = {
   "handler-not-exported": "The handler's file computes its exports, so it may lack the handler.",
   "install-script-skipped": "A dependency's install script was not run.",
   "library-missing": "A binary needs a library that is not in the package, its layers or the runtime.",
-  "other-interpreter": "The handler ran on another version of Node or Python than the runtime's.",
+  "other-interpreter": "The handler ran on another version of Node, Python or Java than the runtime's.",
   "python-abi": "A Python extension is built for another version of Python, and the code may do without it.",
   "python-unchecked": "This machine has no Python that can read the handler's code.",
   "unlocked-dependencies": "No lockfile accounts for a dependency, so the package is bundled in every build.",
