@@ -10,6 +10,7 @@ const BUILDERS: { [Use in BuildOptions["use"]]: Builder<OptionsOf<Use>> } = {
   },
   files: { load: async () => (await import("./files/build.ts")).prepareFiles },
   go: { load: async () => (await import("./go/build.ts")).prepareGo },
+  maven: { load: async () => (await import("./maven/build.ts")).prepareMaven },
   // The bundles that are under way together share one pass of esbuild.
   node: { load: async () => (await import("./node/build.ts")).prepareNode, atOnce: 32 },
   python: { load: async () => (await import("./python/build.ts")).preparePython },

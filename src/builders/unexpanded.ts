@@ -14,6 +14,7 @@ export function refuseUnexpanded({ sources, build }: SourcePackage, context: Bui
     content: sources.flatMap((source) => ("content" in source ? source.content : [])),
     "build.define": build.use === "node" ? values(build.define) : [],
     "build.env": build.use === "command" ? values(build.env) : [],
+    "build.args": build.use === "maven" ? (build.args ?? []) : [],
     "build.ldflags": build.use === "go" ? [build.ldflags ?? ""] : [],
   };
   for (const [place, texts] of Object.entries(places)) {

@@ -25,11 +25,14 @@ install_mirror() {
   printf 'provider_installation {\n  filesystem_mirror {\n    path = "%s"\n  }\n}\n' "$rig/mirror" >"$rig/terraformrc"
 }
 
-# Each script in tools/ fills the folder that it is given, and runs again when its text changes.
+# Each script in tools/ fills the folder that it is given, and runs again when its text changes. A *.long.sh is
+# only for npm run test:all.
 install_tools() {
   for script in "$(dirname "$0")"/tools/*.sh; do
     [ -f "$script" ] || continue
-    folder="$rig/tools/$(basename "$script" .sh)"
+    [[ $script != *.long.sh || -n ${LAMBDA_SHIP_ALL_TESTS:-} ]] || continue
+    name="$(basename "$script")"
+    folder="$rig/tools/${name%%.*}"
     cmp -s "$script" "$folder/installed" && continue
     echo "Installing test tools into $folder" >&2
     rm -rf "$folder" && mkdir -p "$folder"

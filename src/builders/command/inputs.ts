@@ -11,7 +11,7 @@ import { allOutputs, outputsBeside } from "./order.ts";
 import type { Command } from "./run.ts";
 
 /** Few commands read these, and an edit to one should not make a new zip. docs/builders.md lists them. */
-const NOT_BUILT_FROM = [
+export const NOT_BUILT_FROM: readonly string[] = [
   ...["*.tf", "*.tf.json", "*.tofu", "*.tofu.json", "*.tftest.hcl", ".terraform.lock.hcl", "terragrunt.hcl", "*.md"],
   ...["test/", "tests/", "__tests__/", "/spec/", "*.test.*", "*.spec.[cm][jt]s", "*.spec.[jt]s", "*.spec.[jt]sx"],
   ...["test_*.py", "*_test.py", "conftest.py", "*_test.go", "*_spec.rb"],
@@ -44,10 +44,14 @@ function excludeInSource(command: Place, workspace: Workspace): string[] {
   const { pkg, folder, output } = command;
   // A command that works inside its output ships the whole source.
   if (output.holdsSource) return excludeIn(folder, command, outputsBeside(pkg, workspace));
+  return [...NOT_BUILT_FROM, ...excludeIn(folder, command, foldersOfOthers(pkg, workspace))];
+}
+
+/** Every command's output, and the sources of the other packages. */
+export function foldersOfOthers(pkg: Package, workspace: Workspace): string[] {
   const own = foldersOf(pkg);
   const others = workspace.withStack(null).packages.flatMap(foldersOf);
-  const skipped = [...allOutputs(workspace), ...others.filter((other) => !own.includes(other))];
-  return [...NOT_BUILT_FROM, ...excludeIn(folder, command, skipped)];
+  return [...allOutputs(workspace), ...others.filter((other) => !own.includes(other))];
 }
 
 function foldersOf(pkg: Package): string[] {

@@ -55,6 +55,14 @@ export class InputFiles {
     return this.#add(folder, options, wanted, isTaken);
   }
 
+  /** Adds files that the caller has found in `folder`. */
+  addScanned(folder: string, files: readonly PackageFile[]): void {
+    for (const file of files) {
+      this.#listed.push(file);
+      this.#files.set(join(folder, file.path), file);
+    }
+  }
+
   #add(
     location: string,
     options: ScanOptions,

@@ -30,7 +30,7 @@ export async function layerModulesOf({ layers }: Package, context: BuildContext)
 async function namesIn(layer: Package, context: BuildContext): Promise<string[] | undefined> {
   if (layer.kind !== "source" || layer.before !== undefined) return undefined;
   const { build, sources, exclude, keepLinks, target } = layer;
-  if (build.use === "python" || build.use === "go") return [];
+  if (["python", "go", "maven"].includes(build.use)) return [];
   if (build.use === "node") return build.bundle || build.entry ? undefined : lockedNamesOf(layer, context);
   if (build.use !== "files") return undefined;
   const files = placeInLayer(context.scanner.scan(sources, { exclude, keepLinks }).files, target);

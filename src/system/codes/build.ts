@@ -62,7 +62,7 @@ export const ERRORS = {
   "not-utf8": "A text file is in an encoding that cannot be read.",
   "memory-limit": "WebAssembly cannot reserve its memory, as under `ulimit -v`.",
   "output-foreign": "The file at the tfvars path was not written by lambda-ship.",
-  "output-missing": "A command did not make its `output`.",
+  "output-missing": "A command or Maven did not make its `output`, or Maven made several.",
   "over-max-size": "A package is larger than its `maxSize`.",
   "package-cycle": "Packages take each other's output.",
   "package-too-large": "A package, alone or with its layers, is over Lambda's size limit.",

@@ -2,15 +2,23 @@ import * as z from "zod/mini";
 import { mapping } from "../schema-parts.ts";
 import { commandOptions } from "./command.ts";
 import { goOptions } from "./go.ts";
+import { mavenOptions } from "./maven.ts";
 import { nodeOptions } from "./node.ts";
 import { pythonOptions } from "./python.ts";
 
 const filesOptions = mapping({ use: z.literal("files") });
 
-const withOptions = z.discriminatedUnion("use", [commandOptions, filesOptions, goOptions, nodeOptions, pythonOptions]);
+const withOptions = z.discriminatedUnion("use", [
+  commandOptions,
+  filesOptions,
+  goOptions,
+  mavenOptions,
+  nodeOptions,
+  pythonOptions,
+]);
 
 const name = z
-  .enum(["command", "files", "go", "node", "python"])
+  .enum(["command", "files", "go", "maven", "node", "python"])
   .check(z.refine((use) => use !== "command", "write it as { use: command, run: ..., output: ... }"));
 
 /** The `build` key of a package: a builder's name, or `{ use, ...options }`. */

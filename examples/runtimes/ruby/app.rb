@@ -1,0 +1,5 @@
+require "matrix"
+
+def handler(event:, context:)
+  { determinant: Matrix[*event["rows"]].determinant }
+end
