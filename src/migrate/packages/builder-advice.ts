@@ -21,7 +21,7 @@ export function adviseOnOutput(output: string, consumer: Instance, workspace: st
     if (family === "node" && has("package.json")) return "node";
     if (family === "python" && has("requirements.txt", "pyproject.toml", "Pipfile")) return "python";
     if (has("go.mod")) return "go";
-    if (has("pom.xml")) return command("mvn package");
+    if (has("pom.xml")) return "maven";
     if (has("gradlew")) return command("./gradlew build");
     return has("Makefile") ? command("make") : undefined;
   };

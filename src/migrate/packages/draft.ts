@@ -14,6 +14,7 @@ import type { Use } from "../trace/use.ts";
 import { archiveRecipe } from "./archive-recipe.ts";
 import { communityRecipe } from "./community-recipe.ts";
 import { imageRecipe } from "./image-recipe.ts";
+import { withProjectRecipe } from "./project-recipe.ts";
 import { takeOverProvisioners } from "./provisioners.ts";
 import { type Draft, Obstacle, type Recipe, SOME_COMMAND, SOME_PATH } from "./recipe.ts";
 
@@ -43,7 +44,7 @@ function readUse(use: Use, generators: readonly Generator[]): Draft {
       : (isArchive(block) ? archiveRecipe : communityRecipe)(producer, notes);
   refusePlaceholder(producer, recipe);
   const nearby = generators.filter(({ instance }) => instance.scope.root === producer.scope.root);
-  return takeOverProvisioners(use, { recipe, replaces: [], notes }, nearby);
+  return withProjectRecipe(takeOverProvisioners(use, { recipe, replaces: [], notes }, nearby), use);
 }
 
 /** Terraform uploads such code once, and a pipeline replaces it. A package of it would overwrite the real code. */

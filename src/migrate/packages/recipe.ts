@@ -67,7 +67,9 @@ export class Obstacle extends Error {
   }
 }
 
+/** Whether another program makes the package's files, so that they cannot be listed beforehand. */
 export function runsCommand({ build }: Partial<Recipe>): boolean {
+  if (build === "maven") return true;
   return typeof build === "object" && build.use === "command";
 }
 
