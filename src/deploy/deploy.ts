@@ -41,7 +41,8 @@ export interface DeployResult {
   before: readonly Resource[] | undefined;
 }
 
-export interface Convergence extends Pick<RolloutOptions, "planArguments" | "filter" | "rules" | "waitsForLock"> {
+export interface Convergence
+  extends Pick<RolloutOptions, "planArguments" | "filter" | "judge" | "rules" | "waitsForLock"> {
   approve: Approve;
   takesOver?: TakesOver | undefined;
 }

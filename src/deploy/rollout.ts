@@ -20,6 +20,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { type Approve, notApproved } from "./approval.ts";
 import { type DroppedBlock, plansBlock } from "./check/dropped-blocks.ts";
 import { type Finding, isBlocking } from "./check/finding.ts";
+import { noteRetiredRuntimes } from "./check/retired-runtimes.ts";
 import type { RuleOptions } from "./check/review.ts";
 import { PlanMaker } from "./plan-maker.ts";
 import { explainStage, isUnremarkable, reviewForStages, unfixableBlock } from "./stages.ts";
@@ -40,6 +41,8 @@ export interface RolloutOptions {
   planArguments: readonly string[];
   approve: Approve;
   filter?: ChangeFilter | undefined;
+  /** Judges a plan that has passed the rules. */
+  judge?: ((plan: Plan) => Promise<Finding[]>) | undefined;
   /** Whether to wait while another run holds the state's lock, rather than fail. */
   waitsForLock?: boolean | undefined;
   /** Called before each apply, with the resources that it starts from. */
@@ -111,13 +114,14 @@ export class Rollout {
   async #plan(leftOut: Blocks): Promise<State> {
     const { filter } = this.#options;
     const whole = await this.#plans.whole(this.stages.length === 0 ? "Plan" : "Plan again", { mayAbridge: true });
+    if (this.before === undefined) noteRetiredRuntimes(whole.plan, this.#options.host);
     if (this.stages.length === 0) this.before = whole.plan.priorResources;
     const saved = filter ? await filter.narrow(whole, (targets) => this.#plans.only(whole.plan, targets)) : whole;
     return saved === undefined ? { name: "done" } : { name: "check", saved, leftOut };
   }
 
   async #check(saved: SavedPlan, leftOut: Blocks): Promise<State> {
-    const { workspace, rules, host } = this.#options;
+    const { workspace, rules, judge, host } = this.#options;
     const options = { workspace, rules, trustsTfvars: true };
     const { plan, findings, dropped } = await step(host, "Check", [], async () => {
       // An abridged plan can only be cleared. If anything in it draws attention, the plan in full is judged.
@@ -127,6 +131,7 @@ export class Rollout {
       return { plan: full, ...(await reviewForStages(full, this.#plans, options, host)) };
     });
     this.#note(findings);
+    if (judge && !this.#isBlocked()) this.#note(await judge(plan));
     if (this.#isBlocked()) return { name: "stopped" };
     if (this.#plans.targetsFor(dropped).length > 0) return { name: "apply-stage", whole: plan, dropped };
 

@@ -7,6 +7,7 @@ import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isBlocking } from "./check/finding.ts";
+import { noteRetiredRuntimes } from "./check/retired-runtimes.ts";
 import type { Review, RuleOptions } from "./check/review.ts";
 import { PlanMaker } from "./plan-maker.ts";
 import { explainStage, reviewForStages } from "./stages.ts";
@@ -30,6 +31,7 @@ export function savePlan(workspace: Workspace, options: SavePlanOptions, host: H
   return withPlanFile(async (file) => {
     const plans = new PlanMaker(new TerraformBinary(workspace.terraform, host), file, args, host);
     const whole = await plans.whole("Plan");
+    noteRetiredRuntimes(whole.plan, host);
     const { dropped, ...review } = await step(host, "Check", [], () =>
       reviewForStages(whole.plan, plans, { workspace, rules: options, trustsTfvars: false }, host),
     );

@@ -7,12 +7,17 @@ import type { Host } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { againstState } from "./against-state.ts";
 import { createApprover } from "./approval.ts";
+import { ignoredRules } from "./check/review.ts";
 import { Deployment, type DeployOptions, type DeployResult, readDeployArguments } from "./deploy.ts";
+import { LoadFirst } from "./load-first/load-first.ts";
 import { backUpTfvars } from "./tfvars-backup.ts";
+import { requireTfvars } from "./verify/verify.ts";
 
 export interface UpOptions extends DeployOptions, RepositoryOptions {
   /** Deploy this release, and build nothing. */
   release?: string | undefined;
+  /** False does not load the changed handlers first. */
+  test?: boolean | undefined;
 }
 
 export interface UpOutcome extends DeployResult {
@@ -29,12 +34,16 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
     : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const deployment = new Deployment(workspace, store, options, host);
-  const result = await deployment.run(() =>
-    deployment.converge({ planArguments, rules: options, approve, waitsForLock: true }),
-  );
+  const code = { workspace, store, artifacts: requireTfvars(workspace).artifacts };
+  const loading = options.test === false ? undefined : new LoadFirst(code, ignoredRules(workspace, options), host);
+  const judge = loading?.judge.bind(loading);
+  const result = await deployment
+    .run(() => deployment.converge({ planArguments, rules: options, approve, judge, waitsForLock: true }))
+    .finally(() => loading?.close());
   // Otherwise a plain apply would deploy what was refused.
-  const refusesOldCode = result.stages.length === 0 && result.findings.some(({ rule }) => rule === "old-code");
-  if (refusesOldCode) restoreTfvars();
+  const refusesCode =
+    result.stages.length === 0 && result.findings.some(({ rule }) => rule === "old-code" || rule === "load-failed");
+  if (refusesCode) restoreTfvars();
   const measured = await againstState(built, result, store);
-  return { built: refusesOldCode ? { ...measured, tfvars: "untouched" } : measured, ...result };
+  return { built: refusesCode ? { ...measured, tfvars: "untouched" } : measured, ...result };
 }

@@ -167,6 +167,8 @@ export interface GuardOptions extends CallOptions {
 export interface UpOptions extends CallOptions, Approval, PlanRules, LambdaIdentity, PrefixOwner {
   /** Deploy this release, and build nothing. */
   release?: string | undefined;
+  /** Load the changed handlers before any change. Default: true. */
+  test?: boolean | undefined;
 }
 
 export interface VerifyOptions extends CallOptions, LambdaIdentity {}

@@ -61,6 +61,7 @@ const inheritable = {
     "Variables for test and invoke --local.",
     z.record(text, z.union([z.string(), z.number(), z.boolean()])),
   ),
+  test: optional("Whether up loads the handler before it changes anything. Default: true.", z.boolean()),
   region: optional(
     "The function's region, if it is not the store's. A list gives an entry name@region for each.",
     z.union([region, z.array(region).check(z.minLength(1))]),

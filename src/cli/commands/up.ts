@@ -18,7 +18,8 @@ export function addUp(program: Command): void {
     .usage("[options] [-- plan arguments]")
     .argument("[plan arguments...]", "passed on to terraform plan")
     .option("-y, --yes", "approve every plan and repair without asking")
-    .option("--release <id>", "deploy this release, and build nothing");
+    .option("--release <id>", "deploy this release, and build nothing")
+    .option("--no-test", "do not load the changed handlers first");
   withLambdaAccess(withRuleOptions(command))
     .addOption(allowOldCodeOption())
     .addOption(anyRepositoryOption())

@@ -7,6 +7,8 @@ import { formatVerification } from "./verification.ts";
 
 type Result = UpResult & Partial<RollbackApplyResult>;
 
+const OVERRIDES: Readonly<Record<string, string>> = { "old-code": "--allow-old-code", "load-failed": "--no-test" };
+
 /** "api:live" */
 const aliasOf = (arn: string): string => arn.replace(/.*:function:/, "");
 
@@ -17,7 +19,8 @@ export function formatDeployment(result: Result): string {
   const applied = `${plural(changes, "change")}${stages.length > 1 ? ` in ${stages.length} stages` : ""}`;
   if (status === "stopped") {
     const when = stages.length === 0 ? "before any change" : `after applying ${applied}`;
-    const flag = blocking.every(({ rule }) => rule === "old-code") ? "--allow-old-code" : "--ignore rule:address";
+    const [rule = "", other] = new Set(blocking.map((finding) => finding.rule));
+    const flag = (other === undefined && OVERRIDES[rule]) || "--ignore rule:address";
     return [...formatFindings(blocking), `Stopped ${when}. Next: apply the fix, or pass ${flag}`].join("\n");
   }
   const unapplied = Object.keys(left);

@@ -14,6 +14,7 @@ import { readPlanArguments, tfvarsArguments } from "../../terraform/plan/argumen
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { makePlan, readPlanFile, withPlanFile } from "../../terraform/plan/plan-files.ts";
 import type { TerraformSettings, Workspace } from "../../workspace/workspace.ts";
+import { noteRetiredRuntimes } from "./retired-runtimes.ts";
 import { ignoredRules, type Review, type RuleOptions, reviewPlan } from "./review.ts";
 
 export interface CheckOptions extends RuleOptions {
@@ -31,6 +32,7 @@ export async function check(workspace: Workspace | undefined, options: CheckOpti
   const plan = await (path === undefined
     ? step(host, "Plan", [], () => planAfresh(workspace, settings, planArguments, host))
     : step(host, "Read plan", [], () => readPlanFile(path, settings, host)));
+  noteRetiredRuntimes(plan, host);
   const ignore = ignoredRules(workspace, options);
   return reviewPlan(
     plan,

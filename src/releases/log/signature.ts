@@ -9,12 +9,14 @@ export interface LoggedFlags extends LambdaAccess {
   allowOldCode?: boolean | undefined;
   ignore?: readonly IgnoredRule[] | undefined;
   all?: boolean | undefined;
+  test?: boolean | undefined;
   anyRepository?: boolean | undefined;
 }
 
 /** The fields of a log entry that say who made it, and which checks they switched off. */
 export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
   const overrides = [
+    ...(flags.test === false ? ["--no-test"] : []),
     ...(flags.allowOldCode ? ["--allow-old-code"] : []),
     ...(flags.ignore ?? []).map(({ rule, address }) => `--ignore ${rule}${address ? `:${address}` : ""}`),
     ...(flags.all ? ["--all"] : []),

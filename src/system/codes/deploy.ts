@@ -61,6 +61,7 @@ export const RULE_IDS = [
   "ignored-code",
   "settings-changed",
   "not-serving",
+  "load-failed",
 ] as const;
 
 export type RuleId = (typeof RULE_IDS)[number];

@@ -12,8 +12,8 @@ import { staleArtifact } from "./stale-artifact.ts";
 import { targetMismatch } from "./target-mismatch.ts";
 import { unknownBlock } from "./unknown-block.ts";
 
-/** `settings-changed` needs the store's records, and `not-serving` is judged after the apply. */
-const RULES: Record<Exclude<RuleId, "settings-changed" | "not-serving">, Rule> = {
+/** The others need more than the plan: the store's records, its zips, or Lambda. */
+const RULES: Record<Exclude<RuleId, "settings-changed" | "not-serving" | "load-failed">, Rule> = {
   "empty-hash": emptyHash,
   "shared-output-path": sharedOutputPath,
   "local-package": localPackage,
