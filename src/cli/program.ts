@@ -12,6 +12,7 @@ import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addHistory, addPromote, addPull, addRollback } from "./commands/releases.ts";
 import { addSbom } from "./commands/sbom.ts";
+import { addShift } from "./commands/shift.ts";
 import { addStatus } from "./commands/status.ts";
 import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
@@ -30,6 +31,7 @@ const COMMANDS = new Map([
   ["logs", addLogs],
   ["check", addCheck],
   ["up", addUp],
+  ["shift", addShift],
   ["verify", addVerify],
   ["status", addStatus],
   ["history", addHistory],

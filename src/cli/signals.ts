@@ -11,11 +11,12 @@ export function exitCodeFor(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
-/** Turns Ctrl-C and its kin into an abort. Terraform is waited for however long it takes to save its state. */
+/** Turns Ctrl-C and its kin into an abort. Terraform is waited for until it has saved its state, and a shift until it is back. */
 export class Interrupts {
   readonly #controller = new AbortController();
   readonly #warn: (message: string) => void;
-  #terraform: { program: string; pid: number | undefined } | undefined;
+  /** What to say to another signal, while there is something to wait for. */
+  #reminder: string | undefined;
 
   constructor(show: (event: ShipEvent) => void) {
     this.#warn = (message) => show({ type: "warning", code: "interrupted", message });
@@ -27,17 +28,21 @@ export class Interrupts {
   }
 
   waitFor(program: string, pid: number | undefined): void {
-    this.#terraform = { program, pid };
-    this.#warn(`interrupted: waiting for ${program} to stop and save its state`);
+    const isShift = program === "shift";
+    this.#reminder = isShift
+      ? "still taking the aliases back"
+      : `still waiting for ${program}; kill -INT ${pid} ends it at once, and may lose state`;
+    this.#warn(
+      `interrupted: ${isShift ? "taking the aliases back" : `waiting for ${program} to stop and save its state`}`,
+    );
   }
 
   #receive(signal: NodeJS.Signals): void {
-    if (this.#terraform) {
-      const { program, pid } = this.#terraform;
-      this.#warn(`still waiting for ${program}; kill -INT ${pid} ends it at once, and may lose state`);
+    if (this.#reminder) {
+      this.#warn(this.#reminder);
     } else if (!this.signal.aborted) {
       this.#controller.abort(signal);
-      setTimeout(() => this.#terraform ?? process.exit(exitCodeFor(signal)), GIVE_UP_AFTER_MS);
+      setTimeout(() => this.#reminder ?? process.exit(exitCodeFor(signal)), GIVE_UP_AFTER_MS);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { Listr, ListrLogger, type ListrTask, ProcessOutput } from "listr2";
-import type { ShipEvent } from "../index.ts";
+import type { ShipEvent, TrafficEvent } from "../index.ts";
+import { formatBar } from "./format/shift.ts";
 import { showPlainly } from "./plain-progress.ts";
 import { printable, printProgress } from "./terminal.ts";
 
@@ -110,13 +111,13 @@ export class TreeProgress {
   /** Settles when everything so far is on the screen. */
   #drawn: Promise<void> = Promise.resolve();
 
-  notify(event: ShipEvent): void {
+  notify(event: ShipEvent | TrafficEvent): void {
     if (event.type === "step-started") {
       const branch = new Branch(event.title, event.items);
       this.#branch = branch;
       this.#drawn = this.#drawn.then(() => branch.render());
     } else if (event.type === "item") {
-      this.#branch?.update(event.item, event.state, event.detail);
+      this.#branch?.update(event.item, event.state, "traffic" in event ? formatBar(event.traffic) : event.detail);
     } else if (event.type === "step-ended") {
       this.#branch?.end(event.succeeded);
       this.#branch = undefined;

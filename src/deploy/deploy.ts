@@ -18,6 +18,7 @@ import type { Finding } from "./check/finding.ts";
 import type { RuleOptions } from "./check/review.ts";
 import { describeRepairs, findRepairs, repair, type TakesOver } from "./repair.ts";
 import { Rollout, type RolloutOptions, type Stage } from "./rollout.ts";
+import type { ShiftReport } from "./shift/report.ts";
 import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
 
 /** The flags of every command that applies. */
@@ -26,7 +27,7 @@ export interface DeployOptions extends RuleOptions, LambdaAccess, LoggedFlags {
   planArguments?: readonly string[] | undefined;
 }
 
-export type DeployStatus = "live" | "applied" | "stopped" | "drifted" | "superseded" | "incomplete";
+export type DeployStatus = "live" | "applied" | "stopped" | "drifted" | "superseded" | "incomplete" | "reverted";
 
 export interface DeployResult {
   status: DeployStatus;
@@ -35,6 +36,8 @@ export interface DeployResult {
   /** The functions whose code was set through Lambda's API. */
   repaired: string[];
   moved: MovedAlias[];
+  /** Undefined if no alias had to be shifted. */
+  shift: ShiftReport | undefined;
   /** Undefined if it did not get that far. */
   verification: Verification | undefined;
   /** The resources as the deployment found them. */
@@ -63,7 +66,7 @@ export class Deployment {
   /** What has been done so far. */
   readonly done: Omit<DeployResult, "status"> = {
     ...{ findings: [], stages: [], repaired: [], moved: [] },
-    ...{ verification: undefined, before: undefined },
+    ...{ shift: undefined, verification: undefined, before: undefined },
   };
   /** Called once the deployment is approved: with its first change, or at the end if nothing had to change. */
   onBegin: (() => Promise<void>) | undefined;
@@ -130,9 +133,30 @@ export class Deployment {
     });
   }
 
+  /** Moves the `traffic` aliases, after a verification that gave `status`. */
+  async shift(status: DeployStatus, approve?: Approve): Promise<DeployStatus> {
+    const { verification } = this.done;
+    if (verification === undefined || (status !== "live" && status !== "applied")) return status;
+    const shift = await (await import("./shift/shift.ts")).shiftTraffic({
+      ...{
+        workspace: this.#workspace,
+        store: this.#store,
+        options: this.#flags,
+        host: this.#host,
+        verification,
+        approve,
+      },
+      begin: () => this.begin({ state: verification.inspected.map(({ verdict }) => verdict.use.resource) }),
+      isOvertaken: async () => (await this.#attempt?.isOvertaken()) ?? false,
+    });
+    if (shift === undefined) return status;
+    Object.assign(this.done, { shift, verification: undefined });
+    return shift.status === "reverted" ? "reverted" : this.verify();
+  }
+
   async #converge(rollout: Rollout, { approve, takesOver }: Convergence): Promise<DeployStatus> {
     if ((await rollout.run()) === "stopped") return "stopped";
-    const status = await this.#verify();
+    const status = await this.verify();
     const inspected = this.done.verification?.inspected ?? [];
     // A repair would undo the deployment that has overtaken this one.
     const repairs = status === "superseded" ? [] : findRepairs(inspected, takesOver);
@@ -145,10 +169,10 @@ export class Deployment {
     this.done.verification = undefined;
     // Terraform moves the aliases to the versions that were just published.
     if (repairs.some(({ publishes }) => publishes) && (await rollout.run()) === "stopped") return "stopped";
-    return this.#verify();
+    return this.verify();
   }
 
-  async #verify(): Promise<DeployStatus> {
+  async verify(): Promise<DeployStatus> {
     const options = { ...this.#flags, tfvars: this.#tfvars };
     const verification = await compareWithLambda(this.#workspace, this.#store, options, this.#host);
     this.done.verification = verification;

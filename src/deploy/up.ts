@@ -4,6 +4,7 @@ import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { pull } from "../releases/pull.ts";
 import { openStore } from "../store/open.ts";
 import type { Host } from "../system/progress.ts";
+import { hasTraffic } from "../workspace/traffic.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { againstState } from "./against-state.ts";
 import { createApprover } from "./approval.ts";
@@ -27,6 +28,12 @@ export interface UpOutcome extends DeployResult {
 export async function up(workspace: Workspace, options: UpOptions, host: Host): Promise<UpOutcome> {
   const planArguments = readDeployArguments(workspace, options);
   const approve = createApprover("up", options.yes === true, host);
+  const shifts = hasTraffic(workspace);
+  if (shifts)
+    await (await import("./shift/shift.ts")).requireShiftable(
+      workspace,
+      await openStore(workspace.storeSettings(), host),
+    );
   const restoreTfvars = backUpTfvars(workspace);
   // Old code and runtimes are judged in the plan, where they are findings like any other.
   const built = await (options.release === undefined
@@ -38,7 +45,11 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
   const loading = options.test === false ? undefined : new LoadFirst(code, ignoredRules(workspace, options), host);
   const judge = loading?.judge.bind(loading);
   const result = await deployment
-    .run(() => deployment.converge({ planArguments, rules: options, approve, judge, waitsForLock: true }))
+    .run(async () => {
+      const status = await deployment.converge({ planArguments, rules: options, approve, judge, waitsForLock: true });
+      // The approval of a plan covers the shift that follows it.
+      return shifts ? deployment.shift(status, deployment.done.stages.length === 0 ? approve : undefined) : status;
+    })
     .finally(() => loading?.close());
   // Otherwise a plain apply would deploy what was refused.
   const refusesCode =

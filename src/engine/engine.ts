@@ -28,6 +28,7 @@ import {
   remoteInvokeResult,
   type TestResult,
 } from "./results/run.ts";
+import type { ShiftResult } from "./results/shift.ts";
 import type { ResultFor } from "./results/stacks.ts";
 import type { StatusResult } from "./results/status.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
@@ -191,12 +192,22 @@ export class Engine {
     });
   }
 
-  /** Builds, plans, checks, asks, applies and verifies. */
+  /** Builds, plans, checks, asks, applies, shifts and verifies. */
   up(options: Options.UpOptions = {}): Promise<UpResult> {
     return this.#lifetime.inDeployable(options, async (workspace, host) => {
       const { up } = await import("../deploy/up.ts");
       const release = await (await import("./protected.ts")).releaseToDeploy(workspace, options, host);
       return upResult(await up(workspace, { ...options, release }, host), workspace, options);
+    });
+  }
+
+  /** Moves the `traffic` aliases to the versions that were applied, and back if those fail. */
+  shift(options: Options.ShiftOptions = {}): Promise<ShiftResult> {
+    return this.#lifetime.inDeployable(options, async (workspace, host) => {
+      requireValid.shift(options);
+      const { abortShift, shift } = await import("../deploy/shift/command.ts");
+      const { shiftResult } = await import("./results/shift.ts");
+      return shiftResult(await (options.abort ? abortShift : shift)(workspace, options, host));
     });
   }
 

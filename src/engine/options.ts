@@ -171,6 +171,13 @@ export interface UpOptions extends CallOptions, Approval, PlanRules, LambdaIdent
   test?: boolean | undefined;
 }
 
+export interface ShiftOptions extends CallOptions, LambdaIdentity, Pick<PlanRules, "allowOldCode"> {
+  /** Take an unfinished shift back at once. */
+  abort?: boolean | undefined;
+  /** Skip the steps and the gate. The smoke tests still run. */
+  now?: boolean | undefined;
+}
+
 export interface VerifyOptions extends CallOptions, LambdaIdentity {}
 
 export interface StatusOptions extends Omit<CallOptions, "stack">, LambdaIdentity {

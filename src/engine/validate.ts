@@ -9,6 +9,7 @@ import type {
   InvokeOptions,
   LogsOptions,
   PreviewOptions,
+  ShiftOptions,
   TestOptions,
 } from "./options.ts";
 
@@ -66,6 +67,10 @@ export const requireValid = {
       "a saved plan takes no arguments for plan",
       "give Terraform's arguments only when a plan is to be made",
     );
+  },
+
+  shift({ abort, now }: ShiftOptions): void {
+    if (abort && now) throw usage("--abort goes back, and --now goes forward", "leave one out");
   },
 
   allow({ names }: AllowOptions): void {

@@ -18,6 +18,7 @@ import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
 import { refuseBrokenReferences } from "./rewrite/references.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
+import { prepareTraffic } from "./rewrite/traffic.ts";
 import { addValidations } from "./rewrite/validations.ts";
 import { mayHaveNewProvider } from "./rewrite/versions.ts";
 import { VARIABLE, Wiring } from "./rewrite/wiring.ts";
@@ -234,6 +235,9 @@ async function rewrite(
     ...retired.notes,
     ...avoidDeferredReads(new Set(functions.map(({ block }) => block)), isGone, locks, edits),
   );
+
+  const packaged = [...found.wired, ...moved.map(({ consumer, name }): [Instance, string[]] => [consumer, [name]])];
+  notes.push(...prepareTraffic(packaged, config.config, { instances, locks, edits }));
 
   const involved = new Set(found.involved.map(({ block }) => block));
   for (const block of modules.flatMap(({ blocks }) => blocks)) {

@@ -2,6 +2,7 @@ import { openStore } from "../store/open.ts";
 import { allowanceLog } from "../store/records/allowances.ts";
 import { endingOf } from "../store/records/deployments.ts";
 import type { Actor } from "../store/records/origin.ts";
+import { shiftLog } from "../store/records/shifts.ts";
 import type { Host } from "../system/progress.ts";
 import { compareText } from "../system/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -10,13 +11,13 @@ import type { TimelineEvent } from "./log/timeline.ts";
 import { type Evidence, readEvidence } from "./running/evidence.ts";
 
 export interface LogEntry {
-  kind: "deployment" | "attempt" | "rollback" | "allow";
+  kind: "deployment" | "attempt" | "shift" | "rollback" | "allow";
   time: string;
   /** The release that was deployed, attempted or gone back to. */
   release: string | null;
   commit: string | null;
-  /** Of an attempt. */
-  outcome: AttemptOutcome | null;
+  /** Of an attempt, or of a shift. */
+  outcome: AttemptOutcome | "live" | "reverted" | null;
   /** The release that a rollback left. */
   from: string | null;
   /** The digests that a rollback withdrew, or that `allow` cleared. */
@@ -43,8 +44,13 @@ export async function readAuditLog(workspace: Workspace, limit: number, host: Ho
   const evidence = await readEvidence(workspace, store);
   const { destination, timeline } = evidence;
   const allowances = await allowanceLog(store, destination).latest();
+  const shifts = await shiftLog(store, destination).latest();
   const placed = [
     ...timeline.events.map((event) => ({ place: timeline.placeOf(event), entry: toEntry(event, evidence) })),
+    ...shifts.map(({ after, time, release, outcome = "unfinished" as const, ...actor }) => ({
+      place: after + 0.5,
+      entry: { kind: "shift" as const, time, ...EMPTY, release, outcome, ...actorOf(actor) },
+    })),
     ...allowances.map(({ after, time, packages, ...actor }) => ({
       place: after + 0.5,
       entry: { kind: "allow" as const, time, ...EMPTY, packages, ...actorOf(actor) },

@@ -1,14 +1,17 @@
 import { openStore } from "../store/open.ts";
 import { stackFolder } from "../store/records/record.ts";
+import { readOpenShift } from "../store/records/shifts.ts";
 import { throwIfAborted } from "../system/abort.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
+import { hasTraffic } from "../workspace/traffic.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { packagesInService } from "./choose/in-service.ts";
 import { summarizeRunning, type WhatRuns } from "./history.ts";
 import type { DeploymentEvent, Timeline } from "./log/timeline.ts";
-import type { LambdaAccess } from "./running/observe.ts";
+import { findHalfShifted, type HalfShifted } from "./running/half-shifted.ts";
+import { connectToLambda, type LambdaAccess } from "./running/observe.ts";
 import { learnWhatRuns } from "./running/running.ts";
 
 export interface StackStatus {
@@ -19,6 +22,8 @@ export interface StackStatus {
   /** When it was deployed. Null if no deployment on record says so, as after a plain apply. */
   since: string | null;
   running: WhatRuns;
+  /** The aliases that a shift has moved which is under way, or was killed. */
+  halfShifted: HalfShifted[];
   /** The nearest stack before it in which something runs. */
   comparedWith: string | null;
   /** The packages of both whose code differs. */
@@ -80,6 +85,7 @@ async function lookAt(workspace: Workspace, access: LambdaAccess, host: Host): P
   }
   const release = running.status === "release" ? running.release : undefined;
   const deployment = release && arrivalOf(release.id, evidence.timeline);
+  const open = hasTraffic(workspace) ? await readOpenShift(store, evidence.destination) : undefined;
   const status = {
     release: release?.id ?? null,
     // A revert deploys an old release from a new commit.
@@ -87,6 +93,7 @@ async function lookAt(workspace: Workspace, access: LambdaAccess, host: Host): P
     dirty: release?.dirty ?? null,
     since: deployment?.time ?? null,
     running: summarizeRunning(running, evidence),
+    halfShifted: await findHalfShifted(connectToLambda(workspace, access), open),
   };
   return { workspace, status, packages: packagesInService(running, evidence) };
 }

@@ -73,6 +73,10 @@ function readPackage(name: string, config: PackageConfig, file: ConfigFile): Pac
   refuseMixedOrigins(name, config, file);
 
   const layer = config.layer ?? false;
+  if (layer && config.traffic) {
+    const message = `package ${quote(name)} is a layer, and has no alias`;
+    throw file.errorAt({ path: [...path, "traffic"], message, fix: "give traffic to the functions that use it" });
+  }
   const inheritsFunctionSettings = config.image === undefined;
   const target: Target = {
     runtime: config.runtime ?? (inheritsFunctionSettings ? defaults.runtime : undefined),

@@ -3,6 +3,7 @@ import { ARCHITECTURES } from "../aws/lambda/runtimes.ts";
 import { RULE_IDS } from "../system/codes/deploy.ts";
 import { buildSchema, packageBuildSchema } from "./builders/options.ts";
 import { doc, mapping, optional, text, textList } from "./schema-parts.ts";
+import { packageTraffic, stackTraffic } from "./traffic-schema.ts";
 
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$/;
 
@@ -89,6 +90,7 @@ const packageSchema = mapping({
   archive: optional("A zip or jar that was built elsewhere.", text),
   image: optional("An ECR image, by tag or digest, or how to build one.", z.union([text, imageBuild])),
   layer: optional("Put the files where the runtime looks for a layer's.", z.boolean()),
+  traffic: packageTraffic,
   ...inheritable,
   build: optional(
     "How the source becomes the zip's files. Without use, it merges over defaults.build.",
@@ -105,6 +107,7 @@ const stack = mapping({
     "Protects this stack: it takes only releases that were verified in that stack, and only through promote.",
     text,
   ),
+  traffic: stackTraffic,
   registry: optional("The ECR registry that this stack's images are pushed and promoted to.", text),
   packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });

@@ -24,6 +24,19 @@ test("dev adds to publish only what it, invoke and logs call", () => {
   expect(actionsOf("dev")).toEqual([...actionsOf("publish"), ...added]);
 });
 
+test("shift may move aliases and watch them, and may not change code", () => {
+  const added = actionsOf("shift").filter((action) => !actionsOf("verify").includes(action));
+  expect(added).toEqual([
+    "s3:PutObject",
+    "lambda:ListVersionsByFunction",
+    "lambda:UpdateAlias",
+    "lambda:InvokeFunction",
+    "cloudwatch:GetMetricData",
+    "cloudwatch:DescribeAlarms",
+    "logs:FilterLogEvents",
+  ]);
+});
+
 test("gc may delete a function's versions, and not the function", () => {
   const deleting = statementsOf("gc").filter(({ Action }) => Action.includes("lambda:DeleteFunction"));
   expect(deleting.map(({ Resource }) => Resource)).toEqual([
@@ -31,7 +44,7 @@ test("gc may delete a function's versions, and not the function", () => {
   ]);
 });
 
-test.each(["read-only", "verify", "publish", "rollback", "gc"])(
+test.each(["read-only", "verify", "publish", "rollback", "shift", "gc"])(
   "%s allows what a HEAD with a checksum needs of a KMS key",
   (name) => {
     expect(actionsOf(name)).toEqual(expect.arrayContaining(["kms:Decrypt", "kms:GenerateDataKey"]));

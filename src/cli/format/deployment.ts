@@ -3,6 +3,7 @@ import { listSome, plural } from "../../system/text.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
 import { formatFindings } from "./findings.ts";
 import { formatPackages } from "./packages.ts";
+import { formatReverted, formatShifted } from "./shift.ts";
 import { formatVerification } from "./verification.ts";
 
 type Result = UpResult & Partial<RollbackApplyResult>;
@@ -35,11 +36,13 @@ export function formatDeployment(result: Result): string {
       ? [`Left ${plural(unapplied.length, "change")} unapplied: ${printable(listSome(unapplied))}.`]
       : []),
     ...(verification && stages.length + unapplied.length === 0 ? ["Terraform had nothing to change."] : []),
+    ...(result.shift?.status === "live" ? formatShifted(result.shift) : []),
     ...formatEnding(result),
   ].join("\n");
 }
 
-function formatEnding({ status, release, verification, remaining = [], details }: Result): string[] {
+function formatEnding({ status, release, shift, verification, remaining = [], details }: Result): string[] {
+  if (shift?.status === "reverted") return ["", ...formatReverted(shift, release)];
   if (status === "superseded") return ["Another deployment has overtaken this one. Next: see what runs, with history"];
   if (status === "applied") {
     const waiting = verification?.functions.filter((one) => one.status !== "live") ?? [];

@@ -1,3 +1,4 @@
+import { shortNameOf } from "../../aws/lambda/arn.ts";
 import type { StackStatus } from "../../index.ts";
 import { formatTime, listSome } from "../../system/text.ts";
 import type { StackOutcomes } from "../stacks.ts";
@@ -20,8 +21,15 @@ function formatDifferences({ comparedWith, differs }: StackStatus): string {
   return differs.length > 0 ? `from ${comparedWith}: ${listSome(differs, 6)}` : `same as ${comparedWith}`;
 }
 
-function notesOn(name: string, { running: { status, releases, foreign } }: StackStatus): string[] {
+function notesOn(name: string, { running: { status, releases, foreign }, halfShifted }: StackStatus): string[] {
+  const shifting = listSome(
+    halfShifted.map(({ arn, percent }) => `${shortNameOf(arn)} at ${percent}%`),
+    10,
+  );
   return [
+    ...(shifting
+      ? [`${name} is half-shifted: ${shifting}. Unless a shift is running, run shift, or shift --abort.`]
+      : []),
     ...(status === "mixed" ? [`${name} runs parts of ${listSome(releases, 10)}.`] : []),
     ...(foreign.length > 0 ? [`In ${name}, the code of ${listSome(foreign)} was replaced outside Terraform.`] : []),
   ];

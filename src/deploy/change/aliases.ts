@@ -14,6 +14,8 @@ export interface AliasMove {
   version: string;
   /** None by default. */
   weights?: Weights;
+  /** Whether to move it all the same if it has changed. By default, unless it names a version that `from` did not. */
+  mayOverwrite?: ((now: LiveAlias) => boolean) | undefined;
 }
 
 export interface MovedAlias {
@@ -23,7 +25,7 @@ export interface MovedAlias {
 
 const MAX_TRIES = 5;
 
-/** Waits until the version is ready. An alias that someone has since pointed at any other version is not overwritten. */
+/** Waits until the version is ready. */
 export async function moveAlias(lambda: LiveLambda, move: AliasMove, host: Host): Promise<MovedAlias> {
   const { from, version, weights } = move;
   const { arn } = from;
@@ -38,16 +40,22 @@ export async function moveAlias(lambda: LiveLambda, move: AliasMove, host: Host)
     });
   }
   const foreseen = [version, ...versionsOf(from)];
-  let now: LiveAlias | undefined = from;
   // A canary's next step changes the revision, but brings no version that the decision did not know.
-  for (let tries = 0; tries < MAX_TRIES && now && versionsOf(now).every((one) => foreseen.includes(one)); tries++) {
+  const { mayOverwrite = (alias) => versionsOf(alias).every((one) => foreseen.includes(one)) } = move;
+  let now: LiveAlias | undefined = from;
+  for (let tries = 0; tries < MAX_TRIES && now && mayOverwrite(now); tries++) {
     if (await lambda.updateAlias(now, version, weights)) {
       report(host, item, "done", `moved to version ${version}`);
       return { arn, version };
     }
     now = await lambda.readAlias(arn);
   }
-  throw new ShipError({
+  throw aliasMoved(arn, now);
+}
+
+export function aliasMoved(arn: string, now: LiveAlias | undefined): ShipError {
+  const item = shortNameOf(arn);
+  return new ShipError({
     code: "alias-moved",
     message: `someone else has just ${now ? `moved ${item} to version ${now.version}` : `deleted ${item}`}, so it was left alone`,
     fix: "stop whatever else is deploying, and run the command again",

@@ -5,6 +5,7 @@ import type { Plan } from "../../terraform/plan/plan.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import { givenArtifacts } from "../../terraform/tfvars/given-artifacts.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
+import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readExpectations } from "./expectations.ts";
 import type { Finding } from "./finding.ts";
@@ -56,9 +57,14 @@ export async function reviewPlan(
   const evaluator = await PlanEvaluator.load(plan, dir);
   const given = artifacts ?? written;
   const settings = workspace && given ? await findChangedSettings(workspace, plan, given, host) : [];
+  const traffic =
+    workspace && given && hasTraffic(workspace)
+      ? await (await import("./traffic.ts")).findTrafficFaults(workspace, { plan, evaluator, artifacts: given }, host)
+      : [];
   const all = [
     ...settings.map((fault) => ({ rule: "settings-changed" as const, ...fault })),
     ...applyRules({ plan, evaluator, dir, artifacts, expected }),
+    ...traffic,
   ];
   const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   const oldCode = workspace && given && !options.allowOldCode ? await findOldCode(workspace, plan, given, host) : [];

@@ -45,7 +45,11 @@ const NOT_READY = /^(TooManyRequestsException|ResourceConflictException|Resource
 /** Calls the deployed function, at most once. `event` is JSON. */
 export async function invoke(workspace: Workspace, call: FunctionChoice & Call, host: Host): Promise<Invocation> {
   const target = await findFunction(workspace, call, host);
-  const logs = commandLine(`logs ${shellWord(call.name)}`, workspace);
+  return callFunction(target, call, commandLine(`logs ${shellWord(call.name)}`, workspace));
+}
+
+/** `logs` is the command that shows whether a call without an answer ran. */
+export async function callFunction(target: FunctionSettings, call: Call, logs: string): Promise<Invocation> {
   const reply = await send(target, call).catch((error: unknown) => {
     throw explain(error, target.arn, logs);
   });

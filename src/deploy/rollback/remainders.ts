@@ -59,11 +59,12 @@ function withEarlierConfiguration(workspace: Workspace, rollback: Rollback): str
 
 export function findingsOf(workspace: Workspace, rollback: Rollback, all: readonly Restoration[]): Finding[] {
   const fix = `${withEarlierConfiguration(workspace, rollback)}; or, to run the earlier code with today's settings, add --ignore settings-changed`;
-  return all.flatMap(({ address, unmetNeeds, withdrawnSettings }): Finding[] => {
+  return all.flatMap(({ address, unmetNeeds, withdrawnSettings, shifted }): Finding[] => {
+    const mover = shifted ? "The next shift" : "Terraform";
     const message =
       unmetNeeds.length > 0
         ? `$LATEST cannot take the earlier code: ${unmetNeeds.join(", and ")}`
-        : `Terraform would move its alias to the earlier code with today's ${listSome(withdrawnSettings, NAMES_SHOWN)}`;
+        : `${mover} would move its alias to the earlier code with today's ${listSome(withdrawnSettings, NAMES_SHOWN)}`;
     const isHeld = unmetNeeds.length + withdrawnSettings.length > 0;
     return isHeld ? [{ rule: "settings-changed", level: "error", address, message, fix }] : [];
   });

@@ -9,6 +9,8 @@ import { hashInLambda, liveNeedsOf, type Needs } from "../../releases/running/ma
 import { type LiveRoute, type ServingReader, type Share, servedBy } from "../../releases/running/serving.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
+import { isShifted } from "../../workspace/traffic.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { describeUnmetNeeds } from "../check/settings-changed.ts";
 import { type EarlierVersion, findEarlierVersion, recordsOf, withdrawnHashes } from "./earlier.ts";
 import type { ListedForRollback, RollbackFunctions } from "./functions.ts";
@@ -20,6 +22,8 @@ export interface Restoration extends ListedForRollback {
   /** The version that `moves` go to. Without one, they go to a new one: the earlier code with today's settings. */
   earlier: EarlierVersion | undefined;
   moves: LiveRoute[];
+  /** The ARN of the alias that its package's `traffic` names. */
+  shifted: string | undefined;
   /** Aliases and resources that stay on withdrawn code, since their configuration says so. */
   stuck: LiveRoute[];
   /** The addresses of what only Terraform can take back: resources that name a version, and the function itself. */
@@ -35,6 +39,7 @@ export interface Restoration extends ListedForRollback {
 }
 
 export interface Survey {
+  workspace: Workspace;
   rollback: Rollback;
   layers: RollbackFunctions["layers"];
   ignore: readonly IgnoredRule[];
@@ -45,7 +50,7 @@ export interface Survey {
 /** Undefined for a function that is gone, which only Terraform can create. */
 export async function surveyFunction(listed: ListedForRollback, survey: Survey): Promise<Restoration | undefined> {
   const { arn, name, artifact, isSigned, use } = listed;
-  const { rollback, layers, ignore, reader, host } = survey;
+  const { workspace, rollback, layers, ignore, reader, host } = survey;
   const { latest, routes } = await reader.read(listed);
   if (latest === undefined) return undefined;
   const address = use?.resource.address ?? arn;
@@ -78,9 +83,10 @@ export async function surveyFunction(listed: ListedForRollback, survey: Survey):
     !isBack(share) &&
     (share.code?.hash === expected ? isAfter(share, found) || !earlier : withdrawn.has(share.code?.hash ?? ""));
   const canMove = earlier !== undefined || action === "set" || action === "has-code";
+  const shifted = routes.find((route) => isShifted(workspace, name, route.arn))?.arn;
   const moves = versioned.filter((route) => {
     if (route.kind !== "alias" || route.mover === "nobody" || !canMove) return false;
-    if (route.mover !== "terraform") return route.shares.some(isWithdrawn);
+    if (route.mover !== "terraform" && route.arn !== shifted) return route.shares.some(isWithdrawn);
     // During a warm-up the alias's own version gets no requests yet, and is about to get all.
     return ![...route.shares.slice(0, 1), ...servedBy(route)].every(isBack);
   });
@@ -93,7 +99,7 @@ export async function surveyFunction(listed: ListedForRollback, survey: Survey):
     moves.includes(route) || (route.mover === "terraform" && route.alias?.version === earlier?.version);
   const leaving = moves.flatMap(servedBy).flatMap(({ code }) => code ?? []);
   return {
-    ...{ ...listed, address, expected, earlier, moves, stuck, unmetNeeds, latest: action },
+    ...{ ...listed, address, expected, earlier, moves, shifted, stuck, unmetNeeds, latest: action },
     awaitsTerraform: [
       ...versioned.flatMap((one) =>
         one.kind === "reference" && one.mover === "terraform" && !one.shares.every(isBack) ? (one.address ?? []) : [],

@@ -3,10 +3,12 @@
 import type { Rollback } from "../../releases/choose/rollback-target.ts";
 import type { Attempt } from "../../store/records/deployments.ts";
 import { throwIfAborted } from "../../system/abort.ts";
+import { TRAFFIC_RULES } from "../../system/codes/deploy.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, step } from "../../system/progress.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
 import type { Resource } from "../../terraform/resource.ts";
+import { isShifted } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Approve, notApproved } from "../approval.ts";
 import type { Services } from "../change/code.ts";
@@ -127,18 +129,20 @@ export class RollbackSteps {
   }
 
   #applyPlan(): Promise<DeployStatus> {
-    const { rollback, deployment, options, planArguments, host } = this.#job;
+    const { workspace, rollback, deployment, options, planArguments, host } = this.#job;
     // The confirmation covers a plan that only catches up with what was confirmed.
     const approve: Approve = async (account, question) => {
       if (!this.#isConfirmed || !this.#filter?.onlyCatchesUp) return this.#job.approve(account, question);
       host.notify({ type: "text", text: `\n${account}\n` });
       return true;
     };
-    const takesOver: TakesOver = ({ shares }, { use, expected }) => {
+    const takesOver: TakesOver = ({ arn, shares }, { use, expected }) => {
       const withdrawn = withdrawnHashes(rollback, use.name).add(expected);
-      return isRestored(rollback, use.name) && shares.some(({ code }) => withdrawn.has(code?.hash ?? ""));
+      const servesWithdrawn = shares.some(({ code }) => withdrawn.has(code?.hash ?? ""));
+      return isRestored(rollback, use.name) && (isShifted(workspace, use.name, arn) || servesWithdrawn);
     };
-    const rules = { ...options, allowOldCode: true };
+    const ignore = [...(options.ignore ?? []), ...TRAFFIC_RULES.map((rule) => ({ rule }))];
+    const rules = { ...options, ignore, allowOldCode: true };
     return deployment.converge({ planArguments, rules, approve, takesOver, filter: this.#filter, waitsForLock: false });
   }
 

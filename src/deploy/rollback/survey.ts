@@ -25,7 +25,7 @@ export async function surveyRollback(
   host: Host,
 ): Promise<Surveyed> {
   const { functions, layers, state } = await listFunctions(workspace, store, request, host);
-  const survey = { ...request, layers, reader: new ServingReader(lambda, host), host };
+  const survey = { ...request, workspace, layers, reader: new ServingReader(lambda, host), host };
   try {
     const found = await mapConcurrently(functions, CONCURRENT_READS, (one) => surveyFunction(one, survey));
     return { restorations: found.filter((one) => one !== undefined), state };

@@ -36,10 +36,12 @@ export async function restoreTraffic(
     }
   };
   // All at once: the client keeps the requests within Lambda's quota.
-  const move = ({ moves }: Restoration, version: string): Promise<void>[] =>
+  const move = ({ moves, shifted }: Restoration, version: string): Promise<void>[] =>
     moves.map(({ arn, alias }) =>
       orNote(shortNameOf(arn), async () => {
-        done.moved.push(await moveAlias(lambda, { from: alias as LiveAlias, version }, host));
+        // A rollback wins over a shift that is under way.
+        const mayOverwrite = arn === shifted ? () => true : undefined;
+        done.moved.push(await moveAlias(lambda, { from: alias as LiveAlias, version, mayOverwrite }, host));
       }),
     );
   const aliasesOf = (some: readonly Restoration[]): string[] =>

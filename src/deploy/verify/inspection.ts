@@ -1,5 +1,6 @@
 import type { Evidence } from "../../releases/running/evidence.ts";
 import type { ServingReader } from "../../releases/running/serving.ts";
+import type { Shift } from "../../store/records/shifts.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
@@ -21,6 +22,8 @@ export interface Inspection {
   reader: ServingReader;
   /** Reads the store's records the first time: a stack that is live needs none. */
   evidence(): Promise<Evidence>;
+  /** Likewise. Only a stack with `traffic` asks. */
+  openShift(): Promise<Shift | undefined>;
   /** The command that deploys this stack. */
   up: string;
   host: Host;

@@ -8,9 +8,11 @@ import { awaitWarmUp, type WarmedRoute } from "../../releases/running/warm-up.ts
 import { warn } from "../../system/progress.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { textOf } from "../../terraform/resource.ts";
+import { isShifted } from "../../workspace/traffic.ts";
 import { moveCommand } from "../change/aliases.ts";
 import type { Inspection } from "./inspection.ts";
 import { judgeLayers } from "./layers.ts";
+import { adviseShift, judgeShifted } from "./shifted.ts";
 import type { FunctionSubject } from "./subjects.ts";
 import { type Fault, failed, isArtifact, missing, notApplied, type Verdict } from "./verdict.ts";
 
@@ -61,6 +63,9 @@ async function findFault(lambda: Lambda, route: WarmedRoute, inspection: Inspect
   if (main?.code === undefined) return missing(up);
   const failure = route.failure ?? main.code.failure;
   if (failure !== undefined) return failed(failure, up);
+  const isOurs = route.mover === "other" && isShifted(inspection.workspace, use.name, route.arn);
+  const unshifted = isOurs ? await judgeShifted(lambda, route, inspection) : undefined;
+  if (unshifted) return unshifted;
 
   // Weights that Terraform leaves to something else are that one's canary, as long as the new version gets requests.
   const allowsCanary = route.mover === "terraform" && route.weights === undefined && main.share > 0;
@@ -82,6 +87,7 @@ async function findFault(lambda: Lambda, route: WarmedRoute, inspection: Inspect
       fix: `finish going back with ${rollback(earlier)}; or undo the move with ${rollback(inspection.release)}`,
     };
   }
+  if (isOurs) return { status, message, fix: await adviseShift(inspection) };
   if (route.mover === "other") {
     const move = moveCommand(route.arn, textOf(use.resource, "version") ?? LATEST);
     return { status, message, fix: `let whatever moves this alias do so, such as CodeDeploy; or by hand: ${move}` };

@@ -6,6 +6,7 @@ import { CONCURRENT_READS, connectToLambda, type LambdaAccess } from "../../rele
 import { ServingReader } from "../../releases/running/serving.ts";
 import { openStore } from "../../store/open.ts";
 import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
+import { readOpenShift, type Shift } from "../../store/records/shifts.ts";
 import type { Store } from "../../store/store.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { ShipError } from "../../system/errors.ts";
@@ -76,7 +77,25 @@ export async function compareWithLambda(
     onRecord ??= readEvidence(workspace, store);
     return onRecord;
   };
-  const inspection = { workspace, store, tfvars, release, layers, missingBlocks, ignore, reader, evidence, up, host };
+  let shifting: Promise<Shift | undefined> | undefined;
+  const openShift = (): Promise<Shift | undefined> => {
+    shifting ??= readOpenShift(store, destinationOf(workspace));
+    return shifting;
+  };
+  const inspection = {
+    workspace,
+    store,
+    tfvars,
+    release,
+    layers,
+    missingBlocks,
+    ignore,
+    reader,
+    evidence,
+    openShift,
+    up,
+    host,
+  };
   const inspected = await inspectAll(subjects, inspection);
 
   const verdicts = inspected.flatMap(verdictsOf);

@@ -2,6 +2,7 @@ import type { AppliedRollback } from "../../deploy/apply-rollback.ts";
 import { type Finding, isBlocking } from "../../deploy/check/finding.ts";
 import type { DeployStatus } from "../../deploy/deploy.ts";
 import type { Remainder } from "../../deploy/rollback/remainders.ts";
+import type { ShiftReport } from "../../deploy/shift/report.ts";
 import type { UpOutcome } from "../../deploy/up.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -17,6 +18,7 @@ export interface UpResult extends TfvarsDocument {
   /**
    * `applied`: an alias waits for something else to move it. `stopped` by a finding. `drifted`: Lambda runs other code
    * after the apply. `superseded` by another deployment. `incomplete`: a rollback has left something to do.
+   * `reverted`: its shift went back.
    */
   status: DeployStatus;
   findings: Finding[];
@@ -26,6 +28,8 @@ export interface UpResult extends TfvarsDocument {
   repaired: string[];
   /** The aliases that were moved through Lambda's API. */
   moved: { arn: string; version: string }[];
+  /** Null if no alias had to be shifted. */
+  shift: ShiftReport | null;
   /** Null if the deployment did not get that far. */
   verification: VerifyResult | null;
   readonly details: {
@@ -56,6 +60,7 @@ export function upResult(outcome: UpOutcome, workspace: Workspace, rules: Rules)
     stages: stages.map((changes) => ({ changes })),
     repaired: [...new Set(repaired)],
     moved,
+    shift: outcome.shift ?? null,
     verification: verification ? verifyResult(verification) : null,
   };
   return withDetails(document, {

@@ -1,12 +1,14 @@
 import type { Artifacts } from "../../store/artifact.ts";
 import { type Attempt, type AttemptEnding, attemptLog, deploymentLog } from "../../store/records/deployments.ts";
 import { warnIfReadOnly } from "../../store/records/record.ts";
+import { readRelease } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Resource } from "../../terraform/resource.ts";
+import { hasTraffic, trafficOf } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { digestsOf, functionsOf } from "../running/match.ts";
 import { noteRelease } from "./record.ts";
@@ -44,8 +46,7 @@ export async function beginAttempt(
       release,
       time: new Date().toISOString(),
       after: await deploymentLog(store, destination).lastNumber(),
-      before: digestsOf(uses) ?? {},
-      functions: functionsOf(uses),
+      ...(await asServed(workspace, store, { before: digestsOf(uses) ?? {}, functions: functionsOf(uses) })),
       withdrawnSettings,
       ...signature,
     }),
@@ -65,4 +66,23 @@ export async function beginAttempt(
       return newest !== undefined && newest.number !== number && newest.release !== release;
     },
   };
+}
+
+type Found = Pick<Attempt, "before" | "functions">;
+
+/** The state has what was last applied. Behind a shifted alias, what served is what was last verified. */
+async function asServed(workspace: Workspace, store: Store, inState: Found): Promise<Found> {
+  const [last] = hasTraffic(workspace) ? await deploymentLog(store, destinationOf(workspace)).latest(1) : [];
+  const release = last && (await readRelease(store, workspace.stack, last.release));
+  if (release === undefined) return inState;
+  const before = { ...inState.before };
+  const functions = inState.functions.map((one) => {
+    const served = last?.functions?.find(({ arn }) => arn === one.arn);
+    const alias = served?.aliases?.find(({ name }) => name === trafficOf(workspace, one.package)?.alias);
+    const digest = release.packages[one.package]?.digest;
+    if (!served || alias?.mover !== "other" || !digest || !before[one.package]) return one;
+    before[one.package] = digest;
+    return { ...served, aliases: undefined, references: undefined };
+  });
+  return { before, functions };
 }

@@ -10,6 +10,8 @@ export interface LoggedFlags extends LambdaAccess {
   ignore?: readonly IgnoredRule[] | undefined;
   all?: boolean | undefined;
   test?: boolean | undefined;
+  now?: boolean | undefined;
+  abort?: boolean | undefined;
   anyRepository?: boolean | undefined;
 }
 
@@ -17,6 +19,8 @@ export interface LoggedFlags extends LambdaAccess {
 export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
   const overrides = [
     ...(flags.test === false ? ["--no-test"] : []),
+    ...(flags.now ? ["--now"] : []),
+    ...(flags.abort ? ["--abort"] : []),
     ...(flags.allowOldCode ? ["--allow-old-code"] : []),
     ...(flags.ignore ?? []).map(({ rule, address }) => `--ignore ${rule}${address ? `:${address}` : ""}`),
     ...(flags.all ? ["--all"] : []),

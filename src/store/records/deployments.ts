@@ -101,7 +101,7 @@ export const rollbackSchema = z.object({
   after: z.optional(z.number()),
   /** The release that was gone back to. `to` differs from it where entries were kept. */
   target: z.optional(releaseIdSchema),
-  /** `from` failed before any function got its code. */
+  /** `from` failed before any function got its code, or during its shift. Its attempt stays open. */
   neverRan: z.optional(z.boolean()),
   ...actorFields,
 });

@@ -1,6 +1,7 @@
 // Terraform, and the functions in Lambda.
 
 export const ERRORS = {
+  "alarm-unknown": "`traffic.alarms` names an alarm that CloudWatch does not have.",
   "alias-moved": "Someone else moved an alias while lambda-ship was about to.",
   "approval-required": "A change needs approval, and there is nobody to ask.",
   "foreign-function": "`dev` found a function of another stack or account in the state.",
@@ -12,13 +13,16 @@ export const ERRORS = {
   "log-class-unsupported": "A function's log group is of a class whose events cannot be listed.",
   "no-functions": "Nothing in Terraform's state uses a package.",
   "no-region": "No AWS region is set.",
+  "no-shift": "`shift --abort` found no unfinished shift.",
   "not-a-dev-stack": "`dev` was run on a stack without `dev: true`.",
+  "not-applied": "`shift` was run before Terraform had applied the release.",
   "not-approved": "A plan was not approved.",
   "plan-invalid": "A file is not a Terraform plan.",
   "plan-missing": "The plan file does not exist.",
   "plan-not-saved": "The backend cannot save a plan.",
   "plan-too-large": "The plan is over the size limit.",
   "rollback-entangled": "Terraform cannot change the code without changing other resources too.",
+  "shift-running": "Another run is shifting the stack's aliases.",
   "target-mismatch": "Terraform gives a function a runtime or an architecture that its package cannot run on.",
   "stale-artifact": "The plan's artifacts are not what the sources would build.",
   "state-invalid": "Terraform's state cannot be read.",
@@ -26,6 +30,7 @@ export const ERRORS = {
   "terraform-failed": "Terraform failed.",
   "terraform-missing": "Terraform cannot be started.",
   "terraform-output-too-large": "Terraform's plan or state is over the size limit.",
+  "traffic-setup": "A package's `traffic` lacks its alias, a published version or its smoke test's event.",
   "update-failed": "A function does not run the code that lambda-ship gave it.",
   "watch-failed": "`dev` cannot watch that many folders.",
 } as const;
@@ -62,6 +67,12 @@ export const RULE_IDS = [
   "settings-changed",
   "not-serving",
   "load-failed",
+  "traffic-setup",
+  "alias-bypassed",
+  "shift-under-way",
 ] as const;
+
+/** The rules about packages that have `traffic`. */
+export const TRAFFIC_RULES = ["traffic-setup", "alias-bypassed", "shift-under-way"] as const;
 
 export type RuleId = (typeof RULE_IDS)[number];

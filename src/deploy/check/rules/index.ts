@@ -1,3 +1,4 @@
+import type { TRAFFIC_RULES } from "../../../system/codes/deploy.ts";
 import type { RuleId } from "../../../system/codes.ts";
 import { compareText } from "../../../system/text.ts";
 import type { Finding } from "../finding.ts";
@@ -12,8 +13,11 @@ import { staleArtifact } from "./stale-artifact.ts";
 import { targetMismatch } from "./target-mismatch.ts";
 import { unknownBlock } from "./unknown-block.ts";
 
-/** The others need more than the plan: the store's records, its zips, or Lambda. */
-const RULES: Record<Exclude<RuleId, "settings-changed" | "not-serving" | "load-failed">, Rule> = {
+/** The others need more than the plan: the config, the store, or Lambda. */
+const RULES: Record<
+  Exclude<RuleId, "settings-changed" | "not-serving" | "load-failed" | (typeof TRAFFIC_RULES)[number]>,
+  Rule
+> = {
   "empty-hash": emptyHash,
   "shared-output-path": sharedOutputPath,
   "local-package": localPackage,

@@ -1,0 +1,41 @@
+import * as z from "zod/mini";
+import type { Store } from "../store.ts";
+import { type Destination, deploymentLog, logFolder } from "./deployments.ts";
+import { Log } from "./log.ts";
+import { actorFields } from "./origin.ts";
+import { releaseIdSchema } from "./releases.ts";
+
+/** An alias, and the two versions between which its requests move. */
+const courseSchema = z.object({ arn: z.string(), from: z.string(), to: z.string() });
+export type Course = z.infer<typeof courseSchema>;
+
+/** Written before an alias moves. The newest entry is the lock, and tells a later run the way back. */
+const shiftSchema = z.object({
+  release: releaseIdSchema,
+  time: z.string(),
+  /** The number of the newest deployment at that time. */
+  after: z.number(),
+  aliases: z.array(courseSchema),
+  /** When the first of the runs that this one resumes began. */
+  began: z.string(),
+  /** The alarms that were firing then. */
+  firing: z.array(z.string()),
+  passedSmoke: z.boolean(),
+  /** The process that runs it, and when that last showed that it lives. Null once it has let go. */
+  holder: z.nullable(z.object({ host: z.string(), pid: z.number(), seen: z.string() })),
+  /** Absent while aliases may be half-shifted. */
+  outcome: z.optional(z.enum(["live", "reverted"])),
+  ...actorFields,
+});
+export type Shift = z.infer<typeof shiftSchema>;
+
+export function shiftLog(store: Store, destination: Destination): Log<Shift> {
+  return new Log(store, logFolder(destination, "shifts"), shiftSchema);
+}
+
+/** The shift that is under way or was cut short, unless a deployment has been verified since. */
+export async function readOpenShift(store: Store, destination: Destination): Promise<Shift | undefined> {
+  const [newest] = await shiftLog(store, destination).latest(1);
+  if (newest === undefined || newest.outcome !== undefined) return undefined;
+  return newest.after === (await deploymentLog(store, destination).lastNumber()) ? newest : undefined;
+}
