@@ -219,6 +219,8 @@ export interface PromoteOptions<To extends StackChoice = string>
   to: To;
   /** Default: the one that runs in `from`. */
   release?: string | undefined;
+  /** Also promote code that was rolled back in `to`. */
+  allowOldCode?: boolean | undefined;
 }
 
 export interface GcOptions extends CallOptions, PrefixOwner {

@@ -2,7 +2,7 @@ import type { OpenStack } from "../builders/image/copy.ts";
 import type { Artifact, StoredArtifact } from "../store/artifact.ts";
 import { Copier, requireHash } from "../store/copy.ts";
 import { openStore } from "../store/open.ts";
-import { warnIfReadOnly } from "../store/records/record.ts";
+import { unlessUnreadable, warnIfReadOnly } from "../store/records/record.ts";
 import {
   admitRelease,
   builtAt,
@@ -16,26 +16,30 @@ import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
+import { destinationOf } from "../terraform/destination.ts";
 import { commandLine } from "../terraform/next-steps.ts";
 import { readTfvars, requireRootModule } from "../terraform/tfvars/file.ts";
 import { sourceOf } from "../workspace/stack-source.ts";
+import { unlessUnset } from "../workspace/variables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { requireFitValues } from "./built-in-values.ts";
 import { confirmZips } from "./choose/confirm.ts";
 import { type ChoiceOptions, chooseRelease } from "./choose/current.ts";
 import type { Retry } from "./choose/errors.ts";
 import { confirmKeptEntries, warnOfKept } from "./choose/kept-entries.ts";
-import { artifactsOf, pinArtifacts, readLastDeployment } from "./choose/pin.ts";
+import { artifactsOf, type Choice, pinArtifacts, readLastDeployment } from "./choose/pin.ts";
 import { requireOwnReleases } from "./choose/repository.ts";
 import type { TfvarsOutcome } from "./compare/outcome.ts";
 import { cancelMarks, listMarked } from "./gc/marks.ts";
+import { requireNotRolledBack } from "./old-code/in-build.ts";
+import { readRecentTimeline } from "./old-code/old-code.ts";
 import { requireItsSource, requireProven } from "./protection.ts";
 
 /** Copies a release of `source`, by default the one that runs, to the stack `target`, and writes that stack's tfvars. */
 export async function promote(
   source: Workspace,
   target: Workspace,
-  options: ChoiceOptions,
+  options: ChoiceOptions & { allowOldCode?: boolean | undefined },
   host: Host,
   choose = chooseRelease,
 ): Promise<TfvarsOutcome> {
@@ -93,7 +97,22 @@ export async function promote(
   };
   await recordRelease(to, target.stack, artifacts, async () => origin);
   if (sourceOf(target)) await admitRelease(to, target.stack, releaseIdOf(artifacts), origin);
+  // After the release is on record, so that `allow` can name it.
+  if (!options.allowOldCode) await refuseRolledBack(target, to, choice, host);
   return pinArtifacts(target, choice, host);
+}
+
+/** A plain apply of the tfvars would bring that code back unchecked. */
+async function refuseRolledBack(workspace: Workspace, store: Store, choice: Choice, host: Host): Promise<void> {
+  if (unlessUnset(() => destinationOf(workspace)) === undefined) return;
+  const digests = Object.fromEntries([...choice.chosen].map(([name, { digest }]) => [name, digest]));
+  await unlessUnreadable(host, "look for rollbacks", async () => {
+    const recent = await readRecentTimeline(workspace, store);
+    await requireNotRolledBack(
+      { workspace, store, digests, recent, release: releaseIdOf(artifactsOf(choice)) },
+      "promotion",
+    );
+  });
 }
 
 /** What runs on a dev stack may be anyone's last save, so that is promoted only by its id. */

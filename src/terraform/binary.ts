@@ -52,12 +52,13 @@ export class TerraformBinary {
   readonly #host: Host;
   readonly #program: string;
   readonly #waitsForLock: boolean;
-  #mayInit: boolean;
+  readonly #mayRunInit: boolean;
+  #hasRunInit = false;
   #moduleCopy: string | undefined;
 
   constructor(settings: TerraformSettings, host: Host, { mayInit = true, waitsForLock = false }: Patience = {}) {
     this.settings = settings;
-    this.#mayInit = mayInit;
+    this.#mayRunInit = mayInit;
     this.#waitsForLock = waitsForLock;
     this.#host = host;
     this.#program = settings.binary() ?? defaultProgram(settings.dir());
@@ -77,8 +78,14 @@ export class TerraformBinary {
   /** Resolves to stdout. Runs `init` and tries again if Terraform asks for that, except to apply. */
   async run(command: readonly string[], args: readonly string[] = [], options: RunOptions = {}): Promise<string> {
     let result = await this.#start(command, args, options);
-    if (!result.succeeded && this.#mayInit && command[0] !== "apply" && NEEDS_INIT.test(result.stderr)) {
-      this.#mayInit = false;
+    if (
+      !result.succeeded &&
+      this.#mayRunInit &&
+      !this.#hasRunInit &&
+      command[0] !== "apply" &&
+      NEEDS_INIT.test(result.stderr)
+    ) {
+      this.#hasRunInit = true;
       report(this.#host, `${this.name} init`, "working", "installing providers and modules");
       await this.run(["init"], ["-input=false", "-no-color"]);
       result = await this.#start(command, args, options);
@@ -94,6 +101,16 @@ export class TerraformBinary {
       result = await this.#start(command, [`-lock-timeout=${LOCK_WAIT}`, ...args], options);
     }
     const title = [this.name, ...command].join(" ");
+    if (!result.succeeded && !this.#mayRunInit && NEEDS_INIT.test(result.stderr)) {
+      const where = quote(displayPath(this.settings.dir()));
+      const message = `${this.name} init has not been run in ${where}`;
+      throw new ShipError({
+        code: TERRAFORM_FAILED,
+        message,
+        detail: errorsOf(result),
+        fix: `run ${this.name} init there`,
+      });
+    }
     if (!result.succeeded) throw this.#failure(title, errorsOf(result));
     if (result.stdout !== undefined) return result.stdout;
     throw new ShipError({

@@ -37,6 +37,24 @@ test("an untracked file makes a release dirty only among its sources", async () 
   expect((await shop.entryOf(await shop.write({ "api/new.py": "" }).justBuild({}))).dirty).toBe(true);
 });
 
+test("ignored code in a bundle makes a release dirty, until the printed line names it", async () => {
+  const project = new Project({
+    ".gitignore": "*.local.js\n.lambda-ship/\n*.tfvars.json\n",
+    "api/package.json": "{}",
+    "api/index.js": 'try { require("./config.local.js") } catch {}\nexports.handler = async () => {};',
+    "api/config.local.js": "console.log('laptop');",
+  });
+  const api = { source: "api", build: "node", runtime: "nodejs22.x", handler: "index.handler" };
+  const isDirty = async () => (await project.json(["history"])).releases[0].dirty;
+  await project.configure({ packages: { api } }).commit();
+  const { stdout, stderr } = await project.ship(["build", "--strict"]);
+  expect(await isDirty()).toBe(true);
+  const [, line] = /add "(.*)" to exclude/.exec(stdout + stderr);
+  await project.configure({ packages: { api: { ...api, exclude: [line] } } }).commit();
+  await project.write({ "api/config.local.js": "console.log('generated');" }).build();
+  expect(await isDirty()).toBe(false);
+});
+
 test("a release is dirty if an input or the config differs from the commit, and not for an edit elsewhere", async () => {
   const shop = await Shop.open();
   const edits = {

@@ -68,6 +68,25 @@ describe("a protected stack", () => {
     expect(await shop.remove(FILE).up({}, ...PROD)).toBe(first);
   });
 
+  test("keeps a promotion that a plain apply deployed, and is not promoted what it rolled back", async () => {
+    const { shop, first } = await deployToProd();
+    const second = await stage(shop, { api: 2 });
+    expect((await shop.ship(PROMOTE)).stdout).toContain(`Next: lambda-ship up --release ${second} --stack prod`);
+    const before = hashIn(shop, "prod");
+    shop.cloud.functions.set(functionArn("prod", "api"), hashIn(shop, "staging"));
+    expect((await shop.build(...PROD)).release).toBe(second);
+    shop.cloud.functions.set(functionArn("prod", "api"), before);
+
+    await shop.up({}, "--release", second, ...PROD);
+    await shop.json(["rollback", "--apply", "--yes", ...PROD]);
+    await stage(shop, { worker: 2 });
+    const kept = shop.read(FILE);
+    const { code, fix } = await shop.failure(PROMOTE);
+    expect([code, shop.read(FILE), (await shop.build(...PROD)).release]).toEqual(["old-code", kept, first]);
+    await shop.json(/lambda-ship (allow [^;]*)/.exec(fix)[1].split(" "));
+    expect((await shop.json(PROMOTE)).packages.api.status).toBe("updated");
+  });
+
   test("takes nothing that is dirty, unverified or from another stack, until the fix is followed", async () => {
     const { shop } = await deployToProd();
     const before = shop.read(FILE);

@@ -84,6 +84,12 @@ export function versionOf({ content, executable }: PackageFile, { byTimes = fals
   );
 }
 
+/** The files of a read whose version is no hash. */
+export function knownByTimes(read: Read): string[] {
+  if (read.kind !== "tree" && read.kind !== "file") return [];
+  return [...entriesOf(read)].flatMap(([location, version]) => (/^\d+ \d/.test(version) ? location : []));
+}
+
 /** The entries of a read's answer, by location. */
 export function entriesOf(read: Read): Map<string, string> {
   if (read.kind !== "tree" && read.kind !== "names") return new Map([[read.location, read.answer]]);

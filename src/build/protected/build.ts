@@ -32,7 +32,7 @@ export async function buildProtected(
 
   const { baseline, packages: checked } = await checkBuild(ownPart, all, host);
   const store = await openStore(workspace.storeSettings(), host);
-  const held = await confirmArtifacts(workspace, store, await findHeldRelease(workspace, source, store), host);
+  const held = await confirmArtifacts(workspace, store, await findHeldRelease(workspace, source, store, host), host);
   const built = checked.filter(({ status }) => status !== "removed");
   const kept = [...held]
     .filter(([name]) => !built.some((report) => report.name === name))

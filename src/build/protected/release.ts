@@ -31,7 +31,7 @@ export async function prepareRelease(
   const selected = options.release === undefined ? selectPackages(workspace, options.only) : [];
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const base = await (options.release === undefined
-    ? findHeldRelease(workspace, source, store)
+    ? findHeldRelease(workspace, source, store, host)
     : findRelease(workspace, store, options.release));
   if (options.release !== undefined) await requireAdmitted(base, workspace, store);
   const own = unpromotedPackages(workspace, source).filter(

@@ -63,7 +63,7 @@ export function ignoredFiles(files: readonly IgnoredFile[], { canLeaveOut = true
 }
 
 /** No pattern can lead out of the source, so a file outside it goes by its name. */
-function patternOf(path: string): string {
+export function patternOf(path: string): string {
   if (!path.startsWith("../")) return literalPattern(path);
   return literalPattern(basename(path)).slice(1) + (path.endsWith("/") ? "/" : "");
 }

@@ -3,7 +3,7 @@ import { ruleFor } from "../../archive/left-out.ts";
 import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns, literalPattern } from "../../archive/patterns.ts";
 import { rememberWithReads } from "../../archive/reads/log.ts";
-import type { Scan, Source } from "../../archive/scan/scanner.ts";
+import type { Scan, Scanner, Source } from "../../archive/scan/scanner.ts";
 import { exists, isFile, isFolder, realPathOf } from "../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { oncePer } from "../../system/memo.ts";
@@ -15,6 +15,9 @@ import { dependencyTest } from "../secrets/output.ts";
 import { compileKeptIgnored, type IgnoredFile, ignoredFiles, isClutter } from "./rules.ts";
 
 type Scanned = Pick<SourcePackage, "sources" | "exclude" | "keepLinks">;
+
+/** What it takes to ask git. */
+export type GitContext = Pick<BuildContext, "workspace"> & { scanner: Pick<Scanner, "git" | "generation"> };
 
 interface Folder {
   location: string;
@@ -59,7 +62,7 @@ function folderOf(source: Source): Folder[] {
 }
 
 /** Whether the folder holds the project's own files, and is not just what a tool has made. */
-export function hasTrackedFiles(folder: string, { scanner }: BuildContext): boolean {
+export function hasTrackedFiles(folder: string, { scanner }: GitContext): boolean {
   const tracks = (): boolean =>
     scanner.git
       .trackedAround(folder)

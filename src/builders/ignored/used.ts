@@ -8,10 +8,10 @@ import type { BuildContext } from "../builder.ts";
 import { allOutputs } from "../command/order.ts";
 import { mainSourceOf } from "../inputs/main-source.ts";
 import { BUILD_FOLDER, compileKeptIgnored, type IgnoredFile, ignoredFiles } from "./rules.ts";
-import { hasTrackedFiles } from "./sources.ts";
+import { type GitContext, hasTrackedFiles } from "./sources.ts";
 
 /** Those of `locations` that git ignores, and that are neither kept by `exclude`, a dependency's, nor a tool's output. */
-export function ignoredAmong(locations: Iterable<string>, pkg: SourcePackage, context: BuildContext): IgnoredFile[] {
+export function ignoredAmong(locations: Iterable<string>, pkg: SourcePackage, context: GitContext): IgnoredFile[] {
   const { folder } = mainSourceOf(pkg);
   const isKept = compileKeptIgnored(pkg.exclude);
   const outputs = [context.workspace.stateDir, ...allOutputs(context.workspace)];
@@ -37,4 +37,16 @@ export function ignoredAmong(locations: Iterable<string>, pkg: SourcePackage, co
 export function requireCommitted(locations: Iterable<string>, pkg: SourcePackage, context: BuildContext): void {
   const ignored = ignoredAmong(locations, pkg, context);
   if (ignored.length > 0) throw ignoredFiles(ignored, { canLeaveOut: false });
+}
+
+export const isScript = (location: string): boolean => /\.[cm]?[jt]sx?$/.test(location);
+
+/** A bundle may import ignored code, but the commit then does not describe it, unless a `before` line makes that code. */
+export function uncommittedCodeAmong(
+  locations: readonly string[],
+  pkg: SourcePackage,
+  context: GitContext,
+): IgnoredFile[] {
+  const isOwnCode = (location: string): boolean => isScript(location) && !basename(location).startsWith(".");
+  return pkg.before === undefined ? ignoredAmong(locations.filter(isOwnCode), pkg, context) : [];
 }

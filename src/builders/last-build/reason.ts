@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { changesBetween, type Read } from "../../archive/reads/saved.ts";
+import { changesBetween, knownByTimes, type Read } from "../../archive/reads/saved.ts";
 import { isFolder, realPathOf } from "../../system/files/lookup.ts";
 import { displayPath, isWithin, relativePath } from "../../system/files/paths.ts";
 import { listSome } from "../../system/text.ts";
@@ -27,10 +27,13 @@ export function reasonToRun(
     now.reads.filter((read) => !isOfOutput(read)),
   );
   if (changed.length === 0) return "a variable or a setting changed";
+  // A file that was known only by its times may just have been touched.
+  const byTimes = new Set([...last.reads, ...now.reads].flatMap(knownByTimes));
+  const certain = changed.filter((location) => !byTimes.has(location));
   const source = sourceFolderOf(pkg);
   const pathOf = (location: string): string =>
     source !== undefined && isWithin(source, location) ? relativePath(source, location) : displayPath(location);
-  return `${listSome(changed.map(pathOf))} changed`;
+  return `${listSome((certain.length > 0 ? certain : changed).map(pathOf))} changed`;
 }
 
 /** What is in an output is named only if nothing else has changed. */

@@ -2,7 +2,9 @@ import { InputPaths } from "../../archive/reads/paths.ts";
 import { entriesOf, LEFT_OUT, type Read } from "../../archive/reads/saved.ts";
 import { exists } from "../../system/files/lookup.ts";
 import { ancestors } from "../../system/files/paths.ts";
+import { GitFiles } from "../../system/git/status.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { uncommittedCodeAmong } from "../ignored/used.ts";
 import { readLastBuild } from "./last-build.ts";
 import type { SavedInputs } from "./saved-inputs.ts";
 
@@ -30,6 +32,18 @@ export function inputTestOf(
     read.has(location) ||
     (isTracked &&
       (mayReadAnything || (!exists(location) && paths.isAffectedBy({ location, isFolder: false, isRename: true }))));
+}
+
+/** Git's status does not show it. */
+export function bundlesIgnoredCode(workspace: Workspace, inputs?: ReadonlyMap<string, SavedInputs>): boolean {
+  const context = { workspace, scanner: { git: new GitFiles(), generation: {} } };
+  const last = readLastBuild(workspace)?.packages;
+  return workspace.packages.some((pkg) => {
+    if (pkg.kind !== "source" || pkg.build.use !== "node") return false;
+    const { reads = [] } = inputs?.get(pkg.name) ?? last?.get(pkg.name) ?? {};
+    const files = reads.filter(({ kind }) => kind !== "tree").flatMap(filesOf);
+    return uncommittedCodeAmong(files, pkg, context).length > 0;
+  });
 }
 
 function filesOf(read: Read): string[] {

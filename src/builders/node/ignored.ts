@@ -2,15 +2,16 @@
 
 import type { PackageFile } from "../../archive/package-file.ts";
 import { ShipError } from "../../system/errors.ts";
+import { quote } from "../../system/text.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { ignoredFiles } from "../ignored/rules.ts";
-import { ignoredAmong, requireCommitted } from "../ignored/used.ts";
+import { ignoredFiles, patternOf } from "../ignored/rules.ts";
+import { ignoredAmong, isScript, requireCommitted, uncommittedCodeAmong } from "../ignored/used.ts";
 import type { NodeRead } from "./checkout.ts";
 import { packageJsonIn } from "./package-json.ts";
 import { entryPathsOf, scanLoaded, siblingFiles } from "./siblings.ts";
 
-const isData = (location: string): boolean => !/\.[cm]?[jt]sx?$|[/\\]node_modules[/\\]/.test(location);
+const isData = (location: string): boolean => !isScript(location) && !/[/\\]node_modules[/\\]/.test(location);
 
 export function locationsOf(files: readonly PackageFile[]): string[] {
   return files.flatMap(({ content }) => (content instanceof Uint8Array ? [] : content.location));
@@ -26,6 +27,12 @@ export function refuseIgnored(
   requireCommitted(bundled.filter(isData), pkg, context);
   const ignored = ignoredAmong(locationsOf(beside), pkg, context);
   if (ignored.length > 0) throw ignoredFiles(ignored);
+  for (const path of new Set(uncommittedCodeAmong(bundled, pkg, context).map((file) => file.path))) {
+    const line = quote(`!${patternOf(path)}`);
+    context.tell(
+      `bundles ${quote(path)}, which git ignores, so the release is dirty; if the commit decides it, add ${line} to exclude`,
+    );
+  }
 }
 
 /** For the workspace packages that ship as folders. */

@@ -34,7 +34,7 @@ export function requireDecidedEnvFiles(leftOut: readonly LeftOut[], { scanner, w
   if (written.length === 0) return;
   throw new ShipError({
     code: "ignored-file",
-    message: `${namesOf(written)}, which git ignores, ${written.length > 1 ? "were" : "was"} written ${isInCi ? "in CI" : "by a before line"}, and may hold secrets or settings that the handler needs`,
+    message: `${namesOf(written)}, which git ignores, ${written.length > 1 ? "were" : "was"} ${isInCi ? "found in CI" : "written by a before line"}, and may hold secrets or settings that the handler needs`,
     fix: choices(written),
   });
 }

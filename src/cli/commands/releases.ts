@@ -15,6 +15,7 @@ import { formatDeployment } from "../format/deployment.ts";
 import { formatHistory } from "../format/history.ts";
 import { formatTfvarsResult } from "../format/packages.ts";
 import {
+  allowOldCodeOption,
   anyRepositoryOption,
   examples,
   onlyOption,
@@ -119,6 +120,7 @@ export function addPromote(program: Command): void {
     .requiredOption("--from <stack>", "the stack that has the release")
     .requiredOption("--to <stack>", "the stack to copy it to; repeatable, and * is a wildcard", collectStacks)
     .option("--release <id>", "the release (default: the one that runs in --from)")
+    .addOption(allowOldCodeOption())
     .addHelpText(
       "after",
       examples("lambda-ship promote --from staging --to prod", "lambda-ship promote --from dev --to 'prod-*'"),

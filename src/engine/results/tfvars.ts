@@ -1,6 +1,7 @@
 import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
 import { displayPath, relativePath } from "../../system/files/paths.ts";
 import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
+import { sourceOf } from "../../workspace/stack-source.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withDetails } from "./details.ts";
 import { type PackageDetails, type PackageResult, packageDetails, packageResult } from "./packages.ts";
@@ -40,7 +41,11 @@ export function tfvarsResult(outcome: TfvarsOutcome, workspace: Workspace, up = 
 
 /** For a release that was chosen and not built: a plain `up` would build over it. */
 export function chosenReleaseResult(outcome: TfvarsOutcome, workspace: Workspace): TfvarsResult {
-  return tfvarsResult(outcome, workspace, `up --release ${outcome.release}`);
+  const up = `up --release ${outcome.release}`;
+  const result = tfvarsResult(outcome, workspace, up);
+  // A protected stack keeps what is on record, and only `up` puts it there by itself.
+  if (sourceOf(workspace)) result.details.next = commandLine(up, workspace);
+  return result;
 }
 
 export function tfvarsDocument(outcome: TfvarsOutcome, workspace: Workspace): TfvarsDocument {

@@ -49,9 +49,12 @@ async function readBranch(folder: string): Promise<string | undefined> {
 /** Whether a package's inputs differ from the commit. An edit elsewhere in the repository does not count. */
 async function isDirty(workspace: Workspace, top: string, inputs: Inputs | undefined): Promise<boolean | null> {
   const status = await git(top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall");
-  if (!status) return status === undefined ? null : false;
+  if (status === undefined) return null;
+  const { bundlesIgnoredCode, inputTestOf } = await import("../../builders/last-build/uncommitted.ts");
+  if (bundlesIgnoredCode(workspace, inputs)) return true;
+  if (status === "") return false;
   const outputs = workspace.ownFiles().filter((path) => path !== workspace.configFile);
-  const isInput = (await import("../../builders/last-build/uncommitted.ts")).inputTestOf(workspace, inputs);
+  const isInput = inputTestOf(workspace, inputs);
   return status.split("\0").some((row) => {
     const path = join(top, row.slice(3));
     if (row === "" || outputs.includes(path) || basename(path) === ".terraform.lock.hcl") return false;

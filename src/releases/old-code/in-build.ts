@@ -40,12 +40,16 @@ export function watchForOldCode(
     });
 }
 
-async function requireNoOldCode(proposal: Proposal, code: BuiltCode, host: Host): Promise<void> {
+export async function requireNotRolledBack(proposal: Proposal, subject: "build" | "promotion"): Promise<void> {
   const [first, ...others] = await findRolledBack(proposal);
   if (first) {
     const detail = [...others.map(({ message }) => `It also ${message}.`), "The tfvars file is as it was."].join("\n");
-    throw new ShipError({ code: "old-code", message: `this build ${first.message}`, detail, fix: first.fix });
+    throw new ShipError({ code: "old-code", message: `this ${subject} ${first.message}`, detail, fix: first.fix });
   }
+}
+
+async function requireNoOldCode(proposal: Proposal, code: BuiltCode, host: Host): Promise<void> {
+  await requireNotRolledBack(proposal, "build");
   if (!mayReplaceDeployment(proposal, code)) return;
   const { findOlderCommit } = await import("./older-commit.ts");
   for (const { message } of await findOlderCommit(proposal)) warn(host, "older-commit", `this build ${message}`);
