@@ -31,7 +31,7 @@ export function whyIncomplete(zip: ZipListing, builder: string | undefined): str
   const assemblies = zip.files.flatMap(({ path }) => (DEPS_JSON.test(path) ? path.replace(DEPS_JSON, ".dll") : []));
   // Maven and .NET name every dependency, so what remains is the function's own.
   const isOwnCode = ({ path }: File): boolean =>
-    assemblies.includes(path) || (builder === "maven" && zip.hasRecord && path.endsWith(".class"));
+    assemblies.includes(path) || (builder === "maven" && path.endsWith(".class"));
   const unknown = withoutOwner(zip).filter((file) => (isOpaque(file) && !isOwnCode(file)) || mayBeBundle(file));
   if (unknown.length > 0) return `what is in ${listSome(unknown.map(({ path }) => quote(path)))} cannot be told`;
 

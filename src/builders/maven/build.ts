@@ -40,7 +40,10 @@ export async function prepareMaven(
     const folder = inCopy(source.folder);
     const dependencies = readDependencies(folder, copy);
     const modules = project.built.map((pom) => inCopy(pom.folder));
-    const made = [...(await collect({ folder, modules, dependencies }, pkg, options, context)), ...others];
+    const made = [
+      ...(await collect({ pom: project.main, folder, modules, dependencies }, pkg, options, context)),
+      ...others,
+    ];
     contents = () => contentsOf(made, dependencies);
     return made;
   };

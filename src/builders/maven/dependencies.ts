@@ -5,11 +5,14 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { readZip } from "../../archive/zip/reader.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { ShipError } from "../../system/errors.ts";
+import { show } from "../../system/files/lookup.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import { dependenciesIn } from "../contents/find.ts";
 import { artifactsIn } from "../contents/maven.ts";
 import { addFiles, unsized } from "../contents/owners.ts";
+import { elementsOf, textIn, without } from "../contents/pom-text.ts";
+import type { Pom } from "./pom.ts";
 
 /** A jar of the module's class path at run time. */
 export interface Dependency {
@@ -24,6 +27,7 @@ export interface Dependency {
 }
 
 const LIST = "target/lambda-ship-dependencies.txt";
+const MOVE_SETTINGS = "move the configuration of maven-dependency-plugin into the execution that it is for";
 const ROW = /^\s+([^\s:]+):([^\s:]+):[^\s:]+:(?:[^\s:]+:)?([^\s:]+):(?:compile|runtime):(.+?\.jar)(?= \(| --|\s*$)/gm;
 
 /** Arguments that make Maven write each module's dependencies into its target folder. */
@@ -34,6 +38,21 @@ export const LIST_DEPENDENCIES: readonly string[] = [
   `-DoutputFile=${LIST}`,
 ];
 
+/** Settings of the plugin as a whole win over our arguments, and would leave jars out of the list in silence. */
+export function requireWholeList({ lineage }: Pom): void {
+  for (const { text, location } of lineage) {
+    const plugins = elementsOf(text, "plugin").map((plugin) => without(plugin, "executions", "dependencies"));
+    const settings = plugins.filter((plugin) => textIn(plugin, "artifactId") === "maven-dependency-plugin").join("");
+    const filter = /<((?:include|exclude)\w+)>(?!\s*(?:false|runtime)\s*<)/.exec(settings)?.[1];
+    if (filter === undefined) continue;
+    throw new ShipError({
+      code: "build-options",
+      message: `${show(location)} sets ${filter} for all of maven-dependency-plugin, so Maven cannot list the jars for lib/`,
+      fix: MOVE_SETTINGS,
+    });
+  }
+}
+
 /** `copy` holds the project, and `folder` is the module in it. */
 export function readDependencies(folder: string, copy: string): Dependency[] {
   const list = readIfExists(join(folder, LIST));
@@ -41,7 +60,7 @@ export function readDependencies(folder: string, copy: string): Dependency[] {
     throw new ShipError({
       code: "build-failed",
       message: "Maven did not list the module's dependencies",
-      fix: "move the configuration of maven-dependency-plugin into the execution that it is for",
+      fix: MOVE_SETTINGS,
     });
   }
   const rows = [...stripVTControlCharacters(String(list)).matchAll(ROW)];

@@ -95,6 +95,7 @@ function pathsNamedBy(pom: Pom, { root, poms }: MavenProject): string[] {
     const path = pom.interpolate(value.trim(), known);
     if (path === "" || isAbsolute(path) || /[\n$*:]/.test(path) || !(path.includes("/") || NAMES_PATH.test(tag)))
       return [];
+    if (/^output/i.test(tag)) return [];
     const location = resolveTyped(pom.folder, path);
     const isIn = (paths: readonly string[]): boolean =>
       poms.some(({ folder }) => paths.some((each) => isWithin(join(folder, each), location)));

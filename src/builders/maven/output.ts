@@ -11,11 +11,13 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
 import type { BuildContext } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
-import type { Dependency } from "./dependencies.ts";
+import { type Dependency, requireWholeList } from "./dependencies.ts";
+import type { Pom } from "./pom.ts";
 import { withoutStamps } from "./stamps.ts";
 
 /** What Maven left in the copy. */
 export interface Packaged {
+  pom: Pom;
   /** The function's module. */
   folder: string;
   /** All that may have been built. */
@@ -25,12 +27,13 @@ export interface Packaged {
 
 /** The project's own fat jar or zip; else the module's classes, with its dependencies in lib/. */
 export async function collect(
-  { folder, modules, dependencies }: Packaged,
+  { pom, folder, modules, dependencies }: Packaged,
   pkg: SourcePackage,
   { output }: OptionsOf<"maven">,
   context: BuildContext,
 ): Promise<PackageFile[]> {
   const { location, isWhole } = await chooseArchive(folder, output);
+  if (!isWhole) requireWholeList(pom);
   const isExcluded = compilePatterns(pkg.exclude);
   const libraries = (isWhole ? [] : dependencies)
     .map(({ location, fileName }) => fileAt(location, `lib/${fileName}`))

@@ -86,6 +86,21 @@ longTest("a project of one module builds, and a compiler's error is shown", asyn
   expect(await project.failure()).toMatchObject({ code: "build-failed", detail: expect.stringContaining("Api.java") });
   await project.write({ "alone/src/main/java/Api.java": "class Api {}" }).build();
   expect(await namesIn(project.zip("api"))).toContain("Api.class");
+  expect(await sbomOf(project)).toEqual({ purls: [], isComplete: true });
+});
+
+longTest("a setting that would hide dependencies is refused, until it moves into its execution", async () => {
+  const settings = "<configuration><excludeTransitive>true</excludeTransitive></configuration>";
+  const plugin = `<plugin><artifactId>maven-dependency-plugin</artifactId>${settings}</plugin>`;
+  const project = addToPom(shop(), `<build><plugins>${plugin}</plugins></build>`);
+  expect(await project.failure()).toMatchObject({ code: "build-options" });
+  await edit(
+    project,
+    "maven/greeter/pom.xml",
+    settings,
+    `<executions><execution>${settings}</execution></executions>`,
+  ).build();
+  expect(await namesIn(project.zip("api"))).toContain("lib/commons-lang3-3.12.0.jar");
 });
 
 test("build is never stale", async () => {
