@@ -1,8 +1,14 @@
-# A function each for Maven, Gradle, .NET, Rust and Ruby. With only one of the tools: lambda-ship inspect maven
+# A function each for Node, Maven, Gradle, .NET, Rust and Ruby. With only one of the tools: lambda-ship inspect maven
 terraform:
   dir: infra
 
 packages:
+  node:
+    source: node
+    runtime: nodejs22.x
+    handler: index.handler
+    build: node
+
   maven:
     source: maven/greeter
     runtime: java17

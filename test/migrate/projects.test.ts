@@ -33,7 +33,7 @@ test("init writes the recipes of examples/runtimes", async () => {
   ];
   const { config, remaining } = await runInit(projectWith(main.join("")));
   expect(remaining).toEqual([]);
-  expect(config.packages).toEqual(packages);
+  expect(config.packages).toEqual({ ...packages, node: undefined });
 });
 
 test("a .NET recipe names the projects and settings outside its folder", async () => {

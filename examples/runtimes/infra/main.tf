@@ -12,6 +12,7 @@ variable "lambda_artifacts" {
 
 locals {
   functions = {
+    node   = { runtime = "nodejs22.x", handler = "index.handler" }
     maven  = { runtime = "java17", handler = "com.example.Greeter::handle" }
     gradle = { runtime = "java21", handler = "com.example.Greeter::handle" }
     dotnet = { runtime = "dotnet8", handler = "Greeter::Greeter.Function::Handle" }
