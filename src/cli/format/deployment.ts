@@ -1,6 +1,7 @@
 import type { RollbackApplyResult, UpResult } from "../../index.ts";
 import { listSome, plural } from "../../system/text.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
+import { aliasOf } from "./alias.ts";
 import { formatFindings } from "./findings.ts";
 import { formatPackages } from "./packages.ts";
 import { formatReverted, formatShifted } from "./shift.ts";
@@ -9,9 +10,6 @@ import { formatVerification } from "./verification.ts";
 type Result = UpResult & Partial<RollbackApplyResult>;
 
 const OVERRIDES: Readonly<Record<string, string>> = { "old-code": "--allow-old-code", "load-failed": "--no-test" };
-
-/** "api:live" */
-const aliasOf = (arn: string): string => arn.replace(/.*:function:/, "");
 
 export function formatDeployment(result: Result): string {
   const { status, stages, repaired, moved, verification, left = {} } = result;

@@ -1,7 +1,7 @@
-import { shortNameOf } from "../../aws/lambda/arn.ts";
 import type { ShiftReport, ShiftResult, TrafficEvent } from "../../index.ts";
 import { listSome } from "../../system/text.ts";
 import { indent, paint, printable, printableLines } from "../terminal.ts";
+import { aliasOf } from "./alias.ts";
 import { formatVerification } from "./verification.ts";
 
 type Report = Omit<ShiftReport, "status">;
@@ -15,7 +15,7 @@ export function formatShift(result: ShiftResult): string {
 }
 
 export function formatShifted({ aliases, steps }: Report): string[] {
-  const moves = aliases.map(({ arn, to }) => `${shortNameOf(arn)} to version ${to}`);
+  const moves = aliases.map(({ arn, to }) => `${aliasOf(arn)} to version ${to}`);
   const quiet = steps.flatMap(({ percent, result }) => (result === "quiet" ? `${percent}%` : []));
   const caveat = quiet.length > 0 ? ` Some functions were too quiet to judge at ${quiet.join(", ")}.` : "";
   return [`Shifted ${printable(listSome(moves))}.${caveat}`];
@@ -32,9 +32,7 @@ export function formatReverted({ reason, log, withdrawn, left }: Report, release
   return [
     `${paint.red("reverted:")} ${printable(reason ?? "")}`,
     ...(log.length > 0 ? [paint.dim(indent(printableLines(log.join("\n")), 2))] : []),
-    ...left.map(
-      (one) => `${paint.red("left:")} ${printable(`${shortNameOf(one.arn)} did not go back: ${one.reason}`)}`,
-    ),
+    ...left.map((one) => `${paint.red("left:")} ${printable(`${aliasOf(one.arn)} did not go back: ${one.reason}`)}`),
     "",
     `Release ${release} is not live, and ${left.length > 0 ? "the other aliases are" : "every alias is"} on the old code. Next: ${next}`,
   ];

@@ -1,8 +1,8 @@
-import { shortNameOf } from "../../aws/lambda/arn.ts";
 import type { StackStatus } from "../../index.ts";
 import { formatTime, listSome } from "../../system/text.ts";
 import type { StackOutcomes } from "../stacks.ts";
 import { printable } from "../terminal.ts";
+import { aliasOf } from "./alias.ts";
 import { formatCommit, formatTable } from "./table.ts";
 
 export function formatStatus(outcomes: StackOutcomes<StackStatus>): string {
@@ -23,7 +23,7 @@ function formatDifferences({ comparedWith, differs }: StackStatus): string {
 
 function notesOn(name: string, { running: { status, releases, foreign }, halfShifted }: StackStatus): string[] {
   const shifting = listSome(
-    halfShifted.map(({ arn, percent }) => `${shortNameOf(arn)} at ${percent}%`),
+    halfShifted.map(({ arn, percent }) => `${aliasOf(arn)} at ${percent}%`),
     10,
   );
   return [

@@ -1,6 +1,9 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { trafficOf } from "../../../src/workspace/traffic.ts";
 import { functionArn } from "../../rig/cloud.ts";
+import { checkout } from "../../rig/environment.ts";
 import { Project } from "../../rig/project.ts";
 import { Shop } from "../../rig/releases.ts";
 import { code } from "../../rig/shop.ts";
@@ -107,4 +110,19 @@ test("a stack's traffic merges over that of the packages which have one", () => 
   expect(trafficOf({ config, stack: "staging" }, "api")).toMatchObject({ steps: [], waitMs: 0, alarms: ["5xx"] });
   expect(trafficOf({ config, stack: null }, "api")).toMatchObject({ steps: [10], waitMs: 300_000 });
   expect(trafficOf({ config, stack: "staging" }, "worker")).toBeUndefined();
+});
+
+test("init --write finds the example's aliases, and writes them for each instance where they are missing", async () => {
+  const project = new Project();
+  cpSync(join(checkout, "examples/shifting"), project.dir, { recursive: true });
+  const example = project.read("main.tf");
+  const aliasesIn = (text) => text.slice(text.indexOf('resource "aws_lambda_alias"'));
+  for (const [main, name] of [
+    [example, "live"],
+    [example.slice(0, example.indexOf("\n# Point")), "shop_live"],
+  ]) {
+    await project.write({ "main.tf": main }).commit();
+    await project.json(["init", "--write"]);
+    expect(aliasesIn(project.read("main.tf"))).toBe(aliasesIn(example).replace('"live" {', `"${name}" {`));
+  }
 });

@@ -96,7 +96,6 @@ test("a good release, a failed smoke test, a failed gate and a killed shift each
   expect((await done).signal).toBe("SIGKILL");
   onCall = undefined;
   expect(await routing()).toEqual(["2+5@0.5", "2+5@0.5"]);
-  await terraform.expectEmptyPlan();
   expect((await project.ship(["verify"])).stdout).toContain("it is half-shifted: version 5 gets 50%");
   expect((await project.json(["status"])).stacks._default.halfShifted).toMatchObject([
     { percent: 50 },

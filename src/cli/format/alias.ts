@@ -1,0 +1,4 @@
+/** "api:live" */
+export function aliasOf(arn: string): string {
+  return arn.replace(/.*:function:/, "");
+}
