@@ -145,6 +145,11 @@ describe("a protected stack", () => {
   });
 });
 
+test("gc names the stacks whose store it did not look at", async () => {
+  const shop = await Shop.open({ stacks: stacksOf({ store: { bucket: "other", prefix: "staging" } }) });
+  expect((await shop.ship(["gc", "--no-live-check", ...PROD])).stdout).toContain("Run gc with --stack for staging.");
+});
+
 describe("promote", () => {
   test("takes the uncommitted code that dev left running only if it is named", async () => {
     const shop = await Shop.open({ stacks: stacksOf({ dev: true }, {}) });

@@ -1,5 +1,5 @@
 import type { GcResult } from "../../index.ts";
-import { formatBytes, plural } from "../../system/text.ts";
+import { formatBytes, listSome, plural } from "../../system/text.ts";
 import { printable } from "../terminal.ts";
 
 const MAX_LISTED = 20;
@@ -13,7 +13,7 @@ const LABELS = {
 
 /** `next` is the command that carries on, with the same limits. */
 export function formatGc(
-  { applied, kept, unreferenced: zips, images, versions, cache }: GcResult,
+  { applied, kept, unreferenced: zips, images, versions, cache, details }: GcResult,
   next: string,
 ): string {
   const groups = {
@@ -40,6 +40,8 @@ export function formatGc(
     "",
   );
 
+  if (details.elsewhere.length > 0)
+    lines.push(`Other stores were not looked at. Run gc with --stack for ${listSome(details.elsewhere, 20)}.`);
   const hasWork = cache.dropped > 0 || unreferenced.some(({ action }) => action === "mark" || action === "delete");
   if (!applied && hasWork) lines.push(`Nothing was changed. Next: ${printable(next)}`);
   else if (unreferenced.some(({ action }) => action === "mark" || action === "wait"))

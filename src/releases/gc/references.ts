@@ -16,6 +16,18 @@ export interface Retention {
   sinceMs: number;
 }
 
+/** The stacks that this run does not collect for: their store is another, or is not known here. */
+export function stacksElsewhere(workspace: Workspace): string[] {
+  const here = placeOf(workspace.storeSettings());
+  return workspace.stackNames.filter((stack) => {
+    try {
+      return placeOf(workspace.withStack(stack).storeSettings()) !== here;
+    } catch {
+      return true;
+    }
+  });
+}
+
 /** The config's stacks that use the same bucket and prefix as `workspace`, itself included. */
 export function stacksSharingStore(workspace: Workspace, records: StoreRecords, host: Host): Workspace[] {
   const onRecord = new Set(records.releases.map(({ folder }) => folder));
