@@ -26,7 +26,9 @@ async function withDeployed(count, work) {
     const files = Object.fromEntries(names.map((name) => [`${name}/app.py`, code(name)]));
     const project = new Project({ ...files, "main.tf": main }, { env: moto.env });
     const packages = Object.fromEntries(names.map((name) => [name, { source: name }]));
-    await new Terraform(project.configure({ store: { bucket: await moto.createBucket(), prefix: "shop" }, packages })).init();
+    await new Terraform(
+      project.configure({ store: { bucket: await moto.createBucket(), prefix: "shop" }, packages }),
+    ).init();
     await project.json(["up", "--yes", "--", `-parallelism=${count}`]);
     const edit = (name) => appendFileSync(project.path(name, "app.py"), "# edited\n");
     return await work({ project, moto, names, edit });
@@ -45,11 +47,20 @@ export function benchUp(_workload, rounds) {
         return measure(project, "sh", ["-c", line, cliPath]);
       };
       const { plain, up } = await interleave(
-        { plain: timed('node "$0" build && terraform apply -auto-approve -input=false'), up: timed('node "$0" up --yes') },
+        {
+          plain: timed('node "$0" build && terraform apply -auto-approve -input=false'),
+          up: timed('node "$0" up --yes'),
+        },
         rounds,
       );
       const change = edited.length > 0 ? "one function" : "nothing";
-      rows.push({ change, "build && apply": seconds(plain), up: seconds(up), "×": ratio(up, plain), range: spread(up, plain) });
+      rows.push({
+        change,
+        "build && apply": seconds(plain),
+        up: seconds(up),
+        "×": ratio(up, plain),
+        range: spread(up, plain),
+      });
     }
     return rows;
   });
@@ -79,7 +90,9 @@ export function benchRollback(_workload, rounds) {
       names.forEach(edit);
       await project.json(["up", "--yes", ...parallel]);
       movedAt = [];
-      const { child, done } = project.start(["rollback", "--apply", "--yes", ...parallel], { env: { AWS_ENDPOINT_URL_LAMBDA: relay.url } });
+      const { child, done } = project.start(["rollback", "--apply", "--yes", ...parallel], {
+        env: { AWS_ENDPOINT_URL_LAMBDA: relay.url },
+      });
       let confirmedAt;
       child.stderr.on("data", (text) => {
         if (String(text).includes("will make these changes first")) confirmedAt = performance.now();

@@ -92,7 +92,9 @@ test("an incremental compiler is not told that its deleted output exists", async
 
 test("a command sees its env, its passEnv and the base variables, and no other", async () => {
   const build = { run: "sh make.sh", output: "out", inputs: ["make.sh"], env: ["LISTED"], passEnv: ["DEPLOY_*"] };
-  const project = withCommand(build, { "api/make.sh": 'echo "$(printenv STAGE),$LISTED,$DEPLOY_ID,$CARGO_HOME" > out' });
+  const project = withCommand(build, {
+    "api/make.sh": 'echo "$(printenv STAGE),$LISTED,$DEPLOY_ID,$CARGO_HOME" > out',
+  });
   project.env = { STAGE: "dev", LISTED: "a", DEPLOY_ID: "b", CARGO_HOME: "c" };
   expect(await shipped(project)).toEqual({ out: ",a,b,c\n" });
   project.env = { ...project.env, STAGE: "prod", DEPLOY_ID: "rotated" };

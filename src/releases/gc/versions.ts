@@ -96,7 +96,8 @@ function namedOnRecord(arn: string, { kept, records, live }: Survey): string[] {
   const entries = kept.entries.filter(({ functions }) => functions.some((one) => one.arn === arn));
   const named = entries.flatMap(({ folder, aim, functions }) => {
     const one = functions.find((candidate) => candidate.arn === arn);
-    if (one?.version !== undefined && one.version !== LATEST) return [one.version, ...(one.aliases ?? []).map(({ version }) => version)];
+    if (one?.version !== undefined && one.version !== LATEST)
+      return [one.version, ...(one.aliases ?? []).map(({ version }) => version)];
     const released = records.releases.find((release) => release.folder === folder && release.id === aim);
     const code = released?.packages[one?.package ?? ""];
     return one?.signedHash ?? (code ? liveHashOf(code) : []);

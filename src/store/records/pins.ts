@@ -44,12 +44,18 @@ export async function hasPins(store: Store, { name, isDev }: PinOwner): Promise<
 }
 
 /** The first pin stays, unless this one `moves` it. */
-export async function writePin(store: Store, owner: PinOwner, { key, versions }: Pin, { moves }: { moves: boolean }): Promise<void> {
+export async function writePin(
+  store: Store,
+  owner: PinOwner,
+  { key, versions }: Pin,
+  { moves }: { moves: boolean },
+): Promise<void> {
   const path = pathOf(owner, key);
   for (let tries = 0; tries < WRITE_ATTEMPTS; tries++) {
     const [current, found] = await Promise.all([readPin(store, owner, key), readRecord(store, path, schema)]);
     if (current && (!moves || isDeepStrictEqual(current.versions, versions))) return;
-    if (await writeRecord(store, path, { versions, time: new Date().toISOString(), isMoved: moves }, found?.tag)) return;
+    if (await writeRecord(store, path, { versions, time: new Date().toISOString(), isMoved: moves }, found?.tag))
+      return;
   }
 }
 
