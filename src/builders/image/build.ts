@@ -117,6 +117,7 @@ async function publishImage(build: ImageBuild, recordTag: string | undefined): P
     sources,
     platform: platformOf(pkg.target.architecture),
     args,
+    secrets: pkg.recipe?.secrets ?? {},
     stage: pkg.recipe?.stage,
     refresh,
     login: repository.login,

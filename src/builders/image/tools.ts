@@ -17,7 +17,7 @@ export interface ImageJob {
   platform: string;
   args: Readonly<Record<string, string>>;
   /** See `ImageRecipe`. */
-  secrets?: Readonly<Record<string, string>> | undefined;
+  secrets: Readonly<Record<string, string>>;
   stage: string | undefined;
   /** Pull the base images again, and use no cached layer. */
   refresh: boolean;
@@ -100,7 +100,7 @@ function buildArguments(args: ImageJob["args"]): { flags: string[]; secrets: Rec
   return { flags: words.flatMap((word) => ["--build-arg", word]), secrets };
 }
 
-function secretMounts({ secrets = {} }: ImageJob): string[] {
+function secretMounts({ secrets }: ImageJob): string[] {
   return Object.entries(secrets).flatMap(([id, name]) => {
     if (currentEnv()[name]) return ["--secret", `id=${id},env=${name}`];
     throw new ShipError({

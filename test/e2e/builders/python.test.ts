@@ -10,7 +10,7 @@ import { checkoutOn, cpuOf, digestsOf, filesHolding, machine, startIndex, TOKEN,
 
 const HANDLER = `
 import importlib.metadata, greet
-def handler(): return f"{greet.word} {importlib.metadata.version('greet')}"
+def handler(event=None, context=None): return f"{greet.word} {importlib.metadata.version('greet')}"
 `;
 
 /** A build back end with no dependencies, which litters its project as setuptools does. */
