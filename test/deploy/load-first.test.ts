@@ -31,6 +31,20 @@ test("a handler that does not load stops up before any change, and leaves tfvars
   expect((await shop.json([...UP, "--release", release])).status).toBe("live");
 });
 
+test("a handler that needs a variable is loaded with the plan's value, which is not shown", async () => {
+  const shop = await openShop();
+  await shop.up({});
+  shop.cloud.declare(shop, { api: { environment: [{ variables: { TABLE: "orders-live" } }] } });
+  const reading = (rest) => ({
+    "api/app.py": `import os\ntable = os.environ["TABLE"]\n${rest}def handler(e, c): pass\n`,
+  });
+  const { code, stdout, stderr } = await shop.write(reading('raise RuntimeError("broken " + table)\n')).ship(UP);
+  expect([code, stdout + stderr]).toEqual([2, expect.stringContaining("RuntimeError: broken ***")]);
+  expect(stdout + stderr).not.toContain("orders-live");
+  const healthy = await shop.write(reading('assert table == "orders-live"\n')).ship(UP);
+  expect([healthy.code, healthy.stderr.includes("Not loaded first")]).toEqual([0, false]);
+});
+
 test("a layer that raises as it is imported stops up, unless its function has test: false", async () => {
   const api = { source: "api", ...PYTHON, layers: ["base"] };
   const shop = await openShop({ api, base: { source: "base", runtime: "python3.12", layer: true } });

@@ -12,14 +12,17 @@ import { type Host, report, step } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
-import { findPackageUses } from "../../terraform/package-use.ts";
+import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
+import { variablesOf } from "../../terraform/resource.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import type { Finding } from "../check/finding.ts";
 import type { StoredCode } from "./stored-handler.ts";
 
 const LOG_LINES_SHOWN = 20;
+/** They name what only Lambda has, or would lead the handler to AWS. */
+const FOR_THE_RUNTIME = /^(AWS_|LD_|NODE_(OPTIONS|PATH)$|PYTHON|JAVA_|PATH$|HOME$|_)|_proxy$/i;
 
 /** Starts at once. Call `close` when the deployment ends. */
 export class LoadFirst {
@@ -61,7 +64,7 @@ export class LoadFirst {
     const names = packages.map(({ name }) => name);
     const resultOf = async (pkg: Package): Promise<HandlerTest & { pkg: Package }> => {
       this.#judged.add(pkg.name);
-      const result = await this.#load(pkg);
+      const result = await this.#loadAsPlanned(pkg, uses.find(({ name }) => name === pkg.name) as PackageUse);
       report(host, pkg.name, result.status === "failed" ? "failed" : "done", "");
       return { ...result, pkg };
     };
@@ -105,6 +108,17 @@ export class LoadFirst {
     return packages
       .filter(({ name, target }) => !target.layer && (config.packages[name]?.test ?? config.defaults?.test ?? true))
       .filter(({ name, layers }) => [name, ...(layers?.packages ?? [])].some(hasChanged));
+  }
+
+  /** Most handlers read a variable as they load, and only the plan has its value. */
+  async #loadAsPlanned(pkg: Package, { resource }: PackageUse): Promise<HandlerTest> {
+    const without = await this.#load(pkg);
+    const planned = Object.entries(variablesOf(resource.values)).filter(
+      (entry): entry is [string, string] => typeof entry[1] === "string" && !FOR_THE_RUNTIME.test(entry[0]),
+    );
+    if (without.status === "ok" || planned.length === 0) return without;
+    const { loadStoredHandler } = await import("./stored-handler.ts");
+    return this.#cores.spend(1, () => loadStoredHandler(pkg, this.#code, Object.fromEntries(planned)));
   }
 
   #load(pkg: Package): Promise<HandlerTest> {

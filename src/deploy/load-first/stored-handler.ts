@@ -6,6 +6,7 @@ import type { Artifacts, ZipArtifact } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import { codeOf, messageOf } from "../../system/errors.ts";
 import { installationStamp } from "../../system/installation.ts";
+import { redactBuildLog } from "../../system/secrets.ts";
 import { quote } from "../../system/text.ts";
 import { cacheOf } from "../../workspace/state-folder.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
@@ -18,10 +19,14 @@ export interface StoredCode {
 
 const TIMEOUT_SECONDS = 30;
 
-/** Loads the very zips that would be deployed. Only a pass is kept: a failure or a skip may be this machine's doing. */
+/**
+ * Loads the very zips that would be deployed. Only a pass is kept: a failure or a skip may be this machine's doing.
+ * `planned` are the function's variables, whose values are neither kept nor shown.
+ */
 export async function loadStoredHandler(
   pkg: Package,
   { workspace, store, artifacts }: StoredCode,
+  planned: Readonly<Record<string, string>> = {},
 ): Promise<HandlerTest> {
   try {
     const fn = functionOf(pkg, workspace);
@@ -46,12 +51,14 @@ export async function loadStoredHandler(
       architecture,
       zip,
       layers,
-      env,
+      env: { ...planned, ...env },
       offline: true,
       timeoutSeconds: TIMEOUT_SECONDS,
     });
-    if (result.status === "ok") cache.write(entry, label, result);
-    return result;
+    const names = Object.keys(planned);
+    if (result.status === "ok" && names.length === 0) cache.write(entry, label, result);
+    const hide = (text: string | null): string | null => text && redactBuildLog(text, planned, names);
+    return names.length === 0 ? result : { ...result, reason: hide(result.reason), log: hide(result.log) };
   } catch (error) {
     if (!["cannot-run-locally", "variable-unset", "access-denied"].includes(codeOf(error) ?? "")) throw error;
     return { status: "skipped", reason: messageOf(error), initMs: null, log: null };

@@ -10,6 +10,7 @@ const VARIABLE_IS_MISSING =
   /\b[A-Z][A-Z\d_]{2,}\b.{0,20}\b(not set|unset|required|must be set|missing|empty)|\b[Mm]issing.{0,20}\b[A-Z][A-Z\d_]{2,}\b/;
 /** Libraries and the interpreters read these on the off chance. */
 const OPTIONAL_VARIABLE = /^(_|AWS_|BOTO|NODE_|PYTHON|POWERTOOLS_|SSL|LC_|LANG|DEBUG$|NO_COLOR$|FORCE_COLOR$)|_proxy$/i;
+const SET_ALREADY = /^(PATH|HOME|TMPDIR|LD_\w+|LAMBDA_\w+|JAVA_\w+)$/;
 const PLACEHOLDERS = ["1", "http://127.0.0.1:1"];
 const TRIED_ALONE = 5;
 const FRAME = /File \\"(\/[^"]+)\\", line (\d+)|(\/(?:var\/task|opt)\/[^\s:()]+):(\d+):(\d+)/g;
@@ -30,7 +31,13 @@ export async function needsVariables(
     return excuse(["a variable that is not set"]);
 
   // The error names none, as in `process.env.HOSTS.split(",")`. If values get it past that, they were the cause.
-  const suspects = variables.filter((name) => /^[A-Z]\w*$/.test(name) && !OPTIONAL_VARIABLE.test(name)).reverse();
+  // Nothing sees what is read from a copy of the environment, but the error or its line may have the name.
+  const inError = [...new Set(text.match(/\b[A-Z][A-Z\d_]{2,}\b/g))].filter(
+    (name) => !SET_ALREADY.test(name) && !(name in pkg.testEnv()),
+  );
+  const suspects = [...new Set([...inError, ...variables.toReversed()])].filter(
+    (name) => /^[A-Z]\w*$/.test(name) && !OPTIONAL_VARIABLE.test(name),
+  );
   if (suspects.length === 0 || outcome.error?.errorType === "Sandbox.Timedout") return undefined;
   const tryValues = async (names: readonly string[]): Promise<"helps" | "harms" | "same"> => {
     let verdict: "harms" | "same" = "same";
@@ -47,7 +54,9 @@ export async function needsVariables(
     return verdict;
   };
   const together = await tryValues(suspects);
-  if (together === "helps") return excuse(suspects);
+  const likeliest = suspects.filter((name) => inError.includes(name));
+  if (together === "helps")
+    return excuse(likeliest.length > 0 && (await tryValues(likeliest)) === "helps" ? likeliest : suspects);
   // A made-up value broke what works without one, such as a log level, and may have hidden the true cause.
   for (const name of together === "harms" && suspects.length > 1 ? suspects.slice(0, TRIED_ALONE) : [])
     if ((await tryValues([name])) === "helps") return excuse([name]);

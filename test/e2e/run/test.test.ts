@@ -109,6 +109,12 @@ const CASES = {
   ],
   "node-native": [node("", { architecture: otherCpu, files: { "a.node": elf(otherCpu) } }), "skipped", /native code/],
   "python-variable": [python("os.environ['TABLE']"), "skipped", /reads TABLE as it loads/],
+  "python-copied-variable": [python("dict(os.environ)['TABLE']"), "skipped", /reads TABLE as it loads/],
+  "node-copied-variable": [
+    node("if (!{ ...process.env }.TABLE) throw new Error('no TABLE')"),
+    "skipped",
+    /reads TABLE as it loads/,
+  ],
   "python-number-variable": [python("int(os.getenv('PORT'))"), "skipped", /reads PORT as it loads/],
   "python-variable-after-default": [
     python(`${SET_LEVEL}\nint(os.getenv('PORT'))`),
