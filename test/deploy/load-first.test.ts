@@ -34,7 +34,7 @@ test("a handler that does not load stops up before any change, and leaves tfvars
 test("a handler that needs a variable is loaded with the plan's value, which is not shown", async () => {
   const shop = await openShop();
   await shop.up({});
-  shop.cloud.declare(shop, { api: { environment: [{ variables: { TABLE: "orders-live" } }] } });
+  shop.cloud.declare(shop, { api: { variables: { TABLE: "orders-live" } } });
   const reading = (rest) => ({
     "api/app.py": `import os\ntable = os.environ["TABLE"]\n${rest}def handler(e, c): pass\n`,
   });

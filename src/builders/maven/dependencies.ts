@@ -28,7 +28,8 @@ export interface Dependency {
 
 const LIST = "target/lambda-ship-dependencies.txt";
 const MOVE_SETTINGS = "move the configuration of maven-dependency-plugin into the execution that it is for";
-const ROW = /^\s+([^\s:]+):([^\s:]+):[^\s:]+:(?:[^\s:]+:)?([^\s:]+):(?:compile|runtime):(.+?\.jar)(?= \(| --|\s*$)/gm;
+const ROW =
+  /^\s+([^\s:]+):([^\s:]+):[^\s:]+:(?:[^\s:]+:)?([^\s:]+):(?:compile|runtime):(.+?\.(?:jar|so))(?= \(| --|\s*$)/gm;
 
 /** Arguments that make Maven write each module's dependencies into its target folder. */
 export const LIST_DEPENDENCIES: readonly string[] = [

@@ -83,7 +83,7 @@ test("on a deployed stack, the plan replaces no function, each keeps its code, a
   );
   const others = changes.filter((change) => !isFunction(change));
   expect(new Set(others.map(([address, action]) => `${action} ${address.split(".").at(-2)}`))).toEqual(
-    new Set(["delete archive_file", "delete aws_s3_object", "delete+create aws_lambda_layer_version"]),
+    new Set(["delete archive_file", "forget aws_s3_object", "delete+create aws_lambda_layer_version"]),
   );
 
   await terraform.apply("-parallelism=20", "tfplan");
