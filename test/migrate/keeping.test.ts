@@ -14,6 +14,9 @@ describe("files that git ignores", () => {
       "api/settings.local.json": "{}",
       "api/dump.sql": "",
       "api/app.log": "",
+      "api/env/.gitignore": "*",
+      "api/env/pyvenv.cfg": "",
+      "api/env/client/tool": "",
     });
     await project.commit();
     const { config, notes } = await runInit(project, { write: true });

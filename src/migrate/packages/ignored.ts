@@ -1,7 +1,7 @@
 // What archive_file zips although git ignores it.
 
 import { readFileSync, realpathSync } from "node:fs";
-import { basename, join, parse } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { isDependencyOnDisk } from "../../archive/dependency-files.ts";
 import type { Source } from "../../archive/scan/scanner.ts";
 import { compileKeptIgnored, isClutter } from "../../builders/ignored/rules.ts";
@@ -18,6 +18,10 @@ export interface IgnoredInSource {
 
 const WORD = /[\p{L}\p{N}_-]+/gu;
 
+/** Python writes a .gitignore into a virtual environment, and git then names what is in it. */
+const isInEnvironment = (location: string): boolean =>
+  [location, dirname(location)].some((folder) => isFile(join(folder, "pyvenv.cfg")));
+
 /** A file or folder is needed if the handler's setting, a committed file or another needed file has its name as a word. */
 export function ignoredIn(source: Source, exclude: readonly string[], handler: string): IgnoredInSource {
   if (!("from" in source) || !isFolder(source.from)) return { needed: [], others: [] };
@@ -31,7 +35,7 @@ export function ignoredIn(source: Source, exclude: readonly string[], handler: s
     if (isDependencyOnDisk(file, path)) continue;
     const outermost = git.outermostIgnored(file);
     if (outermost === undefined) readers.push(file);
-    else if (!isWithin(outermost, folder) && !isClutter(path) && !isFile(join(outermost, "pyvenv.cfg"))) {
+    else if (!isWithin(outermost, folder) && !isClutter(path) && !isInEnvironment(outermost)) {
       const place = relativePath(folder, outermost) + (outermost === file ? "" : "/");
       if (!isKept(path, place)) waiting.set(place, [...(waiting.get(place) ?? []), file]);
     }
@@ -48,12 +52,8 @@ export function ignoredIn(source: Source, exclude: readonly string[], handler: s
   const takeNamedIn = (text: string): void => {
     const words = new Set(text.match(WORD));
     for (const [place, files] of waiting) {
-      if (
-        !parse(place)
-          .name.match(WORD)
-          ?.every((word) => words.has(word))
-      )
-        continue;
+      const parts = parse(place).name.match(WORD);
+      if (!parts?.every((word) => words.has(word))) continue;
       waiting.delete(place);
       needed.push(place);
       readers.push(...files);

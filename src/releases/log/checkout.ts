@@ -2,7 +2,7 @@
 
 import { userInfo } from "node:os";
 import { basename, join } from "node:path";
-import type { SavedInputs } from "../../builders/last-build/saved-inputs.ts";
+import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
 import type { Lineage, Maker } from "../../store/records/origin.ts";
 import type { Origin } from "../../store/records/releases.ts";
 import { currentEnv } from "../../system/context.ts";
@@ -17,10 +17,8 @@ export interface Head {
   lineage: Lineage;
 }
 
-type Inputs = ReadonlyMap<string, SavedInputs>;
-
 /** `inputs` are those that a build under way has read. Without them, those of the last build count. */
-export async function describeCheckout(workspace: Workspace, inputs?: Inputs): Promise<Origin> {
+export async function describeCheckout(workspace: Workspace, inputs?: InputsSeen): Promise<Origin> {
   const top = findRepositoryRoot(workspace.root);
   const values = describeBuiltInValues(workspace);
   if (top === undefined) return { commit: null, values };
@@ -47,7 +45,7 @@ async function readBranch(folder: string): Promise<string | undefined> {
 }
 
 /** Whether a package's inputs differ from the commit. An edit elsewhere in the repository does not count. */
-async function isDirty(workspace: Workspace, top: string, inputs: Inputs | undefined): Promise<boolean | null> {
+async function isDirty(workspace: Workspace, top: string, inputs: InputsSeen | undefined): Promise<boolean | null> {
   const status = await git(top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall");
   if (status === undefined) return null;
   const { bundlesIgnoredCode, inputTestOf } = await import("../../builders/last-build/uncommitted.ts");

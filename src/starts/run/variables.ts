@@ -54,9 +54,15 @@ export async function needsVariables(
     return verdict;
   };
   const together = await tryValues(suspects);
-  const likeliest = suspects.filter((name) => inError.includes(name));
-  if (together === "helps")
-    return excuse(likeliest.length > 0 && (await tryValues(likeliest)) === "helps" ? likeliest : suspects);
+  if (together === "helps") {
+    const wasRead = (name: string): boolean => variables.includes(name);
+    for (const fewer of [suspects.filter((name) => inError.includes(name)), suspects.filter(wasRead)]) {
+      const isFewer = fewer.length > 0 && fewer.length < suspects.length;
+      if (isFewer && (await tryValues(fewer)) === "helps")
+        return excuse(fewer.some(wasRead) ? fewer.filter(wasRead) : fewer);
+    }
+    return excuse(suspects);
+  }
   // A made-up value broke what works without one, such as a log level, and may have hidden the true cause.
   for (const name of together === "harms" && suspects.length > 1 ? suspects.slice(0, TRIED_ALONE) : [])
     if ((await tryValues([name])) === "helps") return excuse([name]);
