@@ -241,15 +241,13 @@ test("twenty functions in two processes install once; a handler edit installs no
   expect(on.calls()).toEqual(["uv pip"]);
 
   const cache = project.path(".lambda-ship/cache/dependencies");
+  // An install under the store's pin lies beside the one that decided the pin.
   const inCache = (pattern) =>
-    join(
-      cache,
-      readdirSync(cache, { recursive: true }).find((path) => pattern.test(path)),
-    );
+    readdirSync(cache, { recursive: true }).flatMap((path) => (pattern.test(path) ? join(cache, path) : []));
   const damages = [
-    () => writeFileSync(inCache(/greet\/__init__.py$/), "word = 'wrong'\n"),
-    () => project.remove(inCache(/base.py$/).slice(project.dir.length)),
-    () => writeFileSync(inCache(/^[0-9a-f]{64}$/), "half a poin"),
+    () => inCache(/greet\/__init__.py$/).map((path) => writeFileSync(path, "word = 'wrong'\n")),
+    () => inCache(/base.py$/).map((path) => project.remove(path.slice(project.dir.length))),
+    () => inCache(/^[0-9a-f]{64}$/).map((path) => writeFileSync(path, "half a poin")),
   ];
   for (const [number, damage] of damages.entries()) {
     damage();
