@@ -17,6 +17,8 @@ import { ignoredAmong } from "./used.ts";
 
 /** An ignored folder may hold anything, such as a data set. */
 const MAX_FILES_LOOKED_AT = 5_000;
+/** A copy of this file stands for a copy of the whole virtual environment. */
+const MARKS_ENVIRONMENT = "pyvenv.cfg";
 
 /**
  * Call before the tool runs in `folders`. The returned function takes out the copies of ignored clutter, and refuses
@@ -35,7 +37,8 @@ export function watchForCopies(
     if (stats === undefined || ruleFor(name, name, stats.isDirectory())) return;
     if (stats.isFile() && stats.size > 0) candidates.push(location);
     if (!stats.isDirectory() || isInDependencyFolder(`${name}/`) || BUILD_FOLDER.test(name)) return;
-    if (!isFile(join(location, "pyvenv.cfg"))) for (const inner of readdirSync(location)) visit(join(location, inner));
+    const isEnvironment = isFile(join(location, MARKS_ENVIRONMENT));
+    for (const inner of isEnvironment ? [MARKS_ENVIRONMENT] : readdirSync(location)) visit(join(location, inner));
   };
   for (const folder of folders.filter(isFolder)) context.scanner.git.ignoredWithin(folder).forEach(visit);
   const stamps = new Map(
@@ -54,7 +57,12 @@ export function watchForCopies(
     const isKept = compileKeptIgnored(pkg.exclude);
     const isExcluded = compilePatterns(pkg.exclude);
     const refused: IgnoredFile[] = [];
+    const environments = made
+      .filter((file) => file.path.endsWith(`/${MARKS_ENVIRONMENT}`) && originalsOf(file).length > 0)
+      .map(({ path }) => path.slice(0, -MARKS_ENVIRONMENT.length))
+      .filter((folder) => !isKept(folder, folder));
     const kept = made.filter((file) => {
+      if (environments.some((folder) => file.path.startsWith(folder))) return false;
       const originals = originalsOf(file);
       const [ignored] = originals.length > 0 ? ignoredAmong(originals, pkg, context) : [];
       if (ignored === undefined || isKept(file.path, file.path) || isKeyOrPlan(file)) return true;
