@@ -84,7 +84,8 @@ export const attemptSchema = z.object({
 });
 export type Attempt = z.infer<typeof attemptSchema>;
 
-export type AttemptEnding = NonNullable<Attempt["outcome"] | Attempt["shortfall"]>;
+/** Spelled out, since the library's declarations must not need zod. */
+export type AttemptEnding = "succeeded" | "failed" | "interrupted" | "applied" | "superseded" | "incomplete";
 
 /** Undefined while it is under way, and for ever if it was killed. */
 export function endingOf({ outcome, shortfall }: Attempt): AttemptEnding | undefined {

@@ -25,7 +25,13 @@ export const makerSchema = z.object({
   commit: z.nullable(commitSchema),
   time: z.string(),
 });
-export type Maker = z.infer<typeof makerSchema>;
+/** Spelled out, since the library's declarations must not need zod. */
+export interface Maker {
+  by: string | null;
+  run: string | null;
+  commit: string | null;
+  time: string;
+}
 
 /** Who did something, and how. */
 export const actorFields = {

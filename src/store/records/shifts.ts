@@ -7,7 +7,12 @@ import { releaseIdSchema } from "./releases.ts";
 
 /** An alias, and the two versions between which its requests move. */
 const courseSchema = z.object({ arn: z.string(), from: z.string(), to: z.string() });
-export type Course = z.infer<typeof courseSchema>;
+/** Spelled out, since the library's declarations must not need zod. */
+export interface Course {
+  arn: string;
+  from: string;
+  to: string;
+}
 
 /** Written before an alias moves. The newest entry is the lock, and tells a later run the way back. */
 const shiftSchema = z.object({
