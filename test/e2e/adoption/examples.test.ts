@@ -56,7 +56,7 @@ async function communityModule(functionName) {
   return project.write({ "infra/main.tf": main + PROVIDER, "infra/stand-in/main.tf": STAND_IN });
 }
 
-test("the Makefile deploys the community module's example", async () => {
+longTest("the Makefile deploys the community module's example", async () => {
   const project = (await communityModule("make")).write({ Makefile: read("makefile/Makefile") });
   expect(await project.exec("make", ["deploy"])).toMatch(/\n1 ok\.\n.*Apply complete!.*lambda-ship verify\n/s);
   await expectLive(moto, "make", project.tfvars(TFVARS).api);

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { archive, block, lambda, migrate, provisioner, snapshot } from "../../migrate/helpers.ts";
 import { ACCOUNT, registryOf, startEcr } from "../../rig/ecr.ts";
+import { longTest } from "../../rig/long.ts";
 import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -68,41 +69,44 @@ const FILES = {
     block('resource "aws_iam_policy" "call"', { policy: "data.aws_iam_policy_document.call.json" }),
 };
 
-test("a repository that builds with scripts goes from init --write to a verified apply, and its plans stay true", async () => {
-  const project = new Project(FILES, { env: ecr.env });
-  await ecr.createRepository("model");
-  await project.exec("sh", ["-c", "terraform fmt && mkdir dist && zip -j dist/report.zip report/app.py"]);
-  await project.commit();
-  const { functions } = await project.json(["init", "--write", "--bucket", await moto.createBucket()]);
-  expect(functions.map(({ status, package: name }) => `${name} ${status}`)).toEqual([
-    "job migrated",
-    "report migrated",
-    "model migrated",
-    "web migrated",
-  ]);
-  await project.exec("terraform", ["fmt", "-check", "-diff"]);
+longTest(
+  "a repository that builds with scripts goes from init --write to a verified apply, and its plans stay true",
+  async () => {
+    const project = new Project(FILES, { env: ecr.env });
+    await ecr.createRepository("model");
+    await project.exec("sh", ["-c", "terraform fmt && mkdir dist && zip -j dist/report.zip report/app.py"]);
+    await project.commit();
+    const { functions } = await project.json(["init", "--write", "--bucket", await moto.createBucket()]);
+    expect(functions.map(({ status, package: name }) => `${name} ${status}`)).toEqual([
+      "job migrated",
+      "report migrated",
+      "model migrated",
+      "web migrated",
+    ]);
+    await project.exec("terraform", ["fmt", "-check", "-diff"]);
 
-  const terraform = new Terraform(project);
-  await project.build();
-  await terraform.init();
-  await terraform.apply();
-  await project.json(["verify"]);
-  const deployed = async (name) => snapshot({ dir: await unzip(await moto.download(project.tfvars()[name])) });
-  expect(await deployed("job")).toEqual({ "app.py": FILES["src/app.py"], VERSION: "1\n" });
-  expect(await deployed("report")).toEqual({ "app.py": FILES["report/app.py"] });
-  const { ImageUri } = (await liveFunction(moto, "model")).Code;
-  expect(await succeed("tar", ["tz"], { input: (await ecr.download(ImageUri)).layers.at(-1) })).toBe("app.py\n");
+    const terraform = new Terraform(project);
+    await project.build();
+    await terraform.init();
+    await terraform.apply();
+    await project.json(["verify"]);
+    const deployed = async (name) => snapshot({ dir: await unzip(await moto.download(project.tfvars()[name])) });
+    expect(await deployed("job")).toEqual({ "app.py": FILES["src/app.py"], VERSION: "1\n" });
+    expect(await deployed("report")).toEqual({ "app.py": FILES["report/app.py"] });
+    const { ImageUri } = (await liveFunction(moto, "model")).Code;
+    expect(await succeed("tar", ["tz"], { input: (await ecr.download(ImageUri)).layers.at(-1) })).toBe("app.py\n");
 
-  project.write({ "web/dev/app.py": "def handler(event, context): return 2\n" });
-  const { code, stderr } = await terraform.run("plan", "-input=false", "-no-color", "-refresh=false");
-  expect([code, stderr.replace(/\s+/g, " ")]).toEqual([
-    1,
-    expect.stringMatching(/postcondition failed.*web.*lambda-ship build/),
-  ]);
+    project.write({ "web/dev/app.py": "def handler(event, context): return 2\n" });
+    const { code, stderr } = await terraform.run("plan", "-input=false", "-no-color", "-refresh=false");
+    expect([code, stderr.replace(/\s+/g, " ")]).toEqual([
+      1,
+      expect.stringMatching(/postcondition failed.*web.*lambda-ship build/),
+    ]);
 
-  await project.build();
-  expect(changesOf(await terraform.plan("-refresh=false"))).toEqual({ "aws_lambda_function.web": "update" });
-});
+    await project.build();
+    expect(changesOf(await terraform.plan("-refresh=false"))).toEqual({ "aws_lambda_function.web": "update" });
+  },
+);
 
 test("a plan fails for a value of a root variable that has no package, and for no other change", async () => {
   const source = { for_each: "var.functions", source_dir: '"${each.value.dir}/${var.env}"', excludes: "var.skip" };

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { cliPath } from "../../rig/environment.ts";
+import { casesOf } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { expectLive, functionPerPackage, Terraform } from "../../rig/terraform.ts";
@@ -12,7 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([moto.stop(), registry.stop()]));
 
-test.each(["pnpm12", "yarn4"])("a monorepo of %s goes from a fresh clone to Lambda", async (manager) => {
+test.each(casesOf(["pnpm12"], ["yarn4"]))("a monorepo of %s goes from a fresh clone to Lambda", async (manager) => {
   const service = (name) => ({
     [`services/${name}/package.json`]: json({ name, dependencies: { "@shop/lib": "workspace:*", word: "2.0.0" } }),
     [`services/${name}/src/index.ts`]: `import { text } from "@shop/lib";\nimport word from "word";\nexport const handler = () => "${name}" + text + word;\n`,
@@ -24,7 +25,7 @@ test.each(["pnpm12", "yarn4"])("a monorepo of %s goes from a fresh clone to Lamb
     ".gitignore": "node_modules\n.pnp.*\n.yarn\n",
     "lib/package.json": json({ name: "@shop/lib", exports: "./index.ts", dependencies: { old: "1.0.0" } }),
     "lib/index.ts": 'export { default as text } from "old";\n',
-    "main.tf": functionPerPackage(manager),
+    "main.tf": functionPerPackage(manager).replace("python3.12", "nodejs22.x").replace("app.handler", "index.handler"),
   };
   const origin = (await install(new Project(files, nodeMachine(manager, registry)), manager)).configure({
     store: { bucket: await moto.createBucket(), prefix: "shop" },

@@ -114,7 +114,7 @@ function configWith(options) {
   };
 }
 
-test.each(casesOf(["npm12", "pnpm12"], ["yarn1", "yarn4", "bun"]))(
+test.each(casesOf(["npm12"], ["pnpm12", "yarn1", "yarn4", "bun"]))(
   "with %s, an incremental build equals a build from nothing",
   async (manager) => {
     const dependencies = { lib: siblingRange(manager), old: "1.0.0", word: "2.0.0", reader: "1.0.0" };

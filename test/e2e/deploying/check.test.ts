@@ -21,7 +21,7 @@ async function planAndCheck(terraform, { code = 0, args = [] } = {}) {
   return { plan, ...(await terraform.project.json(["check", "plan.json", ...args], { code })) };
 }
 
-test("a false policy diff is traced to its data source, and the fix leaves one change", async () => {
+longTest("a false policy diff is traced to its data source, and the fix leaves one change", async () => {
   const policy = (name, resource) => `
 data "aws_iam_policy_document" "${name}" {
   dynamic "statement" {

@@ -1,6 +1,6 @@
 import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
 import { baseEnv, checkout, cliPath, rigDir } from "../../rig/environment.ts";
 import { longTest } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
@@ -71,7 +71,7 @@ afterAll(() => {
 
 let first;
 
-test("signed code is verified against the signed object, and a second up has nothing to do", async () => {
+longTest("signed code is verified against the signed object, and a second up has nothing to do", async () => {
   first = await project.json(["up", "--yes", "--strict"]);
   expect(first).toMatchObject({ status: "live", repaired: [] });
   expect(first.verification.functions).toMatchObject([{ package: "api", expected: jobs[0].hash }]);

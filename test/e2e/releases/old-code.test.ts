@@ -1,7 +1,8 @@
 // Old code in the plans of real Terraform. test/releases has the many variations.
 
 import { LambdaClient, UpdateAliasCommand } from "@aws-sdk/client-lambda";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
+import { longTest } from "../../rig/long.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code, createShop, TFVARS } from "../../rig/shop.ts";
 import { codeFrom, PROVIDER, ROLE, VARIABLE } from "../../rig/terraform.ts";
@@ -29,7 +30,7 @@ resource "aws_lambda_alias" "live" {
 }
 `;
 
-test("a plan undoes neither a new function nor an alias that was moved back by hand", async () => {
+longTest("a plan undoes neither a new function nor an alias that was moved back by hand", async () => {
   const packages = { api: { source: "api" } };
   const { project, bucket } = await createShop(moto, { packages });
   const findingsOf = async (...args) =>

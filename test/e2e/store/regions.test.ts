@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { longTest } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code } from "../../rig/shop.ts";
@@ -148,7 +149,7 @@ describe("gc in a regional bucket that another store uses too", () => {
   });
 });
 
-test("up, dev, verify, rollback and gc follow the regions", async () => {
+longTest("up, dev, verify, rollback and gc follow the regions", async () => {
   const store = await createStore();
   const functions = `
 variable "regions" {
