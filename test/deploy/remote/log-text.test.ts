@@ -33,7 +33,7 @@ test.each([
   ],
   ['{"id":12345678901234567890}', '{"id":12345678901234567890}'],
   ['{"cut":', '{"cut":'],
-  ["\u001b[2Jgone\n::error::forged", "\\u001b[2Jgone\n        | ::error::forged"],
+  ["\u001b[2Jgone\n::error::forged", "\\u001b[2Jgone\n        | : :error::forged"],
   [JSON.stringify({ level: "\u001b[0m", "a\u202e": "\u009b" }), '\\u001b[0M a\\u202e="\\u009b"'],
 ])("%j", (message, expected) => {
   const text = formatLogEvent({ time: new Date().toISOString(), function: "api", stream: "", message });

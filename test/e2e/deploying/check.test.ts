@@ -160,7 +160,7 @@ describe("against the config, on OpenTofu", () => {
   ]);
   const functions = (wrong) =>
     [
-      lambda("runtime", "", { runtime: wrong ? "python3.11" : "python3.12" }),
+      lambda("runtime", "", { runtime: wrong ? "nodejs22.x" : "python3.11" }),
       lambda("handler", "", { handler: wrong ? "main.handler" : "app.handler" }),
       lambda("region", wrong ? 'region = "eu-west-1"' : ""),
       lambda("cpu", wrong ? "" : 'architectures = ["arm64"]', { pkg: "native" }),
@@ -171,7 +171,7 @@ describe("against the config, on OpenTofu", () => {
   const check = async (code, ...args) => (await project.json(["check", "plan.json", ...args], { code })).findings;
 
   beforeAll(async () => {
-    const files = { "main.tf": COMMON + functions(true), "native/app.py": HANDLER, "native/fast.so": ARM_LIBRARY };
+    const files = { "main.tf": COMMON + functions(false), "native/app.py": HANDLER, "native/fast.so": ARM_LIBRARY };
     project = await createProject(moto, files, {
       defaults: { runtime: "python3.12" },
       packages: { api: { source: "api" }, native: { source: "native", architecture: "arm64" } },
@@ -184,9 +184,13 @@ describe("against the config, on OpenTofu", () => {
   });
 
   test("a runtime, handler, region or architecture that does not fit is found, and the fixes work", async () => {
+    project.write({ "main.tf": COMMON + functions(true) });
     const { findings } = await planAndCheck(terraform, { code: 2 });
+    // The other language has no handler in the zip either.
     expect(summarize(findings)).toEqual(
-      ["cpu", "handler", "region", "runtime"].map((name) => `target-mismatch error aws_lambda_function.${name}`),
+      ["cpu", "handler", "region", "runtime", "runtime"].map(
+        (name) => `target-mismatch error aws_lambda_function.${name}`,
+      ),
     );
     project.write({ "main.tf": COMMON + functions(false) });
     expect((await planAndCheck(terraform)).findings).toEqual([]);
