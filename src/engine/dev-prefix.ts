@@ -1,4 +1,5 @@
-import { completeStoreOf, describeStack } from "../releases/gc/buckets.ts";
+import { describeStack } from "../releases/gc/buckets.ts";
+import { completeStoreOf } from "../releases/gc/references.ts";
 import { locationOf } from "../store/open.ts";
 import { type Host, warn } from "../system/progress.ts";
 import type { Workspace } from "../workspace/workspace.ts";

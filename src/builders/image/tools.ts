@@ -59,7 +59,7 @@ export function buildAndPush(tool: ContainerTool, job: ImageJob): Promise<void> 
         args,
         cwd: folder,
         env: { ...secrets, ...env },
-        secretNames: [...Object.keys(secrets), ...Object.values(job.secrets ?? {})],
+        secretNames: [...Object.keys(secrets), ...Object.values(job.secrets)],
         timeout: TIMEOUT_SECONDS,
         onOutput: (output) => refuseWrongBase(output, job.platform),
         explain: (output, status) =>

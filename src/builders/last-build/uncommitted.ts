@@ -5,7 +5,7 @@ import { ancestors } from "../../system/files/paths.ts";
 import { GitFiles } from "../../system/git/status.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { uncommittedCodeAmong } from "../ignored/used.ts";
-import { readLastBuild } from "./last-build.ts";
+import { type LastBuild, readLastBuild } from "./last-build.ts";
 import type { SavedInputs } from "./saved-inputs.ts";
 
 /**
@@ -37,10 +37,14 @@ export function inputTestOf(
 /** Git's status does not show it. */
 export function bundlesIgnoredCode(workspace: Workspace, inputs?: ReadonlyMap<string, SavedInputs>): boolean {
   const context = { workspace, scanner: { git: new GitFiles(), generation: {} } };
-  const last = readLastBuild(workspace)?.packages;
+  let last: LastBuild | undefined;
+  const lastInputsOf = (name: string): SavedInputs | undefined => {
+    last ??= readLastBuild(workspace);
+    return last?.packages.get(name);
+  };
   return workspace.packages.some((pkg) => {
     if (pkg.kind !== "source" || pkg.build.use !== "node") return false;
-    const { reads = [] } = inputs?.get(pkg.name) ?? last?.get(pkg.name) ?? {};
+    const { reads = [] } = inputs?.get(pkg.name) ?? lastInputsOf(pkg.name) ?? {};
     const files = reads.filter(({ kind }) => kind !== "tree").flatMap(filesOf);
     return uncommittedCodeAmong(files, pkg, context).length > 0;
   });

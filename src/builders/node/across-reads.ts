@@ -5,6 +5,7 @@ import { mayHaveWorkingPaths, mayName } from "../../starts/node/code/hints.ts";
 import { isFolder } from "../../system/files/lookup.ts";
 import { isWithin } from "../../system/files/paths.ts";
 import type { BuildContext } from "../builder.ts";
+import { isScript } from "../ignored/used.ts";
 import type { NodeCheckout, NodeRead } from "./checkout.ts";
 import type { InstallRequest } from "./install/inputs.ts";
 import { closureOf, copiesAmong, idsNamed, lookUp } from "./lockfiles/signature.ts";
@@ -88,10 +89,5 @@ function mayLackOwnFiles(reads: readonly NodeRead[], checkout: NodeCheckout): bo
     const text = checkout.textOf(location);
     return /__dirname|__filename|import\.meta|createRequire|require\.resolve/.test(text) || mayHaveWorkingPaths(text);
   };
-  return (
-    outside("loaded").length === 0 &&
-    outside("file")
-      .filter((location) => /\.[cm]?[jt]sx?$/.test(location))
-      .some(namesFiles)
-  );
+  return outside("loaded").length === 0 && outside("file").filter(isScript).some(namesFiles);
 }

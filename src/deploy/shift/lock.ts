@@ -6,7 +6,8 @@ import type { Log } from "../../store/records/log.ts";
 import { type Shift, shiftLog } from "../../store/records/shifts.ts";
 import type { Store } from "../../store/store.ts";
 import { despiteAbort } from "../../system/abort.ts";
-import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
+import { messageOf, ShipError } from "../../system/errors.ts";
+import { isRunning } from "../../system/files/scratch.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
@@ -70,7 +71,7 @@ export class ShiftLock {
 export function requireNotRunning(shift: Shift | undefined, workspace: Workspace): void {
   if (!shift?.holder) return;
   const { host, pid, seen } = shift.holder;
-  if (Date.now() - Date.parse(seen) > LAPSE_MS || (host === hostname() && hasEnded(pid))) return;
+  if (Date.now() - Date.parse(seen) > LAPSE_MS || (host === hostname() && !isRunning(pid))) return;
   throw new ShipError({
     code: "shift-running",
     message: `release ${shift.release} is being shifted by ${shift.run ?? shift.by ?? "another run"}`,
@@ -80,13 +81,4 @@ export function requireNotRunning(shift: Shift | undefined, workspace: Workspace
 
 function thisProcess(): Shift["holder"] {
   return { host: hostname(), pid: process.pid, seen: new Date().toISOString() };
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    // Signal 0 only asks whether the process exists.
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
-  }
 }

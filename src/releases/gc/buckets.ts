@@ -3,10 +3,9 @@
 
 import { locationOf } from "../../store/open.ts";
 import type { Inventory } from "../../store/store.ts";
-import { codeOf } from "../../system/errors.ts";
 import { quote } from "../../system/text.ts";
 import type { S3StoreSettings, StoreSettings, Workspace } from "../../workspace/workspace.ts";
-import { unreadable } from "./references.ts";
+import { completeStoreOf, unreadable } from "./references.ts";
 
 /** The stack's store, with the regional buckets of every stack that keeps its records there. */
 export function storeToCollect(workspace: Workspace): StoreSettings {
@@ -68,14 +67,4 @@ function allStacks(workspace: Workspace): Workspace[] {
 
 export function describeStack(stack: string | null): string {
   return stack === null ? "the config's top level" : `the stack ${quote(stack)}`;
-}
-
-/** Undefined for a stack whose settings are incomplete here. */
-export function completeStoreOf(workspace: Workspace): StoreSettings | undefined {
-  try {
-    return workspace.storeSettings();
-  } catch (error) {
-    if (codeOf(error) === "variable-unset" || codeOf(error) === "config-invalid") return undefined;
-    throw error;
-  }
 }

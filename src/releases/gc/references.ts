@@ -20,11 +20,8 @@ export interface Retention {
 export function stacksElsewhere(workspace: Workspace): string[] {
   const here = placeOf(workspace.storeSettings());
   return workspace.stackNames.filter((stack) => {
-    try {
-      return placeOf(workspace.withStack(stack).storeSettings()) !== here;
-    } catch {
-      return true;
-    }
+    const theirs = completeStoreOf(workspace.withStack(stack));
+    return theirs === undefined || placeOf(theirs) !== here;
   });
 }
 
@@ -129,4 +126,14 @@ function placeOf(store: StoreSettings): string {
 
 export function unreadable(reason: string, fix: string): ShipError {
   return new ShipError({ code: "reference-unreadable", message: `nothing was deleted: ${reason}`, fix });
+}
+
+/** Undefined for a stack whose settings are incomplete here. */
+export function completeStoreOf(workspace: Workspace): StoreSettings | undefined {
+  try {
+    return workspace.storeSettings();
+  } catch (error) {
+    if (codeOf(error) === "variable-unset" || codeOf(error) === "config-invalid") return undefined;
+    throw error;
+  }
 }

@@ -53,7 +53,8 @@ function processTable(): string {
   );
 }
 
-function isRunning(pid: number): boolean {
+/** Signal 0 only asks whether the process exists. */
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -9,6 +9,7 @@ import { UNKNOWN, withPlaceholders } from "../../../starts/node/code/paths.ts";
 import { namedPathsIn } from "../../../starts/node/code/working-paths.ts";
 import { packageNameOf } from "../../../starts/node/specifiers.ts";
 import { isWithin, relativePath } from "../../../system/files/paths.ts";
+import { isScript } from "../../ignored/used.ts";
 import { findPackage } from "../closure.ts";
 import { NOT_COMPILED } from "../siblings.ts";
 import { SCRIPT } from "../source-data.ts";
@@ -90,8 +91,7 @@ async function namesInOwnCode(loose: readonly string[], { findings, lookups }: B
   const { checkout, packages } = lookups;
   const tops = [...new Set(loose.map((path) => path.split("/")[0] as string))];
   const files = findings.ownFiles.filter(
-    (each) =>
-      /\.[cm]?[jt]sx?$/.test(each) && !packages.split(each) && tops.some((top) => mayName(checkout.textOf(each), top)),
+    (each) => isScript(each) && !packages.split(each) && tops.some((top) => mayName(checkout.textOf(each), top)),
   );
   const found = files.map((location) =>
     checkout.onDisk(["named paths", location], async () => {

@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { BuildOptions } from "esbuild";
 import { ShipError } from "../../../system/errors.ts";
 import { show } from "../../../system/files/lookup.ts";
+import { isScript } from "../../ignored/used.ts";
 import type { Lookups } from "./lookups.ts";
 import type { BundledEntry } from "./setup.ts";
 
@@ -27,7 +28,7 @@ export function tsconfigOverride(entry: string, { format }: BuildOptions, lookup
 export function refuseSurroundings({ entry, findings, lookups }: BundledEntry): void {
   const { disk } = lookups.checkout;
   const isOverridden = isMisread(entry, lookups);
-  for (const location of findings.ownFiles.filter((each) => /\.[cm]?[jt]sx?$/.test(each))) {
+  for (const location of findings.ownFiles.filter(isScript)) {
     const packageFile = disk.nearest(dirname(location), "package.json");
     if (packageFile !== undefined && disk.isAboveRepository(packageFile)) {
       const { type, sideEffects = true } = disk.packageJsonIn(dirname(packageFile));
