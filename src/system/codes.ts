@@ -1,5 +1,5 @@
 // Every code that an error or a warning can have. Scripts match on them, so none is renamed or given a new meaning.
-// docs/codes.md is generated from the tables in codes/.
+// docs/reference/codes.md is generated from the tables in codes/.
 
 import type * as build from "./codes/build.ts";
 import type * as deploy from "./codes/deploy.ts";

@@ -58,12 +58,12 @@ test("the reference of codes is the code's", async () => {
     "",
     "## Warnings",
     "",
-    "`--strict` turns a warning into an error. A package's [`allow`](config.md#warnings-and-allow) silences one about that",
-    "package. `up` also shows the findings of [`check`](deploying.md) that do not stop it as warnings, with the rule as the code.",
+    "`--strict` turns a warning into an error. A package's [`allow`](../config.md#warnings-and-allow) silences one about that",
+    "package. `up` also shows the findings of [`check`](../deploying.md) that do not stop it as warnings, with the rule as the code.",
     "",
     ...table(WARNINGS),
   ];
-  await expect(`${page.join("\n")}\n`).toMatchFileSnapshot("../../docs/codes.md");
+  await expect(`${page.join("\n")}\n`).toMatchFileSnapshot("../../docs/reference/codes.md");
 });
 
 test("JSON shapes", async () => {
