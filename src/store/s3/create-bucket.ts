@@ -16,6 +16,8 @@ import { createS3Client, FIRST_ANSWER_MS } from "./bucket.ts";
 import { type BucketPlace, explainS3Failure, notVersioned } from "./failures.ts";
 
 const LONGEST_DELAY_MS = 30_000;
+/** S3 reserves names such as "code-123456789012-eu-west-1-an" for that account, and creates them only when told so. */
+const ACCOUNT_REGIONAL = /-\d{12}-[a-z]+(-[a-z]+)+-\d+-an$/;
 
 export interface CreatedBucket extends BucketPlace {
   /** False if it was there already. */
@@ -38,7 +40,10 @@ export async function createBucket(settings: BucketSettings): Promise<CreatedBuc
   // S3 refuses its default region as a constraint.
   const CreateBucketConfiguration =
     region === "us-east-1" ? undefined : { LocationConstraint: region as BucketLocationConstraint };
-  await send("s3:CreateBucket", () => client.send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration })));
+  const BucketNamespace = ACCOUNT_REGIONAL.test(Bucket) ? "account-regional" : undefined;
+  await send("s3:CreateBucket", () =>
+    client.send(new CreateBucketCommand({ Bucket, BucketNamespace, CreateBucketConfiguration })),
+  );
 
   const PublicAccessBlockConfiguration = {
     BlockPublicAcls: true,

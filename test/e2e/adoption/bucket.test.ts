@@ -84,3 +84,17 @@ test("the hint for a stack's missing bucket makes it in that stack's region", as
   const { bucket } = await project.json(fix.split("lambda-ship ")[1].split(" "));
   expect(bucket).toEqual({ name: "acme-hinted", region: "eu-west-1", created: true });
 });
+
+test.each([
+  ["code-123456789012-us-east-1-an", "account-regional"],
+  ["code-123456789012-us-east-1", undefined],
+])("the bucket %s is created in the namespace %s", async (name, namespace) => {
+  const sent = [];
+  const relay = await startRelay(moto, (call, forward) => {
+    if (call.method === "PUT" && !call.url.includes("?")) sent.push(call.headers["x-amz-bucket-namespace"]);
+    return forward(call);
+  });
+  onTestFinished(() => relay.stop());
+  expect((await new Project({}, { env: relay.env }).json(create(name))).bucket.created).toBe(true);
+  expect(sent).toEqual([namespace]);
+});
