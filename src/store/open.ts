@@ -23,7 +23,8 @@ async function openPlaces(settings: StoreSettings, host: Host, mayWrite: boolean
   const placed = Object.entries(settings.packageRegions ?? {});
   if (placed.length === 0 && others.length === 0) return home;
   const placements = placed.map(([name, regions]) => {
-    const storeIn = (region: string): Store => (byRegion ? (byRegion.get(region) ?? noBucket(name, region)) : home);
+    const storeIn = (region: string): Store =>
+      byRegion ? (byRegion.get(region) ?? noBucket(name, region, settings)) : home;
     const stores = new Map(
       [regions]
         .flat()
@@ -57,11 +58,12 @@ async function openBuckets(
   return { home, others, byRegion };
 }
 
-function noBucket(name: string, region: string): never {
+function noBucket(name: string, region: string, settings: StoreSettings): never {
+  const stack = settings.kind === "s3" ? settings.stack : undefined;
   throw new ShipError({
     code: "region-without-bucket",
     message: `the package ${quote(name)} is for ${region}, where the store has no bucket of its own`,
     detail: "Lambda reads code only from a bucket in the function's region.",
-    fix: `add it to the config: store.regions.${region}.bucket, under the stack if that has a bucket of its own`,
+    fix: `set store.regions.${region}.bucket, under the stack if that has a bucket of its own; if the stack does not run there, list the regions where it does in stacks.${stack ?? "NAME"}.regions`,
   });
 }

@@ -1,14 +1,15 @@
 import { dirname } from "node:path";
-import { KNOWN_RUNTIMES } from "../aws/lambda/runtimes.ts";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import { outsideTerragruntCache } from "../system/files/terragrunt-unit.ts";
-import { type Host, warn } from "../system/progress.ts";
-import { nearest, quote } from "../system/text.ts";
+import type { Host } from "../system/progress.ts";
+import { quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
 import { readRegistry } from "./images.ts";
 import { matchPackages, readPackages } from "./packages.ts";
 import { expandPatterns } from "./patterns.ts";
+import { inRegionsOfStack, regionsOf } from "./regions.ts";
+import { warnOfRuntimes } from "./runtime-warnings.ts";
 import { stackOfFolder } from "./stack-of-folder.ts";
 import { requireStack, StackSettings } from "./stack-settings.ts";
 import { requireValidSources } from "./stack-source.ts";
@@ -44,21 +45,8 @@ export function findWorkspace({ config, stack }: WorkspaceChoice | TopLevel, hos
   const file = expandPatterns(typeof source === "string" ? readConfigFile(source) : inlineConfig(source));
   requireValidSources(file);
   const packages = readPackages(file);
-  warnOfUnknownRuntimes(packages, host);
+  warnOfRuntimes(packages, host);
   return chooseStack(file, packages, stack === undefined ? stackOfFolder(file, folder) : stack, host);
-}
-
-function warnOfUnknownRuntimes(packages: readonly Package[], host: Host): void {
-  const checked = packages.filter(({ allow }) => !allow.includes("runtime-unknown"));
-  for (const runtime of new Set(checked.map(({ target }) => target.runtime))) {
-    if (runtime === undefined || KNOWN_RUNTIMES.includes(runtime)) continue;
-    const guess = nearest(runtime, KNOWN_RUNTIMES);
-    warn(
-      host,
-      "runtime-unknown",
-      `the runtime ${quote(runtime)} is not one that lambda-ship knows${guess ? `; the nearest is ${guess}` : ""}`,
-    );
-  }
 }
 
 export function chooseStack(
@@ -72,7 +60,7 @@ export function chooseStack(
   const root = dirname(file.path);
   const stateDir = stateDirOf(root);
   const settings = new StackSettings(file, stack);
-  const own = packagesOfStack(file, packages, stack);
+  const own = inRegionsOfStack(file, packagesOfStack(file, packages, stack), stack);
   const allowsDev = (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true;
   return {
     root,
@@ -106,12 +94,6 @@ export function chooseStack(
     stopIfWarned: () => host.stopIfWarned?.(),
     withStack: (other) => chooseStack(file, packages, other, host),
   };
-}
-
-function regionsOf(packages: readonly Package[]): Record<string, string | readonly string[]> {
-  return Object.fromEntries(
-    packages.flatMap((pkg) => (pkg.kind !== "image" && pkg.region ? [[pkg.name, pkg.region]] : [])),
-  );
 }
 
 function packagesOfStack(file: ConfigFile, packages: readonly Package[], stack: string | null): readonly Package[] {

@@ -108,6 +108,10 @@ const stack = mapping({
     text,
   ),
   traffic: stackTraffic,
+  regions: optional(
+    "The regions of this stack: a package's list of regions is narrowed to these. Default: all.",
+    z.array(region).check(z.minLength(1)),
+  ),
   registry: optional("The ECR registry that this stack's images are pushed and promoted to.", text),
   packages: optional("The packages of this stack; * is a wildcard, and !name leaves one out. Default: all.", textList),
 });

@@ -66,6 +66,7 @@ export class StackSettings {
 
   /** A stack with a bucket of its own is kept apart on purpose, so it inherits no regional one. */
   #hasBucketIn(region: string): boolean {
+    if (this.#own()?.regions?.includes(region) === false) return false;
     const [own, inherited] = [this.#own()?.store, this.#file.config.store];
     const isApart = own?.bucket !== undefined && own.bucket !== inherited?.bucket;
     return !isApart || own.regions?.[region] !== undefined;

@@ -119,7 +119,7 @@ export const WARNINGS = {
   "record-unavailable": "A record that the command can do without could not be read or written.",
   "requirements-outside": "A list of Python dependencies lies above the source, and is not installed.",
   "reusable-module": "The folder looks like a module that others call.",
-  "runtime-unknown": "lambda-ship does not know the runtime.",
+  "runtime-unknown": "The runtime is retired, or lambda-ship does not know it.",
   "sbom-incomplete": "A package may hold more than the SBOM lists.",
   "tfvars-of-other-stack": "The tfvars file of another stack is being replaced.",
   "unpinned-requirement": "A Python requirement has no exact version.",

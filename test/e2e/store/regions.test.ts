@@ -93,6 +93,34 @@ test("a stack with a bucket of its own inherits no regional one", async () => {
   expect((await configure(EUROPE).failure(["build", "--stack", "prod"])).code).toBe("region-without-bucket");
 });
 
+test("a stack narrows the regions, and promote fills in those of the target", async () => {
+  const store = await createStore();
+  const dev = { store: { bucket: await moto.createBucket() } };
+  const project = new Project({ "api/app.py": "" }, { env: moto.env });
+  const packages = { api: { source: "api", region: [HOME, WEST] } };
+  const configure = (more) => project.configure({ store, packages, stacks: { dev: { ...dev, ...more }, prod: null } });
+  const { fix } = await configure().failure(["build", "--stack", "dev"]);
+  expect(fix).toContain("stacks.dev.regions");
+
+  const { release } = await configure({ regions: [HOME] }).build("--stack", "dev");
+  const entriesOf = (stack) => project.tfvars(`lambda-ship.${stack}.tfvars.json`);
+  const built = entriesOf("dev");
+  expect(bucketsOf(built)).toEqual({ [`api@${HOME}`]: dev.store.bucket });
+  await project.build("--stack", "dev", "--check");
+
+  await project.json(["promote", "--from", "dev", "--to", "prod", "--release", release]);
+  const promoted = entriesOf("prod");
+  expect(bucketsOf(promoted)).toEqual({ [`api@${HOME}`]: store.bucket, [`api@${WEST}`]: store.regions[WEST].bucket });
+  expect(await moto.download(promoted[`api@${WEST}`])).toEqual(await moto.download(built[`api@${HOME}`]));
+  await project.json(["promote", "--from", "prod", "--to", "dev", "--release", release]);
+  expect(entriesOf("dev")).toEqual(built);
+
+  // It shares the store, and does not even open the bucket of a region that it leaves out.
+  store.regions[EUROPE].bucket = "no-such-bucket";
+  await configure({ store: undefined, regions: [WEST] }).build("--stack", "dev");
+  expect(entriesOf("dev")).toEqual({ [`api@${WEST}`]: promoted[`api@${WEST}`] });
+});
+
 describe("gc in a regional bucket that another store uses too", () => {
   const EAGER = [
     "gc",
