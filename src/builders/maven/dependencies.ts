@@ -14,7 +14,7 @@ import { addFiles, unsized } from "../contents/owners.ts";
 import { elementsOf, textIn, without } from "../contents/pom-text.ts";
 import type { Pom } from "./pom.ts";
 
-/** A jar of the module's class path at run time. */
+/** A jar of the module's class path at run time, or a native library for Linux. */
 export interface Dependency {
   /** "group:artifact" */
   name: string;
@@ -28,6 +28,7 @@ export interface Dependency {
 
 const LIST = "target/lambda-ship-dependencies.txt";
 const MOVE_SETTINGS = "move the configuration of maven-dependency-plugin into the execution that it is for";
+/** Lambda can load no other type: a pom has no content, a zip is on no class path, and a dll or dylib is not for Linux. */
 const ROW =
   /^\s+([^\s:]+):([^\s:]+):[^\s:]+:(?:[^\s:]+:)?([^\s:]+):(?:compile|runtime):(.+?\.(?:jar|so))(?= \(| --|\s*$)/gm;
 
@@ -78,24 +79,30 @@ export async function contentsOf(
   files: readonly PackageFile[],
   dependencies: readonly Dependency[],
 ): Promise<ContainedPackage[]> {
-  const jars = new Map(
-    files.filter(({ path }) => path.endsWith(".jar")).map(({ path }) => [posix.basename(path), path]),
+  const libraries = new Map(
+    files.filter(({ path }) => /\.(jar|so)$/.test(path)).map(({ path }) => [posix.basename(path), path]),
   );
   const owners = new Map<string, ContainedPackage>();
   const listed: ContainedPackage[] = [];
   for (const { name, version, location, fileName } of dependencies) {
-    const entries = await readZip(readFileSync(location));
+    const entries = isNative(fileName) ? [] : await readZip(readFileSync(location));
     const license = (await artifactsIn(entries)).find((each) => each.name === name)?.license ?? null;
-    const dependency = unsized({ ecosystem: "maven", name, version, license });
-    const jar = jars.get(fileName) ?? [...jars].find(([other]) => other.endsWith(`.${fileName}`))?.[1];
-    const paths = jar ? [jar] : entries.map((entry) => entry.name).filter((path) => !SHARED.test(path));
+    // The files of one artifact, such as a jar and its native library, differ only in their type or classifier.
+    const sibling = listed.find((each) => each.name === name && each.version === version);
+    const dependency = sibling ?? unsized({ ecosystem: "maven", name, version, license });
+    const whole = libraries.get(fileName) ?? [...libraries].find(([other]) => other.endsWith(`.${fileName}`))?.[1];
+    const paths = whole ? [whole] : entries.map((entry) => entry.name).filter((path) => !SHARED.test(path));
     for (const path of paths) if (!owners.has(path)) owners.set(path, dependency);
-    listed.push(dependency);
+    if (sibling === undefined) listed.push(dependency);
   }
   addFiles(files, (path) => owners.get(path));
   const unowned = files.filter(({ path }) => !owners.has(path) && !path.startsWith("META-INF/maven/"));
   // A fat jar may hold a dependency under other names, so one without files stays listed.
   return [...listed, ...(await dependenciesIn(unowned))];
+}
+
+export function isNative(path: string): boolean {
+  return path.endsWith(".so");
 }
 
 /** Files that most jars have. */

@@ -11,7 +11,7 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import { openArchive } from "../archive/build.ts";
 import type { BuildContext } from "../builder.ts";
 import { placeInLayer } from "../layer.ts";
-import { type Dependency, requireWholeList } from "./dependencies.ts";
+import { type Dependency, isNative, requireWholeList } from "./dependencies.ts";
 import type { Pom } from "./pom.ts";
 import { withoutStamps } from "./stamps.ts";
 
@@ -38,13 +38,17 @@ export async function collect(
   const libraries = (isWhole ? [] : dependencies)
     .map(({ location, fileName }) => fileAt(location, `lib/${fileName}`))
     .filter(({ path }) => !isExcluded(path));
-  // A layer's class path has only jars.
+  const jars = libraries.filter(({ path }) => !isNative(path));
+  // A layer's class path has only jars, and native libraries are looked for in /opt/lib.
   const files =
     pkg.target.layer && !location.endsWith(".zip")
-      ? placeInLayer(
-          [fileAt(location, `lib/${basename(location).replace(/\.original$/, "")}`), ...libraries],
-          pkg.target,
-        )
+      ? [
+          ...placeInLayer(
+            [fileAt(location, `lib/${basename(location).replace(/\.original$/, "")}`), ...jars],
+            pkg.target,
+          ),
+          ...libraries.filter(({ path }) => isNative(path)),
+        ]
       : [...(await openArchive(location, pkg, context)), ...libraries];
 
   const ownJars = modules.flatMap(archivesIn).map((jar) => basename(jar).replace(/\.original$/, ""));

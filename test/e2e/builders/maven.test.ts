@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { elf, machO } from "../../rig/binaries.ts";
 import { casesOf, longTest } from "../../rig/long.ts";
 import { expectNeverStale } from "../../rig/never-stale.ts";
 import { Project } from "../../rig/project.ts";
 import { namesIn } from "../../rig/zip.ts";
-import { invoke, javaMachine, runtimesExample, sbomOf } from "./runtimes-support.ts";
+import { invoke, javaMachine, MAVEN_REPOSITORY, runtimesExample, sbomOf } from "./runtimes-support.ts";
 import { treeOf } from "./support.ts";
 
 const FUNCTION = { runtime: "java17", handler: "com.example.Greeter::handle" };
@@ -101,6 +103,39 @@ longTest("a setting that would hide dependencies is refused, until it moves into
     `<executions><execution>${settings}</execution></executions>`,
   ).build();
   expect(await namesIn(project.zip("api"))).toContain("lib/commons-lang3-3.12.0.jar");
+});
+
+longTest("of the dependencies that are no jars, those that Linux can load ship in lib/", async () => {
+  const kinds = [["so", "linux-amd64"], ["so", "linux-aarch64"], ["dylib", "osx"], ["dll"], ["zip"], ["pom"]];
+  const folder = "repository/com/example/fast/1";
+  const contents = { "linux-amd64": elf("x86_64"), "linux-aarch64": elf("arm64"), osx: machO };
+  const emptyZip = Buffer.from("504b0506".padEnd(44, "0"), "hex");
+  const coordinates = "<groupId>com.example</groupId><artifactId>fast</artifactId><version>1</version>";
+  const project = shop({ text: { source: "maven/text", runtime: "java17", layer: true, build: "maven" } });
+  for (const [type, classifier] of kinds)
+    project.write({
+      [`${folder}/fast-1${classifier ? `-${classifier}` : ""}.${type}`]: contents[classifier] ?? emptyZip,
+    });
+  project.write({
+    [`${folder}/fast-1.pom`]: `<project><modelVersion>4.0.0</modelVersion>${coordinates}<packaging>pom</packaging></project>`,
+  });
+  // Maven would copy them from another repository into the rig's.
+  const local = join(project.env.HOME, "repository");
+  await project.exec("cp", ["-Rs", MAVEN_REPOSITORY, local]);
+  await project.exec("cp", ["-R", "repository/com", local]);
+  project.env.MAVEN_OPTS += ` -Dmaven.repo.local=${local}`;
+  const dependencies = kinds.map(
+    ([type, classifier = ""]) =>
+      `<dependency>${coordinates}<type>${type}</type><classifier>${classifier}</classifier></dependency>`,
+  );
+  await edit(project, "maven/text/pom.xml", "</dependencies>", `${dependencies.join("")}</dependencies>`).build();
+  for (const name of ["api", "text"]) {
+    expect((await namesIn(project.zip(name))).filter((path) => path.includes("fast"))).toEqual([
+      "lib/fast-1-linux-aarch64.so",
+      "lib/fast-1-linux-amd64.so",
+    ]);
+  }
+  expect((await sbomOf(project)).purls).toEqual(["pkg:maven/com.example/fast@1", ...PURLS]);
 });
 
 test("build is never stale", async () => {
