@@ -91,7 +91,7 @@ describe.concurrent("what is in the zip", () => {
       "src/a/__init__.py": "",
     };
     const project = app(files, { exclude: ["*.md", "!.npmrc"] });
-    expect((await project.build()).stderr).toContain('left out "a/.env"');
+    expect((await project.build()).stderr).toContain('left out "src/a/.env"');
     expect(await namesIn(project.zip("app"))).toEqual([".npmrc", "a/__init__.py"]);
   });
 

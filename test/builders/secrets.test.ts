@@ -152,7 +152,9 @@ test("a committed .env is an error whose hints work, an ignored one needs no wor
   const project = new Project({ ".gitignore": ".env", "api/a": "", "api/.env": "", "api/[id]/.env.production": "A=1" });
   const configure = (more = {}) =>
     project.configure({ packages: { api: { source: { from: "api", to: "app" }, ...more } } });
-  expect((await configure().build()).stderr).toMatch(/left out ".env", "\[id\]\/.env.production".*\[env-left-out\]/);
+  expect((await configure().build()).stderr).toMatch(
+    /left out "api\/.env", "api\/\[id\]\/.env.production".*\[env-left-out\]/,
+  );
   await project.commit();
   const { code, fix } = await project.failure();
   expect(code).toBe("env-committed");
@@ -163,6 +165,42 @@ test("a committed .env is an error whose hints work, an ignored one needs no wor
 
   const build = { use: "command", run: "cp -R . ../dist", output: "../dist" };
   expect((await configure({ source: "api", build }).failure()).code).toBe("env-committed");
+});
+
+test.each([
+  { source: "api" },
+  { source: "api", build: { use: "command", run: "cp -R . ../dist", output: "../dist" } },
+  { archive: "api.zip" },
+])("an .env of tests or containers is left out with no word: %j", async (pkg) => {
+  const names = ["tests/.env.test", "test/.env", "lib/spec/a.env", "docker/local.env"];
+  const files = Object.fromEntries([...names, "app.py"].map((name) => [`api/${name}`, ""]));
+  const project = new Project({ ...files, ".gitignore": "dist\napi/test/.env" }, { env: { CI: "true" } });
+  await project.exec("zip", ["-qr", "../api.zip", "."], { cwd: "api" });
+  await project.configure({ packages: { api: pkg } }).commit();
+  await project.build("--strict");
+  expect(await namesIn(project.zip("api"))).toEqual(["app.py"]);
+});
+
+test.each([
+  ["beside the handler", { handler: "docker/app.handler" }, { "api/docker/app.py": "", "api/docker/.env": "" }],
+  ["in a folder of a similar name", {}, { "api/app.py": "", "api/contests/.env": "" }],
+  [
+    "that a bundle names",
+    { build: "node" },
+    { "api/index.js": 'require("fs").readFileSync(__dirname + "/docker/local.env")', "api/docker/local.env": "" },
+  ],
+])("a committed .env %s is still an error", async (_where, pkg, files) => {
+  const project = new Project(files).configure({ packages: { api: { source: "api", ...pkg } } });
+  await project.commit();
+  expect((await project.failure()).code).toBe("env-committed");
+});
+
+test("an .env that is found in CI is named with its folder", async () => {
+  const project = new Project({ ".gitignore": ".env", "services/api/app.py": "", "services/api/.env": "" });
+  await project.configure({ packages: { api: { source: "services/api" } } }).commit();
+  const { message, fix } = await project.failure(["build"], { env: { CI: "true" } });
+  expect(message).toContain('"services/api/.env", which git ignores, was found in CI');
+  expect(fix).toContain('add "!/.env" to exclude');
 });
 
 test("init keeps a committed .env, and not one that git ignores", async () => {

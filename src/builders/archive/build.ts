@@ -21,7 +21,9 @@ export function prepareArchive(pkg: ArchivePackage, context: BuildContext): Prep
       throw new ShipError({
         code: "archive-missing",
         message: `the archive ${show(pkg.archive)} ${isFolder(pkg.archive) ? "is a folder" : "does not exist"}`,
-        fix: "build it first, or correct the path, which is relative to the config file; a folder is a source",
+        fix: isFolder(pkg.archive)
+          ? "write source in place of archive"
+          : "correct the path, which is relative to the config file; or make the archive first, as with before, or remove the package",
       });
     },
   };
@@ -56,6 +58,6 @@ export async function openArchive(location: string, pkg: ZipPackage, context: Bu
       return { ...file, path, executable, content: { ...(file.content as DiskFile), origin: join(location, path) } };
     },
   );
-  const safe = withoutWorkspaceFiles(withoutSecretNames(entries, pkg.exclude, context), pkg.exclude, context);
+  const safe = withoutWorkspaceFiles(withoutSecretNames(entries, pkg, context), pkg.exclude, context);
   return placeInLayer(safe, pkg.target);
 }

@@ -15,7 +15,7 @@ import { watchForCopies } from "../ignored/copies.ts";
 import { compiledSourceOf } from "../inputs/main-source.ts";
 import { copyFile, digestOf } from "../inputs/package-files.ts";
 import { placeInLayer } from "../layer.ts";
-import { reportLeftOutOfOutput } from "../secrets/left-out.ts";
+import { reportLeftOutOfOutput, withinReach } from "../secrets/left-out.ts";
 import { withoutWorkspaceFiles } from "../secrets/output.ts";
 import { hashVariables, requireDeclaredVariables } from "./environment.ts";
 import { findInputs, isNamedInput } from "./inputs.ts";
@@ -130,7 +130,7 @@ async function collect(
   if (isFile(output) && ARCHIVE.test(output)) return withoutCopies(await openArchive(output, pkg, context));
   const { exclude, keepLinks } = pkg;
   const { files, leftOut } = context.scanner.scan([{ from: output, to: "" }], { exclude, keepLinks });
-  reportLeftOutOfOutput(leftOut, context);
+  reportLeftOutOfOutput(withinReach(leftOut, pkg.target), context);
   return snapshot(
     placeInLayer(withoutWorkspaceFiles(withoutCopies(files), exclude, context), pkg.target),
     context.scratchFolder(),

@@ -4,7 +4,7 @@ import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanCommitted } from "../ignored/sources.ts";
 import { placeInLayer } from "../layer.ts";
-import { reportLeftOut, requireDecidedEnvFiles } from "../secrets/left-out.ts";
+import { reportLeftOut, requireDecidedEnvFiles, withinReach } from "../secrets/left-out.ts";
 
 export async function prepareFiles(pkg: SourcePackage, context: BuildContext): Promise<PreparedBuild> {
   const run = async (): Promise<PackageFile[]> => placeInLayer(scanSources(pkg, context), pkg.target);
@@ -19,7 +19,8 @@ export async function prepareFiles(pkg: SourcePackage, context: BuildContext): P
 /** The package's own files, as they are on disk. */
 export function scanSources(pkg: SourcePackage, context: BuildContext): PackageFile[] {
   const { files, leftOut } = scanCommitted(pkg, context);
-  reportLeftOut(leftOut, context);
-  requireDecidedEnvFiles(leftOut, context);
+  const missed = withinReach(leftOut, pkg.target);
+  reportLeftOut(missed, context);
+  requireDecidedEnvFiles(missed, context);
   return files;
 }

@@ -7,8 +7,9 @@ import { bytesOf } from "../../archive/read-file.ts";
 import type { LeftOut } from "../../archive/scan/walk.ts";
 import { isFile } from "../../system/files/lookup.ts";
 import { readIfExists } from "../../system/files/read.ts";
+import type { ZipPackage } from "../../workspace/workspace.ts";
 import type { BuildContext } from "../builder.ts";
-import { reportLeftOutOfOutput } from "./left-out.ts";
+import { reportLeftOutOfOutput, withinReach } from "./left-out.ts";
 
 /** Tells which of `files` came with a dependency. */
 export function dependencyTest(files: readonly PackageFile[]): (path: string) => boolean {
@@ -32,7 +33,7 @@ function listedIn(record: PackageFile): string[] {
 /** A zip's entries without the secrets that a folder would lose. Its caches stay: whoever made it may want them. */
 export function withoutSecretNames(
   entries: readonly PackageFile[],
-  exclude: readonly string[],
+  { exclude, target }: ZipPackage,
   context: BuildContext,
 ): PackageFile[] {
   const isKept = compileKept(exclude);
@@ -52,7 +53,7 @@ export function withoutSecretNames(
     }
     return true;
   });
-  reportLeftOutOfOutput(leftOut, context);
+  reportLeftOutOfOutput(withinReach(leftOut, target), context);
   return kept;
 }
 
