@@ -40,6 +40,8 @@ export interface RunOutcome {
   hasNativeCode: boolean;
   /** What it could not have here: unset variables, hosts, files that it named by their paths on Lambda, and names in annotations. */
   missed: { variables: string[]; hosts: string[]; paths: string[]; annotations: string[] };
+  /** Unset names in the code that failed, if it may have read them from a copy of the environment. */
+  mentioned: string[];
 }
 
 const CPUS: Record<Architecture, string> = { x86_64: "x64", arm64: "arm64" };
@@ -132,6 +134,7 @@ async function start(run: ZipRun, folders: RunFolders): Promise<Omit<RunOutcome,
     initMs: ready && Math.round(ready - started),
     durationMs: ready && event !== undefined ? Math.round(end - ready) : undefined,
     interpreterVersion: interpreter?.version,
+    mentioned: [...new Set(readFileSync(folders.notes, "utf8").match(/(?<=^mentioned ).+/gm))],
     missed: findMissed(folders, hasFailed ? `${body} ${ending?.output}` : ""),
   };
 }

@@ -13,16 +13,47 @@ const OPTIONAL_VARIABLE = /^(_|AWS_|BOTO|NODE_|PYTHON|POWERTOOLS_|SSL|LC_|LANG|D
 const SET_ALREADY = /^(PATH|HOME|TMPDIR|LD_\w+|LAMBDA_\w+|JAVA_\w+)$/;
 const PLACEHOLDERS = ["1", "http://127.0.0.1:1"];
 const TRIED_ALONE = 5;
+const MOST_GUESSES = 12;
 const FRAME = /File \\"(\/[^"]+)\\", line (\d+)|(\/(?:var\/task|opt)\/[^\s:()]+):(\d+):(\d+)/g;
+
+type Retry = (env: Variables) => Promise<RunOutcome>;
 
 /** An excuse if unset variables were the cause of the failure, whose words are `text`. */
 export async function needsVariables(
   pkg: Package,
   outcome: RunOutcome,
   text: string,
-  retry: (env: Variables) => Promise<RunOutcome>,
+  retry: Retry,
 ): Promise<string | undefined> {
-  const excuse = (names: readonly string[]): string => `it reads ${listSome(names)} as it loads: set testEnv`;
+  return (await blameSeen(pkg, outcome, text, retry)) ?? blameMentioned(pkg, outcome, retry);
+}
+
+function excuse(names: readonly string[]): string {
+  return `it reads ${listSome(names)} as it loads: set testEnv`;
+}
+
+/** The names are only guesses, so they count only if values for them get the code past the place where it failed. */
+async function blameMentioned(pkg: Package, outcome: RunOutcome, retry: Retry): Promise<string | undefined> {
+  const guesses = outcome.mentioned.filter((name) => !OPTIONAL_VARIABLE.test(name)).slice(0, MOST_GUESSES);
+  for (const value of guesses.length > 0 ? PLACEHOLDERS : []) {
+    const helps = async (names: readonly string[]): Promise<boolean> => {
+      const again = await retry(Object.fromEntries(names.map((name) => [name, value])));
+      return again.error === undefined || compareProgress(again, outcome, pkg) > 0;
+    };
+    if (!(await helps(guesses))) continue;
+    let needed = guesses;
+    for (const name of guesses) {
+      const rest = needed.filter((other) => other !== name);
+      if (await helps(rest)) needed = rest;
+    }
+    // If it needs none of them, it fails only now and then.
+    return needed.length > 0 ? excuse(needed.toSorted()) : undefined;
+  }
+  return undefined;
+}
+
+/** For the variables that the code was seen to read, or that its error names. */
+async function blameSeen(pkg: Package, outcome: RunOutcome, text: string, retry: Retry): Promise<string | undefined> {
   const { variables } = outcome.missed;
   const words = new Set(`${describeFailure(outcome)} ${outcome.payload === text ? "" : text}`.match(/\w+/g));
   const named = variables.filter((name) => words.has(name) && name === name.toUpperCase());

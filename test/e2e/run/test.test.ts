@@ -115,6 +115,19 @@ const CASES = {
     "skipped",
     /reads TABLE as it loads/,
   ],
+  "node-copied-variables-unnamed": [
+    node(
+      "const LIMIT = 1, { TABLE, QUEUE, LEVEL } = { ...process.env };\nif (!TABLE || !QUEUE) throw new Error('bad config')",
+    ),
+    "skipped",
+    /reads QUEUE, TABLE as it loads/,
+  ],
+  "esm-cloned-variable": [esm("structuredClone(process.env).HOSTS.split(',')"), "skipped", /reads HOSTS as it loads/],
+  "node-throws-after-copy": [
+    node("const { TABLE } = { ...process.env };\nthrow new Error('boom')"),
+    "failed",
+    /^Error: boom$/,
+  ],
   "python-number-variable": [python("int(os.getenv('PORT'))"), "skipped", /reads PORT as it loads/],
   "python-variable-after-default": [
     python(`${SET_LEVEL}\nint(os.getenv('PORT'))`),

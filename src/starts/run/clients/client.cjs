@@ -1,7 +1,7 @@
 // Stands in for Lambda's Node runtime: loads the handler, and passes it events from the Runtime API.
 
 const { ChildProcess } = require("node:child_process");
-const { appendFileSync, existsSync } = require("node:fs");
+const { appendFileSync, existsSync, readFileSync } = require("node:fs");
 const { request } = require("node:http");
 const Module = require("node:module");
 const { Socket } = require("node:net");
@@ -14,7 +14,14 @@ const { confineModules } = require("./client-modules.cjs");
 const settings = JSON.parse(process.argv.pop());
 const api = `http://${process.env.AWS_LAMBDA_RUNTIME_API}/2018-06-01/runtime`;
 const STREAMS = Symbol.for("aws.lambda.runtime.handler.streaming");
+/** How many characters of the code before a failure are searched for the names of variables. */
+const SEARCHED = 2000;
 let errorPath = "init/error";
+let hasCopiedEnv = false;
+
+function note(line) {
+  appendFileSync(settings.notes, `${line}\n`);
+}
 
 function call(path, body) {
   return new Promise((done, failed) => {
@@ -33,8 +40,23 @@ function fail(error) {
   const trace = isError ? String(error.stack).split("\n") : [];
   // fetch says only in the cause that the network failed.
   if (error?.cause) trace.push(`Caused by ${error.cause.code ?? ""} ${error.cause}`);
+  if (hasCopiedEnv) for (const name of namesNear(trace)) note(`mentioned ${name}`);
   console.error(error);
   return call(errorPath, JSON.stringify({ errorType, errorMessage, trace })).finally(() => process.exit(1));
+}
+
+/** Nothing sees what is read from a copy of the environment. These are the unset names in the code that failed, nearest first. */
+function namesNear(trace) {
+  const frames = trace.flatMap((line) => [/(\/[^():]+):(\d+):(\d+)\)?$/.exec(line.replace("file://", "")) ?? []]);
+  return frames
+    .filter(([, file]) => file?.startsWith(`${settings.task}/`) && existsSync(file))
+    .flatMap(([, file, line, column]) => {
+      const lines = readFileSync(file, "utf8").split("\n").slice(0, Number(line));
+      const last = lines.pop().slice(0, Number(column) + 200);
+      const code = [...lines, last].join("\n").slice(-SEARCHED);
+      return (code.match(/\b[A-Z][A-Z\d_]{2,}\b/g) ?? []).reverse();
+    })
+    .filter((name) => !(name in process.env) && !(name in globalThis));
 }
 
 function runtimeError(type, message, stack = `Runtime.${type}: ${message}`) {
@@ -43,9 +65,13 @@ function runtimeError(type, message, stack = `Runtime.${type}: ${message}`) {
 
 /** Notes what the code reaches for and cannot have here. */
 function watch() {
-  const note = (line) => appendFileSync(settings.notes, `${line}\n`);
   const missing = new Set();
-  process.env = new Proxy(process.env, {
+  const real = process.env;
+  process.env = new Proxy(real, {
+    ownKeys(env) {
+      hasCopiedEnv = true;
+      return Reflect.ownKeys(env);
+    },
     get(env, name) {
       if (typeof name === "string" && !(name in env) && !missing.has(name)) {
         missing.add(name);
@@ -55,6 +81,12 @@ function watch() {
     },
     set: (env, name, value) => Reflect.set(env, name, value),
   });
+
+  // A proxy cannot be cloned, and Lambda's process.env can.
+  const watched = process.env;
+  const clone = globalThis.structuredClone;
+  if (clone)
+    globalThis.structuredClone = (value, options) => clone(value === watched ? { ...watched } : value, options);
 
   // A detached child would outlive the run.
   const { spawn } = ChildProcess.prototype;
