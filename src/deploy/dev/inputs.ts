@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { InputPaths, type Root } from "../../archive/reads/paths.ts";
+import { entriesOf, type Read } from "../../archive/reads/saved.ts";
 import { layoutOf } from "../../build/pipeline/workbench.ts";
 import { LOCAL_STATE } from "../../builders/inputs/input-files.ts";
 import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
@@ -12,6 +14,7 @@ export class WorkspaceInputs implements WatchedPaths {
   /** A build that failed has not said all that it reads, so the whole checkout is watched until it passes. */
   watchesAll = false;
   readonly #packages = new Map<string, InputPaths>();
+  readonly #reads = new Map<string, readonly Read[]>();
   #top = "";
   #config = new InputPaths({ reads: [] }, "");
   #everything = this.#config;
@@ -33,7 +36,17 @@ export class WorkspaceInputs implements WatchedPaths {
 
   /** Takes the place of what these packages read before. */
   follow(inputs: InputsSeen): void {
-    for (const [name, read] of inputs) this.#packages.set(name, new InputPaths(read, this.#top));
+    for (const [name, read] of inputs) {
+      this.#packages.set(name, new InputPaths(read, this.#top));
+      this.#reads.set(name, read.reads);
+    }
+  }
+
+  /** Whether a file came and went since the package was last read, as the temporary file of `sed -i` or of an editor does. */
+  wasTemporary(location: string, name: string): boolean {
+    if (existsSync(location)) return false;
+    const held = (read: Read): boolean => [...entriesOf(read).keys()].some((entry) => isWithin(location, entry));
+    return !this.#reads.get(name)?.some(held);
   }
 
   /** Those of `selected` that must be built again. */

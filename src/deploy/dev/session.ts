@@ -115,8 +115,12 @@ export class Session {
     for (const name of this.#pending.keys()) if (!names.includes(name)) this.#pending.delete(name);
     if (takesAll) for (const name of names) this.#pending.set(name, new Set());
     for (const change of this.#unhandled.values()) {
-      for (const name of this.inputs.affectedBy(change, names))
-        this.#pending.set(name, (this.#pending.get(name) ?? new Set<string>()).add(change.location));
+      for (const name of this.inputs.affectedBy(change, names)) {
+        const files = this.#pending.get(name) ?? new Set<string>();
+        if (this.inputs.wasTemporary(change.location, name)) files.delete(change.location);
+        else files.add(change.location);
+        this.#pending.set(name, files);
+      }
     }
     this.#unhandled.clear();
   }

@@ -57,6 +57,17 @@ test("every way of changing a package ends with its last state live, and touches
   expect((await dev.end()).code).toBe("aborted");
 });
 
+test("an update names the files that changed or went, and no temporary one", async () => {
+  const shop = await deployedShop({}, { "api/old.py": "" });
+  const dev = await startDev(shop);
+  // As sed -i does.
+  renameSync(shop.write({ "api/sedAb12Cd": code(2) }).path("api/sedAb12Cd"), shop.path("api/app.py"));
+  shop.remove("api/old.py");
+  const named = () => new Set(dev.updates.flatMap(({ files }) => files));
+  await dev.until(() => named().has("api/app.py") && named().has("api/old.py"));
+  expect(named().size).toBe(2);
+});
+
 test("a bundle follows its imports, and a build error leaves the old code running and the others going", async () => {
   const bundled = (name) => ({
     source: `src/${name}.ts`,
