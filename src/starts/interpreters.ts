@@ -93,7 +93,7 @@ async function choose<T extends Interpreter>(
 }
 
 /** Undefined if the program is missing or fails, as a version manager's shim does. Asked once in a call. */
-function lastLineOf(command: string, args: readonly string[], pattern = /^/): Promise<string | undefined> {
+export function lastLineOf(command: string, args: readonly string[], pattern = /^/): Promise<string | undefined> {
   const answers = answersByCall.get(currentContext()) ?? new Map<string, Promise<string | undefined>>();
   answersByCall.set(currentContext(), answers);
   const key = [command, ...args].join("\0");

@@ -189,8 +189,21 @@ describe("a sibling whose main is its git-ignored output", () => {
     const before = await traceOf(project);
     project.write({ "lib/README.md": "", "lib/src/index.test.ts": "", "lib/vitest.config.ts": "" });
     expect(await findsRecord(project, before)).toBe(true);
-    expect(await findsRecord(project.write({ "lib/src/index.ts": NEW }), before)).toBe(false);
+    expect(await findsRecord(project.write({ "lib/src/index.ts": `${NEW};` }), before)).toBe(false);
     await expect(build(project)).rejects.toMatchObject({ code: "sibling-stale", fix });
+  });
+
+  test("is current after its sources were written again with the same bytes, unless it was built from others", async () => {
+    const project = await checkout({ build: "node" });
+    age(project.write({ "lib/dist/index.js": NEW }), "lib/dist/index.js", 50);
+    await project.build();
+    expect((await project.write({ "lib/src/index.ts": OLD }).failure()).code).toBe("sibling-stale");
+    expect((await project.write({ "lib/src/index.ts": NEW }).build()).tfvars).toBe("current");
+    expect((await project.write({ "lib/src/more.ts": "" }).failure()).code).toBe("sibling-stale");
+
+    // It was built on the other branch, and then the first came back.
+    age(project.remove("lib/src/more.ts").write({ "lib/dist/index.js": OLD }), "lib/dist/index.js", 20);
+    expect((await project.failure()).code).toBe("sibling-stale");
   });
 
   test("is bundled from its sources with a condition", async () => {

@@ -211,3 +211,21 @@ test("unbundled ES modules keep their type when package.json is above the source
   const built = await build(projectOf({ build: { use: "node", bundle: false } }, files));
   expect(built).toEqual({ "index.js": "", "package.json": '{ "type": "module" }\n' });
 });
+
+test("esbuild's words name a file as the user knows it", async () => {
+  const files = {
+    "api/index.js": 'import * as word from "word"; import * as own from "./own.js"; console.log(word.nope, own.nope)',
+    "api/own.js": "export const a = 1",
+    "api/package.json": '{ "dependencies": { "word": "file:word.tgz" } }',
+    "package/package.json": '{ "name": "word", "version": "1.0.0" }',
+    "package/index.js": "export const a = 1",
+  };
+  const project = projectOf({ build: "node" }, files);
+  Object.assign(project.env, { npm_config_offline: "true", npm_config_cache: project.path("npm") });
+  await project.exec("sh", ["-c", "tar czf api/word.tgz package && cd api && npm install --package-lock-only"]);
+  const { stderr } = await project.build();
+  expect(stderr).toMatch(/api\/index.js:1:\d+: .*no matching export in "node_modules\/word\/index.js"/);
+  expect(stderr).toContain('no matching export in "api/own.js"');
+  const { detail } = await project.write({ "api/index.js": 'import { nope } from "word"; nope()' }).failure();
+  expect(detail).toContain('No matching export in "node_modules/word/index.js"');
+});

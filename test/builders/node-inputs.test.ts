@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { NodeCheckout } from "../../src/builders/node/checkout.ts";
+import { planInstall } from "../../src/builders/node/install/install.ts";
+import { currentContext, withContext as withVariables } from "../../src/system/context.ts";
 import { testRefusals } from "./fingerprint-contract.ts";
-import { fingerprint, inputsAmong, projectOf } from "./support.ts";
+import { fingerprint, inputsAmong, projectOf, withContext } from "./support.ts";
 
 const json = JSON.stringify;
 
@@ -101,7 +104,7 @@ test.each([
 
 test.each([
   "prisma generate",
-  "husky && npm run build",
+  "npm run build && node fix.js",
   "patch-package; node fix.js",
   "husky || node fix.js",
   "echo 1 > node_modules/a/version",
@@ -154,3 +157,19 @@ testRefusals([
   ],
   [{ build: { use: "node", bundle: false, minify: true } }, { "api/a": "" }, "build-options"],
 ]);
+
+test("an install with scripts is kept for the Node on PATH, which compiles its addons", async () => {
+  const keyWith = (abi) => {
+    const node = { content: `#!/bin/sh\necho ${abi}`, mode: 0o755 };
+    const project = projectOf({ build: "node" }, { ...withScript(""), "bin/node": node });
+    const request = { source: project.dir, architecture: "x86_64", production: true, options: { scripts: true } };
+    const plan = async (context) => {
+      const lockfile = await NodeCheckout.of(context).lockfileIn(project.dir);
+      const env = { PATH: project.path("bin") };
+      return withVariables({ ...currentContext(), env }, () => planInstall(lockfile, request, context));
+    };
+    return withContext(project, async (context) => JSON.parse((await plan(context)).key)[1]);
+  };
+  expect(await keyWith(127)).toEqual(await keyWith(127));
+  expect(await keyWith(137)).not.toEqual(await keyWith(127));
+});

@@ -155,7 +155,7 @@ export class Scanner {
   }
 }
 
-function sourceMissing(from: string): ShipError {
+export function sourceMissing(from: string): ShipError {
   return new ShipError({
     code: "source-missing",
     message: `the source ${quote(displayPath(from))} does not exist`,

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import type { Source } from "../../archive/scan/scanner.ts";
+import { type Source, sourceMissing } from "../../archive/scan/scanner.ts";
 import { ShipError } from "../../system/errors.ts";
-import { exists, isFolder, realPathOf, show } from "../../system/files/lookup.ts";
+import { exists, isFolder, realPathOf } from "../../system/files/lookup.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 
 /** The source that a builder works on. Paths under `build` are relative to its folder. */
@@ -18,15 +18,14 @@ export interface MainSource {
 export function mainSourceOf({ sources, build }: SourcePackage): MainSource {
   const onDisk = sources.filter((source) => "from" in source);
   const main = onDisk.find(({ to }) => to === "") ?? onDisk[0];
-  if (main === undefined || !exists(main.from)) {
+  if (main === undefined) {
     throw new ShipError({
       code: "source-missing",
-      message: main
-        ? `the source ${show(main.from)} does not exist`
-        : `the ${build.use} builder needs a source that is a file or a folder`,
-      fix: "correct the path, which is relative to the config file, or create the source before building",
+      message: `the ${build.use} builder needs a source that is a file or a folder`,
+      fix: "add the code's path to source, or use build: files for inline content alone",
     });
   }
+  if (!exists(main.from)) throw sourceMissing(main.from);
   const location = realPathOf(main.from);
   const others = sources.filter((source) => source !== main);
   return isFolder(location)

@@ -14,7 +14,8 @@ import { describeInstall, type InstallRequest, installInputsOf } from "./install
 import { lockedFoldersAbove, type NodeLockfile, readLockfile } from "./lockfiles/lockfile.ts";
 import { lookUp, signatureOf } from "./lockfiles/signature.ts";
 import { packageJsonIn } from "./package-json.ts";
-import { requireCurrentOutput, scanLoaded, siblingFiles } from "./siblings.ts";
+import { requireCurrentOutput } from "./sibling-output.ts";
+import { scanLoaded, siblingFiles } from "./siblings.ts";
 
 /**
  * What a Node build can depend on. The second item is always a location, which records hold as a path from the

@@ -3,12 +3,11 @@ import type { PackageFile } from "../../archive/package-file.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import type { Scan } from "../../archive/scan/scanner.ts";
 import { ShipError } from "../../system/errors.ts";
-import { exists, isFolder, show } from "../../system/files/lookup.ts";
+import { isFolder, show } from "../../system/files/lookup.ts";
 import { quote } from "../../system/text.ts";
 import type { BuildContext } from "../builder.ts";
 import { scanWithoutClutter } from "../ignored/sources.ts";
 import { LOCAL_STATE } from "../inputs/input-files.ts";
-import { listAll } from "../inputs/package-files.ts";
 import { withoutTokens } from "../secrets/index-tokens.ts";
 import type { NodeCheckout } from "./checkout.ts";
 import { LOCKFILE_NAMES } from "./lockfiles/lockfile.ts";
@@ -27,7 +26,6 @@ export const NOT_SHIPPED = [
 ];
 
 const ALWAYS_PUBLISHED = /^(package\.json|(readme|licen[cs]e)[^/]*)$/i;
-const CODE = /\.[cm]?[jt]sx?$/;
 export const NOT_COMPILED =
   /(^|\/)(tests?|__tests__|__mocks__)\/|\.(test|spec|stories)\.[^/]+$|^[^/]*(\.config\.|rc\.)[^/]+$/;
 
@@ -83,28 +81,6 @@ export function outputsAmong(folder: string, names: readonly string[], { reposit
   );
 }
 
-/** Stops when a source of the workspace package in `folder` is newer than everything in its `output`. */
-export function requireCurrentOutput(folder: string, output: string, context: BuildContext): void {
-  if (!exists(join(folder, output))) return;
-  // The log of reads knows a file that is not hashed by its times, and those are what counts here.
-  const timeOf = ({ content }: PackageFile): number => (content instanceof Uint8Array ? 0 : content.mtimeMs);
-  // An incremental compiler rewrites only some files.
-  const builtMs = listAll(join(folder, output), context, { temporary: true }).reduce(
-    (latest, file) => Math.max(latest, timeOf(file)),
-    0,
-  );
-  const options = { exclude: [...NOT_SHIPPED, "*.md"], keepLinks: ["*"], unignored: true, temporary: true };
-  const newer = context.scanner
-    .scan([{ from: folder, to: "" }], options)
-    .files.find((file) => CODE.test(file.path) && !NOT_COMPILED.test(file.path) && timeOf(file) > builtMs);
-  if (newer === undefined) return;
-  throw new ShipError({
-    code: "sibling-stale",
-    message: `${show(join(folder, output))} is older than ${show(join(folder, newer.path))}, so it would ship old code`,
-    fix: BUILD_IT,
-  });
-}
-
 export function siblingUnbuilt(name: string, folder: string): ShipError {
   return new ShipError({
     code: "sibling-unbuilt",
@@ -113,7 +89,7 @@ export function siblingUnbuilt(name: string, folder: string): ShipError {
   });
 }
 
-const BUILD_IT =
+export const BUILD_IT =
   'build it first with before: "npm run build"; or, to bundle its sources, list the condition of its exports that leads to them in build.conditions';
 
 function stringsIn(value: unknown): string[] {

@@ -3,6 +3,7 @@ import { inlineFile, type PackageFile } from "../../archive/package-file.ts";
 import { isListed } from "../../starts/node/specifiers.ts";
 import type { ContainedPackage } from "../../store/records/contents.ts";
 import { show } from "../../system/files/lookup.ts";
+import { quote } from "../../system/text.ts";
 import type { SourcePackage } from "../../workspace/workspace.ts";
 import type { BuildContext, PreparedBuild } from "../builder.ts";
 import { scanSources } from "../files/build.ts";
@@ -13,6 +14,7 @@ import { NodeCheckout } from "./checkout.ts";
 import { collectModules, wantedBy } from "./closure.ts";
 import { refuseIgnoredInSiblings } from "./ignored.ts";
 import { installInputsOf, type NodeOptions } from "./install/inputs.ts";
+import { scriptSkipped, skippedBuild } from "./install/scripts.ts";
 import { Installs } from "./installs.ts";
 import { layerModulesOf, projectOf } from "./layers.ts";
 import { traceShipped } from "./locked-reads.ts";
@@ -39,6 +41,9 @@ export async function prepareUnbundled(
   const [root] = checkout.lockedFoldersAbove(project);
   const lockfile = root === undefined ? undefined : await checkout.lockfileIn(root);
   const hasScripts = lockfile && installInputsOf(lockfile, request, context).scripts.length > 0;
+  const script = lockfile && skippedBuild(lockfile, request, pkg, context);
+  const made = script && (await import("./skipped-build.ts")).madeForFiles(own, pkg, context);
+  if (script && made) throw scriptSkipped(script, lockfile, `make ${quote(made)}`);
   const check = async (files: readonly PackageFile[]): Promise<void> =>
     (await import("./check-files.ts")).checkNodeFiles(files, pkg, context);
   if (needs.length === 0 && !hasScripts) return { inputs: {}, run: async () => own, check };

@@ -20,7 +20,7 @@ export function requireAbi(name: string, files: readonly PackageFile[], target: 
   throw new ShipError({
     code: "addon-abi",
     message: `the addon of ${quote(name)} is built for ${builtFor ? `Node ${builtFor}` : `Node's ABI ${abis[0]}`}, and cannot load in ${target.runtime}`,
-    fix: `run lambda-ship with Node ${node}, or use a version of ${quote(name)} that has an addon for it`,
+    fix: `put Node ${node} first on PATH, or use a version of ${quote(name)} that has an addon for it`,
   });
 }
 

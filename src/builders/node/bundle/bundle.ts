@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { isSettled } from "../../../archive/manifest/stat-cache.ts";
 import type { PackageFile } from "../../../archive/package-file.ts";
 import { ReadLog } from "../../../archive/reads/log.ts";
+import { handlerFiles } from "../../../starts/handlers.ts";
 import { exportNameOf, refuseCallback, refusesCallbacks, requireExport } from "../../../starts/node/handler.ts";
 import type { ContainedPackage } from "../../../store/records/contents.ts";
 import { show } from "../../../system/files/lookup.ts";
@@ -9,6 +10,7 @@ import type { Traced } from "../../trace.ts";
 import { bundledCopiesOf } from "../across-reads.ts";
 import type { NodeRead } from "../checkout.ts";
 import { refuseIgnored, refuseIgnoredInSiblings } from "../ignored.ts";
+import { scriptSkipped, skippedBuild } from "../install/scripts.ts";
 import { bundledIn } from "./contents.ts";
 import { withEsbuild } from "./esbuild.ts";
 import { describeMessage, MESSAGES_SHOWN } from "./failure.ts";
@@ -58,6 +60,7 @@ export async function bundle(job: BundleJob): Promise<Bundle> {
       context.warn("inputs-changed", "its inputs changed while it was built, so the next build bundles it again");
     await checkHandler(parts[0]);
     for (const { outcome, files } of parts) {
+      await refuseSkippedBuild(outcome, job);
       reportWarnings(outcome, job);
       await checkLeftToLayers(outcome, job);
       await refuseRequiredModules(outcome, job);
@@ -93,11 +96,21 @@ async function readsOfCopies(reads: readonly NodeRead[], { checkout, earlierRead
   return [...earlier, ...(await bundledCopiesOf(reads, checkout)).keys()].map((root) => ["copies", root]);
 }
 
+async function refuseSkippedBuild(outcome: FinalEntry, job: BundleJob): Promise<void> {
+  const { lockfile, request, pkg, context } = job;
+  const script = lockfile && skippedBuild(lockfile, request, pkg, context);
+  if (!script) return;
+  const made = (await import("../skipped-build.ts")).madeForBundle(outcome, job);
+  if (made !== undefined) throw scriptSkipped(script, lockfile, `make ${show(made)}`);
+}
+
 async function checkHandler({ outcome, job, exported }: BundlePart): Promise<void> {
   const { handler } = job.pkg.target;
   const name = exportNameOf(handler ?? "") ?? "";
   const isExported = exported?.includes(name);
-  if (handler === undefined || (isExported && !refusesCallbacks(job.pkg.target))) return;
+  // A layer's handler calls the bundle under a name that only the function's variables give.
+  if (handler === undefined || !handlerFiles(handler, "nodejs").includes(job.settings.outfile)) return;
+  if (isExported && !refusesCallbacks(job.pkg.target)) return;
   const [{ readCode }, { exportsOf, parameterCountOf }] = await Promise.all([
     import("./own-code.ts"),
     import("../../../starts/node/code/exports.ts"),

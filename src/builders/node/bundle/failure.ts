@@ -13,7 +13,7 @@ import { siblingUnbuilt } from "../siblings.ts";
 import type { BundleImport } from "./job.ts";
 import { labelOf } from "./labels.ts";
 import type { Lookups } from "./lookups.ts";
-import { type Pass, unresolvedIn } from "./pass.ts";
+import { CLIMB, type Pass, unresolvedIn } from "./pass.ts";
 
 export const MESSAGES_SHOWN = 10;
 
@@ -39,11 +39,17 @@ export async function explainPass(pass: Pass, lookups: Lookups): Promise<ShipErr
   return new ShipError({ code: "build-failed", message: "esbuild could not bundle it", detail, fix });
 }
 
+/** esbuild names files from its scratch folder, in the text too. */
 export function describeMessage({ text, location }: Message, { locate }: Pass, lookups: Lookups): string {
-  if (!location) return redact(text);
-  const file = locate(location.file);
-  const name = lookups.isDependency(file) ? labelOf(file, lookups) : displayPath(lookups.packages.placeOf(file));
-  return redact(`${name}:${location.line}:${location.column + 1}: ${text}`);
+  const nameOf = (path: string): string => {
+    const file = locate(path);
+    return lookups.isDependency(file) ? labelOf(file, lookups) : displayPath(lookups.packages.placeOf(file));
+  };
+  // An import that does not resolve is quoted as it was written.
+  const plain = text.startsWith("Could not resolve")
+    ? text
+    : text.replace(/"([^"]+)"/g, (quoted, path: string) => (path.startsWith(CLIMB) ? quote(nameOf(path)) : quoted));
+  return redact(location ? `${nameOf(location.file)}:${location.line}:${location.column + 1}: ${plain}` : plain);
 }
 
 export function namesPackage({ importer, specifier }: BundleImport, lookups: Lookups): boolean {

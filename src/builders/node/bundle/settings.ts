@@ -1,5 +1,6 @@
 import { dirname, join, posix } from "node:path";
 import type { Target } from "../../../aws/lambda/runtimes.ts";
+import { NODE_WRAPPERS } from "../../../starts/handlers.ts";
 import { nodeVersionOf } from "../../../starts/node/sdk.ts";
 import { ShipError } from "../../../system/errors.ts";
 import { findUp, inputMissing, isFile, show } from "../../../system/files/lookup.ts";
@@ -39,10 +40,10 @@ export function settingsOf(source: MainSource, target: Target, options: NodeOpti
   };
 }
 
-/** "src/app" of "src/app.handler". The bundle is named after it, so that Lambda finds it. */
+/** "src/app" of "src/app.handler". The bundle is named after it, so that Lambda finds it, unless it is a layer's. */
 function moduleOf(handler = "index.handler"): string {
   const module = posix.join(posix.dirname(handler), posix.basename(handler).split(".")[0] ?? "");
-  return /^(\/|\.\.?(\/|$))/.test(module) ? "index" : module;
+  return /^(\/|\.\.?(\/|$))/.test(module) || NODE_WRAPPERS.includes(module) ? "index" : module;
 }
 
 function findEntry({ folder, file }: MainSource, module: string, options: NodeOptions): string {

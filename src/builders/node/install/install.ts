@@ -1,3 +1,4 @@
+import { lastLineOf } from "../../../starts/interpreters.ts";
 import { commonFolder } from "../../../system/files/lookup.ts";
 import { relativePath } from "../../../system/files/paths.ts";
 import { sha256 } from "../../../system/hash.ts";
@@ -41,8 +42,8 @@ export async function planInstall(
     inputs: await describeInstall(lockfile, inputs),
     architecture,
     production,
-    // Scripts compile addons for the Node that runs them.
-    scripts: options.scripts ? process.versions.modules : false,
+    // Scripts compile addons for the first Node on PATH, which need not be the one that runs lambda-ship.
+    scripts: options.scripts ? ((await lastLineOf("node", ["-p", "process.versions.modules"])) ?? true) : false,
   };
   const place = { lockfile, top, copied: scripts.map(({ folder }) => folder) };
   const fill = async (): Promise<string> => {

@@ -4,10 +4,12 @@ import { ancestors, isWithin } from "../../../system/files/paths.ts";
 import { oncePer } from "../../../system/memo.ts";
 import { redact } from "../../../system/secrets.ts";
 import { quote } from "../../../system/text.ts";
+import type { SourcePackage } from "../../../workspace/workspace.ts";
 import type { BuildContext } from "../../builder.ts";
 import type { NodeLockfile } from "../lockfiles/lockfile.ts";
 import { lookUp } from "../lockfiles/signature.ts";
 import { type PackageJson, rangesOf } from "../package-json.ts";
+import type { InstallRequest } from "./inputs.ts";
 
 /** An install script of the user's own code. */
 export interface ProjectScript {
@@ -16,10 +18,17 @@ export interface ProjectScript {
   command: string;
 }
 
+interface OtherScript extends ProjectScript {
+  /** Whether all that it does is build the project's own code, and so leaves the dependencies as they are. */
+  onlyBuilds: boolean;
+}
+
 const HOOKS = ["preinstall", "install", "postinstall", "prepare"];
 const SEPARATOR = /(\s*(?:&&|;)\s*)/;
 const RUNNER = /^(?:npx (?:--?[\w-]+ )*|(?:pnpm|yarn|npm) (?:exec |dlx )?|bunx )/;
 const PATCHES = /^patch-package(?: [\w./= -]*)?$/;
+const BUILDS =
+  /^(?:(?:(?:npm|pnpm|yarn|bun|turbo|lerna|nx)(?: -[\w=@/.-]+)*(?: run(?:-script)?)? )?(?<name>(?:build|compile)(?:[:-][\w:-]+)?)|tsc|tsup|tshy|rollup|unbuild)(?: [\w./=:@* -]*)?$/;
 // Git-hook installers, and what is written around them.
 const WITHOUT_EFFECT =
   /^(?:husky|lefthook|simple-git-hooks|only-allow|is-ci|pre-commit install|git config (?:--local )?core\.hooksPath|node \.husky\/|true|exit 0|echo|test|\[|cd)(?![\w-])[^|`(>]*(?:\d?>\s*\/dev\/null.*)?$|^node \.husky\/[\w.]+$/;
@@ -39,7 +48,7 @@ export function patchFolderOf({ command }: ProjectScript): string {
  * The other install scripts that bear on the code in `source`: those of its project, the ones around it, and the
  * workspace packages that they depend on. The last build their own output in `prepare`, which is a job for `before`.
  */
-export function otherScripts(lockfile: NodeLockfile, source: string): ProjectScript[] {
+export function otherScripts(lockfile: NodeLockfile, source: string): OtherScript[] {
   if (!hasInstallScripts(lockfile)) return [];
   const { root, packageJsons } = lockfile;
   const folders = new Set([...ancestors(source), root].filter((folder) => packageJsons.has(folder)));
@@ -52,25 +61,54 @@ export function otherScripts(lockfile: NodeLockfile, source: string): ProjectScr
   }
   return [...folders].flatMap((folder) =>
     HOOKS.filter((hook) => hook !== "prepare" || folder === root || isWithin(folder, source)).flatMap((hook) => {
-      const script = packageJsons.get(folder)?.scripts?.[hook] ?? "";
-      const matters = (step: string): boolean => !hasNoEffect(step) && !patchesIn(script).includes(withoutRunner(step));
-      return stepsOf(script).some(matters) ? [{ folder, hook, command: withoutHookInstallers(script) }] : [];
+      const { scripts = {} } = packageJsons.get(folder) ?? {};
+      const script = scripts[hook] ?? "";
+      const steps = stepsOf(script).filter(
+        (step) => !hasNoEffect(step) && !patchesIn(script).includes(withoutRunner(step)),
+      );
+      const onlyBuilds = steps.every((step) => isBuild(step, scripts));
+      return steps.length > 0 ? [{ folder, hook, command: withoutHookInstallers(script), onlyBuilds }] : [];
     }),
   );
 }
 
 /** An install without the project's scripts may give other code than the project's own. */
 export function refuseSkippedScripts(lockfile: NodeLockfile, source: string, context: BuildContext): void {
-  const code = "install-script";
-  const [script] = context.allows(code) ? [] : otherScripts(lockfile, source);
-  if (script === undefined) return;
-  const { folder, hook } = script;
-  throw new ShipError({
-    code,
-    message: `the package.json in ${show(folder)} has a ${hook} script, which may change the code that ships`,
+  const script = skippedScripts(lockfile, source, context).find(({ onlyBuilds }) => !onlyBuilds);
+  if (script !== undefined) throw scriptSkipped(script, lockfile, "change the code that ships");
+}
+
+/** The first script that is not run although it builds the project. Only the function's code tells whether that matters. */
+export function skippedBuild(
+  lockfile: NodeLockfile,
+  { source, options }: Pick<InstallRequest, "source" | "options">,
+  { before }: Pick<SourcePackage, "before">,
+  context: BuildContext,
+): ProjectScript | undefined {
+  if (options.scripts || before !== undefined) return undefined;
+  return skippedScripts(lockfile, source, context).find(({ onlyBuilds }) => onlyBuilds);
+}
+
+/** `effect` completes "which may …". */
+export function scriptSkipped({ folder, hook }: ProjectScript, lockfile: NodeLockfile, effect: string): ShipError {
+  return new ShipError({
+    code: "install-script",
+    message: `the package.json in ${show(folder)} has a ${hook} script, which may ${effect}`,
     detail: redact(`${hook}: ${quote(lockfile.packageJsons.get(folder)?.scripts?.[hook] ?? "")}`),
-    fix: `set build.scripts to true to run it and ship what it makes; if the function does not need it, or before generates the same into your source, add allow: [${code}]`,
+    fix: "set build.scripts to true to run it and ship what it makes; if the function does not need it, or before generates the same into your source, add allow: [install-script]",
   });
+}
+
+function skippedScripts(lockfile: NodeLockfile, source: string, context: BuildContext): OtherScript[] {
+  return context.allows("install-script") ? [] : otherScripts(lockfile, source);
+}
+
+/** A compiler, or a script called "build" or "compile" that shows no sign of changing the dependencies. */
+function isBuild(step: string, scripts: Readonly<Record<string, string | undefined>>): boolean {
+  const match = BUILDS.exec(step) ?? BUILDS.exec(withoutRunner(step));
+  const name = match?.groups?.name;
+  const named = name === undefined ? [] : ["pre", "", "post"].map((prefix) => scripts[prefix + name]);
+  return match !== null && !/node_modules(?!\/\.bin)|patch|prisma/.test([step, ...named].join(" "));
 }
 
 /** What a dependency runs when it is installed. */
