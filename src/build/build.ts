@@ -48,7 +48,7 @@ export async function build(
   const [baseline, marked] = await Promise.all([findBaseline(workspace, store, host, found), listMarked(store, host)]);
   const kept = await confirmKeptEntries(workspace, store, selected, found);
   const packages = workspace.packages.filter(({ name }) => !kept.has(name));
-  warnOfUnasked(packages, selected, host);
+  tellOfUnasked(packages, selected, host);
   if (found && found.stack !== workspace.stack)
     warn(host, "tfvars-of-other-stack", `${otherStack(workspace, found).message}; replacing it`);
 
@@ -106,12 +106,9 @@ function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: 
   return { stack: workspace.stack, artifacts, pinned, pinnedAfter: current?.pinnedAfter };
 }
 
-function warnOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
+function tellOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
   const unasked = packages.filter((pkg) => !selected.includes(pkg)).map(({ name }) => quote(name));
   if (unasked.length === 0) return;
-  warn(
-    host,
-    "also-building",
-    `also building ${listSome(unasked)}: tfvars has no usable artifact for ${unasked.length === 1 ? "it" : "them"} yet`,
-  );
+  const text = `note: also building ${listSome(unasked)}: tfvars has no usable artifact for ${unasked.length === 1 ? "it" : "them"} yet`;
+  host.notify({ type: "text", text });
 }

@@ -64,6 +64,6 @@ function report({ needs, warnings }: StartReport, context: StartContext): Need[]
 }
 
 function entryOf(pkg: ZipPackage, digest: string): [entry: string, label: string] {
-  const settings = JSON.stringify([pkg.target, pkg.foreignBinaries, pkg.allow, pkg.layers === undefined]);
+  const settings = JSON.stringify([pkg.target, pkg.foreignBinaries, pkg.allow, pkg.layers]);
   return [`findings/${pkg.name}`, `findings 2 ${digest} ${settings}`];
 }

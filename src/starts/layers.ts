@@ -5,7 +5,7 @@ import type { BuildWarning, Need } from "../store/records/fingerprints.ts";
 import { ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { Package } from "../workspace/workspace.ts";
-import { BOOTSTRAP } from "./handlers.ts";
+import { BOOTSTRAP, HANDLER, layerHoldsHandler } from "./handlers.ts";
 import { PythonModules } from "./python/modules.ts";
 
 export interface BuiltLayer {
@@ -22,7 +22,13 @@ export function holdAgainstLayers(pkg: Package, needs: readonly Need[], layers: 
   for (const layer of layers) requireFit(pkg, layer);
   const entries = layers.flatMap((layer) => layer.entries ?? []);
   const modules = new PythonModules(entries, { runtime: pkg.target.runtime, layer: true });
-  const isMet = ({ kind, name }: Need): boolean => {
+  const isMet = ({ kind, name, by }: Need): boolean => {
+    if (kind === "class" && by === HANDLER)
+      return layerHoldsHandler(
+        entries.map(({ path }) => path),
+        name,
+        pkg.target.runtime,
+      );
     if (name === BOOTSTRAP) return entries.some(({ path }) => path === name);
     if (kind === "class") return entries.some(({ path }) => /^java\/lib\/.+\.jar$/.test(path));
     if (kind === "library") return entries.some(({ path }) => posix.basename(path) === name);
@@ -49,25 +55,28 @@ export function holdAgainstLayers(pkg: Package, needs: readonly Need[], layers: 
       if (first.name === BOOTSTRAP ? !seesAll : hasUnknownLayer) return [];
       throw new ShipError({
         code,
-        message:
-          first.name === BOOTSTRAP
-            ? `${pkg.target.runtime} starts "bootstrap", which is at the root of neither the package nor a layer`
-            : `the handler's class ${quote(first.name)} is neither in the package nor in a jar in its lib/`,
+        message: describeAbsentHandler(first, pkg),
         fix: `${first.fix}; if a layer has it, list that under layers`,
       });
     }
+    if (hasUnknownLayer) return [];
     const describe = (some: readonly Need[]): string =>
       `${listSome(some.map(({ by, name }) => `${quote(by)} ${kind === "module" ? "imports" : "needs"} ${quote(name)}`))}, which is not in the package${seesAll ? ", its layers" : ""} or the runtime`;
     const certain = unmet.filter(({ isCertain }) => isCertain);
     if (seesAll && certain[0])
       throw new ShipError({ code: CODES.module, message: describe(certain), fix: certain[0].fix });
-    const unless = hasUnknownLayer
-      ? `; if a layer has it, add allow: [${code}]`
-      : pkg.layers || pkg.target.layer
-        ? ""
-        : "; if a layer has it, list the function's layers";
+    const unless =
+      pkg.layers || pkg.target.layer ? "" : "; if a layer has it, list that under layers, or write layers: [external]";
     return { code, message: `${describe(unmet)}: ${first.fix}${unless}` };
   });
+}
+
+function describeAbsentHandler({ name, by }: Need, { target }: Package): string {
+  if (name === BOOTSTRAP)
+    return `${target.runtime} starts "bootstrap", which is at the root of neither the package nor a layer`;
+  return by === HANDLER
+    ? `the handler ${quote(name)} matches no file in the package or its layers`
+    : `the handler's class ${quote(name)} is neither in the package nor in a jar in its lib/`;
 }
 
 /** A layer's own build held its native code against its own target, which may not be the function's. */

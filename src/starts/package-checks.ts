@@ -5,9 +5,11 @@ import { compilePatterns } from "../archive/patterns.ts";
 import { MAX_FILES, tooManyFiles } from "../archive/scan/walk.ts";
 import { UNZIPPED_LIMIT } from "../aws/lambda/limits.ts";
 import { familyOf, KNOWN_RUNTIMES, type Target } from "../aws/lambda/runtimes.ts";
+import type { Need } from "../store/records/fingerprints.ts";
 import { ShipError } from "../system/errors.ts";
 import { formatBytes, listSome, quote } from "../system/text.ts";
-import { handlerFiles, hasScriptHandler, holdsHandler } from "./handlers.ts";
+import type { ZipPackage } from "../workspace/workspace.ts";
+import { HANDLER, handlerFiles, hasScriptHandler, holdsHandler, mayBeOfLayer } from "./handlers.ts";
 import { findForeignBinaries } from "./native/binaries.ts";
 
 const LAID_OUT = /^(python|nodejs|java|ruby|extensions)\/|^bootstrap$/;
@@ -51,18 +53,7 @@ export function checkRunnable(
     });
   }
 
-  const { handler, runtime, architecture } = target;
-  if (handler !== undefined && !holdsHandler(files, handler, runtime)) {
-    const [expected = ""] = hasScriptHandler(target) ? [handler] : handlerFiles(handler, runtime);
-    const deeper = files.find(({ path }) => path.endsWith(`/${expected}`));
-    throw new ShipError({
-      code: "handler-missing",
-      message: `the handler ${quote(handler)} matches no file in the package${runtime ? `: expected ${quote(expected)}` : ""}`,
-      detail: deeper && `There is ${quote(deeper.path)}; a handler starts from the root of the zip.`,
-      fix: "correct handler or source; if the handler comes from a layer, leave handler out of the config",
-    });
-  }
-
+  const { architecture } = target;
   const isAllowed = compilePatterns(foreignBinaries);
   const foreign = findForeignBinaries(
     files.filter(({ format }) => format !== PRIVATE_KEY && format !== TERRAFORM_DATA),
@@ -77,6 +68,34 @@ export function checkRunnable(
       fix: "set the function's architecture, or install for Lambda with a builder; list files that are never loaded under exclude or foreignBinaries",
     });
   }
+}
+
+/** Throws unless the package or its layers may have the handler's file. Returns what is then needed of the layers. */
+export function checkHandlerFile(
+  files: readonly InspectedFile[],
+  { target, layers, allow }: ZipPackage,
+): Need | undefined {
+  const { handler, runtime } = target;
+  if (handler === undefined || holdsHandler(files, handler, runtime)) return undefined;
+  const paths = files.map(({ path }) => path);
+  const need = {
+    kind: "class",
+    name: handler,
+    by: HANDLER,
+    isCertain: true,
+    fix: "correct handler or source",
+  } as const;
+  const isForeign = mayBeOfLayer(paths, target);
+  const hasLayers = layers !== undefined && (layers.hasExternal || layers.packages.length > 0);
+  if (allow.includes("handler-missing") || (hasLayers && isForeign)) return need;
+  const [expected = ""] = hasScriptHandler(target) ? [handler] : handlerFiles(handler, runtime);
+  const deeper = paths.find((path) => path.endsWith(`/${expected}`));
+  throw new ShipError({
+    code: "handler-missing",
+    message: `the handler ${quote(handler)} matches no file in the package${runtime ? `: expected ${quote(expected)}` : ""}`,
+    detail: deeper && `There is ${quote(deeper)}; a handler starts from the root of the zip.`,
+    fix: `${need.fix}; if a layer has the handler, add ${isForeign ? "layers: [external]" : "allow: [handler-missing]"}`,
+  });
 }
 
 /** Without a runtime a layer's files stay where they are, and no interpreter looks at the root of a layer. */

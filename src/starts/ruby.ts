@@ -2,6 +2,7 @@ import type { InspectedFile } from "../archive/manifest/inspector.ts";
 import { bytesOf } from "../archive/read-file.ts";
 import { quote } from "../system/text.ts";
 import type { Examination } from "./examination.ts";
+import { checkGems } from "./gems.ts";
 import { handlerFiles } from "./handlers.ts";
 
 /** A handler is "file.method" or "file.Class.method". Ruby can define a method anywhere, so only a name that no file has is refused. */
@@ -11,6 +12,7 @@ export function checkRubyHandler(exam: Examination, handler: string, runtime: st
   const method = /\.(\w+)$/.exec(handler)?.[1];
   const { layers } = exam.pkg;
   if (own === undefined || method === undefined || layers?.hasExternal || layers?.packages.length) return;
+  checkGems(exam, own);
   const word = new RegExp(`\\b${method}\\b`);
   const mentions = (file: InspectedFile): boolean => word.test(String(bytesOf(file)));
   if (mentions(own) || exam.entries.some((file) => file.path.endsWith(".rb") && mentions(file))) return;

@@ -203,13 +203,13 @@ describe.each([["node"], [{ use: "node", bundle: false }], ["files"]])("with bui
     expect(warnings).toEqual([expect.stringContaining("computes its exports")]);
   });
 
-  test("an import that nothing has is an error, and a warning if a layer is external", async () => {
+  test("an import that nothing has is an error, unless a layer is external", async () => {
     const code =
       'require("common"); require("@aws-sdk/client-s3"); try { require("maybe") } catch {}\nexports.handler = 1';
     await expect(run(code, { layers: [] })).rejects.toMatchObject({ message: expect.stringContaining('"common"') });
     const warnings = [];
     await run(code, { layers: ["external"] }, warnings);
-    expect(warnings).toEqual([expect.stringContaining('"common"')]);
+    expect(warnings).toEqual([]);
   });
 
   test("an import that a layer has is left to it", async () => {
@@ -234,9 +234,6 @@ test("files whose dependencies are not installed are told of the node builder", 
     "api/package.json": json({ dependencies: { word: "1" } }),
     "api/index.js": 'require("word"); exports.handler = 1',
   };
-  const warnings = [];
-  await build(projectOf({ ...FUNCTION, layers: ["external"] }, files), warnings);
-  expect(warnings).toEqual([expect.stringContaining("build: node")]);
   const error = { code: "import-missing", fix: expect.stringContaining("build: node") };
   await expect(build(projectOf({ ...FUNCTION, layers: [] }, files))).rejects.toMatchObject(error);
 });

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { hasLibrary } from "../../src/starts/native/operating-system.ts";
 import { elf } from "../rig/binaries.ts";
 import { Project } from "../rig/project.ts";
+import { namesIn } from "../rig/zip.ts";
 
 /** "built", or the code of the error. */
 async function outcomeOf(pkg, files, others = {}) {
@@ -30,6 +31,11 @@ const assembly = (version, names) => {
   const deps = { runtimeTarget: { name }, targets, libraries: { "Base/1.0.0": { type: "package" } } };
   return { "Shop.dll": names, "Shop.deps.json": JSON.stringify(deps) };
 };
+const listing = (name, text, module) => ({ "app.py": `import ${module}\n${HANDLER}`, [name]: text });
+const requiring = (code, gemfile) => ({ "app.rb": `${code}\r\n${RUBY}`, Gemfile: `\ufeff${gemfile}\r\n` });
+const httparty = requiring('require "httparty"', "gem 'httparty', '~> 0.22'");
+const traced = { layers: ["external"] };
+const DATADOG = "datadog_lambda.handler.handler";
 const gems = (version) => ({ [`vendor/bundle/ruby/${version}/gems/a-1/a.rb`]: "" });
 
 // biome-ignore format: a table
@@ -47,6 +53,33 @@ test.each([
   ["requirements that a layer may have", { ...python, layers: ["external"] }, requests, "built"],
   ["dependencies that nothing installs", node, zod, "import-missing"],
   ["dependencies that a layer may have", { ...node, layers: ["external"] }, zod, "built"],
+  ["a requirement with another name", python, listing("requirements.txt", "Pillow==11", "PIL.Image"), "import-missing"],
+  ["a requirement with a longer name", python, listing("requirements.txt", "psycopg2-binary", "psycopg2"), "import-missing"],
+  ["a pyproject.toml that nothing installs", python, listing("pyproject.toml", '[project]\ndependencies = ["PyYAML>=6"]', "yaml"), "import-missing"],
+  ["Poetry's dependencies", python, listing("pyproject.toml", '[tool.poetry.dependencies]\nrequests = "^2"', "requests"), "import-missing"],
+  ["a Pipfile that nothing installs", python, listing("Pipfile", '[packages]\nrequests = "*"', "requests"), "import-missing"],
+  ["a dependency for development", python, listing("Pipfile", '[dev-packages]\nrequests = "*"', "requests"), "built"],
+  ["a requirement that the runtime has", python, listing("requirements.txt", "boto3", "boto3"), "built"],
+  ["a Gemfile that nothing installs", ruby, httparty, "import-missing"],
+  ["a gem of another file", ruby, { ...requiring('require_relative "lib/a"', 'gem "activesupport"'), "lib/a.rb": 'require "active_support/all"' }, "import-missing"],
+  ["gems that Bundler requires", ruby, requiring("Bundler.require", 'gem "pg"'), "import-missing"],
+  ["a gem that is installed", ruby, { ...httparty, "vendor/bundle/ruby/3.4.0/gems/httparty-0.22.0/lib/httparty.rb": "" }, "built"],
+  ["a gem that a layer may have", { ...ruby, ...traced }, httparty, "built"],
+  ["gems that the runtime has", ruby, requiring('require "json"\nrequire "aws-sdk-s3"', 'gem "json"\ngem "aws-sdk-s3"'), "built"],
+  ["gems for tests", ruby, requiring("Bundler.require", 'gem "pry", group: :test\ngroup :test do\n  gem "rspec"\nend'), "built"],
+  ["a gem that is optional", ruby, requiring('require "pry" if ENV["DEBUG"]', 'gem "pry"'), "built"],
+  ["a layer of only a package.json", { layer: true }, { "nodejs/package.json": "{}", "nodejs/package-lock.json": "{}", "README.md": "" }, "package-empty"],
+  ["a layer of only requirements", { runtime: "python3.13", layer: true }, { "requirements.txt": "a", "python/.gitkeep": "" }, "package-empty"],
+  ["a layer of only a Gemfile", { runtime: "ruby3.4", layer: true }, { Gemfile: "", "Gemfile.lock": "", "build.sh": "" }, "package-empty"],
+  ["a layer with code beside its list", { layer: true }, { "nodejs/package.json": "{}", "nodejs/text.js": "" }, "built"],
+  ["a layer with a module that is JSON", { layer: true }, { "nodejs/node_modules/a/package.json": "{}", "nodejs/node_modules/a/index.json": "{}" }, "built"],
+  ["a handler of an external layer", { ...python, ...traced, handler: DATADOG }, { "app.py": HANDLER }, "built"],
+  ["that handler without layers", { ...python, handler: DATADOG }, { "app.py": HANDLER }, "handler-missing"],
+  ["a handler in /opt", { ...node, ...traced, handler: "/opt/nodejs/node_modules/datadog-lambda-js/handler.handler" }, { "index.js": "" }, "built"],
+  ["a Ruby handler of an external layer", { ...ruby, ...traced, handler: "newrelic_lambda_wrapper.handler" }, { "app.rb": RUBY }, "built"],
+  ["a mistyped handler beside an external layer", { ...python, ...traced, handler: "odrers.handler" }, { "orders.py": HANDLER }, "handler-missing"],
+  ["a usual handler beside an external layer", { ...python, ...traced }, { "orders.py": HANDLER }, "handler-missing"],
+  ["a handler in a folder beside an external layer", { ...python, ...traced, handler: "orders.handler" }, { "src/orders.py": HANDLER }, "handler-missing"],
   ["a layer for another Python", { runtime: "python3.14", layer: true }, sitePackages("3.11"), "runtime-mismatch"],
   ["a layer for two Pythons", { runtime: "python3.14", layer: true }, { ...sitePackages("3.11"), ...sitePackages("3.14") }, "built"],
   ["a program called main", provided, { main: elf("x86_64") }, "handler-missing"],
@@ -75,6 +108,34 @@ test.each([
 test("a layer may have the bootstrap", async () => {
   const runtime = { source: "runtime", layer: true };
   expect(await outcomeOf({ ...provided, layers: ["runtime"] }, { "index.php": "" }, { runtime })).toBe("built");
+});
+
+test.each([
+  ["python/tracer/wrap.py", "built"],
+  ["python/tracer/other.py", "handler-missing"],
+])("a handler in a layer that is built here, which has %s: %s", async (path, outcome) => {
+  const tracer = { source: { content: HANDLER, to: path }, layer: true };
+  const pkg = { ...python, handler: "tracer.wrap.handler", layers: ["tracer"] };
+  expect(await outcomeOf(pkg, { "app.py": HANDLER }, { tracer })).toBe(outcome);
+});
+
+test.each(["newrelic-lambda-wrapper.handler", "/opt/nodejs/node_modules/datadog-lambda-js/handler.handler"])(
+  "a bundle does not take the place of the layer's %s",
+  async (handler) => {
+    const project = new Project({ "api/index.ts": "export const main = () => 1" });
+    const api = { source: "api", ...node, ...traced, handler, build: "node" };
+    await project.configure({ packages: { api } }).build("--strict");
+    expect(await namesIn(project.zip("api"))).toEqual(["index.js"]);
+  },
+);
+
+test.each([
+  [python, { "api/app.py": `import ddtrace\n${HANDLER}` }],
+  [node, { "api/index.js": 'require("dd-trace"); exports.handler = () => require("later")' }],
+  [{ ...node, build: "node" }, { "api/index.js": 'require("dd-trace"); exports.handler = () => 1' }],
+])("what an external layer may have is no warning: %j", async (pkg, files) => {
+  const project = new Project(files).configure({ packages: { api: { source: "api", ...pkg, ...traced } } });
+  expect((await project.build("--strict")).stderr).not.toContain("warning");
 });
 
 describe.each(["files", "node"])("with build: %s, on Node 24", (build) => {

@@ -59,7 +59,7 @@ function refuseCollisions(sorted: readonly ManifestEntry[]): void {
       throw new ShipError({
         code: "path-conflict",
         message: `two sources provide ${quote(taken)}${taken === path ? "" : ", as a file and as a folder"}`,
-        fix: "exclude one of them, or place it elsewhere with { from, to }",
+        fix: "give one source a folder of its own with { from, to }, or list only the files that you need of it; exclude would leave out both",
       });
     }
   });

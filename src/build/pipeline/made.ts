@@ -11,7 +11,8 @@ import { withoutOutput } from "../../builders/last-build/reason.ts";
 import { type BuildPlan, prepareBuild } from "../../builders/prepare.ts";
 import type { Traced } from "../../builders/trace.ts";
 import { examine } from "../../starts/examine.ts";
-import { checkLayerLayout, checkRunnable, checkSize } from "../../starts/package-checks.ts";
+import { checkLayerContent } from "../../starts/layer-content.ts";
+import { checkHandlerFile, checkLayerLayout, checkRunnable, checkSize } from "../../starts/package-checks.ts";
 import type { Need } from "../../store/records/fingerprints.ts";
 import { fitsPin } from "../../store/records/pins.ts";
 import { displayPath } from "../../system/files/paths.ts";
@@ -34,10 +35,14 @@ export async function checkFiles(
 ): Promise<Checked> {
   if (!pipeline.acceptsAnySize) checkSize(files);
   const manifest = await context.inspector.manifestOf(files);
+  checkLayerContent(files, pkg);
   checkRunnable(manifest.entries, pkg.target, pkg.foreignBinaries);
+  const ofLayer = checkHandlerFile(manifest.entries, pkg);
   if (!context.allows("runtime-needed")) checkLayerLayout(files, pkg.target);
   await plan.check?.(files);
-  return { manifest, needs: await examine(pkg, manifest, context) };
+  if (ofLayer === undefined) return { manifest, needs: await examine(pkg, manifest, context) };
+  const withoutHandler = { ...pkg, target: { ...pkg.target, handler: undefined } };
+  return { manifest, needs: [ofLayer, ...(await examine(withoutHandler, manifest, context))] };
 }
 
 /** What the store has of these files, and the record that it lacks. */

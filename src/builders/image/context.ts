@@ -139,5 +139,9 @@ function parentsOf(path: string): string[] {
 }
 
 function missing(message: string, key: string): ShipError {
-  return new ShipError({ code: "source-missing", message, fix: `set ${key} to its path from the config's folder` });
+  return new ShipError({
+    code: "source-missing",
+    message,
+    fix: `set ${key} to its path from the config's folder, or remove the package`,
+  });
 }

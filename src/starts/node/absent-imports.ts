@@ -25,7 +25,7 @@ export interface AbsentImport {
   fix: string;
 }
 
-/** An error if no layer can have it, and a warning if that cannot be known. */
+/** An error if no layer can have it, and a warning if the config does not say what layers there are. */
 export function reportAbsent(
   { name, importer, isCertain, isProvided, isUninstalled, fix }: AbsentImport,
   layers: LayerModules | undefined,
@@ -33,15 +33,12 @@ export function reportAbsent(
 ): void {
   const code = "import-missing";
   if (isCertain && !MAYBE_IN_RUNTIME.test(name)) context.expectInLayer?.({ name, importer });
-  if (layers?.names.includes(name) || (isProvided && !layers?.isComplete) || context.allows(code)) return;
-  const where = layers?.isComplete ? "the package, its layers or the runtime" : "the package or the runtime";
+  const mayBeInLayer = layers ? layers.names.includes(name) || !layers.isComplete : isProvided;
+  if (mayBeInLayer || context.allows(code)) return;
+  const where = layers ? "the package, its layers or the runtime" : "the package or the runtime";
   const message = `${quote(importer)} imports ${quote(name)}, which is not in ${where}`;
-  if (isCertain && layers?.isComplete) throw new ShipError({ code, message, fix });
-  if (isCertain && isUninstalled && layers === undefined && !MAYBE_IN_RUNTIME.test(name))
-    throw new ShipError({
-      code,
-      message,
-      fix: `${fix}; if a layer has it, list that under layers, or write layers: [external]`,
-    });
-  context.warn(code, `${message}; ${layers?.isComplete ? "" : "unless a layer has it, "}${fix}`);
+  const advice = layers ? fix : `${fix}; if a layer has it, list that under layers, or write layers: [external]`;
+  if (isCertain && (layers || (isUninstalled && !MAYBE_IN_RUNTIME.test(name))))
+    throw new ShipError({ code, message, fix: advice });
+  context.warn(code, `${message}; ${advice}`);
 }

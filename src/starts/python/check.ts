@@ -1,7 +1,6 @@
 import type { InspectedFile } from "../../archive/manifest/inspector.ts";
 import { compilePatterns } from "../../archive/patterns.ts";
 import { bytesOf } from "../../archive/read-file.ts";
-import { decodeText } from "../../system/files/read.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { Examination } from "../examination.ts";
 import { pythonModuleOf } from "../handlers.ts";
@@ -10,6 +9,7 @@ import { checkHandler, checkModuleName } from "./handler.ts";
 import { type Absence, ImportWalk } from "./imports.ts";
 import { PythonModules } from "./modules.ts";
 import { type Outline, outlineOf } from "./outline.ts";
+import { refuseUninstalled } from "./uninstalled.ts";
 
 const AT_LOAD = { path: "", line: 0, atLoad: true };
 
@@ -62,25 +62,6 @@ function checkSyntax(exam: Examination, { outlines }: ImportWalk, runtime: strin
       "python-unchecked",
       `${listSome(unread)} cannot be checked without ${runtime}; put it on PATH, or run: uv python install ${runtime.slice("python".length)}`,
     );
-}
-
-/** A project that lists a dependency, and says nothing of layers, expects it to be installed. */
-function refuseUninstalled(exam: Examination, module: string, importer: string): void {
-  const { pkg, entries } = exam;
-  const list = entries.find(({ path, kind }) => path === "requirements.txt" && kind === "file");
-  if (list === undefined || pkg.kind !== "source" || pkg.build.use !== "files" || pkg.layers !== undefined) return;
-  const plain = (name: string): string =>
-    name
-      .toLowerCase()
-      .replace(/[-_.]+/g, "_")
-      .replace(/^py(thon_)?/, "");
-  const names = decodeText(bytesOf(list)).match(/^\w[\w.-]*/gm) ?? [];
-  if (!names.map(plain).includes(plain(module))) return;
-  exam.refuse({
-    code: "import-missing",
-    message: `${quote(importer)} imports ${quote(module)}, which requirements.txt lists and nothing installs`,
-    fix: "set build: python; if a layer has it, list that under layers, or write layers: [external]",
-  });
 }
 
 function reportAbsence(exam: Examination, absence: Absence, modules: PythonModules, changesPath: boolean): void {

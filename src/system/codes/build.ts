@@ -27,7 +27,6 @@ export const ERRORS = {
   "config-missing": "There is no config.",
   "config-too-large": "The config is over the size limit.",
   "dependency-leftovers": "The source holds a copy of a Python dependency, which would ship in its place.",
-  "dependency-replaced": "The package's own files would replace those of a Python dependency.",
   "disk-full": "There is no space left on the disk.",
   "embed-excluded": "A Go program embeds a file that may hold secrets.",
   "endpoint-unreachable": "An AWS endpoint cannot be reached.",
@@ -99,7 +98,6 @@ export const ERRORS = {
 } as const;
 
 export const WARNINGS = {
-  "also-building": "`--only` also builds a package that has not been built yet.",
   "archives-unreached": "There are archives in modules that this root module does not call.",
   "artifact-overwritten": "Something else overwrote or deleted a zip's key.",
   "artifact-uploaded-again":

@@ -147,7 +147,6 @@ test.each([
 
 test.each([
   ["an import, when the config names no layers", fn("import common"), "import-missing"],
-  ["an import that an external layer may have", fn("import common", {}, { layers: ["external"] }), "import-missing"],
   ["an import inside the handler", only("def handler(event, context):\n  import pg", NO_LAYERS), "import-missing"],
   ["computed names", only("globals()['handler'] = print"), "handler-not-exported"],
 ])("every build warns of %s, until it is allowed", async (_what, api, code) => {
