@@ -90,8 +90,11 @@ const packageFolders = new Set(
   [...modules, ...assets, compiler].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 const notices = [...packageFolders].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+  const read = (file) => readFileSync(join(folder, file), "utf8");
+  const { name, version, license, author, repository } = JSON.parse(read("package.json"));
+  const files = readdirSync(folder).filter((entry) => /^(licen[cs]e|(thirdparty)?notice)/i.test(entry));
+  // A few packages name their licence, and ship no copy of it.
+  const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean);
+  return `${name} ${version} (${license})\n\n${(files.length > 0 ? files.map(read) : credit).join("\n")}`;
 });
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`));
