@@ -5,15 +5,18 @@ variables:
   AWS_WEB_IDENTITY_TOKEN_FILE: /tmp/web-identity-token
 
 default:
-  # An image of yours with Node 20 or later, Terraform, and what your builders need.
+  # An image of yours with glibc, curl, git, Terraform, and what your builders need.
   image: $DEPLOY_IMAGE
   id_tokens:
     AWS_ID_TOKEN:
       aud: sts.amazonaws.com
   before_script:
     - printf %s "$AWS_ID_TOKEN" > "$AWS_WEB_IDENTITY_TOKEN_FILE"
-    - npm ci
-    - export PATH="$PWD/node_modules/.bin:$PATH"
+    - tools=$(mktemp -d)
+    - curl -fsSL --retry 3 -o "$tools/archive" "$LAMBDA_SHIP_URL"
+    - echo "$LAMBDA_SHIP_SHA256  $tools/archive" | sha256sum -c
+    - tar -xzf "$tools/archive" -C "$tools"
+    - export PATH="$tools/lambda-ship:$PATH:$tools/lambda-ship/runtime/bin"
 
 preview:
   stage: plan

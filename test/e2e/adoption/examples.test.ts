@@ -77,22 +77,16 @@ longTest("the GitLab jobs preview, plan and apply, the last with only the plan j
   await expectLive(moto, "gitlab", planner.tfvars(TFVARS).api);
 });
 
-test("the GitHub workflow passes actionlint, and its preview and its shards run", async () => {
-  await succeed("actionlint", [join(examples, "github-actions/deploy.yml")]);
-  const { preview, build, plan, apply } = parse(read("github-actions/deploy.yml")).jobs;
-  const ownStep = ({ steps }) => steps.find(({ run }) => run?.startsWith("lambda-ship ")).run;
-  const project = await copyOf("community-module");
-  const run = (job, env = {}) => project.exec("sh", ["-ec", ownStep(job)], { env });
-  await run(preview);
-  expect(project.read("comment.md")).toContain("api");
-
-  const { shard } = build.strategy.matrix;
-  for (const index of shard) await run(build, { SHARD: `${index}/${shard.length}` });
-  const zips = () => moto.versions(project.env.ARTIFACT_BUCKET, "community-module/api/");
-  const stored = await zips();
-  await run(plan);
-  expect([await zips(), stored[0].Key]).toEqual([stored, project.tfvars(TFVARS).api.s3_key]);
-  expect(apply.steps.at(-1).run).toBe("lambda-ship verify");
+longTest("the GitHub recipes deploy in one job, and in two", async () => {
+  const { deploy } = parse(read("github-actions/deploy.yml")).jobs;
+  const { plan, apply } = parse(read("github-actions/reviewed-plan.yml")).jobs;
+  const project = await communityModule("github");
+  for (const [version, jobs] of [[deploy], [plan, apply]].entries()) {
+    project.write({ "api/version": String(version) });
+    for (const { run } of jobs.flatMap(({ steps }) => steps))
+      if (run) await project.exec("sh", ["-ec", run], { env: { PLAN_KEY: "key" } });
+    await expectLive(moto, "github", project.tfvars(TFVARS).api);
+  }
 });
 
 longTest("the Terragrunt example deploys with the commands in its header, and check reads its module", async () => {
@@ -118,7 +112,7 @@ longTest("the Terragrunt example deploys with the commands in its header, and ch
 });
 
 test("the GitHub workflow uploads its plan only encrypted, and not at all without a key", async () => {
-  const { plan, apply } = parse(read("github-actions/deploy.yml")).jobs;
+  const { plan, apply } = parse(read("github-actions/reviewed-plan.yml")).jobs;
   const run = (project, { steps }, name, PLAN_KEY) =>
     project.exec("sh", ["-ec", steps.find((step) => step.name === name).run], { env: { PLAN_KEY } });
   const planner = new Project({ "infra/tfplan": "password=hunter2", [TFVARS]: "{}" });

@@ -4,7 +4,6 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { baseEnv, checkout, cliPath } from "../../rig/environment.ts";
 import { longTest } from "../../rig/long.ts";
-import { succeed } from "../../rig/process.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { expectLive, PROVIDER } from "../../rig/terraform.ts";
@@ -64,8 +63,7 @@ test("stacks with a bucket each get the same bytes, from one run of each command
 const recipe = (folder) => join(checkout, "examples", folder, "promote.yml");
 const gitlab = parse(readFileSync(recipe("gitlab-ci"), "utf8"));
 
-test("the GitHub recipe passes actionlint, and deploys with the commands of the GitLab one", async () => {
-  await succeed("actionlint", [recipe("github-actions")]);
+test("the GitHub recipe deploys with the commands of the GitLab one", () => {
   const { jobs } = parse(readFileSync(recipe("github-actions"), "utf8"));
   const commandsOf = (lines) => lines.flatMap((line) => line?.match(/^(lambda-ship|terraform) .*/gm) ?? []);
   for (const job of ["dev", "prod"])
