@@ -57,11 +57,6 @@ export function withLambdaAccess(command: Command): Command {
     .option("--role-arn <arn>", "a role to assume for Lambda's API");
 }
 
-/** For `addHelpText("after", …)`. */
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
-}
-
 export function parseCount(value: string): number {
   if (/^\d+$/.test(value)) return Number(value);
   throw new InvalidArgumentError("Give a whole number.");

@@ -17,6 +17,7 @@ import { addStatus } from "./commands/status.ts";
 import { addTest } from "./commands/test.ts";
 import { addUp } from "./commands/up.ts";
 import { addVerify } from "./commands/verify.ts";
+import { addExamples } from "./examples.ts";
 import { collectStacks } from "./stacks.ts";
 
 const COMMANDS = new Map([
@@ -60,5 +61,6 @@ export function createProgram(first = ""): Command {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   for (const [name, add] of COMMANDS) if (name === first || !COMMANDS.has(first)) add(program);
+  addExamples(program);
   return program;
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import type { AllowOptions } from "../../index.ts";
-import { examples } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 export function addAllow(program: Command): void {
@@ -9,7 +8,6 @@ export function addAllow(program: Command): void {
     .description("put on record that these packages' present code may be deployed, although old-code stops it")
     .argument("<packages...>", "their names, in which * is a wildcard")
     .option("--release <id>", "their code in this release (default: what the sources build)")
-    .addHelpText("after", examples("lambda-ship allow api payments --stack prod"))
     .action((names: string[], flags: Omit<AllowOptions, "names">, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.allow({ ...flags, names });

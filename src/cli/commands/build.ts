@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { BuildOptions, Shard, TfvarsResult } from "../../index.ts";
 import { formatTfvarsResult } from "../format/packages.ts";
-import { allowOldCodeOption, examples, onlyOption } from "../options.ts";
+import { allowOldCodeOption, onlyOption } from "../options.ts";
 import { runCommand, stackOf } from "../run-command.ts";
 import { presentStacks } from "../stacks.ts";
 
@@ -17,14 +17,6 @@ export function addBuild(program: Command): void {
     .option("--refresh", "run builders again, and supersede what they built before")
     .addOption(allowOldCodeOption())
     .option("--strict", "treat warnings as errors")
-    .addHelpText(
-      "after",
-      examples(
-        "lambda-ship build && terraform apply",
-        "lambda-ship build --only api,worker --stack prod",
-        "lambda-ship build --stack '*'",
-      ),
-    )
     .action((flags: BuildOptions, command: Command) =>
       runCommand(command, (ship) =>
         presentStacks<TfvarsResult>(ship.build({ ...flags, stack: stackOf(command) }), (result) => ({

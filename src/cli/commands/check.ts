@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { CheckOptions, Engine } from "../../index.ts";
 import { formatCheck } from "../format/findings.ts";
-import { allowOldCodeOption, examples, splitOperands, withRuleOptions } from "../options.ts";
+import { allowOldCodeOption, splitOperands, withRuleOptions } from "../options.ts";
 import { type Output, runCommand, shellOf } from "../run-command.ts";
 
 interface Flags extends CheckOptions {
@@ -23,13 +23,6 @@ export function addCheck(program: Command): void {
         "strict",
         "ignore",
       ]),
-    )
-    .addHelpText(
-      "after",
-      examples(
-        "terraform plan -out=tfplan && lambda-ship check tfplan",
-        "lambda-ship check --ignore local-package:module.legacy -- -var env=dev",
-      ),
     )
     .action((_operands: string[], flags: Flags, command: Command) =>
       runCommand(command, (ship) => (flags.guard ? runGuard(ship, command) : runCheck(ship, command, flags))),

@@ -3,7 +3,7 @@ import type { DevOptions, LogEvent } from "../../index.ts";
 import { printProblems } from "../failure.ts";
 import { formatDevResult, formatUpdate } from "../format/dev.ts";
 import { formatLogEvent } from "../format/logs.ts";
-import { examples, withLambdaAccess } from "../options.ts";
+import { withLambdaAccess } from "../options.ts";
 import { runCommand, shellOf, wantsJson } from "../run-command.ts";
 
 interface Flags extends Pick<DevOptions, "once" | "profile" | "roleArn"> {
@@ -16,7 +16,6 @@ export function addDev(program: Command): void {
     .argument("[names...]", "the packages; * is a wildcard (default: all)")
     .option("--once", "update and exit; exit 2 if something needs up")
     .option("--no-logs", "do not follow the logs")
-    .addHelpText("after", examples("lambda-ship dev --stack sandbox", "lambda-ship dev api --once"))
     .action((names: string[], { logs, ...flags }: Flags, command: Command) =>
       runCommand(command, async (ship) => {
         const shell = shellOf(command);

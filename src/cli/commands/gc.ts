@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { shellWord } from "../../system/text.ts";
 import { formatGc } from "../format/gc.ts";
-import { anyRepositoryOption, examples, parseCount, parseDuration, parseSize } from "../options.ts";
+import { anyRepositoryOption, parseCount, parseDuration, parseSize } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 interface Flags {
@@ -39,14 +39,6 @@ export function addGc(program: Command): void {
     .option("--images", "also collect the images that only this store has used")
     .option("--no-live-check", "do not ask Lambda which code is in use")
     .addOption(anyRepositoryOption())
-    .addHelpText(
-      "after",
-      examples(
-        "lambda-ship gc",
-        "lambda-ship gc --yes --keep 20 --older-than 90d",
-        "lambda-ship gc --yes --versions --images --stack prod",
-      ),
-    )
     .action((flags: Flags, command: Command) =>
       runCommand(command, async (ship) => {
         const { yes = false, olderThan: olderThanMs, grace: graceMs, cacheSize: cacheBytes } = flags;

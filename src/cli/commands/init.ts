@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { InitOptions } from "../../index.ts";
 import { formatInit } from "../format/init.ts";
-import { examples } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 export function addInit(program: Command): void {
@@ -12,13 +11,6 @@ export function addInit(program: Command): void {
     .option("--write", "also edit the Terraform files; without it, show the diff")
     .option("--bucket <name>", "keep artifacts in this S3 bucket", parseBucket)
     .option("--create-bucket", "create the bucket: versioned, encrypted and private")
-    .addHelpText(
-      "after",
-      examples(
-        "lambda-ship init --terraform infra",
-        "lambda-ship init --write --bucket acme-artifacts --create-bucket",
-      ),
-    )
     .action((flags: InitOptions, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.init(flags);

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { formatInspection } from "../format/inspect.ts";
-import { examples } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 export function addInspect(program: Command): void {
@@ -9,7 +8,6 @@ export function addInspect(program: Command): void {
     .description("show what makes a package large, and why each dependency is there")
     .argument("<name>", "the package")
     .option("--all", "list the smallest parts too")
-    .addHelpText("after", examples("lambda-ship inspect api"))
     .action((name: string, { all = false }: { all?: boolean }, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.inspect({ name });

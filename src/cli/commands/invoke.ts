@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type InvokeOptions, type InvokeResult, parseLogLine } from "../../index.ts";
 import { describeReport } from "../format/logs.ts";
-import { examples, functionOption, parseDuration, withLambdaAccess } from "../options.ts";
+import { functionOption, parseDuration, withLambdaAccess } from "../options.ts";
 import { runCommand, shellOf } from "../run-command.ts";
 import { paintError, printableLines } from "../terminal.ts";
 
@@ -21,10 +21,6 @@ export function addInvoke(program: Command): void {
     .option("--tenant-id <id>", "for a function with tenant isolation (default: lambda-ship)")
     .option("--env <name=value>", "with --local, a variable to set over testEnv; repeatable", parseVariable)
     .option("--timeout <duration>", "with --local, how long it may take (default: 30s)", parseDuration)
-    .addHelpText(
-      "after",
-      examples("lambda-ship invoke api --event event.json", "echo '{}' | lambda-ship invoke api --local --event -"),
-    )
     .action((name: string, { event, timeout, ...flags }: Flags, command: Command) =>
       runCommand(command, async (ship) => {
         const given = event === "-" ? { event: await shellOf(command).readInput() } : { eventFile: event };

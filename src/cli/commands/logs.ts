@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { LogEvent, LogsOptions, LogsResult } from "../../index.ts";
 import { formatTime } from "../../system/text.ts";
 import { formatLogEvent } from "../format/logs.ts";
-import { examples, functionOption, parseDuration, withLambdaAccess } from "../options.ts";
+import { functionOption, parseDuration, withLambdaAccess } from "../options.ts";
 import { runCommand, shellOf, wantsJson } from "../run-command.ts";
 import { printable } from "../terminal.ts";
 
@@ -17,7 +17,6 @@ export function addLogs(program: Command): void {
     .option("--since <duration>", "how far back to start (default: 10m)", parseDuration)
     .option("-f, --follow", "go on showing new events, until Ctrl-C")
     .addOption(functionOption())
-    .addHelpText("after", examples("lambda-ship logs api --since 2h", "lambda-ship logs api --follow"))
     .action((name: string, { since, ...flags }: Flags, command: Command) =>
       runCommand(command, async (ship) => {
         const onLog = (event: LogEvent): void => {

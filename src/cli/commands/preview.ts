@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { PreviewOptions, PreviewResult } from "../../index.ts";
 import { formatPreview, hasChanges } from "../format/preview.ts";
 import { formatPreviewMarkdown, formatStacksMarkdown } from "../format/preview-markdown.ts";
-import { examples, onlyOption } from "../options.ts";
+import { onlyOption } from "../options.ts";
 import { runCommand, stackOf } from "../run-command.ts";
 import { presentStacks } from "../stacks.ts";
 
@@ -25,10 +25,6 @@ export function addPreview(program: Command): void {
       ),
     )
     .option("--strict", "treat warnings as errors")
-    .addHelpText(
-      "after",
-      examples("lambda-ship preview", "lambda-ship preview --markdown --var-file plan.tfvars.json > comment.md"),
-    )
     .action((flags: Flags, command: Command) =>
       runCommand(command, (ship) =>
         presentStacks<PreviewResult>(

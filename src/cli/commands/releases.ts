@@ -17,7 +17,6 @@ import { formatTfvarsResult } from "../format/packages.ts";
 import {
   allowOldCodeOption,
   anyRepositoryOption,
-  examples,
   onlyOption,
   parseCount,
   splitOperands,
@@ -36,7 +35,6 @@ export function addHistory(program: Command): void {
     .description("list the stack's releases and deployments, newest first, and say what runs")
     .option("--limit <n>", `how many releases (default: ${SHOWN_BY_DEFAULT}; with --json or --log, all)`, parseCount)
     .option("--log", "list every deployment, attempt, rollback and allow, with who did it")
-    .addHelpText("after", examples("lambda-ship history --stack prod", "lambda-ship history --log --json"))
     .action((flags: HistoryOptions & { log?: true }, command: Command) =>
       runCommand(command, async (ship) => {
         if (flags.log) {
@@ -54,7 +52,6 @@ export function addPull(program: Command): void {
   withChoiceOptions(program.command("pull"))
     .description("write the tfvars of a release, without building")
     .argument("[id]", "the release, or the start of its id (default: the one that runs)")
-    .addHelpText("after", examples("lambda-ship pull && terraform destroy"))
     .action((id: string | undefined, flags: PullOptions, command: Command) =>
       runCommand(command, async (ship) => chosenRelease(await ship.pull({ ...flags, id }))),
     );
@@ -70,29 +67,20 @@ export function addRollback(program: Command): void {
     .option("--apply", "also plan, confirm, apply and verify; arguments after -- go to the plan")
     .option("-y, --yes", "with --apply, approve without asking")
     .option("--all", "with --apply, also change what is not a function, a layer or an alias");
-  withRuleOptions(withChoiceOptions(command))
-    .addHelpText(
-      "after",
-      examples(
-        "lambda-ship rollback --apply",
-        "lambda-ship rollback && terraform apply && lambda-ship verify",
-        "lambda-ship rollback 3f2a91 --only api",
-      ),
-    )
-    .action((_operands: string[], flags: RollbackFlags) =>
-      runCommand(command, async (ship, choose) => {
-        const options = { ...flags, ...readRollbackOperands(command, flags) };
-        try {
-          return await runRollback(ship, options);
-        } catch (error) {
-          // --yes says that nobody is there to be asked.
-          if (!(error instanceof ChoiceError) || error.candidates.length === 0 || flags.yes) throw error;
-          const id = await choose?.(error.message, error.candidates);
-          if (id === undefined) throw error;
-          return runRollback(ship, { ...options, id });
-        }
-      }),
-    );
+  withRuleOptions(withChoiceOptions(command)).action((_operands: string[], flags: RollbackFlags) =>
+    runCommand(command, async (ship, choose) => {
+      const options = { ...flags, ...readRollbackOperands(command, flags) };
+      try {
+        return await runRollback(ship, options);
+      } catch (error) {
+        // --yes says that nobody is there to be asked.
+        if (!(error instanceof ChoiceError) || error.candidates.length === 0 || flags.yes) throw error;
+        const id = await choose?.(error.message, error.candidates);
+        if (id === undefined) throw error;
+        return runRollback(ship, { ...options, id });
+      }
+    }),
+  );
 }
 
 async function runRollback(ship: Engine, options: RollbackFlags): Promise<Output> {
@@ -121,10 +109,6 @@ export function addPromote(program: Command): void {
     .requiredOption("--to <stack>", "the stack to copy it to; repeatable, and * is a wildcard", collectStacks)
     .option("--release <id>", "the release (default: the one that runs in --from)")
     .addOption(allowOldCodeOption())
-    .addHelpText(
-      "after",
-      examples("lambda-ship promote --from staging --to prod", "lambda-ship promote --from dev --to 'prod-*'"),
-    )
     .action((flags: PromoteOptions<StackChoice>, command: Command) =>
       runCommand(command, (ship) => presentStacks<TfvarsResult>(ship.promote(flags), chosenRelease)),
     );

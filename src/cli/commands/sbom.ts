@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import type { SbomOptions } from "../../index.ts";
-import { examples } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 import { printableLines } from "../terminal.ts";
 
@@ -10,13 +9,6 @@ export function addSbom(program: Command): void {
     .description("print what a build or a release holds, as CycloneDX JSON")
     .option("--release <id>", "the release, or the start of its id (default: the one in the tfvars file)")
     .option("--strict", "fail if the document would be incomplete")
-    .addHelpText(
-      "after",
-      examples(
-        "lambda-ship build && lambda-ship sbom > sbom.cdx.json",
-        "lambda-ship sbom --stack prod --release 3f2a91",
-      ),
-    )
     .action((flags: SbomOptions, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.sbom(flags);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ShiftOptions } from "../../index.ts";
 import { formatShift } from "../format/shift.ts";
-import { allowOldCodeOption, examples, withLambdaAccess } from "../options.ts";
+import { allowOldCodeOption, withLambdaAccess } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 export function addShift(program: Command): void {
@@ -10,7 +10,6 @@ export function addShift(program: Command): void {
     .option("--abort", "take an unfinished shift back at once")
     .option("--now", "skip the steps and the gate, on the record")
     .addOption(allowOldCodeOption())
-    .addHelpText("after", examples("terraform apply tfplan && lambda-ship shift", "lambda-ship shift --abort"))
     .action((flags: ShiftOptions, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.shift(flags);

@@ -1,14 +1,13 @@
 import type { Command } from "commander";
 import type { StackStatus, StatusOptions } from "../../index.ts";
 import { formatStatus } from "../format/status.ts";
-import { examples, withLambdaAccess } from "../options.ts";
+import { withLambdaAccess } from "../options.ts";
 import { runCommand, stackOf } from "../run-command.ts";
 import { presentStacks } from "../stacks.ts";
 
 export function addStatus(program: Command): void {
   withLambdaAccess(program.command("status"))
     .description("say what serves in every stack, and how each differs from the one before it")
-    .addHelpText("after", examples("lambda-ship status", "lambda-ship status --stack 'prod-*'"))
     .action((flags: StatusOptions, command: Command) => {
       // LAMBDA_SHIP_STACK names the stack that one works on, not those that one wants to see.
       const stack = program.getOptionValueSource("stack") === "cli" ? stackOf(command) : undefined;

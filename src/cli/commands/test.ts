@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { formatTests } from "../format/tests.ts";
-import { examples, parseDuration } from "../options.ts";
+import { parseDuration } from "../options.ts";
 import { runCommand } from "../run-command.ts";
 
 export function addTest(program: Command): void {
@@ -9,7 +9,6 @@ export function addTest(program: Command): void {
     .description("load each handler from its zip, without calling it; exit 2 if one fails")
     .argument("[names...]", "the packages; * is a wildcard (default: all)")
     .option("--timeout <duration>", "how long a handler may take to load (default: 30s)", parseDuration)
-    .addHelpText("after", examples("lambda-ship test", "lambda-ship test api 'orders-*'"))
     .action((names: string[], { timeout }: { timeout?: number }, command: Command) =>
       runCommand(command, async (ship) => {
         const json = await ship.test({ only: names.length > 0 ? names : undefined, timeoutMs: timeout });

@@ -4,7 +4,6 @@ import { formatDeployment } from "../format/deployment.ts";
 import {
   allowOldCodeOption,
   anyRepositoryOption,
-  examples,
   splitOperands,
   withLambdaAccess,
   withRuleOptions,
@@ -23,7 +22,6 @@ export function addUp(program: Command): void {
   withLambdaAccess(withRuleOptions(command))
     .addOption(allowOldCodeOption())
     .addOption(anyRepositoryOption())
-    .addHelpText("after", examples("lambda-ship up", "lambda-ship up --stack prod --yes -- -var replicas=3"))
     .action((_operands: string[], flags: UpOptions) =>
       runCommand(command, async (ship) => {
         const json = await ship.up({ ...flags, planArguments: splitOperands(command, 0).planArguments });
