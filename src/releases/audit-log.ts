@@ -22,7 +22,9 @@ export interface LogEntry {
   from: string | null;
   /** The digests that a rollback withdrew, or that `allow` cleared. */
   packages: Record<string, string>;
+  /** The CI service's user, or else the login name. */
   by: string | null;
+  /** The address of the CI run. */
   run: string | null;
   /** The ARN of the AWS credentials. */
   identity: string | null;
@@ -31,6 +33,7 @@ export interface LogEntry {
 }
 
 export interface AuditLog {
+  /** The Terraform workspace whose log this is. */
   terraformWorkspace: string;
   /** Newest first. */
   log: LogEntry[];

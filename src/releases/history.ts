@@ -26,7 +26,9 @@ export type AttemptOutcome = AttemptEnding | "unfinished";
 
 export interface HistoryEntry {
   id: string;
+  /** The commit that it was built from. */
   commit: string | null;
+  /** By the package's name. */
   packages: Record<string, { digest: string; hash?: string | null | undefined; image?: string | undefined }>;
   /** When it was built. */
   time: string;
@@ -34,11 +36,13 @@ export interface HistoryEntry {
   dirty: boolean | null;
   /** Whether only `dev` has built it. Such a release is listed only while it runs. */
   dev: boolean;
+  /** Null unless it was copied from another stack. */
   promoted: { from: string | null; time: string } | null;
   /** Whether it runs. Where that cannot be learned, whether it was the last to be deployed. */
   deployed: boolean;
   /** When it was deployed, newest first. */
   deployedAt: string[];
+  /** Whether it was rolled back. */
   rolledBack: boolean;
   /** How its last attempt ended, unless it has been deployed since. */
   failure: "failed" | "interrupted" | "unfinished" | null;
@@ -49,11 +53,14 @@ export interface HistoryEntry {
 export interface HistoryEvent {
   release: string;
   time: string;
+  /** The CI service's user, or else the login name. */
   by: string | null;
+  /** The address of the CI run. */
   run: string | null;
 }
 
 export interface WhatRuns {
+  /** `release` if all the code is of one release, and `mixed` if of several. */
   status: "release" | "mixed" | "nothing" | "unknown";
   /** One, or the several that a mixed stack has code of. */
   releases: string[];
@@ -67,12 +74,16 @@ export interface WhatRuns {
 
 /** Every list is newest first. */
 export interface History {
+  /** The Terraform workspace whose log this is. */
   terraformWorkspace: string;
   /** Those with a deployment, when this one has none. */
   otherWorkspaces: string[];
+  /** What serves now. */
   running: WhatRuns;
   releases: HistoryEntry[];
+  /** Each time that a release was found to be live. */
   deployments: HistoryEvent[];
+  /** The runs of `up` and `rollback --apply`, and how each ended. */
   attempts: (HistoryEvent & { outcome: AttemptOutcome })[];
 }
 

@@ -17,7 +17,9 @@ import { learnWhatRuns } from "./running/running.ts";
 export interface StackStatus {
   /** The release that serves. Null if none does, or parts of several. */
   release: string | null;
+  /** The commit that the release was built from. */
   commit: string | null;
+  /** Whether the release has changes that were not committed. */
   dirty: boolean | null;
   /** When it was deployed. Null if no deployment on record says so, as after a plain apply. */
   since: string | null;

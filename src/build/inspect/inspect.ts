@@ -13,11 +13,15 @@ import { type Measured, measure } from "./measure.ts";
 import { type Part, partsOf } from "./parts.ts";
 
 export interface Inspection {
+  /** The package's name. */
   name: string;
+  /** Of its manifest. */
   digest: string;
   /** Of the zip. Null for a package that is too large to be zipped. */
   size: number | null;
+  /** Of its files, in bytes. */
   unzippedSize: number;
+  /** The package's `maxSize`, in bytes. */
   maxSize: number | null;
   /** Those of its layers that are built here. */
   layers: { name: string; unzippedSize: number }[];
@@ -27,6 +31,7 @@ export interface Inspection {
   limit: number;
   /** Whether it is within both `maxSize` and `limit`. */
   fits: boolean;
+  /** What it holds, largest first. */
   parts: Part[];
   /** From the record of its inputs. Null if there is none, or if an earlier version wrote it. */
   builtBy: Maker | null;

@@ -18,6 +18,7 @@ export interface LogsRequest extends FunctionChoice {
 export interface Logs {
   /** The function's name. */
   function: string;
+  /** The CloudWatch log group that was read. */
   logGroup: string;
   /** False if the function has never run, or may not write logs. */
   hasLogGroup: boolean;

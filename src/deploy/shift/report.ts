@@ -7,6 +7,7 @@ import { type Counts, sum } from "./gate-rule.ts";
 /** What one alias's versions did during a step. */
 export interface Reading {
   arn: string;
+  /** The new version's metrics. */
   new: Counts;
   /** In the same minutes. At 100%, since half an hour before the shift. */
   old: Counts;
@@ -15,9 +16,11 @@ export interface Reading {
 }
 
 export interface ShiftStep {
+  /** The new version's share of the requests. */
   percent: number;
   /** `quiet`: it passed, but some function had too few requests to tell. `unwatched`: there was no gate. */
   result: "passed" | "quiet" | "unwatched" | "failed";
+  /** What each alias's versions did during the step. */
   functions: Reading[];
 }
 
@@ -25,7 +28,9 @@ export interface ShiftReport {
   status: "live" | "reverted";
   /** Why it went back. */
   reason: string | null;
+  /** The aliases that it set out to move. */
   aliases: Course[];
+  /** The steps that were taken, in order. */
   steps: ShiftStep[];
   /** What the smoke test printed, or the new version's last errors. */
   log: string[];

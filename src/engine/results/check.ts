@@ -5,6 +5,7 @@ import { withDetails } from "./details.ts";
 export type { Finding };
 
 export interface CheckResult {
+  /** What is wrong with the plan. */
   findings: Finding[];
   /** How many more there are, which an option or the config leaves out. */
   ignored: number;

@@ -21,13 +21,21 @@ export interface UpResult extends TfvarsDocument {
    * `reverted`: its shift went back.
    */
   status: DeployStatus;
+  /** As from `check`, without those that a stage dealt with. */
   findings: Finding[];
   /** One for each apply. */
-  stages: { changes: Record<string, Action> }[];
+  stages: {
+    /** By Terraform address. */
+    changes: Record<string, Action>;
+  }[];
   /** The functions whose code was set through Lambda's API. */
   repaired: string[];
   /** The aliases that were moved through Lambda's API. */
-  moved: { arn: string; version: string }[];
+  moved: {
+    arn: string;
+    /** The version that it names now. */
+    version: string;
+  }[];
   /** Null if no alias had to be shifted. */
   shift: ShiftReport | null;
   /** Null if the deployment did not get that far. */

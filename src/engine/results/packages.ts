@@ -7,6 +7,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 export type { FileChanges, PackageStatus };
 
 export interface PackageResult {
+  /** Compared with the baseline. */
   status: PackageStatus;
   /** Null for a removed package, and in a preview for one that is pending. */
   digest: string | null;

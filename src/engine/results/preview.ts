@@ -14,13 +14,17 @@ import {
 import type { TfvarsDocument } from "./tfvars.ts";
 
 export interface PreviewPackage extends PackageResult {
+  /** The files that differ. Null if the store has lost the baseline's manifest. */
   changes: FileChanges | null;
   /** Null where those of either side are not known. */
   dependencies: DependencyChange[] | null;
   /** The modified files in which nothing but line ends differ. */
   lineEndsOnly: string[];
+  /** Of the zip, in bytes. */
   size: number | null;
+  /** Of the baseline's zip. */
   previousSize: number | null;
+  /** Of its files. */
   unzippedSize: number | null;
   /** Why its content is not known yet: an image to build, or an archive or image that is not there. */
   pending: string | null;
@@ -38,9 +42,11 @@ interface PreviewDetails extends PackageDetails {
 }
 
 export interface PreviewResult {
+  /** What the packages are compared with. */
   baseline: TfvarsDocument["baseline"];
   /** The release that a build would make, if every package was looked at. */
   release: string | null;
+  /** By the package's name. */
   packages: Record<string, PreviewPackage>;
   /** Code that was rolled back, and that a build would bring back. */
   oldCode: { packages: string[]; message: string; fix: string }[];

@@ -7,25 +7,33 @@ import type { RunOutcome } from "../../starts/run/run-zip.ts";
 export type { HandlerTest, Logs as LogsResult };
 
 export interface DevResult {
+  /** The functions and layers that use the packages. */
   functions: DevFunction[];
 }
 
 export interface TestResult {
+  /** By the package's name. */
   packages: Record<string, HandlerTest>;
 }
 
 export interface InvokeResult {
+  /** `failed` if the handler did. */
   status: "ok" | "failed";
   /** What the function answered, or its error, as text. */
   payload: string;
+  /** What it printed. */
   log: string;
   /** Null if it did not load, or on Lambda if it was loaded already. */
   initMs: number | null;
+  /** How long the handler ran. */
   durationMs: number | null;
-  /** The rest is for a deployed function. */
+  /** This and the fields after it are only for a deployed function. */
   arn?: string | undefined;
+  /** The version that answered. */
   version?: string | null | undefined;
+  /** The most memory that it used. */
   usedMb?: number | null | undefined;
+  /** The memory that it may use. */
   memoryMb?: number | null | undefined;
 }
 

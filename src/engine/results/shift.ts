@@ -6,6 +6,7 @@ import { type VerifyResult, verifyResult } from "./verify.ts";
 export interface ShiftResult extends Omit<ShiftReport, "status"> {
   /** `live` or `reverted`. As for `up` if the aliases moved and something else keeps the release from being live. */
   status: DeployStatus;
+  /** The release that was shifted to. */
   release: string;
   /** Null if it went back. */
   verification: VerifyResult | null;

@@ -13,7 +13,9 @@ export interface TfvarsDocument {
   release: string | null;
   /** The tfvars file, from the workspace. */
   output: string;
+  /** What happened to the file. `--check` finds it `current` or `stale`, and `--shard` leaves it `untouched`. */
   tfvars: "written" | "current" | "stale" | "untouched";
+  /** By the package's name. */
   packages: Record<string, PackageResult>;
 }
 

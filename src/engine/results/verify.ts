@@ -5,16 +5,21 @@ import type { Verification } from "../../deploy/verify/verify.ts";
 export type { PinnedRoute };
 
 export interface VerifiedFunction {
+  /** In Terraform. */
   address: string;
+  /** A `reference` is a resource that calls a version. */
   kind: Verdict["kind"];
   arn: string;
   package: string;
+  /** `drifted`: changed outside Terraform. `not-applied`: the state differs from tfvars. `not-serving`: requests go to other code. `missing` from Lambda. `failed` to update, or out of service. */
   status: "live" | Fault["status"];
   /** The hash that it should have. */
   expected: string;
+  /** The hash that it has. */
   actual: string | null;
   /** Null when it is live. */
   message: string | null;
+  /** What to do, if it is not live. */
   fix: string | null;
 }
 

@@ -26,7 +26,9 @@ export interface GcOptions extends RepositoryOptions {
 
 /** What was done with it; if gc only reported, what would be. */
 interface Collected {
+  /** In bytes. */
   size: number;
+  /** What was done with it, or would be. `keep`: it came into use while gc ran. */
   action: Action;
 }
 
@@ -41,6 +43,7 @@ export interface GcOutcome {
   images: (Collected & { uri: string })[];
   /** With `versions`: the published versions that nothing refers to. */
   versions: (Collected & { arn: string })[];
+  /** What trimming `.lambda-ship/cache` frees. */
   cache: CacheTrim;
 }
 

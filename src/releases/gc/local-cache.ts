@@ -2,8 +2,9 @@ import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
 export interface CacheTrim {
-  /** Bytes that stay, and bytes that go. */
+  /** Bytes that stay. */
   kept: number;
+  /** Bytes that go. */
   dropped: number;
 }
 

@@ -25,9 +25,11 @@ export const makerSchema = z.object({
   commit: z.nullable(commitSchema),
   time: z.string(),
 });
-/** Spelled out, since the library's declarations must not need zod. */
+// Spelled out, since the library's declarations must not need zod.
 export interface Maker {
+  /** The CI service's user, or else the login name. */
   by: string | null;
+  /** The address of the CI run. */
   run: string | null;
   commit: string | null;
   time: string;

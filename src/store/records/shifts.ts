@@ -7,10 +7,12 @@ import { releaseIdSchema } from "./releases.ts";
 
 /** An alias, and the two versions between which its requests move. */
 const courseSchema = z.object({ arn: z.string(), from: z.string(), to: z.string() });
-/** Spelled out, since the library's declarations must not need zod. */
+// Spelled out, since the library's declarations must not need zod.
 export interface Course {
   arn: string;
+  /** The version before the shift. */
   from: string;
+  /** The new version. */
   to: string;
 }
 

@@ -17,11 +17,15 @@ export const entrySchema = z.object({
 
 /** An artifact as Terraform sees it. All six fields are always there, so one resource block serves every store. */
 export interface TfvarsEntry {
+  /** The three `s3_` fields are null unless it is a zip in S3. */
   s3_bucket: string | null;
   s3_key: string | null;
   s3_object_version: string | null;
+  /** The zip's SHA-256, in base64. */
   source_code_hash: string | null;
+  /** The zip's path, with the local store. */
   filename: string | null;
+  /** For an image. */
   image_uri: string | null;
 }
 

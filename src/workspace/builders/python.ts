@@ -11,7 +11,7 @@ export const pythonOptions = mapping({
   extras: optional("Optional dependencies of pyproject.toml to install.", textList),
   groups: optional("Dependency groups, or Pipfile categories, to install besides the main dependencies.", textList),
   installer: optional(
-    "Default: the one whose settings name an index, else uv if it is on PATH.",
+    "What installs the dependencies. Default: the one whose settings name an index, else uv if it is on PATH.",
     z.enum(["uv", "pip"]),
   ),
   compile: optional("Ship bytecode, for a quicker cold start. Needs the runtime's version of Python.", z.boolean()),
