@@ -3,6 +3,7 @@ stages: [plan, apply]
 
 variables:
   AWS_WEB_IDENTITY_TOKEN_FILE: /tmp/web-identity-token
+  GIT_DEPTH: "0"
 
 default:
   # An image of yours with glibc, curl, git, Terraform, and what your builders need.
