@@ -8,6 +8,8 @@ const INTRODUCTION = [
     "may add fields. `NAME` stands for a key of a map, `[]` for an item of a list, and `?` marks a field that may be absent.",
   'A command that fails prints `{ "error": { "code", "message", "fix" } }`, with `detail` where there is more to say. With several stacks\n' +
     'or a wildcard, the document is `{ "stacks": { "NAME": … } }`, with the usual document or an `error` for each.',
+  "If several packages fail, `error.failures` has each cause, with its `packages`. `logs --follow`, and `dev` without `--once`, print one\n" +
+    "object on each line as things happen.",
 ];
 
 export function jsonPage(): string {

@@ -41,7 +41,10 @@ const terraform = mapping({
 
 const output = optional("The tfvars file. Default: lambda-ship.auto.tfvars.json in the root module.", text);
 
-const dev = optional("Whether the dev command may change these functions. A stack does not inherit it.", z.boolean());
+const dev = optional(
+  "Whether the dev command may change these functions. A stack does not inherit it. Default: false.",
+  z.boolean(),
+);
 
 const sourceItem = z.union([
   text,
@@ -51,11 +54,14 @@ const sourceItem = z.union([
 
 const inheritable = {
   runtime: optional("The Lambda runtime, such as python3.13.", text),
-  architecture: optional("The CPU. Default: x86_64.", z.enum(ARCHITECTURES)),
+  architecture: optional("The function's CPU. Default: x86_64.", z.enum(ARCHITECTURES)),
   handler: optional("The function's handler. Its file must be in the zip.", text),
-  build: optional("How the source becomes the zip's files. Default: files.", buildSchema),
+  build: optional(
+    "The builder, which turns the source into the zip's files. command needs the form with options. Default: files.",
+    buildSchema,
+  ),
   before: optional("A command to run in the workspace, once per build, before any input is read.", text),
-  allow: optional("Codes of findings that are harmless here.", textList),
+  allow: optional("The codes of warnings and findings to accept in this package.", textList),
   layers: optional("All the function's layers: layer packages by name, and external for any other.", textList),
   maxSize: optional("The most that the package may hold unzipped, such as 30MB.", z.union([z.string(), z.number()])),
   testEnv: optional(
@@ -89,13 +95,10 @@ const packageSchema = mapping({
   ),
   archive: optional("A zip or jar that was built elsewhere.", text),
   image: optional("An ECR image, by tag or digest, or how to build one.", z.union([text, imageBuild])),
-  layer: optional("Put the files where the runtime looks for a layer's.", z.boolean()),
+  layer: optional("Put the files where the runtime looks for a layer's. Default: false.", z.boolean()),
   traffic: packageTraffic,
   ...inheritable,
-  build: optional(
-    "How the source becomes the zip's files. Without use, it merges over defaults.build.",
-    packageBuildSchema,
-  ),
+  build: optional("The builder, as in defaults. Without use, it merges over defaults.build.", packageBuildSchema),
 });
 
 const stack = mapping({
@@ -124,7 +127,7 @@ const ignoredRule = mapping({
 const check = mapping({ ignore: optional("Findings that check and up leave out.", z.array(ignoredRule)) });
 
 export const configSchema = mapping({
-  $schema: optional("For editors.", z.string()),
+  $schema: optional("The path or URL of the JSON Schema, for editors.", z.string()),
   store: optional("Where artifacts are kept. Omit it for the local store in .lambda-ship/.", store),
   terraform: optional("How to find and run Terraform.", terraform),
   output,

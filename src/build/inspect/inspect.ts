@@ -15,11 +15,11 @@ import { type Part, partsOf } from "./parts.ts";
 export interface Inspection {
   /** The package's name. */
   name: string;
-  /** Of its manifest. */
+  /** The hash of its manifest, which lists its files. */
   digest: string;
   /** Of the zip. Null for a package that is too large to be zipped. */
   size: number | null;
-  /** Of its files, in bytes. */
+  /** The size of its files in bytes. */
   unzippedSize: number;
   /** The package's `maxSize`, in bytes. */
   maxSize: number | null;

@@ -5,7 +5,7 @@ export interface Finding {
   rule: RuleId | "old-code";
   /** An error stops a deployment. With `--strict`, so does a warning. */
   level: "error" | "warning";
-  /** In Terraform. */
+  /** The Terraform address. */
   address: string;
   /** What is wrong. */
   message: string;

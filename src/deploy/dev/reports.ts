@@ -1,7 +1,7 @@
 /** A function or layer that `dev` looks after. */
 export interface DevFunction {
   package: string;
-  /** In Terraform. */
+  /** The Terraform address. */
   address: string;
   arn: string;
   /** `needs-up`: it lacks the package's current code, and only Terraform can give it that. */

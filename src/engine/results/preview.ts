@@ -20,11 +20,11 @@ export interface PreviewPackage extends PackageResult {
   dependencies: DependencyChange[] | null;
   /** The modified files in which nothing but line ends differ. */
   lineEndsOnly: string[];
-  /** Of the zip, in bytes. */
+  /** The zip's size in bytes. */
   size: number | null;
-  /** Of the baseline's zip. */
+  /** The size of the baseline's zip. */
   previousSize: number | null;
-  /** Of its files. */
+  /** The size of its files. */
   unzippedSize: number | null;
   /** Why its content is not known yet: an image to build, or an archive or image that is not there. */
   pending: string | null;

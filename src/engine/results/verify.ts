@@ -5,7 +5,7 @@ import type { Verification } from "../../deploy/verify/verify.ts";
 export type { PinnedRoute };
 
 export interface VerifiedFunction {
-  /** In Terraform. */
+  /** The Terraform address. */
   address: string;
   /** A `reference` is a resource that calls a version. */
   kind: Verdict["kind"];

@@ -14,7 +14,10 @@ export const pythonOptions = mapping({
     "What installs the dependencies. Default: the one whose settings name an index, else uv if it is on PATH.",
     z.enum(["uv", "pip"]),
   ),
-  compile: optional("Ship bytecode, for a quicker cold start. Needs the runtime's version of Python.", z.boolean()),
+  compile: optional(
+    "Ship bytecode, for a quicker cold start. Needs the runtime's version of Python. Default: false.",
+    z.boolean(),
+  ),
   prune,
   timeout,
 });
