@@ -1,30 +1,36 @@
+import { join } from "node:path";
 import type { CreatedBucket } from "../store/s3/create-bucket.ts";
 import { ShipError } from "../system/errors.ts";
-import { displayPath } from "../system/files/paths.ts";
+import { displayPath, isWithin } from "../system/files/paths.ts";
 import { type Host, warn } from "../system/progress.ts";
-import { compareText, listSome, quote } from "../system/text.ts";
-import type { ConfigFile } from "../workspace/config-file.ts";
+import { compareText, quote } from "../system/text.ts";
+import { CONFIG_NAMES, type ConfigFile } from "../workspace/config-file.ts";
 import { chooseStack } from "../workspace/load.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { FunctionReport } from "./functions.ts";
 import { type Migration, planMigration } from "./migration.ts";
+import { type Missing, missingSources } from "./next-step.ts";
 import type { Note } from "./notes.ts";
 import type { Entry } from "./packages/entry.ts";
+import { discoverRoots, noRootModule, notesOnOthers } from "./read/discovery.ts";
+import { Layout } from "./read/layout.ts";
+import type { RootModule } from "./read/roots.ts";
 import { withCompile } from "./write/compile.ts";
 import { condense } from "./write/condense.ts";
 import { ConfigDraft } from "./write/config-draft.ts";
-import { type FileChange, refuseUncommitted, writeChanges } from "./write/file-changes.ts";
+import { type FileChange, refuseUncommitted, withoutUndo, writeChanges } from "./write/file-changes.ts";
 import { guardFile, ignoreGuardFile } from "./write/guard.ts";
-import { foldersWith, settleRootModules, unitsWithoutBucket } from "./write/root-modules.ts";
+import { settleRootModules, unitsWithoutBucket } from "./write/root-modules.ts";
+import { listPackages } from "./write/stacks.ts";
 import { gitignore, variableFile } from "./write/starter-files.ts";
 
 export interface InitOptions {
   config?: string | object | undefined;
   /** Whose store `bucket` and `createBucket` are about. */
   stack?: string | undefined;
-  /** Root modules, from the working directory. */
+  /** Root modules, from the working directory. Default: those that reach a function. */
   terraform?: readonly string[] | undefined;
   write?: boolean | undefined;
   bucket?: string | undefined;
@@ -46,17 +52,21 @@ export interface InitOutcome {
   remaining: Note[];
   notes: Note[];
   bucket: CreatedBucket | undefined;
+  /** The files among `proposed` that `--write` would refuse. */
+  uncommitted: string[];
+  /** What the next stack's packages take, and something else must make first. */
+  missing: Missing[];
 }
 
 export async function init(options: InitOptions, host: Host): Promise<InitOutcome> {
-  if (typeof options.config === "object") {
-    throw new ShipError({ code: "usage", message: "init writes a config file", fix: "give config as a path" });
-  }
-  const draft = new ConfigDraft(options.config);
-  const roots = settleRootModules(draft, options.terraform ?? []);
-  const migration = await planMigration(roots, draft.parse());
+  const { draft, layout } = await openWorkspace(options);
+  const roots = await settleRootModules(draft, options.terraform ?? [], layout);
+  if (roots.length === 0 && draft.isNew && options.bucket === undefined) throw noRootModule(layout, draft.root);
+  const migration = await planMigration(roots, draft.parse(), layout);
   const packages = migration.packages.toSorted((a, b) => compareText(a.name, b.name));
   await addPackages(draft, packages);
+  const newStacks = roots.flatMap(({ stack, isNew }) => (isNew && stack) || []);
+  listPackages(draft, migration.packagesOfStacks, newStacks);
   const stack = options.stack ?? null;
   if (stack !== null) requireStack(draft.parse(), stack);
   if (options.bucket !== undefined) draft.setBucket(options.bucket, migration.region, stack);
@@ -73,30 +83,56 @@ export async function init(options: InitOptions, host: Host): Promise<InitOutcom
   const ignores = ignoreGuardFile(gitignore(draft.root), draft.root, tfvarsFolders, { needsWrite: isOnlyProposed });
   const changes = [draft.change(), ...ignores, ...terraform].filter(({ before, after }) => before !== after);
   const written = changes.filter(({ needsWrite }) => options.write || !needsWrite);
+  const proposed = changes.filter((change) => !written.includes(change));
+  const { dirty: uncommitted } = await withoutUndo(proposed);
   await refuseUncommitted(written, host);
-  warnOfWrongRoot(migration, hasPackages, draft.root, host);
+  warnOfReuse(migration, host);
+  const nextStack = stack ?? firstStack(roots, migration);
+  const workspace = hasPackages ? chooseStack(config, configured, nextStack, host) : undefined;
   const bucket = options.createBucket ? await createBucket(config, stack, host) : undefined;
   writeChanges(written);
 
-  const nextStack = stack ?? Object.keys(config.config.stacks ?? {})[0] ?? null;
+  const taken = roots.map(({ dir, unit }) => unit ?? dir);
   return {
     configFile: draft.path,
-    packages: packages.map(({ name, entry, uses }) => ({
+    packages: packages.map(({ name, entry, uses, from }) => ({
       name,
       isNew: entry !== undefined,
-      from: [...new Set(uses.map(({ producer }) => producer.address))],
+      from: from ?? [...new Set(uses.map(({ producer }) => producer.address))],
     })),
     stack: nextStack,
-    workspace: hasPackages ? chooseStack(config, configured, nextStack, host) : undefined,
+    workspace,
     written,
-    proposed: changes.filter((change) => !written.includes(change)),
+    proposed,
     functions: migration.functions.toSorted(
       (a, b) => compareText(a.path, b.path) || a.line - b.line || compareText(a.address, b.address),
     ),
     remaining: migration.remaining,
-    notes: [...migration.notes, ...unitsWithoutBucket(roots, config)],
+    notes: [...migration.notes, ...unitsWithoutBucket(roots, config), ...notesOnOthers(layout, draft.root, taken)],
     bucket,
+    uncommitted,
+    missing: workspace ? missingSources(workspace, layout.top) : [],
   };
+}
+
+/** A new config goes where it is found from each of its root modules. */
+async function openWorkspace({ config, terraform = [] }: InitOptions): Promise<{ draft: ConfigDraft; layout: Layout }> {
+  if (typeof config === "object")
+    throw new ShipError({ code: "usage", message: "init writes a config file", fix: "give config as a path" });
+  const draft = new ConfigDraft(config);
+  const layout = await Layout.survey(draft.root);
+  const isFree = draft.isNew && config === undefined && terraform.length === 0;
+  const spreads = isFree && discoverRoots(layout, draft.root).some((dir) => !isWithin(draft.root, dir));
+  if (!spreads) return { draft, layout };
+  return { draft: new ConfigDraft(join(layout.top, CONFIG_NAMES[0])), layout };
+}
+
+/** The first that has a package, and a development one before any other. */
+function firstStack(roots: readonly RootModule[], { packagesOfStacks }: Migration): string | null {
+  const stacks = roots.flatMap(({ stack }) => stack ?? []);
+  const useful = stacks.filter((stack) => packagesOfStacks.get(stack)?.length !== 0);
+  const fallback = roots.some(({ stack }) => stack === null) ? null : (stacks[0] ?? null);
+  return useful.find((stack) => /(^|[_-])dev/.test(stack)) ?? useful[0] ?? fallback;
 }
 
 async function addPackages(draft: ConfigDraft, packages: Migration["packages"]): Promise<void> {
@@ -107,28 +143,15 @@ async function addPackages(draft: ConfigDraft, packages: Migration["packages"]):
   for (const [name, entry] of condensed.packages) draft.add(["packages", name], entry);
 }
 
-function warnOfWrongRoot(
-  { reusable, remaining, notes }: Migration,
-  hasPackages: boolean,
-  workspace: string,
-  host: Host,
-): void {
+function warnOfReuse({ reusable }: Migration, host: Host): void {
   for (const { dir, reason } of reusable) {
-    const consequence = "its callers would have to pass lambda_artifacts, so run init in the root module that calls it";
+    const consequence = "callers outside this migration would have to pass lambda_artifacts";
     warn(
       host,
       "reusable-module",
       `${quote(displayPath(dir))} looks like a module that others call (${reason}); ${consequence}`,
     );
   }
-  if (hasPackages || remaining.length + notes.length > 0) return;
-  const folders = foldersWith(/^\s*(data|resource)\s+"archive_file"/m, workspace);
-  if (folders.length === 0) return;
-  warn(
-    host,
-    "archives-unreached",
-    `this root module does not reach the archives in ${listSome(folders)}; name their root module with --terraform`,
-  );
 }
 
 function terraformChanges({ edited, undeclared, unguarded }: Migration): FileChange[] {

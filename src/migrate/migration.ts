@@ -1,14 +1,16 @@
-import { dirname, join } from "node:path";
 import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
+import { compareText } from "../system/text.ts";
 import type { HclFile } from "../terraform/hcl/syntax/parse.ts";
 import type { ConfigFile } from "../workspace/config-file.ts";
 import { type FunctionReport, reportFunctions, reportUnreadFiles } from "./functions.ts";
 import { distinctNotes, type Note, noteAt, type Verdict } from "./notes.ts";
 import { assignPackages, type ImportedPackage } from "./packages/assign.ts";
 import { addLayers } from "./packages/layers.ts";
+import { packagesForNewKeys, type TableRow } from "./packages/new-keys.ts";
 import { findGenerators } from "./read/generators.ts";
 import type { Instance, ModuleInstance } from "./read/instance.ts";
 import { isArchive, isConsumer } from "./read/kinds.ts";
+import type { Layout } from "./read/layout.ts";
 import type { Module } from "./read/modules.ts";
 import { canTakeGuard, lacksVariable, openRoots, type RootModule, regionOf, signsOfReuse } from "./read/roots.ts";
 import { type NamedUse, rewriteConsumers } from "./rewrite/consumers.ts";
@@ -18,6 +20,7 @@ import { Edits } from "./rewrite/edits.ts";
 import { Locks } from "./rewrite/locks.ts";
 import { refuseBrokenReferences } from "./rewrite/references.ts";
 import { isHeldBack, retire } from "./rewrite/retire.ts";
+import { addTableRows } from "./rewrite/tables.ts";
 import { prepareTraffic } from "./rewrite/traffic.ts";
 import { addValidations } from "./rewrite/validations.ts";
 import { mayHaveNewProvider } from "./rewrite/versions.ts";
@@ -30,6 +33,8 @@ import { findDependences } from "./trace/variables.ts";
 export interface Migration {
   packages: ImportedPackage[];
   functions: FunctionReport[];
+  /** The packages that each stack's root module reads, where all of them are known. */
+  packagesOfStacks: Map<string, string[]>;
   /** The new text of each Terraform file that changes. */
   edited: Map<HclFile, string>;
   /** The modules that need `variable "lambda_artifacts"`, and lack it. */
@@ -55,8 +60,12 @@ interface Code {
   locks: Locks;
 }
 
-export async function planMigration(rootModules: readonly RootModule[], config: ConfigFile): Promise<Migration> {
-  const code = await readCode(rootModules, config);
+export async function planMigration(
+  rootModules: readonly RootModule[],
+  config: ConfigFile,
+  layout: Layout,
+): Promise<Migration> {
+  const code = await readCode(rootModules, config, layout);
   const { roots, modules, locks } = code;
   const found = await findPackages(code, config);
   const { edited, needsVariable, ...rewritten } = await rewrite(code, found, config);
@@ -75,9 +84,7 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
 
   const rootOnes = [...new Set(roots.map(({ root }) => root.module))];
   const reusable = roots.flatMap(({ settings, root: { module } }) =>
-    isTerragruntUnit(settings.unit ?? settings.dir)
-      ? []
-      : signsOfReuse(module, locks).map((reason) => ({ dir: module.dir, reason })),
+    isTerragruntUnit(settings.unit ?? settings.dir) ? [] : signsOfReuse(module, locks),
   );
   // A new project gets the variable for the functions that it is about to have.
   const isNew = (module: Module): boolean => functions.length === 0 && !reusable.some(({ dir }) => dir === module.dir);
@@ -89,6 +96,7 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
   return {
     packages: found.packages,
     functions,
+    packagesOfStacks: packagesOfStacks(code, found),
     edited,
     undeclared: [...new Set([...adopting, ...needsVariable])]
       .filter(lacksVariable)
@@ -99,18 +107,29 @@ export async function planMigration(rootModules: readonly RootModule[], config: 
       ...[found, rewritten, ...unread].flatMap((one) => one.remaining),
     ]),
     notes: distinctNotes([...notesOf("external"), ...found.notes, ...rewritten.notes]),
-    reusable,
+    reusable: [...new Map(reusable.map((one) => [one.dir, one])).values()],
     region: regionOf(roots.map(({ root }) => root)),
   };
 }
 
-async function readCode(rootModules: readonly RootModule[], config: ConfigFile): Promise<Code> {
+function packagesOfStacks({ roots }: Code, { wired, named }: MigrationParts): Map<string, string[]> {
+  const all = [...wired, ...named.map(({ consumer, name }): [Instance, string[]] => [consumer, [name]])];
+  return new Map(
+    roots.flatMap(({ settings: { stack }, root }) => {
+      const lists = all.filter(([{ scope }]) => scope.root === root).map(([, names]) => names);
+      const isKnown = lists.every(({ length }) => length > 0) && root.module.unread.length === 0;
+      return stack !== null && isKnown ? [[stack, [...new Set(lists.flat())].sort(compareText)]] : [];
+    }),
+  );
+}
+
+async function readCode(rootModules: readonly RootModule[], config: ConfigFile, layout: Layout): Promise<Code> {
   const loaded = new Map<string, Module>();
-  const opened = await openRoots(rootModules, loaded, Object.keys(config.config.packages));
+  const opened = await openRoots(rootModules, loaded, config);
   const roots = opened.map((one) => ({ ...one, instances: one.root.allInstances() }));
-  const units = rootModules.map(({ dir, unit }) => join(unit ?? dir, "terragrunt.hcl"));
+  const units = rootModules.map(({ dir, unit }) => unit ?? dir);
   const locks = new Locks(
-    dirname(config.path),
+    layout,
     loaded,
     roots.map(({ root }) => root.module),
     units,
@@ -122,6 +141,7 @@ interface MigrationParts {
   packages: ImportedPackage[];
   named: NamedUse[];
   wired: [Instance, string[]][];
+  rows: TableRow[];
   remoteCalls: Instance[];
   /** Each producer that some function uses or needs. */
   involved: Instance[];
@@ -154,7 +174,11 @@ async function findPackages({ roots, instances }: Code, config: ConfigFile): Pro
   });
 
   const named = packages.flatMap(({ name, uses, replaces }) =>
-    uses.map((use) => ({ inputs: [], mayGainKeys: false, ...dependences.get(use), ...use, name, replaces })),
+    uses.map((use) => {
+      const { inputs = [], mayGainKeys = false } = dependences.get(use) ?? {};
+      // Only a package of the user's own gets here with such a variable, and it serves every value.
+      return { ...use, inputs: inputs.filter(({ alsoDecides }) => !alsoDecides), mayGainKeys, name, replaces };
+    }),
   );
   const single = all("wired").flatMap(([consumer, [name, other]]) =>
     name && !other ? [[consumer, name] as const] : [],
@@ -169,6 +193,7 @@ async function findPackages({ roots, instances }: Code, config: ConfigFile): Pro
   const helpers = [...assigned.needed, ...packages.flatMap(({ replaces }) => replaces)];
   const remote = all("remoteCalls").filter(({ call }) => !helpers.includes(call));
   const taken = [...wiredNames, ...packages.map(({ name }) => name)];
+  const added = packagesForNewKeys(all("wired"), config, taken);
   const left = uses.filter((use) => !packages.some((one) => one.uses.includes(use)));
   const needed = [
     ...all("needed"),
@@ -176,15 +201,17 @@ async function findPackages({ roots, instances }: Code, config: ConfigFile): Pro
     ...left.flatMap(({ producer, between }) => [producer, ...between]),
   ];
   return {
-    packages,
+    packages: [...packages, ...added.packages],
     named,
-    wired: all("wired"),
+    wired: added.wired,
+    rows: added.rows,
     remoteCalls: remote.map(({ call }) => call),
     involved: [...uses.map(({ producer }) => producer), ...needed],
     needed,
     verdicts: [
       ...all("verdicts"),
       ...assigned.verdicts,
+      ...added.verdicts,
       ...remote.map(({ call, fetched }) => verdictOnRemoteCall(call, fetched, config, taken)),
     ],
     remaining: all("remaining"),
@@ -244,8 +271,9 @@ async function rewrite(
     const isBystander = isArchive(block) && !involved.has(block) && !isHeldBack(block) && !isGone(block);
     if (isBystander) notes.push(noteAt(block, undefined, "it feeds no Lambda, and is left alone"));
   }
+  const remaining = [...retired.remaining, ...addTableRows(found.rows, locks, edits)];
   const needsVariable = wiring.passDown(modules, instances);
   const edited = await edits.results();
   await refuseBrokenReferences(modules, edited);
-  return { edited, moved, needsVariable, verdicts, remaining: retired.remaining, notes };
+  return { edited, moved, needsVariable, verdicts, remaining, notes };
 }

@@ -13,6 +13,8 @@ export interface Note {
   address: string;
   reason: string;
   fix?: string | undefined;
+  /** Whether `build` fails until the fix is followed. */
+  stopsBuild?: boolean;
 }
 
 /** Why a function or layer is not migrated. */

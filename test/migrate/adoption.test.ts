@@ -90,7 +90,11 @@ describe("zips that are made outside Terraform", () => {
   });
 
   test("build output that a fresh clone lacks is migrated, and its builder is offered", async () => {
-    const result = await adopt({ "app/package.json": "{}", "main.tf": zipping("app/dist") + lambda("job", NODE) });
+    const result = await adopt({
+      "app/package.json": "{}",
+      "app/src/index.ts": "",
+      "main.tf": zipping("app/dist") + lambda("job", NODE),
+    });
     expect(result.packages.job.source).toBe("app/dist");
     expect(advice(result)).toMatch(/"app\/dist" does not exist yet.*\{ source: app, build: node \}/);
   });
@@ -418,7 +422,7 @@ describe("modules that others call", () => {
   test("are left as they are, until their callers are migrated too", async () => {
     const main = archive("job") + lambda("job");
     const files = { "job/app.py": CODE, "main.tf": main, "examples/a/main.tf": example, "examples/b/main.tf": example };
-    const { project, remaining } = await adopt(files, 2);
+    const { project, remaining } = await adopt(files, 2, "--terraform", ".");
     expect(terraformFiles(project)).toEqual(terraformFiles(new Project(files)));
     const { statuses } = await init(project, 0, ...remaining[0].fix.split("--write ")[1].split(" "));
     expect(statuses).toEqual({ "module.job.aws_lambda_function.job": "migrated" });

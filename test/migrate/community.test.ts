@@ -59,7 +59,7 @@ test("items, prefixes and patterns are carried over", async () => {
 
 test.each([
   ['{ path = "api", commands = [":zip", "make"] }', "do not end in one :zip"],
-  ['{ path = "api", commands = ["cd lib", "make", ":zip"] }', "change the folder"],
+  ['{ path = "api", commands = ["cd $HOME", "make", ":zip"] }', "which folder"],
   ['{ path = "api", patterns = ["!.*", "app\\\\.py"] }', "has no equivalent in exclude"],
   ['[{ path = "api", patterns = ["!.*\\\\.md"] }, "lib"]', 'would disagree about "a.md"'],
   ['{ path = "api", pip_requirements = true, prefix_in_zip = "vendor" }', 'installed under "vendor/"'],

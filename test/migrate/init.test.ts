@@ -9,7 +9,7 @@ const shop = (more = {}) => new Project({ "api/app.py": CODE, "main.tf": MAIN, .
 describe("in a new project", () => {
   test("it writes a starter config that builds, the variable and the .gitignore lines", async () => {
     const project = new Project({ ".gitignore": "node_modules\r\ndist" });
-    const { written } = await runInit(project);
+    const { written } = await runInit(project, { terraform: ["."] });
     expect(written).toEqual(["lambda-ship.yaml", ".gitignore", "lambda-ship.tf"]);
     expect(project.read(".gitignore")).toBe(
       "node_modules\r\ndist\r\n\r\n.lambda-ship/\r\nlambda-ship.*.tfvars.json\r\n",
@@ -32,18 +32,13 @@ describe("in a new project", () => {
     const { written } = await runInit(new Project({ "variables.tf": variables("lambda_artifacts") }));
     expect(written).not.toContain("lambda-ship.tf");
   });
-
-  test("above the root module, it asks for --terraform", async () => {
-    const error = { code: "root-module-missing", fix: expect.stringMatching(/--terraform .*infra$/) };
-    await expect(runInit(new Project({ "infra/main.tf": MAIN }))).rejects.toMatchObject(error);
-  });
 });
 
 test("--terraform names the root module, also where the workspace holds Terraform of its own", async () => {
   const project = shop({ "other/main.tf": "" });
-  const { config, warnings } = await runInit(project, { terraform: ["other"] });
+  const { config, notes } = await runInit(project, { terraform: ["other"] });
   expect(config).toEqual({ terraform: { dir: "other" }, packages: {} });
-  expect(warnings).toEqual([expect.stringContaining("does not reach the archives in")]);
+  expect(notes).toEqual(["main.tf:1: this root module has functions too, and is not in the config"]);
 });
 
 describe("init, then init --write", () => {
@@ -161,6 +156,7 @@ test("--bucket with --stack sets that stack's store", async () => {
 test("the next step names the chosen stack, and a misspelt one is corrected", async () => {
   const project = new Project({
     "lambda-ship.yaml": "packages: { a: { source: a } }\nstacks: { staging: {}, prod: {} }\n",
+    "a/app.py": CODE,
   });
   expect((await project.ship(["init", "--stack", "prod"])).stdout).toContain("Next: lambda-ship build --stack prod &&");
   expect((await project.failure(["init", "--stack", "prd"])).fix).toBe('did you mean "prod"?');
@@ -171,6 +167,7 @@ test("the next steps keep the config, and the stack's program, folder, workspace
   const project = new Project({
     "ship.yaml": `packages: { a: { source: a } }\nterraform: ${terraform}\n`,
     "infra/main.tf": 'variable "lambda_artifacts" {}\n',
+    "a/app.py": CODE,
   });
   const init = async (...args) => (await project.ship(["init", "--config", "ship.yaml", ...args])).stdout;
   expect(await init()).toContain("then lambda-ship init --config ship.yaml --write");
@@ -230,7 +227,7 @@ describe("nothing is written", () => {
 
 test.each([
   [{ "variables.tf": variables("name") }, "no provider or backend"],
-  [{ "examples/basic/main.tf": block('module "x"', { source: '"../../"' }) }, "examples/basic/main.tf calls it"],
+  [{ "examples/basic/main.tf": block('module "x"', { source: '"../../"' }) }, "it has examples"],
 ])("it warns in a module that others call: %#", async (more, sign) => {
   expect((await runInit(shop(more))).warnings).toEqual([expect.stringContaining(sign)]);
 });

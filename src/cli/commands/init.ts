@@ -7,7 +7,11 @@ export function addInit(program: Command): void {
   program
     .command("init")
     .description("write the config, and move each function to a package; exit 2 if some remain")
-    .option("--terraform <dir>", "the root module (default: .); repeat it for several", addFolder)
+    .option(
+      "--terraform <dir>",
+      "a root module to take (default: all that reach a function); repeat it for several",
+      addFolder,
+    )
     .option("--write", "also edit the Terraform files; without it, show the diff")
     .option("--bucket <name>", "keep artifacts in this S3 bucket", parseBucket)
     .option("--create-bucket", "create the bucket: versioned, encrypted and private")

@@ -50,15 +50,14 @@ function summaryOf({ bucket, details: { files } }: InitResult): string[] {
   return lines.length + files.length > 0 ? lines : ["Nothing to change."];
 }
 
-function nextStep({ details: { config, files, functions, remaining, commands } }: InitResult): string {
+function nextStep({ details: { config, files, functions, remaining, commands, first } }: InitResult): string {
+  const after = (...steps: (string | undefined)[]): string => `${steps.filter(Boolean).join(", ")}, then `;
   const proposed = files.filter(({ written }) => !written);
   if (proposed.length > 0)
-    return `review ${config}, then ${commands.init} --write to change ${plural(proposed.length, "file")}`;
+    return `${after(`review ${config}`, first.write)}${commands.init} --write to change ${plural(proposed.length, "file")}`;
   if (remaining.length > 0) return `commit, follow the fixes above, then ${commands.init} --write`;
-  return (
-    commands.plan ??
-    `add a package to ${config}, then ${functions.length > 0 ? `${commands.init} --write` : commands.build}`
-  );
+  if (commands.plan) return (first.plan ? after(first.plan) : "") + commands.plan;
+  return `add a package to ${config}, then ${functions.length > 0 ? `${commands.init} --write` : commands.build}`;
 }
 
 function colorDiff(diff: string): string {

@@ -2,8 +2,11 @@ import { dirname } from "node:path";
 import { structuredPatch } from "diff";
 import type { InitOutcome } from "../../migrate/init.ts";
 import type { Note } from "../../migrate/notes.ts";
+import { commandLineOf } from "../../migrate/packages/makers.ts";
 import type { FileChange } from "../../migrate/write/file-changes.ts";
+import { workingFolder } from "../../system/context.ts";
 import { displayPath, relativePath } from "../../system/files/paths.ts";
+import { listSome } from "../../system/text.ts";
 import { commandLine, firstPlanCommand } from "../../terraform/next-steps.ts";
 import { withDetails } from "./details.ts";
 
@@ -50,7 +53,11 @@ export interface InitResult extends InitPaths {
   packages: Record<string, { status: "created" | "unchanged"; from: string[] }>;
   bucket: { name: string; region: string; created: boolean } | null;
   /** The same paths from the working folder, and the commands to suggest. `plan` needs a package in the config. */
-  readonly details: InitPaths & { commands: { init: string; build: string; plan: string | undefined } };
+  readonly details: InitPaths & {
+    commands: { init: string; build: string; plan: string | undefined };
+    /** What is to be done by hand before `init --write`, and before `plan`. */
+    first: { write: string | undefined; plan: string | undefined };
+  };
 }
 
 export function initResult(outcome: InitOutcome): InitResult {
@@ -64,12 +71,28 @@ export function initResult(outcome: InitOutcome): InitResult {
     ...paths,
     bucket: bucket ? { name: bucket.bucket, region: bucket.region, created: bucket.isNew } : null,
   };
+  const makers = outcome.missing.flatMap(({ maker }) =>
+    maker?.command ? commandLineOf(maker.command, workingFolder()) : [],
+  );
   const commands = {
     init: commandLine("init", { stack: null, configFile }),
     build: commandLine("build", { stack, configFile }),
-    plan: workspace && firstPlanCommand(workspace),
+    plan: workspace && [...new Set(makers), firstPlanCommand(workspace)].join(" && "),
   };
-  return withDetails(document, { ...pathsOf(outcome, displayPath), commands });
+  const { uncommitted } = outcome;
+  const first = { write: uncommitted[0] && `commit ${listSome(uncommitted)}`, plan: stepsByHand(outcome) };
+  return withDetails(document, { ...pathsOf(outcome, displayPath), commands, first });
+}
+
+function stepsByHand({ missing, notes }: InitOutcome): string | undefined {
+  const unmade = missing.filter(({ maker }) => !maker?.command);
+  const files = [...new Set(unmade.flatMap(({ maker }) => (maker ? displayPath(maker.file) : [])))];
+  const how = files.length > 0 ? `see ${listSome(files, 2)}` : "as you did for Terraform";
+  const steps = [
+    unmade.length > 0 && `create ${listSome(unmade.map(({ path }) => displayPath(path)))} (${how})`,
+    notes.some(({ stopsBuild }) => stopsBuild) && "decide on the files that git ignores (see the notes)",
+  ];
+  return steps.filter(Boolean).join(", ") || undefined;
 }
 
 function pathsOf(outcome: InitOutcome, pathOf: (path: string) => string): InitPaths {

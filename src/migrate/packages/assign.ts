@@ -9,13 +9,15 @@ import { isExternal, isImage, type Use } from "../trace/use.ts";
 import type { Dependences } from "../trace/variables.ts";
 import { type Entry, flowYaml, toConfigEntry } from "./entry.ts";
 import { type Group, groupBySource, recogniseBySource } from "./groups.ts";
-import { decidersOf, freeName, proposeName } from "./naming.ts";
+import { decidersOf, distinctNames, freeName, possibleNames } from "./naming.ts";
 import { Obstacle } from "./recipe.ts";
 import { agreeOnSettings } from "./settings.ts";
 
 export interface ImportedPackage {
   name: string;
   uses: Use[];
+  /** The addresses that it stands for, where it has no uses to tell them. */
+  from?: string[];
   /** The blocks whose work it takes over, besides archives and their S3 objects. */
   replaces: Instance[];
   /** What to add to the config. Undefined when the config has the package already. */
@@ -47,6 +49,7 @@ export function assignPackages({ uses, generators, dependences, config, wired }:
   const taken = new Set<string>();
   recogniseBySource(groups, config, wired, taken);
 
+  const proposed = distinctNames(groups);
   const result: Assignment = { packages: [], verdicts: [], needed: [], notes: [] };
   const isExternalGroup = (group: Group): number => Number(group.uses.every(isExternal));
   for (const group of groups.toSorted((a, b) => isExternalGroup(a) - isExternalGroup(b))) {
@@ -62,7 +65,12 @@ export function assignPackages({ uses, generators, dependences, config, wired }:
     const isOtherKind = (own: PackageConfig | undefined): boolean =>
       !!own && (own.image !== undefined) !== isImage(first);
     const isTaken = (name: string): boolean => taken.has(name) || wired.includes(name) || isOtherKind(ownOf(name));
-    const name = group.name ?? freeName(proposeName(group.uses, recipe), isTaken);
+    // The name in an earlier run's advice told this source from others, which may be migrated by now.
+    const isWaiting = (name: string): boolean =>
+      ownOf(name) !== undefined && !isTaken(name) && ![...proposed.values()].includes(name);
+    const best = proposed.get(group) as string;
+    const advised = ownOf(best) && !isTaken(best) ? best : possibleNames(group).find(isWaiting);
+    const name = group.name ?? advised ?? freeName(best, isTaken);
     taken.add(name);
     const own = ownOf(name);
     if (own) adopt(result, group, name, own, config.config);

@@ -1,15 +1,21 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, posix, resolve } from "node:path";
+import { dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { familyOf } from "../../aws/lambda/runtimes.ts";
-import { relativePath } from "../../system/files/paths.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import { asList, asMap, asText } from "../../terraform/hcl/evaluate/convert.ts";
 import { plain, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { type Note, noteAt } from "../notes.ts";
+import type { Script } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
+import { sourceOf } from "../read/modules.ts";
+import { mayFollowCd } from "../rewrite/versions.ts";
+import { commandFor } from "./command-recipe.ts";
 import { translatePatterns } from "./community-patterns.ts";
+import { npmInstall } from "./dependencies.ts";
 import { type Builder, NPM_INSTALL, Obstacle, type Recipe, readArgument, SOME_COMMAND } from "./recipe.ts";
+import { stepsOf } from "./shell.ts";
 
 /** One item of `source_path`. */
 interface SourceEntry {
@@ -56,8 +62,7 @@ export function communityRecipe(call: Instance, notes: Note[]): Recipe {
   }
   if (second) throw refuse(call, "dependencies are installed for several items", { ...recipe, build: installer.build });
 
-  const needs = installer.build === NPM_INSTALL ? "; it needs a lock file" : "";
-  const reason = `the module installs dependencies here, so the package has a builder that does${needs}`;
+  const reason = `the module installs dependencies here, so the package has a builder that does`;
   notes.push(noteAt(call.block, "source_path", reason));
   const { to, requirements } = installer;
   if (requirements && sources.length === 0) sources.push({ from: requirements, to });
@@ -66,12 +71,13 @@ export function communityRecipe(call: Instance, notes: Note[]): Recipe {
   const build: Builder | undefined = requirements
     ? { use: "python", requirements: relativePath(folder, requirements) }
     : installer.build;
-  if (to === "") return { ...recipe, build };
+  const install = build === NPM_INSTALL ? npmInstall(folder) : build;
+  if (to === "") return { ...recipe, build: install };
   const isLayerFolder = isLayer(call) && to === (build === NPM_INSTALL ? "nodejs/" : "python/");
   if (!isLayerFolder || sources.some((source) => source.to !== to)) {
     throw refuse(call, `dependencies are installed under ${quote(to)}`, { ...recipe, build });
   }
-  return { ...recipe, sources: sources.map(({ from }) => ({ from, to: "" })), build, layer: true };
+  return { ...recipe, sources: sources.map(({ from }) => ({ from, to: "" })), build: install, layer: true };
 }
 
 function refuse(call: Instance, reason: string, known?: Partial<Recipe>): Obstacle {
@@ -112,22 +118,31 @@ function readCommands(call: Instance, folder: string, settings: ReadonlyMap<stri
   if (word !== ":zip" || commands.some((line) => line.startsWith(":zip"))) {
     throw refuse(call, "its commands do not end in one :zip", known);
   }
-  // Versions of the module differ in whether :zip follows a cd.
-  if (commands.some((line) => /(^|[;&]\s*)cd\s/.test(line)))
-    throw refuse(call, "its commands change the folder", known);
-  const entry = { from: resolve(folder, output), patterns: linesOf(settings.get("patterns") ?? []) };
+  const run = commands.join(commands.some((line) => /[#\n]/.test(line)) ? "\n" : " && ");
+  const script = { text: run, folder, invocation: { run, env: {} } };
+  const zipped = zippedFolder(call, script, output.replace(/^(["'])(.*)\1$/, "$2"));
+  if (zipped === undefined) throw refuse(call, "init cannot tell which folder its commands end in", known);
+  const entry = { from: zipped, patterns: linesOf(settings.get("patterns") ?? []) };
   const prefix = posix.join(to, "/").replace(/^\.?\//, "");
   if (commands.length === 0) return { ...entry, to: prefix, build: undefined };
   if (prefix !== "") throw refuse(call, `its commands' output goes under ${quote(prefix)}`, known);
-  const run = commands.join(commands.some((line) => /[#\n]/.test(line)) ? "\n" : " && ");
-  if (run.includes(call.scope.root.module.dir))
-    throw refuse(call, "its commands hold an absolute path of this machine", known);
-  return {
-    ...entry,
-    to: "",
-    workingFolder: folder,
-    build: { use: "command", run, output: relativePath(folder, entry.from) },
-  };
+  const build = commandFor([script], zipped, call.scope.root.module.dir, (why) => refuse(call, why, known));
+  return { ...entry, to: "", workingFolder: folder, build };
+}
+
+/** What `:zip output` takes. Today's module follows a `cd` in the commands, and older ones did not. */
+function zippedFolder(call: Instance, script: Script, output: string): string | undefined {
+  if (isAbsolute(output)) return resolve(output);
+  const steps = stepsOf({ ...script, text: `${script.text}\n:` });
+  // Those in a subshell change nothing; any other that is left is one that could not be followed.
+  if (steps.some(({ words }) => /^(cd|pushd|popd)$/.test(words[0] ?? ""))) return undefined;
+  const end = steps.at(-1)?.folder ?? script.folder;
+  const unmoved = resolve(script.folder, output);
+  if (end === script.folder) return unmoved;
+  const version =
+    call.block.attributes.get("version")?.value.text.slice(1, -1) ?? /ref=v?([\d.]+)/.exec(sourceOf(call.block))?.[1];
+  if (mayFollowCd(version ?? "")) return resolve(end, output);
+  return isWithin(end, unmoved) ? unmoved : undefined;
 }
 
 function linesOf(value: Value): string[] {

@@ -3,7 +3,7 @@ import { displayPath } from "../../system/files/paths.ts";
 import { quote } from "../../system/text.ts";
 import { asText, orUnknown } from "../../terraform/hcl/evaluate/convert.ts";
 import { dependenceOf } from "../../terraform/hcl/evaluate/unknowns.ts";
-import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
+import { symbolOf, Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import type { Note } from "../notes.ts";
 import { describe, type Generator, onlyRunsScripts } from "../read/generators.ts";
 import { Instance } from "../read/instance.ts";
@@ -16,16 +16,13 @@ import { communityRecipe } from "./community-recipe.ts";
 import { imageRecipe } from "./image-recipe.ts";
 import { withProjectRecipe } from "./project-recipe.ts";
 import { takeOverProvisioners } from "./provisioners.ts";
-import { type Draft, Obstacle, type Recipe, SOME_COMMAND, SOME_PATH } from "./recipe.ts";
+import { type Draft, Obstacle, orObstacle, type Recipe, SOME_COMMAND, SOME_PATH } from "./recipe.ts";
+
+const PLACEHOLDER = /(^|[\W_])(dummy|placeholder|stub|empty)($|[\W_])/i;
 
 /** The package that gives a function the code that it has today, as far as the Terraform files tell. */
 export function draftPackage(use: Use, generators: readonly Generator[]): Draft | Obstacle {
-  try {
-    return readUse(use, generators);
-  } catch (error) {
-    if (error instanceof Obstacle) return error;
-    throw error;
-  }
+  return orObstacle(() => readUse(use, generators));
 }
 
 function readUse(use: Use, generators: readonly Generator[]): Draft {
@@ -42,19 +39,24 @@ function readUse(use: Use, generators: readonly Generator[]): Draft {
     use.kind === "prebuilt"
       ? { sources: [], archive: pathOfZip(use), exclude: [], executable: [] }
       : (isArchive(block) ? archiveRecipe : communityRecipe)(producer, notes);
-  refusePlaceholder(producer, recipe);
+  refusePlaceholder(use, recipe);
   const nearby = generators.filter(({ instance }) => instance.scope.root === producer.scope.root);
   return withProjectRecipe(takeOverProvisioners(use, { recipe, replaces: [], notes }, nearby), use);
 }
 
 /** Terraform uploads such code once, and a pipeline replaces it. A package of it would overwrite the real code. */
-function refusePlaceholder(producer: Instance, { sources, archive = "" }: Recipe): void {
+function refusePlaceholder({ producer, consumer }: Use, { sources, archive = "" }: Recipe): void {
+  // A pipeline leaves the handler's setting alone, so that names the real code's file.
+  const handler = symbolOf(consumer.given("handler") ?? "");
+  if (PLACEHOLDER.test(handler) && !sources.some((source) => "content" in source)) return;
   const names = [
     isArchive(producer.block) ? producer.block.name : "",
     basename(archive),
-    ...sources.map((source) => ("from" in source ? basename(source.from) : "")),
+    ...sources.map((source) =>
+      "from" in source ? basename(source.from) : (/\b(placeholder|dummy)\b/i.exec(source.content)?.[0] ?? ""),
+    ),
   ];
-  const name = names.find((one) => /(^|[\W_])(dummy|placeholder|stub|empty)($|[\W_])/i.test(one));
+  const name = names.find((one) => PLACEHOLDER.test(one));
   if (name === undefined) return;
   throw new Obstacle(
     producer,

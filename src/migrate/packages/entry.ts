@@ -34,6 +34,7 @@ export function toConfigEntry(recipe: Partial<Recipe>, settings: Settings, { pat
     architecture: ownArchitecture,
     handler: handler === defaults.handler ? undefined : handler,
     build: archive ? undefined : (recipe.build ?? (defaults.build && "files")),
+    before: recipe.before,
     layer: recipe.layer,
     region: settings.region === defaults.region ? undefined : settings.region,
     exclude: exclude.length > 0 ? exclude : undefined,

@@ -8,11 +8,13 @@ import type { Generator } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
 import { isExternal, type Use } from "../trace/use.ts";
 import type { Dependences } from "../trace/variables.ts";
+import { withCompiledHandler } from "./compiled.ts";
+import { withInstaller } from "./dependencies.ts";
 import { draftPackage } from "./draft.ts";
 import { toConfigEntry } from "./entry.ts";
-import { proposeName } from "./naming.ts";
+import { possibleNames } from "./naming.ts";
 import { checkOnDisk, type Reading } from "./on-disk.ts";
-import { Obstacle, type Recipe, runsCommand, SOME_COMMAND } from "./recipe.ts";
+import { Obstacle, orObstacle, type Recipe, runsCommand, SOME_COMMAND } from "./recipe.ts";
 import { packageRegionOf, platformOf } from "./settings.ts";
 
 /** The uses that share one source. */
@@ -61,7 +63,8 @@ function read(
   dependences: Dependences,
   workspace: string,
 ): Reading | Obstacle {
-  const draft = draftPackage(use, generators);
+  const drafted = draftPackage(use, generators);
+  const draft = drafted instanceof Obstacle ? drafted : orObstacle(() => withInstaller(drafted, use));
   if (draft instanceof Obstacle) return draft;
   const { recipe, replaces } = draft;
   const secret = dependences.get(use)?.inputs.find(({ mayBeSecret }) => mayBeSecret);
@@ -70,7 +73,15 @@ function read(
     const reason = `it is built with the value of ${secret.expression}, which init does not copy, since it may be a secret`;
     return new Obstacle(use.producer, undefined, reason, known, { replaces });
   }
-  return checkOnDisk(use, draft, workspace);
+  const shared = dependences.get(use)?.inputs.find(({ alsoDecides }) => alsoDecides);
+  if (shared) {
+    const { expression, variable, alsoDecides } = shared;
+    const reason = `its code depends on ${expression}, which also decides ${alsoDecides}, so a pipeline may set another value than the default`;
+    const fix = `if it is always the default, set ${variable.name} in terraform.tfvars and run init again; otherwise add a package for each value, and choose between them by hand as docs/migration.md shows`;
+    return new Obstacle(use.producer, undefined, reason, {}, { fix });
+  }
+  const reading = checkOnDisk(use, draft, workspace);
+  return reading instanceof Obstacle ? reading : withCompiledHandler(reading, use, workspace);
 }
 
 function isLiveSibling({ consumer }: Use, { consumer: off }: Use): boolean {
@@ -93,7 +104,7 @@ export function recogniseBySource(
           hasSameSource(pkg, group, config) &&
           (mustBeUnedited ? isUnedited(pkg, group, config) : !wired.includes(pkg.name)),
       );
-      group.name = (fits.find(({ name }) => name === proposeName(group.uses, group.recipe)) ?? fits[0])?.name;
+      group.name = (fits.find(({ name }) => name === possibleNames(group)[0]) ?? fits[0])?.name;
       if (group.name !== undefined) taken.add(group.name);
     }
   }

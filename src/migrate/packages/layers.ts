@@ -38,7 +38,8 @@ export function addLayers(
   const isMarked = (name: string): boolean =>
     (packages.find((one) => one.name === name)?.entry ?? config.packages[name])?.layer === true;
   for (const { entry, uses } of packages) {
-    if (entry === undefined || entry.image || uses.some(({ consumer }) => isLayer(consumer))) continue;
+    if (entry === undefined || uses.length === 0 || entry.image || uses.some(({ consumer }) => isLayer(consumer)))
+      continue;
     const lists = uses.map(({ consumer }) => attachedTo(consumer));
     const isEverywhere = (name: string): boolean => isMarked(name) && lists.every((list) => list.includes(name));
     const layers = [...new Set(lists.flat().map((name) => (isEverywhere(name) ? name : EXTERNAL)))];

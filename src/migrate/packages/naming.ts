@@ -1,13 +1,20 @@
-import { basename } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { ancestors, isWithin } from "../../system/files/paths.ts";
+import { symbolOf } from "../../terraform/hcl/evaluate/values.ts";
 import { referencesIn } from "../../terraform/hcl/syntax/nodes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isArchive } from "../read/kinds.ts";
 import type { Use } from "../trace/use.ts";
 import { type Recipe, SOME_PATH } from "./recipe.ts";
+import { packageRegionOf } from "./settings.ts";
 
 const FILLER = "zip|zipped|archive|package|pkg|file|dir|code|source|src|lambda|function|func|fn";
-const AFFIXES = new RegExp(`^((zip|archive|package)[_-])+|([_-](${FILLER}))+$`, "gi");
-const SAYS_NOTHING = new RegExp(`^(${FILLER}|this|main|default|index|dist|build|aws|the|my|\\d*)$`, "i");
+const AFFIXES = new RegExp(`^((zip|archive|package|lambda)[_-])+|([_-](${FILLER}))+$`, "gi");
+const SAYS_NOTHING = new RegExp(
+  `^(${FILLER}|this|main|default|index|dist|build|aws|the|my|test|out|bin|target|lambdas|functions|handler|lambda_function|\\d*)$`,
+  "i",
+);
+const ENVIRONMENT = /^(dev|development|test|qa|uat|stage|staging|prod|production|local)$/;
 
 const NAMES_CODE = /^(source(?!_code_hash)|excludes|filename|s3_key|image_uri|(local|s3)_existing_package)/;
 
@@ -27,19 +34,59 @@ export function decidersOf(producer: Instance): Instance[] {
   return hasFixedSource(producer) ? [] : [producer, ...calls];
 }
 
-/** A name that all uses of a package share, preferring one that says more than "lambda" or "this". */
-export function proposeName(uses: readonly Use[], { sources = [], archive, image }: Partial<Recipe>): string {
+/** What needs a name. */
+interface Nameless {
+  uses: readonly Use[];
+  recipe: Partial<Recipe>;
+}
+
+/** The names that a package could have, best first: those that say more than "lambda" or "this", then longer ones. */
+export function possibleNames({ uses, recipe: { sources = [], archive, image, build } }: Nameless): string[] {
   const [first] = sources;
-  const path = first && ("from" in first ? first.from : first.to);
+  const { producer, consumer } = uses[0] as Use;
+  const made =
+    typeof build === "object" && build.use === "command" && first && "from" in first && build.output !== SOME_PATH;
+  const path = made ? resolve(first.from, build.output) : first && ("from" in first ? first.from : first.to);
   const other = archive?.replace(SOME_PATH, "") ?? (typeof image === "object" ? image.repository : undefined);
-  const fromSource = basename(path ?? other ?? "").replace(/\.\w+$/, "");
+  const rootModule = producer.scope.root.module.dir;
+  const location = path ?? other ?? "";
+  // The folders above the root module are the checkout's, and differ between machines.
+  const folders = [...ancestors(dirname(location))].filter((one) => isAbsolute(location) && !isWithin(one, rootModule));
   const [own = [], ...others] = uses.map(namesFor);
-  const agreed = [...own.filter((name) => others.every((names) => names.includes(name))), fromSource];
-  const key = decidersOf((uses[0] as Use).producer).find((one) => typeof one.key === "string")?.key;
+  const shared = own.filter((name) => others.every((names) => names.includes(name)));
+  const agreed = [
+    ...shared,
+    basename(location).replace(/\.\w+$/, ""),
+    ...folders.slice(0, 2).map((one) => basename(one)),
+  ];
+  const key = decidersOf(producer).find((one) => typeof one.key === "string")?.key;
   // A for_each key that is also the package's name lets the block say var.lambda_artifacts[each.key].
-  if (typeof key === "string" && agreed.includes(key) && key === tidy(key)) return key;
-  const meaningful = agreed.map((name) => tidy(name.replace(AFFIXES, ""))).find((name) => !SAYS_NOTHING.test(name));
-  return meaningful ?? agreed.map(tidy).find((name) => name !== "" && name !== "this") ?? "lambda";
+  const keys = typeof key === "string" && agreed.includes(key) && key === tidy(key) ? [key] : [];
+  const meaningful = agreed.map((name) => tidy(name.replace(AFFIXES, ""))).filter((name) => !SAYS_NOTHING.test(name));
+  const plain = [...new Set([...keys, ...meaningful])];
+  const best = plain[0] ?? agreed.map(tidy).find((name) => name !== "" && name !== "this") ?? "lambda";
+  const places = [...ancestors(rootModule)].slice(0, 3).map((one) => tidy(basename(one)));
+  const longer = [...plain.slice(1), ...places].flatMap((word) => (word === best ? [] : `${best}-${word}`));
+  const platform = ["runtime", "architectures"].map((name) => tidy(symbolOf(consumer.given(name) ?? "")));
+  const last = [packageRegionOf(consumer), ...platform].flatMap((word) => (word ? `${best}-${word}` : []));
+  return [...new Set([best, ...plain, ...longer, ...last])].map((name) => name.slice(0, 120));
+}
+
+/** For each package, its best name that none of the others could have for as good a reason. */
+export function distinctNames<T extends Nameless>(all: readonly T[]): Map<T, string> {
+  const lists = new Map(all.map((one) => [one, possibleNames(one)]));
+  const names = new Map<T, string>();
+  for (const [one, list] of lists) {
+    const others = [...lists].flatMap(([other, theirs]) => (other === one ? [] : [theirs]));
+    const rivals = others.filter(([best]) => best === list[0]);
+    const isOwn = (name: string): boolean =>
+      !rivals.some((theirs) => theirs.includes(name)) && !others.some(([best]) => best === name);
+    // What an environment's folder is called says too little on its own.
+    const fit = list.filter((name) => name === list[0] || !ENVIRONMENT.test(name));
+    const isUnique = (name: string): boolean => !others.some((theirs) => theirs.includes(name));
+    names.set(one, (rivals.length > 0 && (fit.find(isUnique) ?? fit.find(isOwn))) || (list[0] as string));
+  }
+  return names;
 }
 
 export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
@@ -59,7 +106,7 @@ function namesFor({ kind, producer, consumer }: Use): string[] {
   return [...keys, ...calls, ...labels.flatMap((one) => one?.block.name ?? [])];
 }
 
-function tidy(name: string): string {
+export function tidy(name: string): string {
   return name
     .replace(/[^\w-]+/g, "-")
     .replace(/^[_-]+|-+$/g, "")

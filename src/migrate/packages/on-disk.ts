@@ -24,6 +24,11 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
     (name) => /^(source_(?!code)|source$|filename)/.test(name) && (name !== "source" || block.type !== "module"),
   );
   const note = (reason: string, fix?: string): number => notes.push(noteAt(block, at, reason, fix));
+  const notYet = (path: string): Reading => {
+    const { reason, fix } = adviseOnOutput(path, consumer, workspace);
+    note(reason, fix);
+    return { ...draft, files: undefined };
+  };
   if (recipe.image || runsCommand(recipe)) return { ...draft, files: undefined };
 
   const paths = recipe.archive
@@ -34,12 +39,9 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
     const reason = `${quote(displayPath(absent))} does not exist`;
     // Every build would fail for a function that is not even deployed.
     if (producer.isOff || consumer.isOff) return new Obstacle(producer, at, `it is turned off, and ${reason}`, recipe);
-    note(
-      `${reason} yet, so whatever makes it must run before lambda-ship build`,
-      adviseOnOutput(absent, consumer, workspace),
-    );
+    return notYet(absent);
   }
-  if (absent !== undefined || recipe.archive) return { ...draft, files: undefined };
+  if (recipe.archive) return { ...draft, files: undefined };
 
   for (const path of committedEnvFiles(recipe)) {
     recipe.exclude.push(`!${literalPattern(path)}`);
@@ -57,18 +59,14 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
       );
     }
     if (others.length > 0) {
-      note(
-        `git ignores ${listSome(others.map(quote), 20)}, which the zip held and no code names, so build stops there`,
-        `add ${others.map((path) => quote(literalPattern(path))).join(", ")} to exclude, with a "!" in front of any that must ship`,
-      );
+      const reason = `git ignores ${listSome(others.map(quote), 20)}, which the zip held and no code names, so build stops there`;
+      const fix = `add ${others.map((path) => quote(literalPattern(path))).join(", ")} to exclude, with a "!" in front of any that must ship`;
+      notes.push({ ...noteAt(block, at, reason, fix), stopsBuild: true });
     }
   }
   const contents = recipe.sources.map((source) => listSource(source, recipe.exclude));
   const files = contents.flatMap((part) => part.files);
-  if (files.length === 0) {
-    note("its source holds no files yet, so whatever fills it must run before lambda-ship build");
-    return { ...draft, files: undefined };
-  }
+  if (files.every((path) => /(^|\/)\.git(keep|ignore)$/.test(path))) return notYet(paths[0] as string);
   const seen = new Set<string>();
   const twice = files.find((path) => seen.size === seen.add(path).size);
   if (twice) return new Obstacle(producer, at, `two of its sources provide ${quote(twice)}`, recipe);

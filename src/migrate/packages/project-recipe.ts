@@ -12,6 +12,7 @@ import { quote, shellWord } from "../../system/text.ts";
 import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import { noteAt } from "../notes.ts";
 import type { Use } from "../trace/use.ts";
+import { listedIn } from "./dependencies.ts";
 import type { Builder, Draft } from "./recipe.ts";
 
 /** A folder that may be a project, and the path from there to what Terraform takes. */
@@ -131,10 +132,23 @@ function cargo({ folder, output, isArm }: Place): Found {
 }
 
 function bundler({ folder, output }: Place): Found {
-  if (output !== "." || !has(folder, "Gemfile.lock") || !/^\s*gem\s/m.test(textOf(folder, "Gemfile"))) return undefined;
-  const env = { BUNDLE_PATH: "vendor/bundle", BUNDLE_WITHOUT: "development:test", BUNDLE_FROZEN: "true" };
+  const gems = listedIn(join(folder, "Gemfile"));
+  const isLocked = has(folder, "Gemfile.lock");
+  // The runtime has the AWS SDK.
+  if (output !== "." || gems.every((gem) => !isLocked && gem.startsWith("aws-sdk"))) return undefined;
+  const env = {
+    BUNDLE_PATH: "vendor/bundle",
+    BUNDLE_WITHOUT: "development:test",
+    ...(isLocked && { BUNDLE_FROZEN: "true" }),
+  };
   return {
-    build: { use: "command", run: "rm -rf vendor/bundle && bundle install", output: ".", inputs: [], env },
+    build: {
+      use: "command",
+      run: "rm -rf vendor/bundle && bundle install",
+      output: ".",
+      ...(isLocked && { inputs: [] }),
+      env,
+    },
     exclude: ["/vendor/cache/", "/vendor/bundle/ruby/*/cache/", "gem_make.out", "mkmf.log"],
   };
 }

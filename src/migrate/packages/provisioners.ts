@@ -10,8 +10,9 @@ import { isArchive, isLayer } from "../read/kinds.ts";
 import { inheritedPrerequisitesOf, prerequisitesOf } from "../read/prerequisites.ts";
 import type { Use } from "../trace/use.ts";
 import { commandFor } from "./command-recipe.ts";
+import { isInstaller } from "./dependencies.ts";
 import { type Draft, Obstacle, type Recipe, SOME_COMMAND } from "./recipe.ts";
-import { effectsOf } from "./script-effects.ts";
+import { type Effect, effectsOf } from "./script-effects.ts";
 import { recipeForEffects } from "./script-recipe.ts";
 import { stepsOf } from "./shell.ts";
 
@@ -53,20 +54,24 @@ export function takeOverProvisioners(use: Use, draft: Draft, generators: readonl
   const [source, another] = recipe.sources;
   const target =
     recipe.archive ?? (source && "from" in source && source.to === "" && !another ? source.from : undefined);
-  if (target === undefined || recipe.build) throw refuse("the zip has other sources too");
+  const effects = effectsOf(scripts.flatMap(stepsOf));
+  const names = replaces.map(({ block }) => block.address).join(" and ");
+  const removal = noteAt(first.block, undefined, `it is removed, since the package now does the work of ${names}`);
+  // The community module installs by itself, so a provisioner beside it may only repeat that.
+  const folders = recipe.sources.flatMap((one) => ("from" in one ? one.from : []));
+  const installs = (effect: Effect): boolean => "into" in effect && effect.into === folders[0];
+  if (recipe.build && isInstaller(recipe.build) && effects?.length && effects.every(installs))
+    return { recipe, replaces, notes: [...draft.notes, removal] };
+  if (target === undefined) throw refuse("the zip has other sources too");
+  if (recipe.build) throw refuse("the module then installs or builds more");
 
   const hasEnv = scripts.some(
     ({ invocation }) => !(invocation instanceof Unknown) && Object.keys(invocation.env).length > 0,
   );
-  const effects = effectsOf(scripts.flatMap(stepsOf));
   const made =
     effects && (!hasEnv || scripts.every(setsOnlyGoTarget)) && recipeForEffects(effects, target, isLayer(use.consumer));
   const base = { exclude: recipe.exclude, executable: recipe.executable };
-  const names = replaces.map(({ block }) => block.address).join(" and ");
-  if (made) {
-    const note = noteAt(first.block, undefined, `it is removed, since the package now does the work of ${names}`);
-    return { recipe: { ...base, ...made }, replaces, notes: [...draft.notes, note] };
-  }
+  if (made) return { recipe: { ...base, ...made }, replaces, notes: [...draft.notes, removal] };
   const { folder } = scripts[0] as Script;
   const build = commandFor(scripts, target, producer.scope.root.module.dir, refuse);
   const reason = `the package runs the command of ${names} on every build`;

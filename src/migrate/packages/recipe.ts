@@ -24,6 +24,8 @@ export interface Recipe {
   exclude: string[];
   executable: string[];
   build?: Builder | undefined;
+  /** A shell line, as it runs in the workspace. */
+  before?: string | undefined;
   layer?: true | undefined;
 }
 
@@ -64,6 +66,15 @@ export class Obstacle extends Error {
     this.note = noteAt(block, at, reason, fix);
     this.known = known;
     this.replaces = replaces;
+  }
+}
+
+export function orObstacle<T>(work: () => T): T | Obstacle {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Obstacle) return error;
+    throw error;
   }
 }
 

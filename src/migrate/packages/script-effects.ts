@@ -2,6 +2,7 @@
 
 import { basename, dirname, join, resolve } from "node:path";
 import { findUp, isFile, isFolder } from "../../system/files/lookup.ts";
+import { hasNodeLockfile } from "./dependencies.ts";
 import { isLiteral, optionValue, readOptions, type Step } from "./shell.ts";
 
 /** Paths are absolute. */
@@ -11,7 +12,7 @@ export type Effect =
   | { kind: "copy"; from: string; to: string }
   | { kind: "export"; project: string; file: string }
   | { kind: "pip"; requirements: string; into: string }
-  | { kind: "npm"; into: string }
+  | { kind: "npm"; into: string; isLocked: boolean }
   | { kind: "go"; main: string; binary: string; tags: string[]; ldflags: string | undefined }
   /** The zip holds `from`, under the path `prefix`. */
   | { kind: "zip"; zip: string; from: string; prefix: string };
@@ -99,9 +100,7 @@ function readNpm(args: string[], { folder, words }: Step): Effect[] | undefined 
   if (!/^(ci|install|i)$/.test(verb) || packages.length > 0) return undefined;
   if (options.some(([name]) => /^(-g|--(global|registry|modules-folder|workspaces?))$/.test(name))) return undefined;
   const into = resolve(folder, optionValue(options, /^(--(prefix|cwd|dir)|-C)$/) ?? ".");
-  // The node builder installs only what a lockfile pins.
-  const isLocked = verb === "ci" || findUp(into, "package-lock.json", "yarn.lock", "pnpm-lock.yaml") !== undefined;
-  return isLocked ? [{ kind: "npm", into }] : undefined;
+  return [{ kind: "npm", into, isLocked: verb === "ci" || hasNodeLockfile(into) }];
 }
 
 function readGo(args: string[], step: Step): Effect[] | undefined {

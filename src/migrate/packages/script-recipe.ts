@@ -1,6 +1,7 @@
 // Finds the sources and the builder that give the same zip as a script's effects.
 
 import { basename, dirname, join, posix } from "node:path";
+import { isDependencyOnDisk } from "../../archive/dependency-files.ts";
 import { isFile, isFolder } from "../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { listUnignored } from "../../system/git/status.ts";
@@ -37,7 +38,7 @@ export function recipeForEffects(all: readonly Effect[], target: string, isLayer
   if (isPruned || second || only("zip").length > 0) return undefined;
 
   const isCleared = only("clear").some(({ paths }) => paths.some((path) => isWithin(path, zipped.from)));
-  const own = isCleared ? [] : ownFilesIn(zipped.from);
+  const own = isCleared ? [] : ownFilesIn(zipped.from, effects);
   const copies = only("copy").map(({ from, to }) => ({ from, to: pathInZip(zipped, to) }));
   if (!copies.every((copy): copy is Copy => copy.to !== undefined) || (copies.length > 0 && own.length > 0)) {
     return undefined;
@@ -49,13 +50,16 @@ export function recipeForEffects(all: readonly Effect[], target: string, isLayer
   const place = pathInZip(zipped, install.into);
   if (install.kind === "npm") {
     const made = { sources: [{ from: install.into, to: "" }], build: NPM_INSTALL };
-    if (own.length === 0 || !own.every((path) => isWithin(install.into, path))) return undefined;
+    // The node builder installs only what a lockfile pins.
+    if (!install.isLocked || own.length === 0 || !own.every((path) => isWithin(install.into, path))) return undefined;
     return place === "" ? made : isLayer && place === "nodejs" ? { ...made, layer: true } : undefined;
   }
   const exported = only("export").find(({ file }) => file === install.requirements);
   const copied = only("copy").find(({ to }) => isWithin(to, install.requirements));
   const original = copied && join(copied.from, relativePath(copied.to, install.requirements));
   const requirements = exported?.project ?? original ?? install.requirements;
+  // Without a source, the zip would hold the dependencies and no handler.
+  if (place === "" && sources.length === 0 && !isLayer) return undefined;
   if (place === "") return forPython(sources.map(tidy), requirements);
   const isLayerOnly = isLayer && PYTHON_LAYER.test(place ?? "") && copies.length === 0;
   const made = isLayerOnly && own.every((path) => path === requirements) ? forPython([], requirements) : undefined;
@@ -97,9 +101,25 @@ function tidy({ from, to }: Copy): Copy {
 }
 
 /** The files that are the user's, and that no earlier run of the script left there. */
-function ownFilesIn(path: string): string[] {
+function ownFilesIn(path: string, effects: readonly Effect[]): string[] {
   if (!isFolder(path) && !isFile(path)) return [];
-  const statuses = listUnignored(path);
-  if (statuses) return [...statuses].filter(([, status]) => status === "tracked").map(([location]) => location);
-  return isFile(path) ? [path] : listSource({ from: path, to: "" }, []).files.map((name) => join(path, name));
+  const onDisk = isFile(path) ? [path] : listSource({ from: path, to: "" }, []).files.map((name) => join(path, name));
+  const statuses = listUnignored(path) ?? new Map(onDisk.map((location) => [location, "unknown"]));
+  const isLeftBy = (location: string, effect: Effect): boolean => {
+    if (effect.kind === "copy")
+      return isWithin(effect.to, location) && isFile(join(effect.from, relativePath(effect.to, location)));
+    if (effect.kind === "go" || effect.kind === "export")
+      return location === (effect.kind === "go" ? effect.binary : effect.file);
+    return (
+      "into" in effect && isWithin(effect.into, location) && isInstalled(location, relativePath(effect.into, location))
+    );
+  };
+  // A file counts the same before and after its first commit.
+  return [...statuses]
+    .filter(([location, status]) => status === "tracked" || !effects.some((effect) => isLeftBy(location, effect)))
+    .map(([location]) => location);
+}
+
+function isInstalled(location: string, path: string): boolean {
+  return /(^|\/)__pycache__\/|^bin\/|^[^/]+\.dist-info\//.test(path) || isDependencyOnDisk(location, path);
 }

@@ -29,28 +29,36 @@ export class ModuleInstance {
   readonly root: ModuleInstance;
   readonly prefix: string;
   readonly #variables: RootVariables;
+  /** The folder that Terraform is started in. */
+  readonly #cwd: string | Unknown;
   readonly #values = new Map<string, Value>();
   readonly #instances = new Map<Block, Instance[]>();
   #change = (_name: string, value: Value): Value => value;
 
-  constructor(module: Module, variables: RootVariables, call?: Instance) {
+  constructor(module: Module, variables: RootVariables, cwd: string | Unknown, call?: Instance) {
     this.module = module;
     this.call = call;
     this.root = call?.scope.root ?? this;
     this.prefix = call ? `${call.address}.` : "";
     this.#variables = variables;
+    this.#cwd = cwd;
   }
 
   /** A root module in which each variable has the value that `change` makes of its own. */
   withVariables(change: (name: string, value: Value) => Value): ModuleInstance {
-    const variant = new ModuleInstance(this.module, this.#variables);
+    const variant = new ModuleInstance(this.module, this.#variables, this.#cwd);
     variant.#change = change;
     return variant;
   }
 
+  /** Whether a tfvars file or a unit's inputs set this variable of the root module. */
+  isSetByFile(name: string): boolean {
+    return this.#variables(name, undefined) !== undefined;
+  }
+
   /** The scope inside a call of `module`. */
   enter(module: Module, call: Instance): ModuleInstance {
-    return new ModuleInstance(module, this.#variables, call);
+    return new ModuleInstance(module, this.#variables, this.#cwd, call);
   }
 
   /** Every instance of every resource, data source, output and module call, here and in the modules below. */
@@ -85,9 +93,9 @@ export class ModuleInstance {
       const paths = {
         module: relativePath(workingDir, this.module.dir),
         root: ".",
-        cwd: workingDir.replaceAll(sep, "/"),
+        cwd: typeof this.#cwd === "string" ? this.#cwd.replaceAll(sep, "/") : this.#cwd,
       };
-      return new Map(Object.entries(paths));
+      return new Map<string, Value>(Object.entries(paths));
     };
     return { lookUp, functions: fileFunctions(workingDir) };
   }

@@ -4,11 +4,13 @@ import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { decodeText } from "../../system/files/read.ts";
 import { compareText } from "../../system/text.ts";
-import { bind, CONSTANTS, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
-import { fromJson, Lookup, symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
-import { blocksOf } from "../../terraform/hcl/syntax/nodes.ts";
+import { CONSTANTS, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
+import { fromJson, symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { matchFiles } from "./globs.ts";
+import { readUnit } from "./terragrunt.ts";
+
+const IS_PATH = /(^|_)(path|dir|zip|file|filename|package)$/;
 
 /** The value of a root module's variable, given its default. Undefined if nothing sets it. */
 export type RootVariables = (name: string, fallback: Value | undefined) => Value | undefined;
@@ -27,7 +29,7 @@ export async function readRootVariables(
     .map((name) => join(dir, name))
     .concat(varFiles)
     .filter((path) => existsSync(path) && !isOurs(path));
-  const values = await readInputs(unit);
+  const values = (await readUnit(unit)).inputs;
   for (const path of chosen) for (const [name, value] of await readValues(path)) values.set(name, value);
 
   const others = (varFiles.length > 0 ? [] : matchFiles(dir, "{,*/}*.tfvars{,.json}"))
@@ -36,9 +38,16 @@ export async function readRootVariables(
   // Terraform never reads these unless asked to, so a broken one is no reason to stop.
   const alternatives = await Promise.all(others.map((path) => readValues(path).catch(() => new Map<string, Value>())));
 
+  const examples = matchFiles(dir, "*tfvars*").filter((name) => /example|sample/.test(name));
+  const samples = await Promise.all(examples.map((name) => readValues(join(dir, name)).catch(() => undefined)));
+
   return (name, fallback) => {
     // Without a default, a plan must be given one of the other files, so a value that they all agree on counts.
-    const elsewhere = alternatives.find((other) => other.has(name))?.get(name);
+    // Failing that, an example file shows where the code is, and a validation will refuse any other place.
+    const sample = IS_PATH.test(name) ? samples.find((one) => one?.has(name))?.get(name) : undefined;
+    const elsewhere =
+      alternatives.find((other) => other.has(name))?.get(name) ??
+      (typeof sample === "string" && /^\.|^\w[\w./-]*\.zip$/.test(sample) ? sample : undefined);
     const value = values.has(name) ? values.get(name) : fallback === undefined ? elsewhere : fallback;
     const differs = (other: Map<string, Value>): boolean =>
       other.has(name) && symbolOf(other.get(name) ?? null) !== symbolOf(value ?? null);
@@ -46,24 +55,6 @@ export async function readRootVariables(
     if (rival === undefined) return value;
     return new Unknown(`${displayPath(rival)} sets var.${name}, but is not in terraform.varFiles`, `<var.${name}>`);
   };
-}
-
-/** Only those that the unit spells out itself, perhaps through its locals. */
-async function readInputs(unit: string): Promise<Map<string, Value>> {
-  const path = join(unit, "terragrunt.hcl");
-  // Terragrunt reports its own faults, and may know syntax that Terraform lacks.
-  const file = existsSync(path) ? await parseHcl(path).catch(() => undefined) : undefined;
-  const node = file?.attributes.get("inputs")?.value;
-  if (file === undefined || node === undefined) return new Map();
-  const locals = new Map<string, Value>();
-  const environment = bind(CONSTANTS, {
-    local: new Lookup((name) => locals.get(name) ?? new Unknown(`local.${name} of terragrunt.hcl is not known`)),
-  });
-  for (const { attributes } of blocksOf(file, "locals")) {
-    for (const { name, value } of attributes.values()) locals.set(name, evaluate(value, environment));
-  }
-  const inputs = evaluate(node, environment);
-  return inputs instanceof Map ? inputs : new Map();
 }
 
 function isOurs(path: string): boolean {

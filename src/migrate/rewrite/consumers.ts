@@ -9,7 +9,7 @@ import { type Replacement, rewriteArguments } from "./arguments.ts";
 import type { Edits } from "./edits.ts";
 import type { Lock, Locks } from "./locks.ts";
 import { keepsOldVersions, objectionToReplacing } from "./shared.ts";
-import type { Wiring } from "./wiring.ts";
+import type { Choice, Wiring } from "./wiring.ts";
 
 /** A use that has a package. */
 export type NamedUse = Use & Dependence & { name: string; replaces: Instance[] };
@@ -52,12 +52,14 @@ function rewriteBlock(block: Block, uses: NamedUse[], tools: RewriteTools, resul
     result.verdicts.push(...uses.map(({ consumer }) => ({ consumer, status: "remaining" as const, note })));
     return;
   }
-  const wants = uses.map(({ consumer: { scope, key }, name, producer, mayGainKeys }) => ({
+  const choices = tornBetweenStacks(uses) && choicesOf(uses);
+  const wants = uses.map(({ consumer: { scope, key }, name, producer, mayGainKeys }, index) => ({
     scope,
     key,
     name,
     producer,
     mayGainKeys,
+    choice: choices?.[index],
   }));
   const { replaced, repeated } = rewriteArguments(
     first,
@@ -109,12 +111,32 @@ function objectionTo(
     const reason = `${odd.address} has no package, and one block serves all its instances`;
     return { reason, fix: `give ${odd.address} a package, as the advice for it says` };
   }
-  // Stacks may share a root module, each with its own varFiles.
+  const torn = tornBetweenStacks(uses);
+  if (torn && !choicesOf(uses))
+    return { reason: `${torn.consumer.address} has another source in each stack`, fix: undefined };
+  return isLayer(consumer) ? objectionToReplacing([...served]) : undefined;
+}
+
+/** Stacks may share a root module, each with its own varFiles or Terragrunt inputs. */
+function tornBetweenStacks(uses: readonly NamedUse[]): NamedUse | undefined {
   const placeOf = ({ consumer: { scope, address } }: NamedUse): string => `${scope.root.module.dir} ${address}`;
   const names = new Map(uses.map((use) => [placeOf(use), use.name]));
-  const torn = uses.find((use) => names.get(placeOf(use)) !== use.name);
-  if (torn) return { reason: `${torn.consumer.address} has another source in each stack`, fix: undefined };
-  return isLayer(consumer) ? objectionToReplacing([...served]) : undefined;
+  return uses.find((use) => names.get(placeOf(use)) !== use.name);
+}
+
+/** For each use, its value of a root variable that alone decides the package. */
+function choicesOf(uses: readonly NamedUse[]): Choice[] | undefined {
+  const isSingle = (one: Instance | undefined): boolean => !one || (one.key === undefined && isSingle(one.scope.call));
+  if (!uses.every(({ consumer }) => isSingle(consumer))) return undefined;
+  for (const { expression, variable } of uses[0]?.inputs ?? []) {
+    const values = uses.map(
+      ({ inputs }) => inputs.find((one) => one.variable === variable && one.expression === expression)?.value,
+    );
+    const decides = uses.every(({ name }, index) => uses[values.indexOf(values[index])]?.name === name);
+    if (decides && values.every((value) => typeof value === "string"))
+      return values.map((value) => ({ expression, value }));
+  }
+  return undefined;
 }
 
 function takesOtherSide(instance: Instance, use: Use, { side, node }: Condition): boolean {

@@ -78,10 +78,16 @@ function passThroughLocals(
   const added: string[] = [];
   for (const { node, end } of references.filter((reference) => !isOrdering(reference))) {
     // An index such as `each.key` means nothing in a local, so the local holds what stands before it.
-    const expression = /^[\w-]+\.[\w-]+((\[\d+\])?\.[A-Za-z_][\w-]*)?/.exec(file.text.slice(node.startIndex, end))?.[0];
+    const expression = /^(resource\.)?[\w-]+\.[\w-]+((\[\d+\])?\.[A-Za-z_][\w-]*)?/.exec(
+      file.text.slice(node.startIndex, end),
+    )?.[0];
     if (expression === undefined) continue;
     if (!locals.has(expression)) {
-      const words = expression.match(/[\w-]+/g)?.slice(1) ?? [];
+      const words =
+        expression
+          .replace(/^resource\./, "")
+          .match(/[\w-]+/g)
+          ?.slice(1) ?? [];
       const wanted = [...words, ...(words.length === 1 ? ["functions"] : [])].join("_");
       const name = freeName(wanted, (one) => module.locals.has(one) || [...locals.values()].includes(one));
       locals.set(expression, name);

@@ -1,13 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { isFolder } from "../../system/files/lookup.ts";
+import { lstatSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { displayPath, isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { shellWord } from "../../system/text.ts";
-import { findTerraformFiles } from "../../terraform/files.ts";
 import type { HclFile } from "../../terraform/hcl/syntax/parse.ts";
-import { localSourceOf } from "../../terraform/terragrunt.ts";
+import type { Layout } from "../read/layout.ts";
 import { type Block, type Module, unreadMention } from "../read/modules.ts";
 import { VARIABLE } from "./wiring.ts";
 
@@ -19,27 +17,34 @@ export interface Lock {
 
 /** Knows which files can be edited without breaking Terraform code that is not being migrated. */
 export class Locks {
-  readonly #top: string;
-  readonly #hasRepository: boolean;
-  readonly #modules: ReadonlyMap<string, Module>;
+  readonly #layout: Layout;
   readonly #roots: readonly Module[];
+  /** The root modules that are not part of the migration. */
+  readonly #others: string[];
   /** For a module's folder, the files outside the migration that call it. */
   readonly #outsideCallers = new Map<string, string[]>();
   readonly #files = new Map<HclFile, Lock | undefined>();
 
-  /** `units` are the Terragrunt files that are part of the migration. */
+  /** `units` are the Terragrunt units that are part of the migration. */
   constructor(
-    workspace: string,
+    layout: Layout,
     modules: ReadonlyMap<string, Module>,
     roots: readonly Module[],
     units: readonly string[],
   ) {
-    const repository = findRepositoryRoot(workspace);
-    this.#top = repository ?? workspace;
-    this.#hasRepository = repository !== undefined;
-    this.#modules = modules;
+    this.#layout = layout;
     this.#roots = roots;
-    for (const path of findTerraformFiles(this.#top)) if (!units.includes(path)) this.#addCalls(path);
+    const isRead = (path: string): boolean =>
+      path.endsWith(".hcl")
+        ? units.includes(dirname(path))
+        : (modules.get(dirname(path))?.files.some((file) => file.path === path) ?? false);
+    const applied = layout.roots().map(({ dir }) => dir);
+    this.#others = applied.filter((dir) => !modules.has(dir) && !units.includes(dir));
+    // A module that no root module reaches is never applied, so nothing breaks with it.
+    const live = new Set([...applied, ...modules.keys()].flatMap((dir) => [...layout.reachedFrom(dir)]));
+    for (const { path, target } of [...live].flatMap((dir) => layout.folders.get(dir)?.calls ?? [])) {
+      if (!isRead(path)) this.#outsideCallers.set(target, [...(this.#outsideCallers.get(target) ?? []), path]);
+    }
   }
 
   outsideCallersOf({ dir }: Module): string[] {
@@ -61,39 +66,17 @@ export class Locks {
     const isRoot = this.#roots.includes(module);
     // The callers of a root module that has the variable already pass it.
     if (isRoot && module.declared.has(`var.${VARIABLE}`)) return undefined;
-    if (
-      !isRoot &&
-      this.#hasRepository &&
-      (!isWithin(this.#top, module.dir) || findRepositoryRoot(module.dir) !== this.#top)
-    ) {
+    const { top, hasRepository } = this.#layout;
+    if (!isRoot && hasRepository && (!isWithin(top, module.dir) || findRepositoryRoot(module.dir) !== top)) {
       return { reason: `${displayPath(module.dir)} is not part of this repository`, fix: undefined };
     }
     const [caller] = this.outsideCallersOf(module);
     if (caller === undefined) return undefined;
-    const flags = this.#rootsAbove(module.dir).map((dir) => `--terraform ${shellWord(displayPath(dir))}`);
+    const above = this.#others.filter((dir) => this.#layout.reachedFrom(dir).has(module.dir));
+    const flags = above.map((dir) => `--terraform ${shellWord(displayPath(dir))}`);
     return {
       reason: `${displayPath(caller)} ${isRoot ? "calls this" : "also calls its"} module, and would break`,
-      fix: `migrate its callers too: run init --write ${flags.join(" ")}`,
+      fix: flags.length > 0 ? `migrate its callers too: run init --write ${flags.join(" ")}` : undefined,
     };
-  }
-
-  /** The folders outside the migration that reach `dir`, and that nothing calls. */
-  #rootsAbove(dir: string): string[] {
-    const above = new Set([dir]);
-    for (const folder of above) for (const path of this.#outsideCallers.get(folder) ?? []) above.add(dirname(path));
-    return [...above].filter((folder) => !this.#outsideCallers.has(folder));
-  }
-
-  #addCalls(path: string): void {
-    const isRead = this.#modules.get(dirname(path))?.files.some((file) => file.path === path);
-    if (isRead) return;
-    const calls = /^(?![ \t]*(?:#|\/\/)).*?\bsource"?\s*[=:]\s*"(\.\.?(?:\/[^"]*)?)"/gm;
-    const targets = path.endsWith(".hcl")
-      ? [localSourceOf(dirname(path)) ?? []].flat()
-      : [...readFileSync(path, "utf8").matchAll(calls)].map(([, source = ""]) => resolve(dirname(path), source));
-    for (const target of targets.filter(isFolder).map((folder) => realpathSync.native(folder))) {
-      if (target !== dirname(path))
-        this.#outsideCallers.set(target, [...(this.#outsideCallers.get(target) ?? []), path]);
-    }
   }
 }

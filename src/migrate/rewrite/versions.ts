@@ -6,6 +6,7 @@ import type { Module } from "../read/modules.ts";
 
 const HAS_CODE_SHA256 = [6, 27, 0];
 const HAS_REMOVED_BLOCKS = [1, 7, 0];
+const FOLLOWS_CD = [7, 20, 0];
 const LOCKED_VERSION = /^provider\s+"[^"]*\/hashicorp\/aws"\s*\{[^}]*?\bversion\s*=\s*"([^"]*)"/gm;
 /** In `required_providers`, in its older and its JSON form too, and in a provider's block. */
 const CONSTRAINT =
@@ -24,6 +25,11 @@ export function mayHaveNewProvider(lockDir: string, root: Module): boolean {
 export function mayHaveRemovedBlocks(root: Module): boolean {
   const constraints = textsOf(root).flatMap((text) => [...text.matchAll(/\brequired_version"?\s*[=:]\s*"([^"]*)"/g)]);
   return allAllow(constraints, HAS_REMOVED_BLOCKS);
+}
+
+/** Whether a call of the community module may get a version whose `:zip` follows a `cd`. */
+export function mayFollowCd(constraint: string): boolean {
+  return constraint.split(",").every((one) => allowsFirstOrLater(one, FOLLOWS_CD));
 }
 
 function allAllow(constraints: readonly RegExpMatchArray[], first: readonly number[]): boolean {

@@ -8,6 +8,11 @@ import type { Edits } from "./edits.ts";
 export const VARIABLE = "lambda_artifacts";
 const ARTIFACTS = `var.${VARIABLE}`;
 
+export interface Choice {
+  expression: string;
+  value: string;
+}
+
 /** One instance of a block, and the package that it must get. */
 export interface Want {
   scope: ModuleInstance;
@@ -16,6 +21,8 @@ export interface Want {
   producer: Instance;
   /** Whether a root variable can add instances beside it. */
   mayGainKeys?: boolean;
+  /** Where stacks share a root module and differ in this code: the variable that tells them apart, and its value. */
+  choice?: Choice | undefined;
 }
 
 /** What a child module reads from its own `var.lambda_artifacts`. */
@@ -43,11 +50,16 @@ export class Wiring {
     const needs = this.#needsOf(consumer.module);
     const key = consumer.attributes.has("count") ? "count.index" : "each.key";
     const [first] = wants as [Want];
+    if (first.choice && consumer.module.calls.length === 0 && wants.some(({ name }) => name !== first.name)) {
+      const rows = wants.map((want) => ({ ...want, key: want.choice?.value }));
+      needs.byName = true;
+      return `${ARTIFACTS}[${this.#table(consumer, rows, label)}[${first.choice.expression}]]`;
+    }
     // A constant would be right for today's keys, but would give the same code to a key that is added later.
     const followsKey = ({ producer, key }: Want): boolean =>
       typeof key === "string" && decidersOf(producer).some((one) => one.key === key);
     const varies = wants.some((want) =>
-      wants.some(({ scope, name }) => name !== want.name && isBeside(scope, want.scope)),
+      wants.some(({ scope, name, key }) => name !== want.name && key !== want.key && isBeside(scope, want.scope)),
     );
     const isKeyed = varies || (wants.every((want) => want.key === first.key || want.mayGainKeys) && followsKey(first));
 
@@ -89,15 +101,19 @@ export class Wiring {
   }
 
   #pass(call: Block, instances: readonly Instance[], { byName, slots }: Needs): void {
-    const entries = [...slots].flatMap(([slot, wants]) => {
+    const all = [...slots].flatMap(([slot, wants]) => {
       const own = instances.map(({ child }) => wants.find(({ scope }) => scope === child));
       // An instance that lacks a slot of its siblings never reads it, so it is given a sibling's artifact.
       const filler = own.find(Boolean);
       if (filler === undefined) return [];
       const callWants = instances.map(({ scope, key }, index) => ({ ...(own[index] ?? filler), scope, key }));
       const label = slots.size > 1 ? `${call.name}_${slot.replace(/[^\w-]/g, "_")}` : call.name;
-      return [{ key: hclKey(slot), value: this.artifactFor(call, callWants, label) }];
+      return [{ slot, key: hclKey(slot), value: this.artifactFor(call, callWants, label) }];
     });
+    // A slot that has its package's name needs no entry where the whole variable is passed.
+    const renamed = all.filter(({ slot, value }) => value !== `${ARTIFACTS}[${hclLiteral(slot)}]`);
+    const isWhole = byName || (all.length > 0 && renamed.length === 0);
+    const entries = isWhole ? renamed : all;
     const width = Math.max(...entries.map(({ key }) => key.length));
     const rows = entries.map(({ key, value }) => `${key.padEnd(width)} = ${value}`);
     const filled = rows.length > 1 ? `{\n${rows.map((row) => `  ${row}\n`).join("")}}` : rows[0] && `{ ${rows[0]} }`;
@@ -105,7 +121,7 @@ export class Wiring {
     const earlier = call.attributes.get(VARIABLE)?.value.text;
     const passesAll = /(^|\()var\.lambda_artifacts(,|$)/.test(earlier ?? "");
     if (byName) this.#needsOf(call.module).byName = true;
-    const parts = [byName && !passesAll && ARTIFACTS, earlier, filled].filter(Boolean);
+    const parts = [isWhole && !passesAll && ARTIFACTS, earlier, filled].filter(Boolean);
     const value = parts.length > 1 ? `merge(${parts.join(", ")})` : parts[0] || "{}";
     // Below the module's own arguments; meta-arguments stay last.
     const anchor = [...call.attributes.values()].findLast(({ name }) => !/^(depends_on|providers)$/.test(name));

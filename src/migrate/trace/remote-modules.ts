@@ -22,6 +22,9 @@ import { ARTIFACT_FIELDS } from "./wired.ts";
 const FIELDS = [...ARTIFACT_FIELDS, "image_uri"];
 const NAMES_CODE =
   /filename|(^|_)(source|code|src|zip|package|archive|dist)(_|$)(?!.*(arn|type|mapping|hash))|^(lambda|function)_(path|dir)/;
+/** Unlike `source_security_group_id`, or `event_source`. */
+const SURELY_CODE =
+  /filename$|(^|_)(source|code|src|zip|package|archive|dist|lambda|function)_(path|dir|directory|folder|file|zip|code)s?$/;
 const NAMES_STORED_CODE = /s3_key|image_uri/;
 
 /** Undefined for a call that makes no function, as far as its arguments and its fetched files tell. */
@@ -38,9 +41,9 @@ export async function readRemoteCall(call: Instance): Promise<{ fetched: Module[
   // A fetched module may still make one through a remote module of its own.
   if (fetched?.every(({ blocks }) => blocks.every(({ type, callee }) => type !== "module" || callee))) return undefined;
   const names = [...block.attributes.keys()].filter((name) => name !== "source");
-  const hasCode = names.some(
-    (name) => NAMES_CODE.test(name) || NAMES_STORED_CODE.test(name) || /runtimes?$/.test(name),
-  );
+  const hasCode =
+    localPathGivenTo(call) !== undefined ||
+    names.some((name) => SURELY_CODE.test(name) || NAMES_STORED_CODE.test(name) || /runtimes?$/.test(name));
   const isNamedSo = /lambda/i.test(sourceOf(block) + block.name) && (hasCode || archivesGivenTo(call).length > 0);
   return isNamedSo || names.some((name) => /(^|_)handler$/.test(name)) ? { fetched } : undefined;
 }

@@ -6,7 +6,7 @@ import { defaultOf, variableValue } from "../../terraform/hcl/evaluate/variables
 import { hclLiteral } from "../../terraform/hcl/syntax/nodes.ts";
 import { draftPackage } from "../packages/draft.ts";
 import { Obstacle } from "../packages/recipe.ts";
-import { findGenerators } from "../read/generators.ts";
+import { findGenerators, onlyRunsScripts } from "../read/generators.ts";
 import type { Instance, ModuleInstance } from "../read/instance.ts";
 import { isConsumer } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";
@@ -20,6 +20,8 @@ export interface Input {
   expression: string;
   value: Value;
   mayBeSecret: boolean;
+  /** Of a variable that has only its default: something else that it decides, as one that names the environment does. */
+  alsoDecides: string | undefined;
 }
 
 export interface Dependence {
@@ -39,6 +41,8 @@ type Outcomes = Map<
 type Path = readonly (string | number)[];
 
 const MAX_GUESSES = 8;
+const OF_THE_CODE =
+  /^(filename|s3_\w+|source_\w+|code_sha256|handler|(compatible_)?(runtimes?|architectures)|local_existing_package|description|depends_on|for_each)$/;
 
 const SECRET_NAME = /secret|token|passw|key/i;
 /** A default is in the repository already. A value from a tfvars file is copied only under such a name. */
@@ -91,12 +95,33 @@ export function findDependences(root: ModuleInstance, uses: readonly Use[]): Map
       for (const use of typeof value === "object" ? lost : []) (result.get(use) as Dependence).mayGainKeys = true;
       const own = [...new Set([...changed, ...guessed])].filter((use) => !explained.includes(use));
       const expression = `var.${name}${path.map(stepOf).join("")}`;
-      for (const use of own) result.get(use)?.inputs.push({ variable, expression, value, mayBeSecret });
+      const mayBeSet = own.length > 0 && path.length === 0 && typeof value === "string" && !root.isSetByFile(name);
+      const alsoDecides = mayBeSet ? otherEffectOf(name, root, uses) : undefined;
+      for (const use of own) result.get(use)?.inputs.push({ variable, expression, value, mayBeSecret, alsoDecides });
       return [...own, ...explained];
     };
     visit([], plain(whole), known);
   }
   return result;
+}
+
+/** The first argument of a resource that changes with a variable, and has nothing to do with the code. */
+function otherEffectOf(name: string, root: ModuleInstance, uses: readonly Use[]): string | undefined {
+  const packaging = new Set(uses.flatMap(({ producer, between }) => [producer, ...between]).map(({ block }) => block));
+  const symbol = `<any var.${name}>`;
+  const blurred = root.withVariables((own, value) =>
+    own === name ? new Unknown("it may be anything", symbol) : value,
+  );
+  for (const instance of blurred.allInstances()) {
+    const { block, child, address } = instance;
+    const isDeployed = (block.type === "resource" || (block.type === "module" && !child)) && !onlyRunsScripts(instance);
+    if (!isDeployed || (packaging.has(block) && !isConsumer(instance))) continue;
+    const argument = [...block.attributes.keys()].find(
+      (one) => !OF_THE_CODE.test(one) && symbolOf(instance.argument(one) ?? null).includes(symbol),
+    );
+    if (argument) return `the ${argument} of ${address}`;
+  }
+  return undefined;
 }
 
 function outcomesIn(root: ModuleInstance): Outcomes {

@@ -1,5 +1,6 @@
 // Tells which packages a block already reads from `var.lambda_artifacts`.
 
+import { isInvalid } from "../../terraform/hcl/evaluate/unknowns.ts";
 import { plain, symbolOf, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import type { Instance } from "../read/instance.ts";
 
@@ -14,6 +15,8 @@ export function markedArtifacts(names: readonly string[]): Value {
 }
 
 export function packagesIn(value: Value): string[] {
+  // A failed look-up has the whole variable in its symbol.
+  if ([value].flat().some((one) => isInvalid(plain(one)))) return [];
   return [
     ...new Set([...symbolOf(value).matchAll(new RegExp(`${MARK}([\\w-]+)`, "g"))].map(([, name]) => name as string)),
   ];
@@ -22,11 +25,21 @@ export function packagesIn(value: Value): string[] {
 /** Also true for a package that the config lacks, whose name then cannot be told. */
 export function namesVariable(instance: Instance, argument: string): boolean {
   const text = instance.block.attributes.get(argument)?.value.text ?? "";
-  return `${text} ${symbolOf(instance.argument(argument) ?? null)}`.includes("var.lambda_artifacts");
+  const symbol = symbolOf(instance.argument(argument) ?? null);
+  return `${text} ${symbol}`.includes("var.lambda_artifacts") || symbol.includes(MARK);
 }
 
 /** Whether a function takes both its code and its hash from one entry of `var.lambda_artifacts`. */
 export function isWired(consumer: Instance): boolean {
   const [hash, ...code] = ["source_code_hash", "filename", "s3_key"].map((name) => plain(consumer.given(name) ?? null));
   return typeof hash === "string" && hash.startsWith(MARK) && code.includes(hash);
+}
+
+/** Whether a function that is deployed reads an entry which `var.lambda_artifacts`, or a table of its names, lacks. */
+export function lacksPackage(consumer: Instance): boolean {
+  const isLive = ({ isOff, scope: { call } }: Instance): boolean => !isOff && (call === undefined || isLive(call));
+  const values = [...consumer.block.attributes.keys()]
+    .filter((name) => /^(filename|s3_key|image_uri|local_existing_package)$/.test(name))
+    .map((name) => plain(consumer.argument(name) ?? null));
+  return isLive(consumer) && values.some(isInvalid);
 }

@@ -17,7 +17,7 @@ import {
 import { readPackages } from "../../workspace/packages.ts";
 import { expandPatterns } from "../../workspace/patterns.ts";
 import { expandVariables } from "../../workspace/variables.ts";
-import { addKey, EXAMPLE_PACKAGE, STARTER_CONFIG } from "./config-text.ts";
+import { addKey, appendItem, EXAMPLE_PACKAGE, STARTER_CONFIG } from "./config-text.ts";
 import type { FileChange } from "./file-changes.ts";
 
 /** The config, found or new, while init adds to it. No value that it had is ever changed. */
@@ -47,6 +47,10 @@ export class ConfigDraft {
 
   add(path: readonly string[], value: unknown): void {
     this.#text = addKey(this.#text, path, value);
+  }
+
+  append(path: readonly string[], item: string): void {
+    this.#text = appendItem(this.#text, path, item);
   }
 
   /** Sets the store of `stack`, or the top-level one. */

@@ -1,4 +1,4 @@
-import { isMap, isScalar, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
+import { isMap, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
 
 const STYLE = { lineWidth: 0, aliasDuplicateObjects: false } as const;
 
@@ -16,6 +16,20 @@ export const EXAMPLE_PACKAGE = `#  api:
 export function addKey(source: string, path: readonly string[], value: unknown): string {
   const lineEnd = source.includes("\r\n") ? "\r\n" : "\n";
   return addToText(source.replaceAll("\r\n", "\n"), path, value).replaceAll("\n", lineEnd);
+}
+
+/** Adds a name to a list that the config has. The rest of the text stays as it is. */
+export function appendItem(text: string, path: readonly string[], item: string): string {
+  const list = parseDocument(text).getIn(path, true);
+  // An alias shares its list with other stacks.
+  if (!isSeq(list)) return text;
+  const word = /^\s*\{\s*"/.test(text) ? JSON.stringify(item) : stringify(item).trim();
+  const [start, end] = (list.items.at(-1) as Node | undefined)?.range ?? [];
+  const splice = (at: number, added: string): string => text.slice(0, at) + added + text.slice(at);
+  if (start === undefined || end === undefined) return splice((list.range?.[0] ?? 0) + 1, word);
+  if (list.flow) return splice(end, `, ${word}`);
+  const dash = text.slice(text.lastIndexOf("\n", start) + 1, start);
+  return splice(end + text.slice(end).search(/\r?\n|$/), `${text.includes("\r\n") ? "\r\n" : "\n"}${dash}${word}`);
 }
 
 function addToText(text: string, path: readonly string[], value: unknown): string {

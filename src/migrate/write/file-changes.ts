@@ -19,8 +19,8 @@ export interface FileChange {
   encoding?: "latin1";
 }
 
-/** Git is the undo of `--write`, so it must hold each file as it is now. */
-export async function refuseUncommitted(changes: readonly FileChange[], host: Host): Promise<void> {
+/** Git is the undo of `--write`, so it must hold each file as it is now. These are the files that it does not. */
+export async function withoutUndo(changes: readonly FileChange[]): Promise<{ dirty: string[]; unprotected: string[] }> {
   const dirty: string[] = [];
   const unprotected: string[] = [];
   for (const { path } of changes.filter(({ needsWrite, before }) => needsWrite && before !== undefined)) {
@@ -28,6 +28,11 @@ export async function refuseUncommitted(changes: readonly FileChange[], host: Ho
     if (repository === undefined) unprotected.push(displayPath(path));
     else if ((await statusOf(repository, path)) !== "") dirty.push(displayPath(path));
   }
+  return { dirty, unprotected };
+}
+
+export async function refuseUncommitted(changes: readonly FileChange[], host: Host): Promise<void> {
+  const { dirty, unprotected } = await withoutUndo(changes);
   if (dirty.length > 0) {
     throw new ShipError({
       code: "uncommitted-changes",

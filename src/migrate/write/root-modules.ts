@@ -1,42 +1,57 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { ShipError } from "../../system/errors.ts";
-import { displayPath, fromWorkingFolder, relativePath } from "../../system/files/paths.ts";
+import { join } from "node:path";
+import { fromWorkingFolder, relativePath } from "../../system/files/paths.ts";
 import { isTerragruntUnit } from "../../system/files/terragrunt-unit.ts";
-import { listSome, shellWord } from "../../system/text.ts";
-import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
-import { localSourceOf } from "../../terraform/terragrunt.ts";
+import { terraformFilesIn } from "../../terraform/files.ts";
 import type { ConfigFile } from "../../workspace/config-file.ts";
 import { StackSettings } from "../../workspace/stack-settings.ts";
 import type { Note } from "../notes.ts";
-import { freeName } from "../packages/naming.ts";
+import { discoverRoots, rootsSharing } from "../read/discovery.ts";
+import type { Layout } from "../read/layout.ts";
 import type { RootModule } from "../read/roots.ts";
+import { readUnit } from "../read/terragrunt.ts";
 import { type ConfigDraft, realFolder } from "./config-draft.ts";
+import { stackNames } from "./stacks.ts";
 import { VARIABLE_FILE } from "./starter-files.ts";
 
-/** Adds the folders that `--terraform` names to the config, and returns every root module that the config then has. */
-export function settleRootModules(draft: ConfigDraft, typed: readonly string[]): RootModule[] {
+/**
+ * Adds to the config the folders that `--terraform` names, or else those that `layout` shows.
+ * Returns every root module that the config then has.
+ */
+export async function settleRootModules(
+  draft: ConfigDraft,
+  typed: readonly string[],
+  layout: Layout,
+): Promise<RootModule[]> {
   const named = new Set(typed.map((path) => realFolder(fromWorkingFolder(path.replaceAll("\\", "/")), "--terraform")));
-  const known = rootModulesOf(draft, named.size > 0);
-  const fresh = [...named].filter((dir) => !known.some((root) => root.dir === dir));
-  for (const dir of fresh) {
-    const path = relativePath(draft.root, dir);
-    if (known.length === 0 && fresh.length === 1) {
-      if (path !== ".") draft.add(["terraform", "dir"], path);
-      continue;
-    }
-    const { stacks = {} } = draft.parse().config;
-    const wanted =
-      basename(dir)
-        .replace(/[^\w-]+/g, "-")
-        .replace(/^[_-]+/, "") || "stack";
-    draft.add(["stacks", freeName(wanted, (name) => Object.hasOwn(stacks, name))], { terraform: { dir: path } });
-  }
+  const known = rootModulesOf(draft, named.size > 0).map(({ dir }) => dir);
+  const wanted = named.size > 0 ? [...named] : foundRoots(layout, draft.root, known);
+  const fresh = wanted.filter((dir) => !known.includes(dir));
+  addRoots(draft, fresh, known);
   const roots = rootModulesOf(draft, false);
-  if (roots.length === 0 && named.size === 0 && draft.isNew) refuseWrongFolder(draft.root);
-  const all = roots.length > 0 ? roots : [{ dir: draft.root, varFiles: [] }];
-  if (draft.isNew && all.every(({ dir }) => isTerragruntUnit(dir))) draft.add(["terraform", "binary"], "terragrunt");
-  return all.map((root) => throughTerragrunt({ ...root, isNamed: named.has(root.dir) }));
+  const all = roots.length > 0 ? roots : fresh.map((dir) => ({ dir, varFiles: [], stack: null }));
+  if (draft.isNew && all.length > 0 && all.every(({ dir }) => isTerragruntUnit(dir)))
+    draft.add(["terraform", "binary"], "terragrunt");
+  return Promise.all(
+    all.map((root) => throughTerragrunt({ ...root, isNamed: named.has(root.dir), isNew: fresh.includes(root.dir) })),
+  );
+}
+
+/** Once a config has root modules, it gains only those without which they cannot be migrated. */
+function foundRoots(layout: Layout, workspace: string, known: readonly string[]): string[] {
+  if (known.length === 0) return discoverRoots(layout, workspace);
+  return rootsSharing(layout, workspace, known).filter((dir) => !layout.folders.get(dir)?.isAdopted);
+}
+
+function addRoots(draft: ConfigDraft, fresh: readonly string[], known: readonly string[]): void {
+  const pathOf = (dir: string): string => relativePath(draft.root, dir);
+  const isAlone = known.length === 0 && fresh.length === 1;
+  // As a stack, the workspace would share its root module with the top level, and need a -var-file.
+  const main = known.length === 0 ? fresh.find((dir) => isAlone || dir === draft.root) : undefined;
+  if (main !== undefined && !(isAlone && main === draft.root)) draft.add(["terraform", "dir"], pathOf(main));
+  const paths = fresh.filter((dir) => dir !== main).map(pathOf);
+  const names = stackNames(paths, known.map(pathOf), Object.keys(draft.parse().config.stacks ?? {}));
+  for (const [index, name] of names.entries()) draft.add(["stacks", name], { terraform: { dir: paths[index] } });
 }
 
 /** Terragrunt runs Terraform in a copy, so the local store's files can be named only by their absolute paths. */
@@ -51,9 +66,9 @@ export function unitsWithoutBucket(roots: readonly RootModule[], { config }: Con
 }
 
 /** What Terraform runs for a Terragrunt unit is the unit's source. */
-function throughTerragrunt(root: RootModule): RootModule {
-  const source = localSourceOf(root.dir);
-  return source === undefined ? root : { ...root, dir: source, unit: root.dir };
+async function throughTerragrunt(root: RootModule): Promise<RootModule> {
+  const { localSource } = await readUnit(root.dir);
+  return localSource === undefined ? root : { ...root, dir: localSource, unit: root.dir };
 }
 
 /** With `areOthersNamed`, the workspace itself counts only if lambda-ship already serves it. */
@@ -61,7 +76,7 @@ function rootModulesOf(draft: ConfigDraft, areOthersNamed: boolean): RootModule[
   const file = draft.parse();
   const read = (stack: string | null): RootModule => {
     const terraform = new StackSettings(file, stack).terraform();
-    return { dir: realFolder(terraform.dir(), "terraform.dir"), varFiles: terraform.varFiles() };
+    return { dir: realFolder(terraform.dir(), "terraform.dir"), varFiles: terraform.varFiles(), stack };
   };
   const ofStacks = Object.keys(file.config.stacks ?? {}).map(read);
   // By default the workspace is the root module, but it may hold no Terraform, or only a module for others to call.
@@ -72,24 +87,4 @@ function rootModulesOf(draft: ConfigDraft, areOthersNamed: boolean): RootModule[
   if (file.config.terraform?.dir === undefined && !isInUse) return ofStacks;
   const own = read(null);
   return ofStacks.some(({ dir }) => dir === own.dir) ? ofStacks : [own, ...ofStacks];
-}
-
-/** The folders below the workspace that have a file in which `pattern` is found. */
-export function foldersWith(pattern: RegExp, workspace: string): string[] {
-  const files = findTerraformFiles(workspace).filter((path) => pattern.test(readFileSync(path, "utf8")));
-  return [...new Set(files.map((path) => displayPath(dirname(path))))];
-}
-
-function refuseWrongFolder(workspace: string): void {
-  if (terraformFilesIn(workspace).length > 0 || isTerragruntUnit(workspace)) return;
-  const folders = foldersWith(
-    /^\s*(provider\s+"aws"|backend\s+"|(data|resource)\s+"(archive_file|aws_lambda_function)")/m,
-    workspace,
-  );
-  if (folders[0] === undefined) return;
-  throw new ShipError({
-    code: "root-module-missing",
-    message: `there are no Terraform files in this folder, but there are in ${listSome(folders, 5)}`,
-    fix: `name the root module: lambda-ship init --terraform ${shellWord(folders[0])}`,
-  });
 }

@@ -98,7 +98,6 @@ export const ERRORS = {
 } as const;
 
 export const WARNINGS = {
-  "archives-unreached": "There are archives in modules that this root module does not call.",
   "artifact-overwritten": "Something else overwrote or deleted a zip's key.",
   "artifact-uploaded-again":
     "A zip's object version was deleted, so Terraform will update the function with the same code.",

@@ -16,7 +16,7 @@ import {
   notEvaluated,
 } from "./convert.ts";
 import { select } from "./members.ts";
-import { asciiOnly, format, jsondecode, replace, yamldecode } from "./text-functions.ts";
+import { asciiOnly, format, jsondecode, regex, regexall, replace, yamldecode } from "./text-functions.ts";
 import { unify } from "./unify.ts";
 import { isAwaited, isInvalid, oneOf } from "./unknowns.ts";
 import {
@@ -82,6 +82,8 @@ export const BUILTINS = {
   lower: onText((text) => asciiOnly(text).toLowerCase()),
   merge: (...maps) => new Map(maps.flatMap((map) => (plain(map) === null ? [] : [...asMap(map)]))),
   one: (list) => (asList(list).length > 1 ? new Invalid("one() is given several items") : (asList(list)[0] ?? null)),
+  regex: onText(regex),
+  regexall: onText(regexall),
   replace: onText(replace),
   setsubtract,
   setunion: (...sets) => toSet(unify(sets.flatMap((set) => unify(asList(set))))),

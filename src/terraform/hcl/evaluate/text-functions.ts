@@ -31,25 +31,41 @@ export function format(pattern: string, args: readonly Value[]): string {
 const COMMON_SYNTAX =
   /^(?:\\[^\w]|\\[dDwWsSn]|\[\^?(?:\\[^\w]|\\[dwsn]|[^[\]\\])+\]|\(\?:|\((?!\?)|\{\d+(,\d*)?\}|[^\\[\]({}])*$/;
 
+function matchesOf(source: string, text: string): RegExpExecArray[] {
+  // They also differ in what a repeated group captures.
+  if (!COMMON_SYNTAX.test(asciiOnly(source)) || /\)[*+{]/.test(source)) throw notEvaluated("this regular expression");
+  const all = [...asciiOnly(text).matchAll(new RegExp(source, "g"))];
+  const ends = all.filter(([whole]) => whole !== "").map((match) => match.index + match[0].length);
+  // Go skips an empty match right after another match.
+  return all.filter((match) => match[0] !== "" || !ends.includes(match.index));
+}
+
+export function regexall(source: string, text: string): Value[] {
+  return matchesOf(source, text).map(([whole, ...groups]) =>
+    groups.length === 0 ? whole : groups.map((group) => group ?? null),
+  );
+}
+
+export function regex(source: string, text: string): Value {
+  const [first] = regexall(source, text);
+  if (first === undefined) throw invalid("regex() finds no match");
+  return first;
+}
+
 export function replace(text: string, wanted: string, replacement: string): string {
   if (wanted === "") return ["", ...text, ""].join(replacement);
   if (!/^\/.*\/$/s.test(wanted)) return text.split(wanted).join(replacement);
-  const source = asciiOnly(wanted.slice(1, -1));
-  // They also differ in what a repeated group captures.
-  if (!COMMON_SYNTAX.test(source) || /\)[*+{]/.test(source)) throw notEvaluated("this regular expression");
   let result = "";
-  let end = -1;
-  for (const match of asciiOnly(text).matchAll(new RegExp(source, "g"))) {
-    // Go skips an empty match right after another match.
-    if (match[0] === "" && match.index === end) continue;
+  let end = 0;
+  for (const match of matchesOf(wanted.slice(1, -1), text)) {
     const expanded = replacement.replace(/\$(?:(\$)|\{(\w+)\}|(\w+))/g, (_, dollar, braced, bare) => {
       const group: string = braced ?? bare;
       return dollar ?? (/^(0|[1-9]\d*)$/.test(group) ? (match[Number(group)] ?? "") : "");
     });
-    result += text.slice(Math.max(end, 0), match.index) + expanded;
+    result += text.slice(end, match.index) + expanded;
     end = match.index + match[0].length;
   }
-  return result + text.slice(Math.max(end, 0));
+  return result + text.slice(end);
 }
 
 export function jsondecode(text: string): Value {

@@ -1,4 +1,4 @@
-import { childOf, childrenOf, expressionsOf, STEPS } from "./nodes.ts";
+import { childOf, childrenOf, expressionsOf, isResourcePrefix, STEPS } from "./nodes.ts";
 import type { HclNode } from "./parse.ts";
 import { type TemplateToken, templateTokens } from "./template.ts";
 
@@ -88,6 +88,8 @@ function readOperation({ children }: HclNode): Expression {
 /** The grammar lays a term, its parentheses and its `.name`, `[key]` and `[*]` steps side by side. */
 function readTerm(nodes: readonly HclNode[]): Expression {
   const [head, ...steps] = nodes.filter(({ isNamed, type }) => isNamed && type !== "comment");
+  if (head && steps[0] && isResourcePrefix(head))
+    return steps.slice(1).reduce(addStep, { kind: "variable", name: steps[0].text.slice(1).trim() });
   return steps.reduce(addStep, readExpression(head as HclNode));
 }
 

@@ -40,8 +40,20 @@ export function referencesIn(parent: HclNode): Reference[] {
       reference.hasSplat ||= step.type === "splat";
       reference.end = step.endIndex;
     }
+    if (isResourcePrefix(node)) reference.names.shift();
     return reference;
   });
+}
+
+/** `resource.aws_s3_object.code` is the long form of `aws_s3_object.code`, unless a loop has a variable of that name. */
+export function isResourcePrefix(node: HclNode): boolean {
+  if (node.type !== "variable_expr" || node.text !== "resource" || node.nextSibling?.type !== "get_attr") return false;
+  for (let outer = node.parent; outer; outer = outer.parent) {
+    const loop = childOf(outer, "for_intro") ?? childOf(outer, "template_for_start");
+    const isIterator = outer.type === "block" && /^dynamic\s+"resource"/.test(outer.text);
+    if (isIterator || childrenOf(loop, "identifier").some(({ text }) => text === "resource")) return false;
+  }
+  return true;
 }
 
 /** The address of what a reference names: `var.x`, `local.x`, `module.x`, `aws_s3_object.x`, `data.archive_file.x`. */
