@@ -6,11 +6,18 @@ import { type ClientConfig, connectToAws } from "./client-config.ts";
 export class AwsClients<Client> {
   readonly #accesses: readonly AwsAccess[];
   readonly #create: (config: ClientConfig) => Client;
-  readonly #clients = new Map<string, Promise<Client>>();
+  #clients = new Map<string, Promise<Client>>();
 
   constructor(accesses: readonly AwsAccess[], create: (config: ClientConfig) => Client) {
     this.#accesses = accesses;
     this.#create = create;
+  }
+
+  /** The same clients, without the other credentials to fall back on. */
+  onlyFirst(): AwsClients<Client> {
+    const first = new AwsClients(this.#accesses.slice(0, 1), this.#create);
+    first.#clients = this.#clients;
+    return first;
   }
 
   /** `work` must turn the SDK's failures into ShipErrors, as `callAws` does. */

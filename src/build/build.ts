@@ -67,7 +67,8 @@ export async function build(
   const artifacts = new Map([...kept, ...[...built].map(([name, { artifact }]) => [name, artifact] as const)]);
   await requireRoomForLayers(artifacts, workspace, store);
   const chosen = new Map([...artifacts].filter(([name]) => built.has(name)));
-  if (dev === undefined && !options.isPlanned) await requireDeclaredFit(workspace, store, chosen);
+  if (dev === undefined && !options.isPlanned && workspace.usesTerraform)
+    await requireDeclaredFit(workspace, store, chosen);
   await cancelMarks(store, marked, artifacts, host);
   const fresh = [...built.values()].map(({ name, artifact: { digest }, status }) => ({
     name,

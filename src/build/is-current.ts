@@ -1,4 +1,4 @@
-import { findBaseline } from "../releases/compare/baseline.ts";
+import { findBaseline, isBinding } from "../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../releases/compare/package-report.ts";
 import { openStore } from "../store/open.ts";
@@ -24,6 +24,6 @@ export async function checkBuild(workspace: Workspace, options: BuildOptions, ho
       })),
   );
   const packages = withRemoved([...reports.values()], baseline, workspace.packages);
-  const isCurrent = baseline?.source === "tfvars" && packages.every(({ status }) => status === "unchanged");
+  const isCurrent = isBinding(baseline, workspace) && packages.every(({ status }) => status === "unchanged");
   return { baseline, packages, release: undefined, tfvars: isCurrent ? "current" : "stale" };
 }

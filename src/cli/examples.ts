@@ -20,6 +20,11 @@ export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "lambda-ship check --ignore local-package:module.legacy -- -var env=dev",
   ],
   up: ["lambda-ship up", "lambda-ship up --stack prod --yes -- -var replicas=3"],
+  deploy: [
+    "lambda-ship deploy --stack staging",
+    "lambda-ship deploy api --yes",
+    "lambda-ship deploy --stack prod --release 3f2a91",
+  ],
   shift: ["terraform apply tfplan && lambda-ship shift", "lambda-ship shift --abort"],
   verify: ["terraform apply && lambda-ship verify", "lambda-ship pull && lambda-ship verify"],
   status: ["lambda-ship status", "lambda-ship status --stack 'prod-*'"],

@@ -12,13 +12,12 @@ export function onlyOption(description: string): Option {
 }
 
 export function withRuleOptions(command: Command): Command {
-  return command
-    .option("--strict", "treat warnings as errors")
-    .option(
-      "--ignore <rule[:address]>",
-      "leave out a rule's findings, or those at an address; repeatable",
-      parseIgnore,
-    );
+  return command.option("--strict", "treat warnings as errors").addOption(ignoreOption());
+}
+
+export function ignoreOption(): Option {
+  const description = "leave out a rule's findings, or those at an address; repeatable";
+  return new Option("--ignore <rule[:address]>", description).argParser(parseIgnore);
 }
 
 export function allowOldCodeOption(): Option {

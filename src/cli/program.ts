@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { addAllow } from "./commands/allow.ts";
 import { addBuild } from "./commands/build.ts";
 import { addCheck } from "./commands/check.ts";
+import { addDeploy } from "./commands/deploy.ts";
 import { addDev } from "./commands/dev.ts";
 import { addGc } from "./commands/gc.ts";
 import { addInit } from "./commands/init.ts";
@@ -32,6 +33,7 @@ const COMMANDS = new Map([
   ["logs", addLogs],
   ["check", addCheck],
   ["up", addUp],
+  ["deploy", addDeploy],
   ["shift", addShift],
   ["verify", addVerify],
   ["status", addStatus],

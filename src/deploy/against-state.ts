@@ -1,20 +1,18 @@
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
 import { compareWithStored, type PackageReport } from "../releases/compare/package-report.ts";
+import { FOREIGN } from "../releases/running/configured.ts";
 import { readManifest } from "../store/records/manifests.ts";
 import type { Store } from "../store/store.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
-import { findPackageUses } from "../terraform/package-use.ts";
 import type { DeployResult } from "./deploy.ts";
 
 /** Measures the packages against what the functions had. tfvars may be ahead of that, as after an `up` that stopped. */
 export async function againstState(
   built: TfvarsOutcome,
-  { before, verification }: DeployResult,
+  { before: uses, verification }: Pick<DeployResult, "before" | "verification">,
   store: Store,
 ): Promise<TfvarsOutcome> {
-  if (before === undefined) return built;
-  const artifacts = new Map(built.packages.flatMap(({ name, artifact }) => (artifact ? [[name, artifact]] : [])));
-  const uses = findPackageUses(before, artifacts);
+  if (uses === undefined) return built;
   const packages = await mapConcurrently(built.packages, store.concurrency, async (report): Promise<PackageReport> => {
     const { name, digest } = report;
     if (digest === undefined) return report;
@@ -26,6 +24,7 @@ export async function againstState(
       return { ...uncompared, status: isCreated ? "created" : "unchanged" };
     }
     if (previous === undefined) return { ...uncompared, status: "unchanged" };
+    if (previous === FOREIGN) return { ...uncompared, status: "updated" };
     if (previous === built.baseline?.packages.get(name)?.digest || report.artifact?.kind === "image")
       return { ...report, status: "updated" };
     const { previousSize, changes } = await compareWithStored(

@@ -1,4 +1,5 @@
 import { clearDirectUpdates } from "../build/guard/direct-update.ts";
+import type { Goal } from "../releases/goal.ts";
 import { type AttemptStart, beginAttempt, type OpenAttempt } from "../releases/log/attempt.ts";
 import type { LoggedFlags } from "../releases/log/signature.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
@@ -7,10 +8,11 @@ import type { Store } from "../store/store.ts";
 import { despiteAbort } from "../system/abort.ts";
 import { codeOf } from "../system/errors.ts";
 import type { Host } from "../system/progress.ts";
+import { findPackageUses, type PackageUse } from "../terraform/package-use.ts";
 import { readPlanArguments, tfvarsArguments } from "../terraform/plan/arguments.ts";
 import { withPlanFile } from "../terraform/plan/plan-files.ts";
 import type { Resource } from "../terraform/resource.ts";
-import type { Tfvars } from "../terraform/tfvars/text.ts";
+import { withoutListing } from "../workspace/functions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Approve } from "./approval.ts";
 import type { MovedAlias } from "./change/aliases.ts";
@@ -19,7 +21,7 @@ import type { RuleOptions } from "./check/review.ts";
 import { describeRepairs, findRepairs, repair, type TakesOver } from "./repair.ts";
 import { Rollout, type RolloutOptions, type Stage } from "./rollout.ts";
 import type { ShiftReport } from "./shift/report.ts";
-import { compareWithLambda, recordIfLive, requireTfvars, type Verification } from "./verify/verify.ts";
+import { type Comparison, compareWithLambda, recordIfLive, type Verification } from "./verify/verify.ts";
 
 /** The flags of every command that applies. */
 export interface DeployOptions extends RuleOptions, LambdaAccess, LoggedFlags {
@@ -40,8 +42,8 @@ export interface DeployResult {
   shift: ShiftReport | undefined;
   /** Undefined if it did not get that far. */
   verification: Verification | undefined;
-  /** The resources as the deployment found them. */
-  before: readonly Resource[] | undefined;
+  /** The functions and layers as the deployment found them. */
+  before: readonly PackageUse[] | undefined;
 }
 
 export interface Convergence
@@ -61,7 +63,7 @@ export function readDeployArguments(workspace: Workspace, { planArguments = [] }
   return [...tfvarsArguments(workspace), ...readPlanArguments(planArguments, ["-destroy", "-refresh-only"])];
 }
 
-/** Makes the stack's tfvars live. An attempt is on record from the first change, and its outcome after the last. */
+/** Makes a goal live. An attempt is on record from the first change, and its outcome after the last. */
 export class Deployment {
   /** What has been done so far. */
   readonly done: Omit<DeployResult, "status"> = {
@@ -70,19 +72,21 @@ export class Deployment {
   };
   /** Called once the deployment is approved: with its first change, or at the end if nothing had to change. */
   onBegin: (() => Promise<void>) | undefined;
+  /** Set by `deploy`, which has found its functions, and reads no state. */
+  found: Comparison["found"];
   readonly #workspace: Workspace;
   readonly #store: Store;
   readonly #flags: DeployOptions;
   readonly #host: Host;
-  readonly #tfvars: Tfvars;
+  readonly #goal: Goal;
   #attempt: OpenAttempt | undefined;
 
-  constructor(workspace: Workspace, store: Store, flags: DeployOptions, host: Host) {
+  constructor(workspace: Workspace, store: Store, goal: Goal, flags: DeployOptions, host: Host) {
     this.#workspace = workspace;
     this.#store = store;
     this.#flags = flags;
     this.#host = host;
-    this.#tfvars = requireTfvars(workspace);
+    this.#goal = goal;
   }
 
   /** Runs the deployment's steps, and records how they ended. */
@@ -105,12 +109,17 @@ export class Deployment {
   }
 
   /** Puts the attempt on record, unless it is. */
-  async begin(start: Pick<AttemptStart, "state" | "withdrawnSettings">): Promise<void> {
+  async begin(start: Pick<AttemptStart, "uses" | "withdrawnSettings">): Promise<void> {
     if (this.#attempt) return;
     await this.onBegin?.();
-    const { artifacts } = this.#tfvars;
+    const { artifacts } = this.#goal;
     const attempt = { ...start, artifacts, flags: this.#flags };
     this.#attempt = await beginAttempt(this.#workspace, this.#store, attempt, this.#host);
+  }
+
+  /** The functions and layers to which Terraform gives our packages. */
+  usesIn(state: readonly Resource[]): PackageUse[] {
+    return findPackageUses(state, withoutListing(this.#workspace, this.#goal.artifacts));
   }
 
   /** Applies, compares with Lambda, and changes what Terraform did not. */
@@ -118,7 +127,7 @@ export class Deployment {
     return withPlanFile(async (planFile) => {
       const rollout = new Rollout({
         ...{ ...convergence, planFile, workspace: this.#workspace, host: this.#host },
-        beforeChange: (state) => this.begin({ state }),
+        beforeChange: (state) => this.begin({ uses: this.usesIn(state) }),
         onOvertaken: async () => {
           await this.#attempt?.end("superseded");
           this.#attempt = undefined;
@@ -128,7 +137,7 @@ export class Deployment {
         return await this.#converge(rollout, convergence);
       } finally {
         Object.assign(this.done, { findings: rollout.findings, stages: rollout.stages });
-        this.done.before ??= rollout.before;
+        this.done.before ??= rollout.before && this.usesIn(rollout.before);
       }
     });
   }
@@ -146,7 +155,7 @@ export class Deployment {
         verification,
         approve,
       },
-      begin: () => this.begin({ state: verification.inspected.map(({ verdict }) => verdict.use.resource) }),
+      begin: () => this.begin({ uses: verification.inspected.map(({ verdict }) => verdict.use) }),
       isOvertaken: async () => (await this.#attempt?.isOvertaken()) ?? false,
     });
     if (shift === undefined) return status;
@@ -162,7 +171,7 @@ export class Deployment {
     const repairs = status === "superseded" ? [] : findRepairs(inspected, takesOver);
     if (repairs.length === 0 || !(await approve(describeRepairs(repairs), "Put the code back?"))) return status;
 
-    await this.begin({ state: inspected.map(({ verdict }) => verdict.use.resource) });
+    await this.begin({ uses: inspected.map(({ verdict }) => verdict.use) });
     const services = { store: this.#store, lambda: connectToLambda(this.#workspace, this.#flags) };
     this.done.moved.push(...(await repair(services, repairs, this.#host)));
     this.done.repaired.push(...repairs.flatMap(({ setsCode, verdict }) => (setsCode ? verdict.address : [])));
@@ -173,7 +182,7 @@ export class Deployment {
   }
 
   async verify(): Promise<DeployStatus> {
-    const options = { ...this.#flags, tfvars: this.#tfvars };
+    const options = { ...this.#flags, goal: this.#goal, found: this.found };
     const verification = await compareWithLambda(this.#workspace, this.#store, options, this.#host);
     this.done.verification = verification;
     if (verification.release !== undefined) return "live";

@@ -1,3 +1,4 @@
+import type { RuleId } from "../system/codes.ts";
 // Decides what is applied, and in which order. Each state is a method that returns the next state:
 //
 //   plan           → check, or done if a rollback leaves Terraform nothing to do
@@ -166,7 +167,7 @@ export class Rollout {
       const { rule, address, message, fix } = finding;
       const key = JSON.stringify([rule, address, message]);
       if (!this.#findings.has(key) && !isBlocking(finding, this.#options.rules)) {
-        warn(this.#options.host, rule, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
+        warn(this.#options.host, rule as RuleId, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
       }
       this.#findings.set(key, finding);
     }

@@ -1,9 +1,13 @@
 import { build } from "../build/build.ts";
 import type { RepositoryOptions } from "../releases/choose/repository.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
+import { withPointer } from "../releases/goal.ts";
+import { noteBuild } from "../releases/log/record.ts";
 import { pull } from "../releases/pull.ts";
 import { openStore } from "../store/open.ts";
+import { releaseIdOf } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
+import { listingPackages, withoutListing } from "../workspace/functions.ts";
 import { hasTraffic } from "../workspace/traffic.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { againstState } from "./against-state.ts";
@@ -40,10 +44,19 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
     ? build(workspace, { allowOldCode: true, isPlanned: true }, host)
     : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const deployment = new Deployment(workspace, store, options, host);
-  const code = { workspace, store, artifacts: requireTfvars(workspace).artifacts };
-  const loading = options.test === false ? undefined : new LoadFirst(code, ignoredRules(workspace, options), host);
-  const judge = loading?.judge.bind(loading);
+  // The functions that the config lists keep what `deploy` gave them.
+  const goal = {
+    ...(await withPointer(workspace, store, requireTfvars(workspace))),
+    unjudged: listingPackages(workspace),
+  };
+  const { artifacts, carried } = goal;
+  if (carried && options.release === undefined) await noteBuild(workspace, store, artifacts, host, { carried });
+  const deployment = new Deployment(workspace, store, goal, options, host);
+  const names = [...withoutListing(workspace, artifacts).keys()];
+  const ignore = ignoredRules(workspace, options);
+  const loading =
+    options.test === false ? undefined : new LoadFirst({ workspace, store, artifacts }, names, ignore, host);
+  const judge = loading?.judgePlan.bind(loading);
   const result = await deployment
     .run(async () => {
       const status = await deployment.converge({ planArguments, rules: options, approve, judge, waitsForLock: true });
@@ -55,6 +68,6 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
   const refusesCode =
     result.stages.length === 0 && result.findings.some(({ rule }) => rule === "old-code" || rule === "load-failed");
   if (refusesCode) restoreTfvars();
-  const measured = await againstState(built, result, store);
+  const measured = await againstState({ ...built, release: releaseIdOf(artifacts) }, result, store);
   return { built: refusesCode ? { ...measured, tfvars: "untouched" } : measured, ...result };
 }

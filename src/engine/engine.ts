@@ -1,3 +1,5 @@
+import { commandLine } from "../terraform/next-steps.ts";
+import { requireTerraform } from "../terraform/tfvars/file.ts";
 // A method for each command. Only `build` is loaded at once, so that it starts quickly.
 
 import type { AllowResult } from "../build/allow.ts";
@@ -195,9 +197,21 @@ export class Engine {
   /** Builds, plans, checks, asks, applies, shifts and verifies. */
   up(options: Options.UpOptions = {}): Promise<UpResult> {
     return this.#lifetime.inDeployable(options, async (workspace, host) => {
+      requireTerraform(workspace, "up", `run ${commandLine("deploy", workspace)}`);
       const { up } = await import("../deploy/up.ts");
       const release = await (await import("./protected.ts")).releaseToDeploy(workspace, options, host);
       return upResult(await up(workspace, { ...options, release }, host), workspace, options);
+    });
+  }
+
+  /** Builds, tests, asks, updates the `functions` of the packages, shifts and verifies, without Terraform. */
+  deploy(options: Options.DeployOptions = {}): Promise<UpResult> {
+    return this.#lifetime.inWorkspace(options, async (workspace, host) => {
+      const { deploy } = await import("../deploy/direct/deploy.ts");
+      const release = sourceOf(workspace)
+        ? await (await import("./protected.ts")).releaseForFunctions(workspace, options, host)
+        : options.release;
+      return upResult(await deploy(workspace, { ...options, release }, host), workspace, {}, "deploy");
     });
   }
 

@@ -171,6 +171,20 @@ export interface UpOptions extends CallOptions, Approval, PlanRules, LambdaIdent
   test?: boolean | undefined;
 }
 
+export interface DeployOptions
+  extends CallOptions,
+    Approval,
+    Pick<PlanRules, "ignore" | "allowOldCode">,
+    LambdaIdentity,
+    PrefixOwner {
+  /** Names of packages, in which * is a wildcard. Default: all that list their functions. */
+  names?: readonly string[] | undefined;
+  /** Deploy this release, and build nothing. */
+  release?: string | undefined;
+  /** Load the changed handlers before any change. Default: true. */
+  test?: boolean | undefined;
+}
+
 export interface ShiftOptions extends CallOptions, LambdaIdentity, Pick<PlanRules, "allowOldCode"> {
   /** Take an unfinished shift back at once. */
   abort?: boolean | undefined;

@@ -1,3 +1,6 @@
+import { openStore } from "../store/open.ts";
+import { listReleases } from "../store/records/releases.ts";
+import { commandLine } from "../terraform/next-steps.ts";
 // Where a command goes another way for a stack that has `from`.
 
 import type { PreviewOptions } from "../build/preview.ts";
@@ -22,6 +25,22 @@ export async function releaseToDeploy(
   const source = sourceOf(workspace);
   // Old code is judged in the plan.
   return source ? prepareRelease(workspace, source, { release, allowOldCode: true }, host) : release;
+}
+
+/** A protected stack keeps its release unless it is given one, so a promotion that waits is pointed out. */
+export async function releaseForFunctions(
+  workspace: Workspace,
+  options: UpOptions,
+  host: Host,
+): Promise<string | undefined> {
+  const id = await releaseToDeploy(workspace, options, host);
+  if (options.release !== undefined) return id;
+  const [newest] = await listReleases(await openStore(workspace.storeSettings(), host), workspace.stack, 1);
+  if (newest?.promoted && newest.id !== id) {
+    const text = `This stack keeps release ${id}. To deploy what was last promoted: ${commandLine(`deploy --release ${newest.id}`, workspace)}`;
+    host.notify({ type: "text", text });
+  }
+  return id;
 }
 
 export async function previewProtected(

@@ -8,7 +8,8 @@ import { cachedModulesOf } from "./terragrunt.ts";
 
 /** The stack, and the Terraform workspace that a plan would use. Needs no Terraform binary. */
 export function destinationOf(workspace: Workspace): Destination {
-  return { stack: workspace.stack, terraformWorkspace: chosenTerraformWorkspace(workspace) ?? "default" };
+  const chosen = workspace.usesTerraform ? chosenTerraformWorkspace(workspace) : undefined;
+  return { stack: workspace.stack, terraformWorkspace: chosen ?? "default" };
 }
 
 /** Undefined if nothing chooses one, as before `terraform init` has read a `cloud` block. */

@@ -11,20 +11,20 @@ import { tfvarsArguments } from "./plan/arguments.ts";
 import { defaultProgram, isTerragrunt } from "./program.ts";
 
 /** A stack's name is enough where no config has been loaded. */
-type Chosen = Pick<Workspace, "stack"> & Partial<Pick<Workspace, "configFile">>;
+type Chosen = Pick<Workspace, "stack"> & Partial<Pick<Workspace, "configFile" | "usesTerraform">>;
 
-/** One of our commands, for this config, stack and Terraform workspace. */
+/** One of our commands, for this config, stack and Terraform workspace. Without Terraform, `deploy` stands for `up`. */
 export function commandLine(
   command: string,
-  { stack, configFile }: Chosen,
+  { stack, configFile, usesTerraform = true }: Chosen,
   terraformWorkspace: string | undefined = currentEnv().TF_WORKSPACE,
 ): string {
   return joinWords([
-    inWorkspace(terraformWorkspace),
+    usesTerraform && inWorkspace(terraformWorkspace),
     // npx puts lambda-ship on PATH only for that one run.
     currentEnv().npm_lifecycle_event === "npx" && "npx",
     "lambda-ship",
-    command,
+    usesTerraform ? command : command.replace(/^up\b/, "deploy"),
     stack !== null && `--stack ${shellWord(stack)}`,
     configFile !== undefined && !isNearest(configFile) && `--config ${shellWord(displayPath(configFile))}`,
   ]);
@@ -35,7 +35,7 @@ export function commandLine(
  * none of those settings' variables; if one is unset, the answer is our own command `up`, which asks for it.
  */
 export function applyCommand(workspace: Workspace, up = "up"): string {
-  return terraformCommand(workspace, "apply") ?? commandLine(up, workspace);
+  return (workspace.usesTerraform ? terraformCommand(workspace, "apply") : undefined) ?? commandLine(up, workspace);
 }
 
 /** An apply of some resources only, with `varFile` in place of the stack's tfvars. */

@@ -1,10 +1,11 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { workingFolder } from "../system/context.ts";
 import { ShipError } from "../system/errors.ts";
 import { outsideTerragruntCache } from "../system/files/terragrunt-unit.ts";
 import type { Host } from "../system/progress.ts";
 import { quote } from "../system/text.ts";
 import { type ConfigFile, findConfigFile, inlineConfig, readConfigFile } from "./config-file.ts";
+import { readFunctionNames, requireNoLayerWithFunctions, usesTerraform } from "./functions.ts";
 import { readRegistry } from "./images.ts";
 import { matchPackages, readPackages } from "./packages.ts";
 import { expandPatterns } from "./patterns.ts";
@@ -44,6 +45,7 @@ export function findWorkspace({ config, stack }: WorkspaceChoice | TopLevel, hos
   if (source === undefined) return undefined;
   const file = expandPatterns(typeof source === "string" ? readConfigFile(source) : inlineConfig(source));
   requireValidSources(file);
+  requireNoLayerWithFunctions(file);
   const packages = readPackages(file);
   warnOfRuntimes(packages, host);
   return chooseStack(file, packages, stack === undefined ? stackOfFolder(file, folder) : stack, host);
@@ -62,6 +64,7 @@ export function chooseStack(
   const settings = new StackSettings(file, stack);
   const own = inRegionsOfStack(file, packagesOfStack(file, packages, stack), stack);
   const allowsDev = (stack === null ? file.config : file.config.stacks?.[stack])?.dev === true;
+  const hasTerraform = usesTerraform(file, stack, own);
   return {
     root,
     configFile: file.isInline ? undefined : file.path,
@@ -72,6 +75,8 @@ export function chooseStack(
     stackNames,
     allowsDev,
     packages: own,
+    usesTerraform: hasTerraform,
+    functionsOf: (name) => readFunctionNames(file, stack, name),
     terraform: settings.terraform(),
     ignoredRules: file.config.check?.ignore ?? [],
     storeSettings: () => ({
@@ -81,7 +86,7 @@ export function chooseStack(
     }),
     regionalBuckets: () => settings.regionalBuckets(),
     registry: () => readRegistry(file, stack),
-    tfvarsPath: () => settings.output(),
+    tfvarsPath: () => (hasTerraform ? settings.output() : join(stateDir, "chosen", `${stack ?? "_"}.json`)),
     ownFiles: () => [
       file.path,
       ...[null, ...stackNames].flatMap((name) => unlessUnset(() => new StackSettings(file, name).output()) ?? []),

@@ -68,7 +68,7 @@ const inheritable = {
     "Variables for test and invoke --local.",
     z.record(text, z.union([z.string(), z.number(), z.boolean()])),
   ),
-  test: optional("Whether up loads the handler before it changes anything. Default: true.", z.boolean()),
+  test: optional("Whether up and deploy load the handler before they change anything. Default: true.", z.boolean()),
   region: optional(
     "The function's region, if it is not the store's. A list gives an entry name@region for each.",
     z.union([region, z.array(region).check(z.minLength(1))]),
@@ -96,6 +96,10 @@ const packageSchema = mapping({
   archive: optional("A zip or jar that was built elsewhere.", text),
   image: optional("An ECR image, by tag or digest, or how to build one.", z.union([text, imageBuild])),
   layer: optional("Put the files where the runtime looks for a layer's. Default: false.", z.boolean()),
+  functions: optional(
+    "The names or ARNs of the functions whose code deploy sets, without Terraform. {stack} stands for the stack's name.",
+    z.array(text).check(z.minLength(1)),
+  ),
   traffic: packageTraffic,
   ...inheritable,
   build: optional("The builder, as in defaults. Without use, it merges over defaults.build.", packageBuildSchema),

@@ -25,8 +25,13 @@ export interface Workspace {
   regionalBuckets(): { region: string; bucket: string | undefined; prefix: string | undefined }[];
   /** The host of the stack's ECR registry, if the config names one. */
   registry(): string | undefined;
+  /** False for a stack that only `deploy` changes. It has no root module, state or tfvars. */
+  usesTerraform: boolean;
+  /** The names and ARNs in a package's `functions`. */
+  functionsOf(name: string): readonly string[];
   terraform: TerraformSettings;
   ignoredRules: readonly IgnoredRule[];
+  /** Without Terraform, a private file that remembers what was last built or chosen here. */
   tfvarsPath(): string;
   /** The stack's packages, sorted by name. */
   packages: readonly Package[];

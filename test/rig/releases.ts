@@ -26,7 +26,7 @@ export async function markDeployed(project, stack = undefined) {
     cloud.functions.set(functionArn(stack, name), hash ?? digest);
     return { arn: functionArn(stack, name), package: name };
   });
-  await noteDeployment(workspace, store, { tfvars, functions, isDeliberate: true }, host);
+  await noteDeployment(workspace, store, { goal: tfvars, functions, isDeliberate: true }, host);
   return cloud;
 }
 

@@ -11,7 +11,7 @@ import type { AwsAccess } from "../access.ts";
 import { type ClientConfig, connectToAws } from "../client-config.ts";
 import { callAws, explainAwsFailure, nameOf, withRetries } from "../failures.ts";
 import { send } from "./http.ts";
-import { type ImageUri, parseImageUri } from "./uri.ts";
+import { type ImageUri, parseImageUri, replicaOf } from "./uri.ts";
 
 export interface FoundImage {
   /** With `sha256:` */
@@ -125,7 +125,7 @@ export async function imageUsableFrom(pinned: string, access: AwsAccess): Promis
     throw codeOf(error) === "access-denied" ? unusable("the target's credentials may not read it") : error;
   });
   if (!lookup.found) throw unusable("ECR does not have it there", lookup.reason);
-  return pinned.replace(`.${uri.region}.`, `.${config.region}.`);
+  return replicaOf(pinned, config.region);
 }
 
 /** Whether ECR still has the image, in its own region. True for a registry that cannot be asked. */

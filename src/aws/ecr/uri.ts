@@ -44,3 +44,9 @@ export function requireImageUri(typed: string): ImageUri {
   }
   return uri;
 }
+
+/** The same image in the registry's replica in `region`. Lambda pulls only from its own region. */
+export function replicaOf(uri: string, region: string): string {
+  const home = parseImageUri(uri)?.region;
+  return home === undefined ? uri : uri.replace(`.${home}.`, `.${region}.`);
+}

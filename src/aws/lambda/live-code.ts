@@ -1,5 +1,6 @@
 import {
   GetAliasCommand,
+  GetFunctionCodeSigningConfigCommand,
   GetFunctionCommand,
   type GetFunctionResponse,
   GetLayerVersionCommand,
@@ -44,11 +45,13 @@ const CONFLICT_PAUSE_MS = 200;
 /** Lambda's API in every region. Calls go by ARN, so the wrong account is an error and never a namesake. */
 export class LiveLambda {
   readonly #clients: AwsClients<LambdaClient>;
+  readonly #firstClients: AwsClients<LambdaClient>;
   readonly #pacer = new Pacer();
 
   /** Each of `accesses` is tried when the one before it is denied. */
   constructor(accesses: readonly AwsAccess[]) {
     this.#clients = new AwsClients(accesses, (config) => new LambdaClient(config));
+    this.#firstClients = this.#clients.onlyFirst();
   }
 
   /** Undefined if there is no such function, version or alias. */
@@ -68,17 +71,40 @@ export class LiveLambda {
   }
 
   /** Waits for an update in progress, or a version that is pending. Undefined if there is no such function or version. */
-  async readFunction(arn: string, onWait: () => void = () => {}): Promise<LiveCode | undefined> {
+  readFunction(arn: string, onWait: () => void = () => {}): Promise<LiveCode | undefined> {
+    return this.#read(arn, this.#clients, regionOf(arn), onWait);
+  }
+
+  /** Like `readFunction`, by name. Only the first credentials are tried: the others' account may have a namesake. */
+  findFunction(name: string, region: string, onWait: () => void): Promise<LiveCode | undefined> {
+    return this.#read(name, this.#firstClients, region, onWait);
+  }
+
+  async #read(
+    arn: string,
+    clients: AwsClients<LambdaClient>,
+    region: string,
+    onWait: () => void,
+  ): Promise<LiveCode | undefined> {
+    const send: Send<GetFunctionResponse | undefined> = (client) =>
+      client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing);
     const read = (): Promise<GetFunctionResponse | undefined> =>
-      this.#call("lambda:GetFunction", arn, (client) =>
-        client.send(new GetFunctionCommand({ FunctionName: arn })).catch(unlessMissing),
-      );
+      this.#call("lambda:GetFunction", arn, send, { clients, region });
     const isSettled = ({ Configuration: now }: Partial<GetFunctionResponse> = {}): boolean =>
       now?.State !== "Pending" && now?.LastUpdateStatus !== "InProgress";
     const reply = await untilSettled(arn, read, isSettled, onWait);
     const code = reply && toLiveCode(reply);
     if (!code?.isManaged || qualifierOf(arn) !== "") return code;
-    return { ...code, published: await this.readFunction(`${arn}:$LATEST.PUBLISHED`, onWait) };
+    return { ...code, published: await this.#read(`${arn}:$LATEST.PUBLISHED`, clients, region, onWait) };
+  }
+
+  /** Whether the function has a code signing configuration. */
+  async checksSignatures(arn: string): Promise<boolean> {
+    const command = new GetFunctionCodeSigningConfigCommand({ FunctionName: arn });
+    const reply = await this.#call("lambda:GetFunctionCodeSigningConfig", arn, (client) =>
+      client.send(command).catch(unlessMissing),
+    );
+    return Boolean(reply?.CodeSigningConfigArn);
   }
 
   /** The hash of a layer's version. Undefined if there is no such version. */
@@ -141,6 +167,12 @@ export class LiveLambda {
     return reply.Version ?? LATEST;
   }
 
+  /** Resolves to the version that has the code and settings of `$LATEST`. */
+  async publish(arn: string): Promise<string> {
+    const command = new PublishVersionCommand({ FunctionName: arn });
+    return (await this.#change("lambda:PublishVersion", arn, arn, (client) => client.send(command))).Version ?? LATEST;
+  }
+
   /** Gives `$LATEST.PUBLISHED` the code of `$LATEST`. */
   async publishLatest(arn: string): Promise<void> {
     const command = new PublishVersionCommand({ FunctionName: arn, PublishTo: "LATEST_PUBLISHED" });
@@ -197,9 +229,13 @@ export class LiveLambda {
     return pages;
   }
 
-  #call<T>(action: PacedAction, arn: string, send: Send<T>): Promise<T> {
-    const region = regionOf(arn);
-    return this.#clients.use(region, (client, access) =>
+  #call<T>(
+    action: PacedAction,
+    arn: string,
+    send: Send<T>,
+    { clients, region } = { clients: this.#clients, region: regionOf(arn) },
+  ): Promise<T> {
+    return clients.use(region, (client, access) =>
       callAws(action, arn, () => this.#pacer.wait(action, region).then(() => send(client, access))),
     );
   }

@@ -3,8 +3,15 @@ import { toVersionSettings, type VersionSettings } from "./settings.ts";
 
 /** What Lambda has at an ARN. */
 export interface LiveCode {
+  /** As Lambda reports it. */
+  arn: string | undefined;
   /** The zip's base64 SHA-256, or the image's hex digest. */
   hash: string;
+  /** Undefined for a zip. */
+  imageUri: string | undefined;
+  /** Where the zip can be downloaded for the next ten minutes. The URL is a secret. */
+  location: string | undefined;
+  isSigned: boolean;
   layers: readonly string[];
   settings: VersionSettings;
   /** Why the function cannot run or was not updated, if that is so. */
@@ -34,6 +41,10 @@ const CANNOT_RUN = ["Failed", "Deactivating", "Deactivated", "Deleting"];
 export function toLiveCode({ Configuration: configuration = {}, Code: code = {} }: GetFunctionResponse): LiveCode {
   const imageDigest = [code.ImageUri, code.ResolvedImageUri].map((uri) => uri?.split("@sha256:")[1]).find(Boolean);
   return {
+    arn: configuration.FunctionArn,
+    imageUri: code.ImageUri?.includes("@") ? code.ImageUri : (code.ResolvedImageUri ?? code.ImageUri),
+    location: code.Location,
+    isSigned: configuration.SigningJobArn !== undefined,
     hash: imageDigest ?? configuration.CodeSha256 ?? "",
     layers: (configuration.Layers ?? []).flatMap(({ Arn }) => Arn ?? []),
     settings: toVersionSettings(configuration),

@@ -8,6 +8,9 @@ const OWN_QUOTAS: Readonly<Record<string, number>> = {
   "logs:FilterLogEvents": 5,
 };
 
+/** GetFunction's quota has room for this many at once, so a small stack is read without a pause. */
+const READS_AT_ONCE = 25;
+
 /** All of Lambda's other calls share 15 a second in an account and region. */
 const SHARED_QUOTA = 14;
 
@@ -21,8 +24,10 @@ export class Pacer {
     const own = OWN_QUOTAS[action];
     const key = `${own === undefined ? "shared" : action} ${region}`;
     const now = performance.now();
-    const slot = Math.max(now, this.#nextSlot.get(key) ?? 0);
-    this.#nextSlot.set(key, slot + Math.ceil(1000 / (own ?? SHARED_QUOTA)));
+    const gapMs = Math.ceil(1000 / (own ?? SHARED_QUOTA));
+    const earliest = now - (action === "lambda:GetFunction" ? READS_AT_ONCE * gapMs : 0);
+    const slot = Math.max(earliest, this.#nextSlot.get(key) ?? earliest);
+    this.#nextSlot.set(key, slot + gapMs);
     if (slot > now) await sleep(slot - now);
   }
 }

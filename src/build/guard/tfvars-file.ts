@@ -50,6 +50,7 @@ function isGuarded({ config, terraform }: Workspace): boolean {
 
 /** Writes the file, or removes it where Terraform would warn of a value for an undeclared variable. True if it is there. */
 export function updateGuardFile(workspace: Workspace): boolean {
+  if (!workspace.usesTerraform) return false;
   const rootModule = workspace.terraform.dir();
   const path = join(rootModule, GUARD_FILE);
   if (!isGuarded(workspace)) {

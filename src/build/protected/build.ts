@@ -1,4 +1,5 @@
 import { confirmArtifacts } from "../../releases/choose/confirm.ts";
+import { isBinding } from "../../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
 import { reportPackage, withRemoved } from "../../releases/compare/package-report.ts";
 import { findHeldRelease } from "../../releases/protection.ts";
@@ -38,6 +39,6 @@ export async function buildProtected(
     .filter(([name]) => !built.some((report) => report.name === name))
     .map(([name, artifact]) => reportPackage(name, artifact.digest, artifact, baseline));
   const packages = withRemoved([...built, ...kept], baseline);
-  const isCurrent = baseline?.source === "tfvars" && packages.every(({ status }) => status === "unchanged");
+  const isCurrent = isBinding(baseline, workspace) && packages.every(({ status }) => status === "unchanged");
   return { baseline, packages, release: undefined, tfvars: isCurrent ? "current" : "stale" };
 }

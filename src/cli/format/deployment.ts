@@ -1,4 +1,5 @@
 import type { RollbackApplyResult, UpResult } from "../../index.ts";
+import { RULE_IDS } from "../../index.ts";
 import { listSome, plural } from "../../system/text.ts";
 import { paint, printable, printableLines } from "../terminal.ts";
 import { aliasOf } from "./alias.ts";
@@ -13,27 +14,36 @@ const OVERRIDES: Readonly<Record<string, string>> = { "old-code": "--allow-old-c
 
 export function formatDeployment(result: Result): string {
   const { status, stages, repaired, moved, verification, left = {} } = result;
-  const { packages, blocking } = result.details;
+  const { packages, blocking, command, usesTerraform } = result.details;
   const changes = new Set(stages.flatMap((stage) => Object.keys(stage.changes))).size;
   const applied = `${plural(changes, "change")}${stages.length > 1 ? ` in ${stages.length} stages` : ""}`;
   if (status === "stopped") {
     const when = stages.length === 0 ? "before any change" : `after applying ${applied}`;
     const [rule = "", other] = new Set(blocking.map((finding) => finding.rule));
     const flag = (other === undefined && OVERRIDES[rule]) || "--ignore rule:address";
-    return [...formatFindings(blocking), `Stopped ${when}. Next: apply the fix, or pass ${flag}`].join("\n");
+    const mayPass = blocking.every(
+      (finding) => finding.rule === "old-code" || RULE_IDS.some((id) => id === finding.rule),
+    );
+    return [
+      ...formatFindings(blocking),
+      `Stopped ${when}. Next: apply the fix${mayPass ? `, or pass ${flag}` : ""}`,
+    ].join("\n");
   }
   const unapplied = Object.keys(left);
   const aliases = moved.map(({ arn, version }) => `${aliasOf(arn)} to version ${version}`);
+  const names = printable(listSome(repaired));
   return [
     formatPackages(packages),
     "",
     ...(aliases.length > 0 ? [`Moved ${printable(listSome(aliases))}.`] : []),
-    ...(repaired.length > 0 ? [`Put the code of ${printable(listSome(repaired))} back.`] : []),
+    ...(repaired.length > 0 ? [command === "deploy" ? `Updated ${names}.` : `Put the code of ${names} back.`] : []),
     ...(stages.length > 0 ? [`Applied ${applied}.`] : []),
     ...(unapplied.length > 0
       ? [`Left ${plural(unapplied.length, "change")} unapplied: ${printable(listSome(unapplied))}.`]
       : []),
-    ...(verification && stages.length + unapplied.length === 0 ? ["Terraform had nothing to change."] : []),
+    ...(usesTerraform && verification && stages.length + unapplied.length === 0
+      ? ["Terraform had nothing to change."]
+      : []),
     ...(result.shift?.status === "live" ? formatShifted(result.shift) : []),
     ...formatEnding(result),
   ].join("\n");

@@ -44,9 +44,9 @@ export function formatReasons(packages: readonly PackageDetails[]): string[] {
 export function formatTfvarsResult({ tfvars, details: { packages, file, hasLocalStore, next } }: TfvarsResult): string {
   const took = `${process.uptime().toFixed(1)} s`;
   const summaries = {
-    written: `Wrote ${file} in ${took}. Next`,
-    current: `${file} is up to date. Next`,
-    stale: `${file} is stale. Next`,
+    written: file ? `Wrote ${file} in ${took}. Next` : `Ready in ${took}. Next`,
+    current: file ? `${file} is up to date. Next` : `Ready in ${took}. Next`,
+    stale: file ? `${file} is stale. Next` : "This is not what was last deployed. Next",
     untouched: `Stored this shard in ${took}. Next, when every shard is done`,
   };
   const isUsableHereOnly = hasLocalStore && (tfvars === "written" || tfvars === "current");

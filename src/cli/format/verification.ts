@@ -19,7 +19,7 @@ function describePinned({ address, arn, version, release }: VerifyResult["pinned
 
 function describeUnused(unused: readonly string[]): string[] {
   if (unused.length === 0) return [];
-  return [`${paint.yellow("Not deployed:")} nothing in the state uses ${printable(listSome(unused, 10))}.`];
+  return [`${paint.yellow("Not deployed:")} no function has ${printable(listSome(unused, 10))}.`];
 }
 
 function formatFault(verdict: VerifiedFunction): string[] {

@@ -1,4 +1,6 @@
-// The one way in which `dev`, a repair and a rollback give a function its package's code without Terraform.
+import { replicaOf } from "../../aws/ecr/uri.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
+// The one way in which `deploy`, `dev`, a repair and a rollback give a function its package's code without Terraform.
 
 import { regionOf } from "../../aws/clients.ts";
 import { LATEST } from "../../aws/lambda/arn.ts";
@@ -16,10 +18,11 @@ export interface Services {
 
 export interface CodeChange {
   arn: string;
-  artifact: Artifact;
+  /** Or code that the store does not have. */
+  artifact: Artifact | { kind: "foreign"; source: CodeUpdate };
   /** The hash that Lambda should then report. */
   expected: string;
-  /** The function in Terraform's state, if that is at hand. */
+  /** The function in Terraform's state or the config, if either is at hand. */
   use: PackageUse | undefined;
   /** Whether to publish a version with the code. */
   publishes: boolean;
@@ -57,8 +60,12 @@ export async function setCode({ store, lambda }: Services, change: CodeChange): 
 
 /** Gives the function the artifact, and leaves the rest as Terraform set it. */
 async function requestFor(store: Store, change: CodeChange, latest: LiveCode | undefined): Promise<CodeUpdate> {
-  const { use, artifact } = change;
-  const source = use ? await sourceInState(store, { ...use, artifact }) : await sourceInStore(store, change);
+  const { arn, artifact } = change;
+  const use = change.use && !isConfigured(change.use) ? change.use : undefined;
+  const source =
+    artifact.kind === "foreign"
+      ? artifact.source
+      : await (use ? sourceInState(store, { ...use, artifact }) : sourceInStore(store, arn, artifact));
   const architectures = use ? listOf(use.resource, "architectures") : latest && [latest.settings.architecture];
   return {
     ...source,
@@ -68,8 +75,8 @@ async function requestFor(store: Store, change: CodeChange, latest: LiveCode | u
   };
 }
 
-async function sourceInStore(store: Store, { arn, artifact }: CodeChange): Promise<CodeUpdate> {
-  if (artifact.kind === "image") return { ImageUri: artifact.uri };
+async function sourceInStore(store: Store, arn: string, artifact: Artifact): Promise<CodeUpdate> {
+  if (artifact.kind === "image") return { ImageUri: replicaOf(artifact.uri, regionOf(arn)) };
   const copy = artifact.copies?.[regionOf(arn)] ?? artifact;
   if (copy.kind === "local") return { ZipFile: await store.readArtifact(copy) };
   return { S3Bucket: copy.bucket, S3Key: copy.key, S3ObjectVersion: copy.version };

@@ -66,7 +66,7 @@ async function planAfresh(
   host: Host,
 ): Promise<Plan> {
   const args = readPlanArguments(typed);
-  const tfvars = workspace && existsSync(workspace.tfvarsPath()) ? tfvarsArguments(workspace) : [];
+  const tfvars = workspace?.usesTerraform && existsSync(workspace.tfvarsPath()) ? tfvarsArguments(workspace) : [];
   try {
     return (await withPlanFile((file) => makePlan(new TerraformBinary(settings, host), file, [...tfvars, ...args])))
       .plan;

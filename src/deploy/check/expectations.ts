@@ -9,6 +9,8 @@ import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
 import { applyCommand, commandLine } from "../../terraform/next-steps.ts";
 import { readOwnTfvars, readTfvars } from "../../terraform/tfvars/file.ts";
+import { listingPackages } from "../../workspace/functions.ts";
+import { unlessUnset } from "../../workspace/variables.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import type { Built, Expectations } from "./rules/rule.ts";
 
@@ -39,6 +41,9 @@ export async function readExpectations(
   return {
     stack: workspace.stack,
     packages: new Map(workspace.packages.map((pkg) => [pkg.name, pkg])),
+    functions: new Map(
+      listingPackages(workspace).map((name) => [name, unlessUnset(() => workspace.functionsOf(name)) ?? []]),
+    ),
     tfvars: readTfvars(workspace),
     buckets: store ? await bucketsOf(workspace) : [],
     wanted,

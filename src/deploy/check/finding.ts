@@ -1,11 +1,11 @@
 import type { RuleId } from "../../system/codes.ts";
 
 export interface Finding {
-  /** `old-code` is about the store's records rather than the plan alone, and only a flag leaves it out. */
-  rule: RuleId | "old-code";
+  /** Only a flag leaves `old-code` out, and nothing leaves out the last three, which are those of `deploy`. */
+  rule: RuleId | "old-code" | "function-missing" | "signed-code" | "layer-changed";
   /** An error stops a deployment. With `--strict`, so does a warning. */
   level: "error" | "warning";
-  /** The Terraform address. */
+  /** In Terraform, or as the package's `functions` names it. */
   address: string;
   /** What is wrong. */
   message: string;

@@ -4,6 +4,7 @@ import { findPackageUses } from "../../terraform/package-use.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import { givenArtifacts } from "../../terraform/tfvars/given-artifacts.ts";
+import { withoutListing } from "../../workspace/functions.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -46,7 +47,9 @@ export async function reviewPlan(
   const dir = plan.moduleCopy ?? options.dir;
   const artifacts = givenArtifacts(plan.json.variables?.lambda_artifacts?.value, dir);
   const written = workspace && readTfvars(workspace)?.artifacts;
-  const uses = findPackageUses(plan.resources, artifacts ?? written ?? new Map());
+  const all = artifacts ?? written;
+  const given = all && workspace ? withoutListing(workspace, all) : all;
+  const uses = findPackageUses(plan.resources, given ?? new Map());
   // A job that has only tfvars can still check a plan, if it does not ask whether the sources have changed.
   const needsNoSources =
     ignore.some(({ rule, address }) => rule === "stale-artifact" && address === undefined) &&
@@ -55,20 +58,19 @@ export async function reviewPlan(
   const names = new Set(uses.map(({ name }) => name));
   const expected = workspace && (await readExpectations(workspace, names, { trustsTfvars }, host));
   const evaluator = await PlanEvaluator.load(plan, dir);
-  const given = artifacts ?? written;
   const settings = workspace && given ? await findChangedSettings(workspace, plan, given, host) : [];
   const traffic =
     workspace && given && hasTraffic(workspace)
       ? await (await import("./traffic.ts")).findTrafficFaults(workspace, { plan, evaluator, artifacts: given }, host)
       : [];
-  const all = [
+  const found = [
     ...settings.map((fault) => ({ rule: "settings-changed" as const, ...fault })),
     ...applyRules({ plan, evaluator, dir, artifacts, expected }),
     ...traffic,
   ];
-  const findings = all.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
+  const findings = found.filter(({ rule, address }) => !isIgnored(ignore, rule, address));
   const oldCode = workspace && given && !options.allowOldCode ? await findOldCode(workspace, plan, given, host) : [];
-  return { findings: [...oldCode, ...findings], ignored: all.length - findings.length, evaluator };
+  return { findings: [...oldCode, ...findings], ignored: found.length - findings.length, evaluator };
 }
 
 export function ignoredRules(workspace: Workspace | undefined, { ignore = [] }: RuleOptions): IgnoredRule[] {

@@ -1,10 +1,12 @@
 import { functionNameOf, LATEST, qualifierOf } from "../../aws/lambda/arn.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import { routesInState } from "../../releases/running/routes.ts";
 import { listSome, quote } from "../../system/text.ts";
 import type { Declarations } from "../../terraform/configuration/declarations.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
 import { FUNCTION, type Resource, textOf } from "../../terraform/resource.ts";
+import { trafficOf } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 interface Notice {
@@ -24,10 +26,13 @@ export function describeTargets({ workspace, names, uses, state, declarations }:
   const lines = functions.map(({ name, resource }) => `  ${name.padEnd(width)}   ${arnOf(resource)}`);
   if (lines.length > 0) lines.unshift("dev will replace the code of:");
 
-  for (const { resource } of functions) {
+  for (const use of functions) {
+    const { resource } = use;
     const served = routesInState(resource, { state, declarations, ignore: [] })
       .routes.filter(({ applied }) => applied !== LATEST)
       .map(({ kind, arn, address }) => (kind === "alias" ? `the alias ${qualifierOf(arn)}` : `${address}`));
+    const shifted = isConfigured(use) ? trafficOf(workspace, use.name)?.alias : undefined;
+    if (shifted) served.push(`the alias ${shifted}`);
     if (served.length > 0)
       lines.push(`${nameOf(resource)} is reached through ${listSome(served)}, which keeps its code: call $LATEST.`);
   }
@@ -43,8 +48,8 @@ export function describeTargets({ workspace, names, uses, state, declarations }:
 }
 
 /** Whether a plain plan would miss code that was set outside Terraform. Terraform notices a replaced image by itself. */
-export function hidesDrift({ resource, artifact }: PackageUse, declarations: Declarations): boolean {
-  return artifact.kind !== "image" && !declarations.sets(resource, "code_sha256");
+export function hidesDrift(use: PackageUse, declarations: Declarations): boolean {
+  return !isConfigured(use) && use.artifact.kind !== "image" && !declarations.sets(use.resource, "code_sha256");
 }
 
 function arnOf(resource: Resource): string {

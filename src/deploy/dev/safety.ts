@@ -32,20 +32,23 @@ export async function requireOwnFunctions(workspace: Workspace, store: Store, ar
     new ShipError({
       code: "foreign-function",
       message,
-      fix: `check the root module's backend and Terraform workspace; if they are right, run ${commandLine("up", workspace)} once`,
+      fix: workspace.usesTerraform
+        ? `check the root module's backend and Terraform workspace; if they are right, run ${commandLine("up", workspace)} once`
+        : "check the credentials, and that the functions' names have {stack}",
     });
 
+  const source = workspace.usesTerraform ? "the state has" : "the config names";
   const accounts = new Set(own?.functions?.map(({ arn }) => accountOf(arn)));
   const elsewhere = arns.find((arn) => accounts.size > 0 && !accounts.has(accountOf(arn)));
   if (elsewhere !== undefined)
-    throw refuse(`the state has ${elsewhere}, but this stack was deployed to the account ${listSome([...accounts])}`);
+    throw refuse(`${source} ${elsewhere}, but this stack was deployed to the account ${listSome([...accounts])}`);
 
   const others = [null, ...workspace.stackNames].filter((stack) => !workspace.withStack(stack).allowsDev);
   const deployments = await Promise.all(others.map((stack) => lastDeployments(store, stack)));
   for (const [index, stack] of others.entries()) {
     for (const { functions = [], time } of deployments[index] ?? []) {
       const taken = functions.find(({ arn }) => arns.includes(arn) && !(isOnRecord(arn) && (own?.time ?? "") > time));
-      if (taken) throw refuse(`the state has ${taken.arn}, which ${describe(stack)} deployed`);
+      if (taken) throw refuse(`${source} ${taken.arn}, which ${describe(stack)} deployed`);
     }
   }
 }

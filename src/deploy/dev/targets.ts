@@ -2,8 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { FunctionSettings, LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { Target } from "../../aws/lambda/runtimes.ts";
 import { noteDirectUpdate } from "../../build/guard/direct-update.ts";
+import { findConfigured, toUse } from "../../releases/running/configured.ts";
 import { hashInLambda } from "../../releases/running/match.ts";
 import { CONCURRENT_READS } from "../../releases/running/observe.ts";
+import { ServingReader } from "../../releases/running/serving.ts";
 import type { Artifact, Artifacts } from "../../store/artifact.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
@@ -17,6 +19,7 @@ import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts
 import { LAYER, listOf, type Resource, textOf } from "../../terraform/resource.ts";
 import { readState, type StateResource } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
+import { listsFunctions, withoutListing } from "../../workspace/functions.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 import { type Services, setCode } from "../change/code.ts";
 import { describeTargets, hidesDrift } from "./notice.ts";
@@ -37,7 +40,7 @@ interface Entry {
   report: DevFunction;
 }
 
-/** The functions and layers in one stack's state, which is read once. */
+/** The functions that the config lists, and the functions and layers in one stack's state, which is read once. */
 export class Targets {
   readonly #workspace: Workspace;
   readonly #key: string;
@@ -56,7 +59,8 @@ export class Targets {
 
   static async read(workspace: Workspace, host: Host): Promise<Targets> {
     requireRootModule(workspace);
-    const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
+    const read = (): Promise<StateResource[]> => readState(new TerraformBinary(workspace.terraform, host));
+    const state = workspace.usesTerraform ? await step(host, "Read state", [], read) : [];
     return new Targets(workspace, state, await Declarations.load(state, workspace.terraform.dir()), host);
   }
 
@@ -81,13 +85,21 @@ export class Targets {
   ): Promise<void> {
     const fresh = names.filter((name) => !this.#byPackage.has(name));
     if (fresh.length === 0) return;
-    const uses = findPackageUses(this.#state, from.artifacts).filter(
-      ({ name, resource }) => fresh.includes(name) && textOf(resource, "arn") !== undefined,
+    const lookup = { workspace, reader: new ServingReader(from.lambda, this.#host), host: this.#host };
+    const configured = await findConfigured(
+      fresh.filter((name) => listsFunctions(workspace, name)),
+      lookup,
     );
+    const uses = [
+      ...findPackageUses(this.#state, withoutListing(workspace, from.artifacts)).filter(
+        ({ name, resource }) => fresh.includes(name) && textOf(resource, "arn") !== undefined,
+      ),
+      ...configured.flatMap((one) => (one.latest ? toUse(one, from.artifacts.get(one.name) as Artifact) : [])),
+    ];
     if (uses.length === 0 && this.#byPackage.size === 0) {
       throw new ShipError({
         code: "no-functions",
-        message: `no function in Terraform's state uses ${listSome(fresh.map(quote))}`,
+        message: `no function in ${workspace.usesTerraform ? "Terraform's state" : "Lambda"} uses ${listSome(fresh.map(quote))}`,
         fix: `run ${commandLine("up", workspace)} first, or correct --stack`,
       });
     }
@@ -134,7 +146,12 @@ export class Targets {
 }
 
 function keyOf(workspace: Workspace): string {
-  return JSON.stringify([destinationOf(workspace), workspace.terraform.dir(), workspace.storeSettings()]);
+  return JSON.stringify([
+    destinationOf(workspace),
+    workspace.terraform.dir(),
+    workspace.storeSettings(),
+    workspace.packages.map(({ name }) => workspace.functionsOf(name)).filter(({ length }) => length > 0),
+  ]);
 }
 
 async function toEntry(use: PackageUse, workspace: Workspace, lambda: LiveLambda): Promise<Entry> {

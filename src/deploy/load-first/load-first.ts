@@ -1,3 +1,4 @@
+import { withoutListing } from "../../workspace/functions.ts";
 // Nothing is deployed that did not load. Only the plan says what changes, so until then we work on a guess.
 
 import { availableParallelism } from "node:os";
@@ -27,6 +28,7 @@ const FOR_THE_RUNTIME = /^(AWS_|LD_|NODE_(OPTIONS|PATH)$|PYTHON|JAVA_|PATH$|HOME
 /** Starts at once. Call `close` when the deployment ends. */
 export class LoadFirst {
   readonly #code: StoredCode;
+  readonly #names: readonly string[];
   readonly #ignore: readonly IgnoredRule[];
   readonly #host: Host;
   readonly #stop = new AbortController();
@@ -37,8 +39,10 @@ export class LoadFirst {
   readonly #judged = new Set<string>();
   readonly #guessing: Promise<unknown>;
 
-  constructor(code: StoredCode, ignore: readonly IgnoredRule[], host: Host) {
+  /** `names` are the packages that the command may deploy. */
+  constructor(code: StoredCode, names: readonly string[], ignore: readonly IgnoredRule[], host: Host) {
     this.#code = code;
+    this.#names = names;
     this.#ignore = ignore;
     this.#host = host;
     // A failure that matters comes again when the plan asks for that package.
@@ -46,11 +50,16 @@ export class LoadFirst {
   }
 
   /** An error for each function that the plan gives code which does not load. */
-  async judge(plan: Plan): Promise<Finding[]> {
-    const { artifacts, workspace } = this.#code;
+  judgePlan(plan: Plan): Promise<Finding[]> {
+    const artifacts = withoutListing(this.#code.workspace, this.#code.artifacts);
+    return this.judge(findPackageUses(plan.priorResources, artifacts), findPackageUses(plan.resources, artifacts));
+  }
+
+  /** The same for functions that are `now` like this, and would then be like `uses`. */
+  async judge(now: readonly PackageUse[], uses: readonly PackageUse[]): Promise<Finding[]> {
+    const { workspace } = this.#code;
     const host = this.#host;
-    const before = new Map(findPackageUses(plan.priorResources, artifacts).map((use) => [use.resource.address, use]));
-    const uses = findPackageUses(plan.resources, artifacts);
+    const before = new Map(now.map((use) => [use.resource.address, use]));
     const changed = uses.filter(({ resource, digest }) => before.get(resource.address)?.digest !== digest);
     const addressesOf = ({ name }: Package): string[] =>
       uses
@@ -107,10 +116,11 @@ export class LoadFirst {
     const { packages, config } = this.#code.workspace;
     return packages
       .filter(({ name, target }) => !target.layer && (config.packages[name]?.test ?? config.defaults?.test ?? true))
+      .filter(({ name }) => this.#names.includes(name))
       .filter(({ name, layers }) => [name, ...(layers?.packages ?? [])].some(hasChanged));
   }
 
-  /** Most handlers read a variable as they load, and only the plan has its value. */
+  /** Most handlers read a variable as they load, and only the function has its value. */
   async #loadAsPlanned(pkg: Package, { resource }: PackageUse): Promise<HandlerTest> {
     const without = await this.#load(pkg);
     const planned = Object.entries(variablesOf(resource.values)).filter(

@@ -1,3 +1,6 @@
+import { findConfigured } from "../../releases/running/configured.ts";
+import { ServingReader } from "../../releases/running/serving.ts";
+import { listsFunctions } from "../../workspace/functions.ts";
 // Which deployed function a package's name stands for.
 
 import { functionNameOf, isLayer } from "../../aws/lambda/arn.ts";
@@ -42,12 +45,16 @@ export async function findFunction(
   host: Host,
 ): Promise<FunctionSettings> {
   const { name } = selectPackage(workspace, choice.name);
-  const all = await step(host, "Find the function", [], () =>
-    usersInState(workspace, name, host).catch((error: unknown) => usersOnRecord(workspace, name, error, host)),
-  );
+  const lambda = connectToLambda(workspace, choice);
+  const all = await step(host, "Find the function", [], async () => {
+    if (!listsFunctions(workspace, name))
+      return usersInState(workspace, name, host).catch((error: unknown) => usersOnRecord(workspace, name, error, host));
+    const configured = await findConfigured([name], { workspace, reader: new ServingReader(lambda, host), host });
+    return configured.filter(({ latest }) => latest !== undefined);
+  });
   const { arn } = choose(all, name, choice.function, workspace);
   const qualified = choice.qualifier === undefined ? arn : `${arn}:${choice.qualifier}`;
-  const settings = await connectToLambda(workspace, choice).readSettings(qualified);
+  const settings = await lambda.readSettings(qualified);
   if (settings) return settings;
   throw new ShipError({
     code: "function-missing",
@@ -57,6 +64,7 @@ export async function findFunction(
 }
 
 async function usersInState(workspace: Workspace, name: string, host: Host): Promise<Candidate[]> {
+  if (!workspace.usesTerraform) return [];
   requireRootModule(workspace);
   const tfvars = readTfvars(workspace);
   if (tfvars?.stack === workspace.stack && tfvars.artifacts.has(name)) {
@@ -96,7 +104,7 @@ function choose(
       fix: users.length > 0 ? "name a function's package" : `run ${commandLine("up", workspace)}, or correct --stack`,
     });
   }
-  const namesOf = ({ arn, address }: Candidate): string[] => [functionNameOf(arn), address ?? "", arn].filter(Boolean);
+  const namesOf = ({ arn, address }: Candidate): string[] => [...new Set([functionNameOf(arn), address ?? arn, arn])];
   const chosen = wanted === undefined ? functions : functions.filter((one) => namesOf(one).includes(wanted));
   if (chosen.length === 1) return chosen[0] as Candidate;
   throw new ShipError({

@@ -1,19 +1,20 @@
-// The functions that a rollback concerns: from Terraform's state, or without that from the store's records.
+import { FOREIGN, findConfigured, type Lookup, routesOfConfigured, toUse } from "../../releases/running/configured.ts";
+import { listsFunctions } from "../../workspace/functions.ts";
+// The functions that a rollback concerns: from the config, and from Terraform's state or else the store's records.
 
 import { isLayer, unqualified } from "../../aws/lambda/arn.ts";
 import type { Rollback } from "../../releases/choose/rollback-target.ts";
-import { digestOfLayer, lastKnownFunctions } from "../../releases/running/evidence.ts";
+import { digestOfLayer, lastKnownFunctions, releaseWithHash } from "../../releases/running/evidence.ts";
 import { type RoutedFunction, routesOnRecord } from "../../releases/running/routes.ts";
 import type { Artifact } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import { codeOf, messageOf, ShipError } from "../../system/errors.ts";
-import { type Host, warn } from "../../system/progress.ts";
+import { warn } from "../../system/progress.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
-import { listOf, type Resource } from "../../terraform/resource.ts";
+import { listOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { findSubjects } from "../verify/subjects.ts";
 
 export interface ListedForRollback extends RoutedFunction {
@@ -29,22 +30,72 @@ export interface RollbackFunctions {
   functions: ListedForRollback[];
   /** The layers that are rolled back, by ARN without a version: all, and those that get other files. */
   layers: { restored: string[]; changing: string[] };
-  /** Undefined if it could not be read. */
-  state: readonly Resource[] | undefined;
+  /** All the stack's functions and layers as they are. Undefined if the state could not be read. */
+  uses: readonly PackageUse[] | undefined;
 }
+
+type Request = { rollback: Rollback; ignore: readonly IgnoredRule[] } & Lookup;
+
+const NONE: RollbackFunctions = { functions: [], layers: { restored: [], changing: [] }, uses: [] };
 
 export function isRestored({ target, only }: Rollback, name: string): boolean {
   return Object.hasOwn(target.packages, name) && (only?.includes(name) ?? true);
 }
 
-export async function listFunctions(
-  workspace: Workspace,
-  store: Store,
-  { rollback, ignore }: { rollback: Rollback; ignore: readonly IgnoredRule[] },
-  host: Host,
-): Promise<RollbackFunctions> {
+export async function listFunctions(store: Store, request: Request): Promise<RollbackFunctions> {
+  const [a, b] = await Promise.all([
+    request.workspace.usesTerraform ? listInState(store, request) : NONE,
+    listInConfig(request),
+  ]);
+  return {
+    functions: [...a.functions, ...b.functions],
+    layers: {
+      restored: [...a.layers.restored, ...b.layers.restored],
+      changing: [...a.layers.changing, ...b.layers.changing],
+    },
+    uses: a.uses && [...a.uses, ...(b.uses ?? [])],
+  };
+}
+
+async function listInConfig(request: Request): Promise<RollbackFunctions> {
+  const { workspace, rollback, ignore, reader } = request;
+  const { artifacts, chosen, evidence } = rollback;
+  const all = await findConfigured(
+    [...chosen.keys()].filter((name) => listsFunctions(workspace, name)),
+    request,
+  );
+  const existing = all.filter(({ latest }) => latest !== undefined);
+  const digestOf = (name: string, hash: string | undefined): string =>
+    releaseWithHash(name, hash, evidence)?.packages[name]?.digest ?? FOREIGN;
+  const functions = existing.map((one) => {
+    const artifact = artifacts.get(one.name) as Artifact;
+    const use = toUse(one, artifact, { digest: digestOf(one.name, one.latest?.hash) });
+    return { ...routesOfConfigured(one, workspace, ignore), name: one.name, artifact, isSigned: false, use };
+  });
+
+  const layers: RollbackFunctions["layers"] = { restored: [], changing: [] };
+  for (const { name, latest } of existing) {
+    const own = workspace.packages.find((pkg) => pkg.name === name)?.layers?.packages ?? [];
+    for (const layer of own.filter((one) => isRestored(rollback, one))) {
+      for (const arn of latest?.layers ?? []) {
+        const digest = digestOf(layer, await reader.layer(arn).catch(() => undefined));
+        if (digest !== FOREIGN) layers.restored.push(unqualified(arn));
+        if (digest !== FOREIGN && digest !== artifacts.get(layer)?.digest) layers.changing.push(unqualified(arn));
+      }
+    }
+  }
+  return {
+    functions: functions.filter(({ name }) => isRestored(rollback, name)),
+    layers,
+    uses: functions.map(({ use }) => use),
+  };
+}
+
+async function listInState(store: Store, { workspace, rollback, ignore, host }: Request): Promise<RollbackFunctions> {
   const { artifacts, evidence } = rollback;
-  const recorded = lastKnownFunctions(evidence).filter((one) => artifacts.has(one.package));
+  const recorded = lastKnownFunctions(evidence).filter(
+    (one) => artifacts.has(one.package) && !listsFunctions(workspace, one.package),
+  );
   // `init` can take minutes, for which traffic should not wait if the record says enough.
   const mayInit = !recorded.some(({ aliases }) => aliases);
   const state = await readState(new TerraformBinary(workspace.terraform, host, { mayInit })).catch((error: unknown) => {
@@ -76,5 +127,5 @@ export async function listFunctions(
     ({ name, attached }) =>
       isRestored(rollback, name) || attached.some((arn) => layers.changing.includes(unqualified(arn))),
   );
-  return { functions, layers, state };
+  return { functions, layers, uses: subjects && [...subjects.functions, ...subjects.layers].map(({ use }) => use) };
 }

@@ -1,3 +1,4 @@
+import { listsFunctions } from "../../workspace/functions.ts";
 // What a rollback tells the user: what it is about to do, and what it had to leave.
 
 import { functionNameOf, isLayer, shortNameOf } from "../../aws/lambda/arn.ts";
@@ -20,7 +21,7 @@ export interface Remainder {
 
 const NAMES_SHOWN = 20;
 
-export function describeTraffic(restorations: readonly Restoration[]): string {
+export function describeTraffic(restorations: readonly Restoration[], { usesTerraform }: Workspace): string {
   const lines = restorations.flatMap(({ arn, earlier, moves, latest, differences, unmetNeeds }) => {
     const name = functionNameOf(arn);
     const to = earlier ? `version ${earlier.version}` : "a new version, with the earlier code and today's settings";
@@ -39,7 +40,9 @@ export function describeTraffic(restorations: readonly Restoration[]): string {
     ({ earlier, moves, differences }) => earlier && moves.length > 0 && differences.length > 0,
   );
   return [
-    "Lambda's API will make these changes first, and Terraform is then brought in line:",
+    usesTerraform
+      ? "Lambda's API will make these changes first, and Terraform is then brought in line:"
+      : "These functions will change:",
     ...lines,
     restoresSettings &&
       "An alias takes the earlier version's settings too. To keep today's, such as a rotated password, pass --ignore settings-changed.",
@@ -53,13 +56,15 @@ export function rollbackCommand(workspace: Workspace, { target, only }: Rollback
 }
 
 /** How to get the earlier settings and functions back too. */
-function withEarlierConfiguration(workspace: Workspace, rollback: Rollback): string {
+function withEarlierConfiguration(workspace: Workspace, rollback: Rollback, name: string): string {
+  if (listsFunctions(workspace, name))
+    return `have the infrastructure's Terraform restore that, and run ${rollbackCommand(workspace, rollback)}`;
   return `${checkOutOf(rollback.target, rollback.evidence)}, and run ${rollbackCommand(workspace, rollback, " --all")}`;
 }
 
 export function findingsOf(workspace: Workspace, rollback: Rollback, all: readonly Restoration[]): Finding[] {
-  const fix = `${withEarlierConfiguration(workspace, rollback)}; or, to run the earlier code with today's settings, add --ignore settings-changed`;
-  return all.flatMap(({ address, unmetNeeds, withdrawnSettings, shifted }): Finding[] => {
+  return all.flatMap(({ name, address, unmetNeeds, withdrawnSettings, shifted }): Finding[] => {
+    const fix = `${withEarlierConfiguration(workspace, rollback, name)}; or, to run the earlier code with today's settings, add --ignore settings-changed`;
     const mover = shifted ? "The next shift" : "Terraform";
     const message =
       unmetNeeds.length > 0
@@ -99,6 +104,6 @@ export function describeGone(workspace: Workspace, rollback: Rollback, present: 
     .filter((one) => !isLayer(one.arn) && isRestored(rollback, one.package) && !present.includes(one.arn))
     .map(({ arn, package: name }) => ({
       message: `the function ${functionNameOf(arn)}, which had the package ${quote(name)}, has been deleted or renamed since`,
-      fix: withEarlierConfiguration(workspace, rollback),
+      fix: withEarlierConfiguration(workspace, rollback, name),
     }));
 }

@@ -6,8 +6,8 @@ import { throwIfAborted } from "../../system/abort.ts";
 import { TRAFFIC_RULES } from "../../system/codes/deploy.ts";
 import { ShipError } from "../../system/errors.ts";
 import { type Host, step } from "../../system/progress.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 import type { Action } from "../../terraform/plan/plan.ts";
-import type { Resource } from "../../terraform/resource.ts";
 import { isShifted } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Approve, notApproved } from "../approval.ts";
@@ -62,10 +62,10 @@ export class RollbackSteps {
   async run(): Promise<DeployStatus> {
     const { workspace, services, rollback, deployment, options, host } = this.#job;
     const request = { rollback, ignore: ignoredRules(workspace, options) };
-    const { restorations, state } = await step(host, "Compare versions", [], () =>
+    const { restorations, uses } = await step(host, "Compare versions", [], () =>
       surveyRollback(workspace, services, request, host),
     );
-    const status = options.all ? await this.#applyPlan() : await this.#trafficFirst(restorations, state);
+    const status = options.all ? await this.#applyPlan() : await this.#trafficFirst(restorations, uses);
     if (status === "stopped") return status;
 
     const { verification } = deployment.done;
@@ -81,9 +81,9 @@ export class RollbackSteps {
     return isShort ? "incomplete" : status;
   }
 
-  async #trafficFirst(restorations: Restoration[], state: readonly Resource[] | undefined): Promise<DeployStatus> {
+  async #trafficFirst(restorations: Restoration[], uses: readonly PackageUse[] | undefined): Promise<DeployStatus> {
     const { workspace, rollback, deployment } = this.#job;
-    deployment.done.before = state;
+    deployment.done.before = uses;
     const findings = findingsOf(workspace, rollback, restorations);
     const hasAliases = restorations.some(({ moves, withdrawnSettings }) => moves.length + withdrawnSettings.length > 0);
     if (findings.length > 0 && !hasAliases) {
@@ -91,9 +91,9 @@ export class RollbackSteps {
       return "stopped";
     }
     const begin = (): Promise<void> =>
-      deployment.begin({ state: state ?? [], withdrawnSettings: toRecord(restorations) });
+      deployment.begin({ uses: uses ?? [], withdrawnSettings: toRecord(restorations) });
     const failures = restorations.some(changesTraffic) ? await this.#restoreTraffic(restorations, begin) : [];
-    if (findings.length > 0 || failures.some(({ code }) => code !== "access-denied")) {
+    if (findings.length > 0 || failures.some(({ code }) => code !== "access-denied" || !workspace.usesTerraform)) {
       await begin();
       deployment.done.findings = findings;
       this.remaining.push(...failures.map((error) => ({ message: reasonOf(error), fix: error.fix })));
@@ -107,7 +107,7 @@ export class RollbackSteps {
       return status === "stopped" && this.#isConfirmed ? "incomplete" : status;
     } catch (error) {
       throwIfAborted();
-      if (!(error instanceof ShipError)) throw error;
+      if (!(error instanceof ShipError) || !workspace.usesTerraform) throw error;
       if (!this.#isConfirmed && (!wasBackAlready || error.code === "not-approved")) throw error;
       await begin();
       const fix = error.code === "terraform-failed" ? this.#retryAdvice() : error.fix;
@@ -118,7 +118,7 @@ export class RollbackSteps {
 
   async #restoreTraffic(restorations: Restoration[], begin: () => Promise<void>): Promise<ShipError[]> {
     const { services, deployment, approve, host } = this.#job;
-    if (!(await approve(describeTraffic(restorations), "Roll back?"))) throw notApproved(0);
+    if (!(await approve(describeTraffic(restorations, this.#job.workspace), "Roll back?"))) throw notApproved(0);
     this.#isConfirmed = true;
     // Traffic does not wait for the store, and a store that fails does not cut the restoring short.
     const restoring = restoreTraffic(services, restorations, deployment.done, host);
@@ -130,6 +130,7 @@ export class RollbackSteps {
 
   #applyPlan(): Promise<DeployStatus> {
     const { workspace, rollback, deployment, options, planArguments, host } = this.#job;
+    if (!workspace.usesTerraform) return deployment.verify();
     // The confirmation covers a plan that only catches up with what was confirmed.
     const approve: Approve = async (account, question) => {
       if (!this.#isConfirmed || !this.#filter?.onlyCatchesUp) return this.#job.approve(account, question);

@@ -4,7 +4,7 @@ import { ServingReader } from "../../releases/running/serving.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { codeOf, messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
-import type { Resource } from "../../terraform/resource.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Services } from "../change/code.ts";
@@ -13,8 +13,8 @@ import { type Restoration, surveyFunction } from "./restoration.ts";
 
 export interface Surveyed {
   restorations: Restoration[];
-  /** Undefined if it could not be read. */
-  state: readonly Resource[] | undefined;
+  /** Undefined if the state could not be read. */
+  uses: readonly PackageUse[] | undefined;
 }
 
 /** Compares what each function serves with what it goes back to. Changes nothing. */
@@ -24,15 +24,16 @@ export async function surveyRollback(
   request: { rollback: Rollback; ignore: readonly IgnoredRule[] },
   host: Host,
 ): Promise<Surveyed> {
-  const { functions, layers, state } = await listFunctions(workspace, store, request, host);
-  const survey = { ...request, workspace, layers, reader: new ServingReader(lambda, host), host };
+  const lookup = { ...request, workspace, reader: new ServingReader(lambda, host), host };
+  const { functions, layers, uses } = await listFunctions(store, lookup);
+  const survey = { ...lookup, layers };
   try {
     const found = await mapConcurrently(functions, CONCURRENT_READS, (one) => surveyFunction(one, survey));
-    return { restorations: found.filter((one) => one !== undefined), state };
+    return { restorations: found.filter((one) => one !== undefined), uses };
   } catch (error) {
-    if (codeOf(error) !== "access-denied") throw error;
+    if (codeOf(error) !== "access-denied" || !workspace.usesTerraform) throw error;
     warnOfDenial(error, host);
-    return { restorations: [], state };
+    return { restorations: [], uses };
   }
 }
 

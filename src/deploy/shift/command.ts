@@ -1,3 +1,4 @@
+import { withPointer } from "../../releases/goal.ts";
 import { type LoggedFlags, signEntry } from "../../releases/log/signature.ts";
 import { percentOn } from "../../releases/running/half-shifted.ts";
 import { connectToLambda } from "../../releases/running/observe.ts";
@@ -10,13 +11,14 @@ import type { Host } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
+import { listingPackages } from "../../workspace/functions.ts";
 import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { aliasMoved } from "../change/aliases.ts";
 import { Deployment, type DeployResult } from "../deploy.ts";
 import { requireTfvars } from "../verify/verify.ts";
 import { goBack } from "./go-back.ts";
-import { ShiftLock } from "./lock.ts";
+import { takeShiftLock } from "./lock.ts";
 import { emptyReport } from "./report.ts";
 import { Router } from "./router.ts";
 
@@ -28,10 +30,13 @@ export async function shift(workspace: Workspace, options: LoggedFlags, host: Ho
     const fix = "give a package traffic: { alias: live }; see docs/shifting.md";
     throw new ShipError({ code: "traffic-setup", message: "no package of this stack has traffic", fix });
   }
+  if (!workspace.usesTerraform) return (await import("../direct/deploy.ts")).resumeShift(workspace, options, host);
   requireRootModule(workspace);
-  const release = releaseIdOf(requireTfvars(workspace).artifacts);
+  const tfvars = requireTfvars(workspace);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const deployment = new Deployment(workspace, store, options, host);
+  const goal = { ...(await withPointer(workspace, store, tfvars)), unjudged: listingPackages(workspace) };
+  const release = releaseIdOf(goal.artifacts);
+  const deployment = new Deployment(workspace, store, goal, options, host);
   const result = await deployment.run(async () => {
     const status = await deployment.verify();
     if (status === "live" || status === "applied") return deployment.shift(status);
@@ -57,11 +62,11 @@ export async function abortShift(workspace: Workspace, options: LoggedFlags, hos
   const { release, aliases, began, firing, passedSmoke } = open;
   const entry = { release, aliases, began, firing, passedSmoke, ...(await signEntry(workspace, options)) };
   const lambda = connectToLambda(workspace, options);
-  const lock = await ShiftLock.take({ workspace, store, host }, entry, { seizes: true });
+  const lock = await takeShiftLock({ workspace, store, host }, entry, { seizes: true });
   const found = await Promise.all(
     aliases.map(async (one) => ({ ...one, alias: await lambda.readAlias(one.arn) })),
   ).catch(async (error: unknown) => {
-    await lock.release(undefined);
+    await lock.release();
     throw error;
   });
   const ours = found.flatMap(({ alias, ...course }) =>

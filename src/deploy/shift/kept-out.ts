@@ -27,7 +27,7 @@ export async function requireNotWithdrawn(job: ShiftJob, reader: ServingReader, 
   if (workspace.allowsDev) return;
   await requireSettingsNotWithdrawn(job, reader, moves);
   if (options.allowOldCode) return;
-  const { artifacts, pinned } = verification.tfvars;
+  const { artifacts, pinned } = verification.goal;
   const recent = await readRecentTimeline(workspace, store);
   const proposal = { workspace, store, recent, release: pinned.length > 0 ? releaseIdOf(artifacts) : undefined };
   const verified = (recent.deployments[0]?.functions ?? []).flatMap(({ arn, aliases = [] }) =>
@@ -63,7 +63,7 @@ export async function withdraw(job: ShiftJob, blamed: readonly Move[]): Promise<
     ([name, digest]) => deployed?.packages[name]?.digest !== digest,
   );
   if (withdrawn.length === 0) return [];
-  const from = releaseIdOf(verification.tfvars.artifacts);
+  const from = releaseIdOf(verification.goal.artifacts);
   await rollbackLog(store, destination).append({
     ...{ from, to: last?.release ?? from, withdrawn: Object.fromEntries(withdrawn), neverRan: true },
     ...{ time: new Date().toISOString(), after: last?.number ?? 0 },
@@ -85,7 +85,7 @@ function changedCode(job: ShiftJob, moves: readonly Move[]): Record<string, stri
 }
 
 function digestsOf({ verification }: ShiftJob, names: readonly string[]): Record<string, string> {
-  const artifacts = [...verification.tfvars.artifacts].filter(([name]) => names.includes(name));
+  const artifacts = [...verification.goal.artifacts].filter(([name]) => names.includes(name));
   return Object.fromEntries(artifacts.map(([name, { digest }]) => [name, digest]));
 }
 

@@ -50,7 +50,7 @@ export class ShiftRun {
     const stopListening = onAbort(() => host.notify({ type: "stopping", program: "shift", pid: undefined }));
     try {
       await this.#goForward();
-      await lock.release("live");
+      await lock.release({ outcome: "live" });
       return this.#report;
     } catch (error) {
       return await this.#fail(error);

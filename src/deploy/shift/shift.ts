@@ -14,7 +14,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Gate } from "./gate.ts";
 import type { ShiftJob } from "./job.ts";
 import { requireNotWithdrawn } from "./kept-out.ts";
-import { requireNotRunning, ShiftLock } from "./lock.ts";
+import { requireNotRunning, takeShiftLock } from "./lock.ts";
 import { findMoves, type Move } from "./moves.ts";
 import type { ShiftReport } from "./report.ts";
 import { ShiftRun } from "./run.ts";
@@ -57,8 +57,8 @@ export async function shiftTraffic(job: ShiftJob): Promise<ShiftReport | undefin
     });
 
   const passedSmoke = resumed?.passedSmoke ?? false;
-  const lock = await ShiftLock.take(job, {
-    release: releaseIdOf(verification.tfvars.artifacts),
+  const lock = await takeShiftLock(job, {
+    release: releaseIdOf(verification.goal.artifacts),
     aliases: moves.map(({ arn, from, to }) => ({ arn, from, to })),
     ...{ began, passedSmoke, firing: [...(gate?.excused ?? [])] },
     ...(await signEntry(workspace, options)),

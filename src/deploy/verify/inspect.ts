@@ -1,6 +1,7 @@
 import { LATEST, qualifierOf } from "../../aws/lambda/arn.ts";
 import type { LiveCode } from "../../aws/lambda/replies.ts";
 import { findStoredMisfit } from "../../build/target-fit.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import { hashInLambda, liveNeedsOf } from "../../releases/running/match.ts";
 import { followsReleases } from "../../releases/running/routes.ts";
 import type { LiveRoute } from "../../releases/running/serving.ts";
@@ -26,14 +27,15 @@ export interface Inspected {
 export async function inspectLayer({ arn, use }: Subject, inspection: Inspection): Promise<Inspected> {
   const { workspace, reader, up } = inspection;
   const expected = (await readSignedHash(workspace, use)) ?? hashInLambda(use.artifact);
-  const actual = await reader.lambda.readLayer(arn);
+  const actual = await reader.layer(arn);
   const fault = judgeLayer(use, expected, actual, up);
   const verdict: Verdict = { kind: "layer", address: use.resource.address, arn, use, expected, actual, fault };
   return { verdict, latest: undefined, routes: [] };
 }
 
-export async function inspectFunction(subject: FunctionSubject, inspection: Inspection): Promise<Inspected> {
+export async function inspectFunction(subject: FunctionSubject, shared: Inspection): Promise<Inspected> {
   const { arn, use } = subject;
+  const inspection = isConfigured(use) ? { ...shared, up: shared.deploy } : shared;
   const { workspace, reader, up, host } = inspection;
   const { address } = use.resource;
   const expected = (await readSignedHash(workspace, use)) ?? hashInLambda(use.artifact);
@@ -41,7 +43,7 @@ export async function inspectFunction(subject: FunctionSubject, inspection: Insp
   const { latest } = serving;
   const fault = latest
     ? (judgeCode(use, expected, latest, up) ?? (await judgeSettings(subject, latest, inspection)))
-    : missing(up);
+    : missing(use, up);
   const actual = latest?.hash === expected ? (latest.published ?? latest).hash : latest?.hash;
   const routes = serving.routes.map((route) => judgeRoute({ ...subject, expected }, route, inspection));
   return {
@@ -53,13 +55,13 @@ export async function inspectFunction(subject: FunctionSubject, inspection: Insp
 
 /** The right code may still lack what it needs to run. */
 async function judgeSettings({ use }: Subject, latest: LiveCode, inspection: Inspection): Promise<Fault | undefined> {
-  const { workspace, store, tfvars, missingBlocks, ignore, up } = inspection;
+  const { workspace, store, goal, missingBlocks, ignore, up } = inspection;
   const { address } = use.resource;
   const layerFault = await judgeLayers(use, latest, inspection);
   if (layerFault) return layerFault;
 
   // The config describes today's sources, which a release that was chosen on purpose may predate.
-  const isJudged = !tfvars.pinned.includes(use.name) && !isIgnored(ignore, "target-mismatch", address);
+  const isJudged = !goal.pinned.includes(use.name) && !isIgnored(ignore, "target-mismatch", address);
   const pkg = isJudged ? workspace.packages.find(({ name }) => name === use.name) : undefined;
   const misfit = pkg && (await findStoredMisfit(store, pkg, use.artifact.digest, latest.settings));
   if (misfit) return { status: "failed", ...misfit };

@@ -1,9 +1,9 @@
+import type { Goal } from "../../releases/goal.ts";
 import type { Evidence } from "../../releases/running/evidence.ts";
 import type { ServingReader } from "../../releases/running/serving.ts";
 import type { Shift } from "../../store/records/shifts.ts";
 import type { Store } from "../../store/store.ts";
 import type { Host } from "../../system/progress.ts";
-import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { MissingBlock } from "./missing-blocks.ts";
@@ -13,8 +13,8 @@ import type { Subject } from "./subjects.ts";
 export interface Inspection {
   workspace: Workspace;
   store: Store;
-  tfvars: Tfvars;
-  /** The id of the release in tfvars. */
+  goal: Goal;
+  /** The id of its release. */
   release: string;
   layers: readonly Subject[];
   missingBlocks: readonly MissingBlock[];
@@ -26,5 +26,7 @@ export interface Inspection {
   openShift(): Promise<Shift | undefined>;
   /** The command that deploys this stack. */
   up: string;
+  /** The same for the functions that the config lists. */
+  deploy: string;
   host: Host;
 }

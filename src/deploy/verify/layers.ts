@@ -33,8 +33,8 @@ export async function judgeLayers(use: PackageUse, code: LiveCode, inspection: I
 }
 
 async function hasLayer(code: LiveCode, name: string, inspection: Inspection): Promise<boolean> {
-  const { tfvars, reader, evidence, host } = inspection;
-  const artifact = tfvars.artifacts.get(name);
+  const { goal, reader, evidence, host } = inspection;
+  const artifact = goal.artifacts.get(name);
   const own = inspection.layers.filter(({ use }) => use.name === name).map(({ arn }) => arn);
   // The version in the state has a verdict of its own.
   if (artifact === undefined || code.layers.some((arn) => own.includes(arn))) return true;
@@ -43,7 +43,7 @@ async function hasLayer(code: LiveCode, name: string, inspection: Inspection): P
   const candidates = code.layers.filter((arn) => own.length === 0 || own.map(unqualified).includes(unqualified(arn)));
   let unread: string | undefined;
   for (const arn of candidates) {
-    const hash = await reader.lambda.readLayer(arn).catch((error: unknown) => {
+    const hash = await reader.layer(arn).catch((error: unknown) => {
       if (codeOf(error) !== "access-denied") throw error;
       unread = arn;
     });

@@ -1,3 +1,4 @@
+import { isConfigured } from "../../releases/running/configured.ts";
 // Judges the aliases of a function, and the resources that call one of its versions.
 
 import { LATEST, qualifierOf, shortNameOf } from "../../aws/lambda/arn.ts";
@@ -60,7 +61,7 @@ async function findFault(lambda: Lambda, route: WarmedRoute, inspection: Inspect
   const { use, expected } = lambda;
   const { up } = inspection;
   const [main] = route.shares;
-  if (main?.code === undefined) return missing(up);
+  if (main?.code === undefined) return missing(use, up);
   const failure = route.failure ?? main.code.failure;
   if (failure !== undefined) return failed(failure, up);
   const isOurs = route.mover === "other" && isShifted(inspection.workspace, use.name, route.arn);
@@ -87,7 +88,9 @@ async function findFault(lambda: Lambda, route: WarmedRoute, inspection: Inspect
       fix: `finish going back with ${rollback(earlier)}; or undo the move with ${rollback(inspection.release)}`,
     };
   }
-  if (isOurs) return { status, message, fix: await adviseShift(inspection) };
+  if (isOurs) return { status, message, fix: await adviseShift(use, inspection) };
+  if (isConfigured(use))
+    return { status, message, fix: `give the package traffic: { alias: ${qualifierOf(route.arn)} }, and run ${up}` };
   if (route.mover === "other") {
     const move = moveCommand(route.arn, textOf(use.resource, "version") ?? LATEST);
     return { status, message, fix: `let whatever moves this alias do so, such as CodeDeploy; or by hand: ${move}` };

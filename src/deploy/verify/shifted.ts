@@ -1,3 +1,5 @@
+import { isConfigured } from "../../releases/running/configured.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 // What is asked of an alias that lambda-ship shifts, beyond having the right code.
 
 import { LATEST } from "../../aws/lambda/arn.ts";
@@ -15,7 +17,7 @@ export async function judgeShifted(
   route: LiveRoute,
   inspection: Inspection,
 ): Promise<Fault | undefined> {
-  const { workspace, tfvars, release, reader } = inspection;
+  const { workspace, goal, release, reader } = inspection;
   const [main, other] = route.shares;
   const open = await inspection.openShift();
   const isUnwatched =
@@ -30,15 +32,16 @@ export async function judgeShifted(
   }
 
   // A rollback leaves an alias on earlier settings on purpose.
-  if (tfvars.pinned.includes(use.name) || main?.version === textOf(use.resource, "version")) return undefined;
+  if (goal.pinned.includes(use.name) || main?.version === textOf(use.resource, "version")) return undefined;
   const latest = await reader.version(arn, LATEST);
   const differences = latest && main?.code?.hash === latest.hash ? differingSettings(main.code, latest) : [];
   if (differences.length === 0) return undefined;
   const message = `it serves version ${main?.version}, which differs in ${listSome(differences, 10)}`;
-  return { status: "not-serving", message, fix: await adviseShift(inspection) };
+  return { status: "not-serving", message, fix: await adviseShift(use, inspection) };
 }
 
-export async function adviseShift({ workspace, release, evidence, up }: Inspection): Promise<string> {
-  if (!(await evidence()).timeline.isRolledBack(release)) return `run ${commandLine("shift", workspace)}`;
+export async function adviseShift(use: PackageUse, { workspace, release, evidence, up }: Inspection): Promise<string> {
+  if (!(await evidence()).timeline.isRolledBack(release))
+    return `run ${isConfigured(use) ? up : commandLine("shift", workspace)}`;
   return `this release was taken back: fix or revert its code, and run ${up}; or finish going back with ${commandLine("rollback --apply", workspace)}`;
 }

@@ -1,5 +1,12 @@
+import {
+  type ConfiguredFunction,
+  findConfigured,
+  type Lookup,
+  routesOfConfigured,
+  toUse,
+} from "../../releases/running/configured.ts";
 import { type RoutedFunction, routesInState } from "../../releases/running/routes.ts";
-import type { Artifacts } from "../../store/artifact.ts";
+import type { Artifact, Artifacts } from "../../store/artifact.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
 import { listReleases } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
@@ -7,10 +14,11 @@ import { Declarations } from "../../terraform/configuration/declarations.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import { LAYER, textOf } from "../../terraform/resource.ts";
 import type { StateResource } from "../../terraform/state.ts";
+import { withoutListing } from "../../workspace/functions.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** A function or layer in Terraform's state that should hold a package's artifact. */
+/** A function or layer that should hold a package's artifact. */
 export interface Subject {
   arn: string;
   use: PackageUse;
@@ -21,7 +29,6 @@ export type FunctionSubject = Subject & RoutedFunction;
 export interface Subjects {
   functions: FunctionSubject[];
   layers: Subject[];
-  declarations: Declarations;
 }
 
 interface Search {
@@ -31,16 +38,35 @@ interface Search {
   recorded?: readonly DeployedFunction[] | undefined;
 }
 
-export async function findSubjects(workspace: Workspace, store: Store, search: Search): Promise<Subjects> {
-  const { state, artifacts } = search;
+/** The functions that the config lists for the packages of `artifacts`. */
+export async function findConfiguredSubjects(
+  artifacts: Artifacts,
+  ignore: readonly IgnoredRule[],
+  lookup: Lookup,
+): Promise<FunctionSubject[]> {
+  const toSubject = (one: ConfiguredFunction): FunctionSubject => ({
+    ...routesOfConfigured(one, lookup.workspace, ignore),
+    use: toUse(one, artifacts.get(one.name) as Artifact),
+  });
+  return (await findConfigured([...artifacts.keys()], lookup)).map(toSubject);
+}
+
+/** Those in Terraform's state. */
+export async function findSubjects(
+  workspace: Workspace,
+  store: Store,
+  search: Search,
+): Promise<Subjects & { declarations: Declarations }> {
+  const { state } = search;
+  const artifacts = withoutListing(workspace, search.artifacts);
   const declarations = await Declarations.load(state, workspace.terraform.dir());
   const uses = findPackageUses(state, artifacts).filter(({ resource }) => textOf(resource, "arn"));
-  const subjects: Subjects = { functions: [], layers: [], declarations };
+  const subjects: Subjects = { functions: [], layers: [] };
   for (const use of await withoutForeignImages(uses, store, workspace.stack)) {
     if (use.resource.type === LAYER) subjects.layers.push({ arn: textOf(use.resource, "arn") as string, use });
     else subjects.functions.push({ use, ...routesInState(use.resource, { ...search, declarations }) });
   }
-  return subjects;
+  return { ...subjects, declarations };
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { LiveCode } from "../../aws/lambda/replies.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import { shellWord } from "../../system/text.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
 import type { Subject } from "./subjects.ts";
@@ -21,7 +22,11 @@ export interface Verdict extends Subject {
 }
 
 /** In each of these, `up` is the command that deploys this stack. */
-export function missing(up: string): Fault {
+export function missing(use: PackageUse, up: string): Fault {
+  if (isConfigured(use)) {
+    const fix = "have the infrastructure's Terraform create it, or correct the config or the credentials";
+    return { status: "missing", message: "the config names it, but Lambda does not have it", fix };
+  }
   const message = "it is in Terraform's state, but not in Lambda";
   return { status: "missing", message, fix: `run ${up}, which creates it again` };
 }
@@ -44,7 +49,7 @@ export function isArtifact(hash: string | undefined, expected: string, use: Pack
 }
 
 export function judgeLayer(use: PackageUse, expected: string, hash: string | undefined, up: string): Fault | undefined {
-  if (hash === undefined) return missing(up);
+  if (hash === undefined) return missing(use, up);
   if (isArtifact(hash, expected, use)) return undefined;
   if (use.digest !== use.artifact.digest) return notApplied(up);
   return {
@@ -64,6 +69,7 @@ export function judgeCode(use: PackageUse, expected: string, latest: LiveCode, u
 
   const fix = `run ${up}, which puts the ${use.isSigned ? "signed object" : "artifact"} back`;
   if (isLatestRight) return { status: "drifted", message: "$LATEST.PUBLISHED, which serves it, has other code", fix };
+  if (isConfigured(use)) return { status: "drifted", message: "it has other code than was last deployed", fix };
   const prevention =
     use.artifact.kind !== "image" && !use.isSigned
       ? "; with code_sha256 set to the artifact's source_code_hash (AWS provider 6.27 and later), a plain apply does too"

@@ -1,4 +1,5 @@
 import { clearDirectUpdates } from "../../build/guard/direct-update.ts";
+import { type Goal, isBuiltHere, withPointer } from "../../releases/goal.ts";
 import { noteDeployment, noteRelease } from "../../releases/log/record.ts";
 import type { LoggedFlags } from "../../releases/log/signature.ts";
 import { type Evidence, readEvidence } from "../../releases/running/evidence.ts";
@@ -20,58 +21,72 @@ import { holdsCode, type Resource } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { otherStack, readTfvars, requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
+import { listingPackages, listsFunctions } from "../../workspace/functions.ts";
+import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { ignoredRules, type RuleOptions } from "../check/review.ts";
 import { type Inspected, inspectFunction, inspectLayer, toRecord, verdictsOf } from "./inspect.ts";
 import type { Inspection } from "./inspection.ts";
-import { findMissingBlocks } from "./missing-blocks.ts";
-import { findSubjects, type Subjects } from "./subjects.ts";
+import { findMissingBlocks, type MissingBlock } from "./missing-blocks.ts";
+import { type FunctionSubject, findConfiguredSubjects, findSubjects, type Subjects } from "./subjects.ts";
 import type { Verdict } from "./verdict.ts";
 
 export interface Verification {
   /** What was compared. */
-  tfvars: Tfvars;
+  goal: Goal;
   inspected: Inspected[];
   /** Those of `inspected`, and of their routes. */
   verdicts: Verdict[];
-  /** The packages that nothing in the state uses. */
+  /** The packages that no function uses. */
   unused: string[];
   /** The release that is live; undefined if anything differs. */
   release: string | undefined;
 }
 
-/** Compares what Lambda runs with tfvars, and records the deployment if they agree. */
+export interface Comparison extends LambdaAccess, RuleOptions {
+  goal: Goal;
+  /** `up` has no need of it: its own plans have shown that no block is missing. */
+  checksBlocks?: boolean;
+  /** The functions that the config lists, if the caller has found them, and what it has read of them. */
+  found?: { functions: FunctionSubject[]; reader?: ServingReader | undefined } | undefined;
+}
+
+/** Compares what Lambda runs with tfvars and the pointer, and records the deployment if they agree. */
 export async function verify(workspace: Workspace, options: LambdaAccess, host: Host): Promise<Verification> {
   requireRootModule(workspace);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const tfvars = requireTfvars(workspace);
-  const verification = await compareWithLambda(workspace, store, { ...options, tfvars, checksBlocks: true }, host);
+  const goal = await withPointer(workspace, store, workspace.usesTerraform ? requireTfvars(workspace) : undefined);
+  const verification = await compareWithLambda(workspace, store, { ...options, goal, checksBlocks: true }, host);
   await recordIfLive(workspace, store, verification, { isDeliberate: false, flags: options }, host);
   return verification;
 }
 
-/** `up` has no need of `checksBlocks`: its own plans have shown that no block is missing. */
 export async function compareWithLambda(
   workspace: Workspace,
   store: Store,
-  options: LambdaAccess & RuleOptions & { tfvars: Tfvars; checksBlocks?: boolean },
+  options: Comparison,
   host: Host,
 ): Promise<Verification> {
-  const { tfvars } = options;
-  const { artifacts, pinned } = tfvars;
+  const { goal, found } = options;
+  const { artifacts, pinned, unjudged = [] } = goal;
   const ignore = ignoredRules(workspace, options);
-  const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
-  const subjects = await findSubjects(workspace, store, { state, artifacts, ignore });
-  const { functions, layers, declarations } = subjects;
-  if (functions.length + layers.length === 0) throw nothingMatches(workspace, state);
+  const reader = found?.reader ?? new ServingReader(connectToLambda(workspace, options), host);
+  const readsState = workspace.usesTerraform && found === undefined;
+  const { missingBlocks, layers, ...inState } = readsState
+    ? await searchState(workspace, store, { ...options, ignore }, host)
+    : NO_STATE;
+  const listing = new Map(
+    [...artifacts].filter(([name]) => listsFunctions(workspace, name) && !unjudged.includes(name)),
+  );
+  const configured = found?.functions ?? (await findConfiguredSubjects(listing, ignore, { workspace, reader, host }));
+  const functions = [...inState.functions, ...configured];
+  if (functions.length + layers.length === 0) throw nothingMatches(workspace, inState.state);
 
   // After a partial rollback, tfvars mixes two releases. Record the mix, so that the suggested command can name it.
   const release = pinned.length > 0 ? await noteRelease(workspace, store, artifacts, host) : releaseIdOf(artifacts);
-  // A plain `up` would build, and so replace the release that pull, rollback or promote chose.
-  const up = commandLine(pinned.length > 0 ? `up --release ${release}` : "up", workspace);
-  const resources = functions.map(({ use }) => use.resource);
-  const missingBlocks = options.checksBlocks ? await findMissingBlocks(workspace, resources, declarations, host) : [];
-  const reader = new ServingReader(connectToLambda(workspace, options), host);
+  // Without an id, these would build, and so replace the release that was chosen or deployed.
+  const up = commandLine(isBuiltHere(goal) ? "up" : `up --release ${release}`, workspace);
+  const deploy = commandLine(isBuiltHere(goal) ? "deploy" : `deploy --release ${release}`, workspace);
   let onRecord: Promise<Evidence> | undefined;
   const evidence = (): Promise<Evidence> => {
     onRecord ??= readEvidence(workspace, store);
@@ -85,7 +100,7 @@ export async function compareWithLambda(
   const inspection = {
     workspace,
     store,
-    tfvars,
+    goal,
     release,
     layers,
     missingBlocks,
@@ -94,19 +109,48 @@ export async function compareWithLambda(
     evidence,
     openShift,
     up,
+    deploy,
     host,
   };
-  const inspected = await inspectAll(subjects, inspection);
+  const inspected = await inspectAll({ functions, layers }, inspection);
 
   const verdicts = inspected.flatMap(verdictsOf);
-  const unused = [...artifacts.keys()].filter((name) => !verdicts.some(({ use }) => use.name === name));
-  return { tfvars, inspected, verdicts, unused, release: verdicts.some(({ fault }) => fault) ? undefined : release };
+  // A layer that another repository publishes is judged with the functions that have it.
+  const attached = configured.flatMap(
+    ({ use }) => workspace.packages.find(({ name }) => name === use.name)?.layers?.packages ?? [],
+  );
+  const accounted = new Set([...verdicts.map(({ use }) => use.name), ...attached, ...unjudged]);
+  const unused = [...new Set([...artifacts.keys(), ...listingPackages(workspace)])].filter(
+    (name) => !accounted.has(name),
+  );
+  return { goal, inspected, verdicts, unused, release: verdicts.some(({ fault }) => fault) ? undefined : release };
+}
+
+type InState = Subjects & { state: readonly Resource[]; missingBlocks: MissingBlock[] };
+
+const NO_STATE: InState = { state: [], functions: [], layers: [], missingBlocks: [] };
+
+async function searchState(
+  workspace: Workspace,
+  store: Store,
+  { goal, checksBlocks, ignore }: Comparison & { ignore: readonly IgnoredRule[] },
+  host: Host,
+): Promise<InState> {
+  const state = await step(host, "Read state", [], () => readState(new TerraformBinary(workspace.terraform, host)));
+  const { declarations, ...subjects } = await findSubjects(workspace, store, {
+    state,
+    artifacts: goal.artifacts,
+    ignore,
+  });
+  const resources = subjects.functions.map(({ use }) => use.resource);
+  const missingBlocks = checksBlocks ? await findMissingBlocks(workspace, resources, declarations, host) : [];
+  return { ...subjects, state, missingBlocks };
 }
 
 export async function recordIfLive(
   workspace: Workspace,
   store: Store,
-  { tfvars, inspected, verdicts, release }: Verification,
+  { goal, inspected, verdicts, release }: Verification,
   { isDeliberate, flags }: { isDeliberate: boolean; flags: LoggedFlags },
   host: Host,
 ): Promise<void> {
@@ -115,7 +159,7 @@ export async function recordIfLive(
   // Code that `dev` put there is live, but nobody has deployed it.
   const isApplied = isDeliberate || verdicts.every(({ use }) => use.digest === use.artifact.digest);
   if (!isApplied && (await readRelease(store, workspace.stack, release))?.dev) return;
-  await noteDeployment(workspace, store, { tfvars, functions: inspected.map(toRecord), isDeliberate, flags }, host);
+  await noteDeployment(workspace, store, { goal, functions: inspected.map(toRecord), isDeliberate, flags }, host);
 }
 
 /** The stack's tfvars, which must be fit to apply. */
@@ -154,6 +198,10 @@ function inspectAll({ functions, layers }: Subjects, inspection: Inspection): Pr
 }
 
 function nothingMatches(workspace: Workspace, state: readonly Resource[]): ShipError {
+  if (!workspace.usesTerraform) {
+    const fix = `run ${commandLine("deploy", workspace)}, or correct --stack`;
+    return new ShipError({ code: "no-deployment", message: "nothing has been deployed to this stack yet", fix });
+  }
   const others = state.filter(holdsCode).length;
   return new ShipError({
     code: "no-functions",

@@ -44,6 +44,8 @@ export interface UpResult extends TfvarsDocument {
     packages: PackageDetails[];
     /** The findings that stopped it. The others were passed on as warnings. */
     blocking: Finding[];
+    command: "up" | "deploy" | "rollback";
+    usesTerraform: boolean;
   };
 }
 
@@ -58,7 +60,12 @@ interface Rules {
   strict?: boolean | undefined;
 }
 
-export function upResult(outcome: UpOutcome, workspace: Workspace, rules: Rules): UpResult {
+export function upResult(
+  outcome: UpOutcome,
+  workspace: Workspace,
+  rules: Rules,
+  command: UpResult["details"]["command"] = "up",
+): UpResult {
   const { status, built, stages, repaired, moved, verification } = outcome;
   const findings = listFindings(outcome.findings);
   const document = {
@@ -74,9 +81,14 @@ export function upResult(outcome: UpOutcome, workspace: Workspace, rules: Rules)
   return withDetails(document, {
     packages: built.packages.map(packageDetails),
     blocking: findings.filter((finding) => isBlocking(finding, rules)),
+    command,
+    usesTerraform: workspace.usesTerraform && command !== "deploy",
   });
 }
 
 export function rollbackApplyResult(outcome: AppliedRollback, workspace: Workspace, rules: Rules): RollbackApplyResult {
-  return Object.assign(upResult(outcome, workspace, rules), { left: outcome.left, remaining: outcome.remaining });
+  return Object.assign(upResult(outcome, workspace, rules, "rollback"), {
+    left: outcome.left,
+    remaining: outcome.remaining,
+  });
 }

@@ -88,6 +88,6 @@ export function previewResult({ baseline, release, packages, oldCode }: Preview,
     })),
     stack: workspace.stack,
     baselineRelease: baseline?.release,
-    next: commandLine("build", workspace),
+    next: commandLine(workspace.usesTerraform ? "build" : "deploy", workspace),
   });
 }

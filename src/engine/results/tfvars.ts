@@ -22,8 +22,8 @@ export interface TfvarsDocument {
 export interface TfvarsResult extends TfvarsDocument {
   readonly details: {
     packages: PackageDetails[];
-    /** The tfvars file, from the working folder. */
-    file: string;
+    /** The tfvars file, from the working folder. Undefined for a stack without Terraform. */
+    file: string | undefined;
     hasLocalStore: boolean;
     /** The command to run next. */
     next: string;
@@ -32,11 +32,11 @@ export interface TfvarsResult extends TfvarsDocument {
 
 /** `up` is our own command that would deploy the packages. */
 export function tfvarsResult(outcome: TfvarsOutcome, workspace: Workspace, up = "up"): TfvarsResult {
-  const isUsable = outcome.tfvars === "written" || outcome.tfvars === "current";
+  const isUsable = outcome.tfvars === "written" || outcome.tfvars === "current" || !workspace.usesTerraform;
   return withDetails(tfvarsDocument(outcome, workspace), {
     packages: outcome.packages.map(packageDetails),
-    file: displayPath(workspace.tfvarsPath()),
-    hasLocalStore: workspace.storeSettings().kind === "local",
+    file: workspace.usesTerraform ? displayPath(workspace.tfvarsPath()) : undefined,
+    hasLocalStore: workspace.usesTerraform && workspace.storeSettings().kind === "local",
     next: isUsable ? applyCommand(workspace, up) : commandLine("build", workspace),
   });
 }

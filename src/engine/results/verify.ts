@@ -30,7 +30,7 @@ export interface VerifyResult {
   functions: VerifiedFunction[];
   /** The aliases and resources that stay on other code on purpose. */
   pinned: PinnedRoute[];
-  /** The packages that nothing in the state uses. */
+  /** The packages that no function uses. */
   unused: string[];
 }
 

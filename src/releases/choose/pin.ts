@@ -45,7 +45,7 @@ export async function pinArtifacts(workspace: Workspace, choice: Choice, host: H
   requireRootModule(workspace);
   const artifacts = artifactsOf(choice);
   const absent = workspace.packages.filter(({ name }) => !artifacts.has(name)).map(({ name }) => quote(name));
-  if (absent.length > 0)
+  if (absent.length > 0 && workspace.usesTerraform)
     warn(
       host,
       "release-lacks-package",

@@ -22,14 +22,15 @@ export interface Baseline {
   packages: ReadonlyMap<string, BaselinePackage>;
 }
 
-/** The previous tfvars, else the stack's last deployment, else its last release. */
+/** The previous tfvars, if Terraform would apply them; else the stack's last deployment, else its last release. */
 export async function findBaseline(
   workspace: Workspace,
   store: Store,
   host: Host,
   found = readTfvars(workspace),
 ): Promise<Baseline | undefined> {
-  return tfvarsBaseline(workspace, found) ?? findStoredBaseline(workspace, store, host);
+  const inTfvars = workspace.usesTerraform ? tfvarsBaseline(workspace, found) : undefined;
+  return inTfvars ?? findStoredBaseline(workspace, store, host);
 }
 
 /** The stack's last deployment, else its last release. */
@@ -41,6 +42,11 @@ export function findStoredBaseline(workspace: Workspace, store: Store, host: Hos
     const [latest] = await listReleases(store, workspace.stack, 1);
     return latest && releaseBaseline(latest, "release");
   });
+}
+
+/** What `build --check` must find its packages in: tfvars, or without Terraform the last deployment. */
+export function isBinding(baseline: Baseline | undefined, { usesTerraform }: Workspace): boolean {
+  return baseline?.source === (usesTerraform ? "tfvars" : "deployment");
 }
 
 export function releaseBaseline(release: Release, source: Baseline["source"]): Baseline {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { type ZipId, zipId } from "../../store/records/marks.ts";
 import { stackFolder } from "../../store/records/record.ts";
+import type { Store } from "../../store/store.ts";
 import { codeOf, ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { type Host, warn } from "../../system/progress.ts";
@@ -8,6 +9,7 @@ import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { readTfvars } from "../../terraform/tfvars/file.ts";
 import type { StoreSettings, Workspace } from "../../workspace/workspace.ts";
+import { readAllPointers } from "../pointer.ts";
 import { currentDeployments, type StoredLogEntry, type StoredRelease, type StoreRecords } from "./records.ts";
 
 export interface Retention {
@@ -118,6 +120,15 @@ export function zipsInTfvars(workspace: Workspace): ZipId[] {
     );
   }
   return [...(tfvars?.artifacts ?? [])].map(([name, { digest }]) => zipId(name, digest));
+}
+
+/** Another repository's Terraform creates functions from these. */
+export async function zipsInPointers(workspace: Workspace, store: Store): Promise<ZipId[]> {
+  return [...(await readAllPointers(workspace, store))].flatMap(([path, pointer]) => {
+    if (pointer === undefined)
+      throw unreadable(`the record ${path} is damaged`, "write it again with deploy, for its stack");
+    return [...pointer.artifacts].map(([name, { digest }]) => zipId(name, digest));
+  });
 }
 
 function placeOf(store: StoreSettings): string {

@@ -8,7 +8,7 @@ import { type RepositoryOptions, requireOwnReleases } from "../choose/repository
 import type { Marks } from "./collect.ts";
 import { LiveCode } from "./live.ts";
 import { RecordDropper, readAllRecords, type StoreRecords, zipsOf } from "./records.ts";
-import { findKept, type Kept, type Retention, stacksSharingStore, zipsInTfvars } from "./references.ts";
+import { findKept, type Kept, type Retention, stacksSharingStore, zipsInPointers, zipsInTfvars } from "./references.ts";
 
 /** All that gc knows of what is in use. */
 export interface Survey {
@@ -22,7 +22,7 @@ export interface Survey {
   records: StoreRecords;
   dropper: RecordDropper;
   kept: Kept;
-  /** The zips and images of the tfvars files, of the kept releases, and of those that run. */
+  /** The zips and images of the tfvars files and pointers, of the kept releases, and of those that run. */
   named: ReadonlySet<ZipId>;
   /** Undefined if Lambda was not asked. */
   live: LiveCode | undefined;
@@ -50,7 +50,11 @@ export async function takeSurvey(
   await requireOwnReleases(workspace, store, records.releases, options);
   const stacks = stacksSharingStore(workspace, records, host);
   const kept = findKept(records, options);
-  const onRecord = [...kept.releases.flatMap(zipsOf), ...stacks.flatMap(zipsInTfvars)];
+  const onRecord = [
+    ...kept.releases.flatMap(zipsOf),
+    ...stacks.flatMap(zipsInTfvars),
+    ...(await zipsInPointers(workspace, store)),
+  ];
   const live = options.liveCheck ? await LiveCode.read(stacks, records) : undefined;
   const named = new Set([...onRecord, ...(live?.running ?? [])]);
   const dropper = new RecordDropper(store, records);

@@ -1,3 +1,4 @@
+import { listsFunctions } from "../../workspace/functions.ts";
 // Terraform never deletes a published version, and they count toward Lambda's quota for code.
 
 import { functionNameOf, isLayer, LATEST } from "../../aws/lambda/arn.ts";
@@ -26,13 +27,17 @@ export interface UnusedVersion extends Garbage {
 /** Only of the chosen stack and Terraform workspace, since that is the state which can be read. */
 export async function findUnusedVersions(survey: Survey): Promise<Collection<UnusedVersion>> {
   const { workspace, records, marks, host } = survey;
-  const state = await readStateOrStop(survey);
+  const state = workspace.usesTerraform ? await readStateOrStop(survey) : [];
   const folder = logFolder(destinationOf(workspace), "deployed");
   const last = records.logs.find(({ path }) => path.startsWith(`${folder}/`));
   const onRecord = (last?.functions ?? []).map(({ arn }) => arn).filter((arn) => !isLayer(arn));
   const verify = commandLine("verify", workspace);
   if (onRecord.length === 0) throw unreadable("no deployment on record names a function", `run ${verify}`);
-  const inState = onRecord.filter((arn) => state.some((one) => one.type === FUNCTION && textOf(one, "arn") === arn));
+  const inState = onRecord.filter(
+    (arn) =>
+      state.some((one) => one.type === FUNCTION && textOf(one, "arn") === arn) ||
+      last?.functions.some((one) => one.arn === arn && listsFunctions(workspace, one.package)),
+  );
   const absent = onRecord.filter((arn) => !inState.includes(arn));
   if (absent.length > 0) {
     const fix = `use the state that has them; or, if they are gone, run ${verify}`;

@@ -6,10 +6,10 @@ import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
-import { findPackageUses } from "../../terraform/package-use.ts";
-import type { Resource } from "../../terraform/resource.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 import { hasTraffic, trafficOf } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { FOREIGN } from "../running/configured.ts";
 import { digestsOf, functionsOf } from "../running/match.ts";
 import { noteRelease } from "./record.ts";
 import { type LoggedFlags, signEntry } from "./signature.ts";
@@ -23,20 +23,21 @@ export interface OpenAttempt {
 
 export interface AttemptStart extends Pick<Attempt, "withdrawnSettings"> {
   artifacts: Artifacts;
-  state: readonly Resource[];
+  /** The functions and layers as they are now. */
+  uses: readonly PackageUse[];
   flags: LoggedFlags;
 }
 
-/** Records that these artifacts are about to replace what `state` has, so that even a kill leaves a trace. */
+/** Records that these artifacts are about to replace what `uses` have, so that even a kill leaves a trace. */
 export async function beginAttempt(
   workspace: Workspace,
   store: Store,
-  { artifacts, state, flags, withdrawnSettings }: AttemptStart,
+  { artifacts, uses, flags, withdrawnSettings }: AttemptStart,
   host: Host,
 ): Promise<OpenAttempt> {
   const destination = destinationOf(workspace);
   const log = attemptLog(store, destination);
-  const uses = findPackageUses(state, artifacts);
+  const before = digestsOf(uses.filter(({ digest }) => digest !== FOREIGN)) ?? {};
   const [release, signature] = await Promise.all([
     noteRelease(workspace, store, artifacts, host),
     signEntry(workspace, flags),
@@ -46,7 +47,7 @@ export async function beginAttempt(
       release,
       time: new Date().toISOString(),
       after: await deploymentLog(store, destination).lastNumber(),
-      ...(await asServed(workspace, store, { before: digestsOf(uses) ?? {}, functions: functionsOf(uses) })),
+      ...(await asServed(workspace, store, { before, functions: functionsOf(uses) })),
       withdrawnSettings,
       ...signature,
     }),

@@ -14,16 +14,16 @@ import type { Store } from "../../store/store.ts";
 import { type Host, warn } from "../../system/progress.ts";
 import { compareText } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
-import type { Tfvars } from "../../terraform/tfvars/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { findOtherRepository } from "../choose/repository.ts";
+import { type Goal, isBuiltHere } from "../goal.ts";
 import { describeCheckout, readHead } from "./checkout.ts";
 import { type LoggedFlags, signEntry } from "./signature.ts";
 import { readTimeline, withdraws } from "./timeline.ts";
 
 /**
  * Puts these artifacts on record as a release that this checkout built, and returns its id. `described` is from
- * `describeCheckout`, if that has been started.
+ * `describeCheckout`, if that has been started. The `carried` packages were built earlier.
  */
 export async function noteBuild(
   workspace: Workspace,
@@ -34,17 +34,36 @@ export async function noteBuild(
     isDev = false,
     described,
     inputs,
-  }: { isDev?: boolean; described?: Promise<Origin> | undefined; inputs?: InputsSeen } = {},
+    carried = [],
+  }: {
+    isDev?: boolean;
+    described?: Promise<Origin> | undefined;
+    inputs?: InputsSeen;
+    carried?: readonly string[] | undefined;
+  } = {},
 ): Promise<string> {
   const origin = async (): Promise<Origin> => {
     const checkout = described ?? describeCheckout(workspace, inputs);
     if (!isDev) await warnOfSharedPrefix(workspace, store, checkout, host);
-    return { ...(await checkout), builders: buildersOf(workspace) };
+    const own = await checkout;
+    const isTainted = own.dirty === false && !(await wereCommitted(workspace, store, artifacts, carried));
+    return { ...own, ...(isTainted && { dirty: true }), builders: buildersOf(workspace) };
   };
   await warnIfReadOnly(host, "record the release", () =>
     recordRelease(store, workspace.stack, artifacts, origin, isDev),
   );
   return releaseIdOf(artifacts);
+}
+
+/** Whether a clean commit built each of these packages' artifacts. */
+async function wereCommitted(
+  { stack }: Workspace,
+  store: Store,
+  artifacts: Artifacts,
+  names: readonly string[],
+): Promise<boolean> {
+  const clean = names.length === 0 ? [] : (await listReleases(store, stack)).filter(({ dirty }) => dirty === false);
+  return names.every((name) => clean.some(({ packages }) => packages[name]?.digest === artifacts.get(name)?.digest));
 }
 
 /** Puts these artifacts on record as a release. By default it has no commit, as when it mixes two others. */
@@ -61,7 +80,7 @@ export async function noteRelease(
 
 /** What a passing verification saw. */
 export interface Verified {
-  tfvars: Tfvars;
+  goal: Goal;
   functions: readonly DeployedFunction[];
   /** Whether this run set out to deploy the release, rather than only to look. */
   isDeliberate: boolean;
@@ -75,19 +94,22 @@ export async function noteDeployment(
   verified: Verified,
   host: Host,
 ): Promise<string> {
-  const { artifacts, pinned } = verified.tfvars;
-  const isBuiltHere = pinned.length === 0;
-  const release = await (isBuiltHere ? noteBuild : noteRelease)(workspace, store, artifacts, host);
-  const functions = verified.functions.toSorted((a, b) => compareText(a.arn, b.arn));
+  const { artifacts, carried = [], unjudged = [] } = verified.goal;
+  const isOfCheckout = isBuiltHere(verified.goal);
+  const release = await (isOfCheckout
+    ? noteBuild(workspace, store, artifacts, host, { carried })
+    : noteRelease(workspace, store, artifacts, host));
   const destination = destinationOf(workspace);
   await warnIfReadOnly(host, "record the deployment", async () => {
     const timeline = await readTimeline(store, destination, { deployments: 1, attempts: 1, rollbacks: 1 });
     const [last] = timeline.deployments;
+    const standing = last?.functions?.filter((one) => unjudged.includes(one.package)) ?? [];
+    const functions = [...verified.functions, ...standing].sort((a, b) => compareText(a.arn, b.arn));
     // `pull && verify` on a schedule may come between a rollback and its apply, and must not cancel the rollback.
-    const onlyLooks = !verified.isDeliberate && !isBuiltHere;
+    const onlyLooks = !verified.isDeliberate && !isOfCheckout;
     if (onlyLooks && timeline.since(last).some((event) => withdraws(event, release))) return;
 
-    const head = isBuiltHere ? await readHead(workspace.root) : undefined;
+    const head = isOfCheckout ? await readHead(workspace.root) : undefined;
     // gc keeps all that was built since the last deployment, so a later build makes this one news.
     const [built] = await listReleases(store, workspace.stack, 1);
     const isSettled = timeline.since(last).length === 0 && !(built && last && built.time > last.time);
@@ -102,7 +124,7 @@ export async function noteDeployment(
       const entry = { release, time: new Date().toISOString(), functions, ...head, ...signature };
       await deploymentLog(store, destination).append(entry, isRepeat);
     }
-    if (head && verified.isDeliberate)
+    if (head && verified.isDeliberate && carried.length === 0)
       await replaceDirtyOrigin(store, workspace.stack, release, await describeCheckout(workspace));
   });
   return release;

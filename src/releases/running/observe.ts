@@ -1,4 +1,7 @@
-// The two places that know what runs: Lambda, and Terraform's state.
+import { listingPackages, listsFunctions } from "../../workspace/functions.ts";
+import { findConfigured, routesOfConfigured } from "./configured.ts";
+import { type Evidence, releaseWithHash } from "./evidence.ts";
+// What runs is known to Lambda. Which functions to ask is known to Terraform's state, and to the config.
 
 import type { AwsAccess } from "../../aws/access.ts";
 import { isLayer, unqualified } from "../../aws/lambda/arn.ts";
@@ -11,7 +14,7 @@ import { mapConcurrently } from "../../system/concurrency.ts";
 import type { Host } from "../../system/progress.ts";
 import { TerraformBinary } from "../../terraform/binary.ts";
 import { Declarations } from "../../terraform/configuration/declarations.ts";
-import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
+import { findPackageUses } from "../../terraform/package-use.ts";
 import { LAYER, textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
@@ -40,7 +43,7 @@ export type LiveFunction = DeployedFunction & {
 /** Without `routed`, its routes are those on record. */
 export type ListedFunction = DeployedFunction & { routed?: RoutedFunction | undefined };
 
-export type StateFunction = ListedFunction & { digest: string; use: PackageUse };
+export type StateFunction = ListedFunction & { digest: string };
 
 export const CONCURRENT_READS = 16;
 
@@ -97,6 +100,28 @@ export async function askLambda(
   return [...functions, ...layers].flat();
 }
 
+/** The functions that the config lists, where they have a release's code or have been deployed. */
+export async function askConfig(
+  workspace: Workspace,
+  lambda: LiveLambda,
+  evidence: Evidence,
+  host: Host,
+): Promise<StateFunction[]> {
+  const all = await findConfigured(listingPackages(workspace), {
+    workspace,
+    reader: new ServingReader(lambda, host),
+    host,
+  });
+  const deployed = evidence.releases.get(evidence.timeline.deployments[0]?.release ?? "");
+  return all.flatMap((one) => {
+    const { arn, name, latest } = one;
+    const digest = latest && (releaseWithHash(name, latest.hash, evidence) ?? deployed)?.packages[name]?.digest;
+    return digest
+      ? { arn, package: name, digest, routed: routesOfConfigured(one, workspace, workspace.ignoredRules) }
+      : [];
+  });
+}
+
 /** The functions and layers in the state that have a package of one of `releases`, which come newest first. */
 export async function askState(
   workspace: Workspace,
@@ -104,10 +129,11 @@ export async function askState(
   releases: readonly Release[],
   { mayInit }: { mayInit: boolean },
   host: Host,
-): Promise<StateFunction[]> {
+): Promise<(StateFunction & { address: string })[]> {
+  if (!workspace.usesTerraform) return [];
   requireRootModule(workspace);
   const state = await readState(new TerraformBinary(workspace.terraform, host, { mayInit }));
-  const found = new Map<string, StateFunction>();
+  const found = new Map<string, StateFunction & { address: string }>();
   const declarations = await Declarations.load(state, workspace.terraform.dir());
   const configuration = { state, declarations, ignore: workspace.ignoredRules };
   // A zip's key names its package, so any release finds it. An image is found only by a release that has that image.
@@ -120,10 +146,15 @@ export async function askState(
     for (const use of findPackageUses(unmatched, new Map(artifacts))) {
       const { resource, name, digest, artifact } = use;
       const arn = textOf(resource, "arn");
-      if (arn === undefined || (artifact.kind === "image" && artifact.digest !== digest)) continue;
+      if (
+        arn === undefined ||
+        listsFunctions(workspace, name) ||
+        (artifact.kind === "image" && artifact.digest !== digest)
+      )
+        continue;
       const routed = resource.type === LAYER ? undefined : routesInState(resource, configuration);
       const signedHash = await readSignedHash(workspace, use);
-      found.set(resource.address, { arn, package: name, digest, signedHash, routed, use });
+      found.set(resource.address, { arn, package: name, digest, signedHash, routed, address: resource.address });
     }
     unmatched = unmatched.filter(({ address }) => !found.has(address));
   }

@@ -1,4 +1,4 @@
-// The list of functions, and the ways by which requests reach each. It comes from Terraform's state or from a record.
+// The list of functions, and the ways by which requests reach each. Here it comes from Terraform's state or from a record.
 
 import { LATEST, unqualified } from "../../aws/lambda/arn.ts";
 import type { Weights } from "../../aws/lambda/replies.ts";
@@ -29,7 +29,7 @@ export interface RoutedFunction {
   /** Whether it may have published versions, and so aliases that `routes` lacks. */
   hasVersions: boolean;
   /** What moves such an alias. */
-  otherAliases: Route["mover"];
+  otherAliases(arn: string): Route["mover"];
 }
 
 export interface Configuration {
@@ -80,7 +80,7 @@ export function routesInState(lambda: Resource, configuration: Configuration): R
     );
   const routes = [...aliases, ...references];
   const hasVersions = routes.length > 0 || (textOf(lambda, "version") ?? LATEST) !== LATEST;
-  return { arn, routes, hasVersions, otherAliases: "nobody" };
+  return { arn, routes, hasVersions, otherAliases: () => "nobody" };
 }
 
 /** A record cannot say what a reference names now, so it gives only aliases. An early record has not even those. */
@@ -94,7 +94,7 @@ export function routesOnRecord({ arn, version, aliases }: DeployedFunction): Rou
       weights,
     }),
   );
-  return { arn, routes, hasVersions: routes.length > 0 || version !== LATEST, otherAliases: "unknown" };
+  return { arn, routes, hasVersions: routes.length > 0 || version !== LATEST, otherAliases: () => "unknown" };
 }
 
 /** Whether it is meant to serve the newest release. Any other route stays on an older one on purpose. */

@@ -9,6 +9,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { digestOfLayer, type Evidence, lastKnownFunctions, readEvidence, recordedFunctions } from "./evidence.ts";
 import { digestsOf, liveHashOf, releasesWith } from "./match.ts";
 import {
+  askConfig,
   askLambda,
   askState,
   connectToLambda,
@@ -85,7 +86,11 @@ async function look(
   if (isWhole && rivalsOf(onRecord, evidence).length === 0) return onRecord;
 
   const lambdaFailed = reasons.length > 0;
-  const inState = await orReason(askState(workspace, store, [...evidence.releases.values()], options, host));
+  const listings = [
+    askState(workspace, store, [...evidence.releases.values()], options, host),
+    askConfig(workspace, lambda, evidence, host),
+  ];
+  const inState = (await orReason(Promise.all(listings)))?.flat();
   if (inState === undefined || (inState.length === 0 && evidence.timeline.events.length > 0)) {
     // If deployments are recorded but the state is empty, the stack may be destroyed, or this may be the wrong state.
     const isOpen = onRecord?.status === "release" && rivalsOf(onRecord, evidence).some((one) => isNew(one, evidence));

@@ -34,6 +34,7 @@ export class ServingReader {
   readonly lambda: LiveLambda;
   readonly #host: Host;
   readonly #versions = new Map<string, Promise<LiveCode | undefined>>();
+  readonly #layers = new Map<string, Promise<string | undefined>>();
   #mayList = true;
 
   constructor(lambda: LiveLambda, host: Host) {
@@ -45,7 +46,15 @@ export class ServingReader {
     const [latest, listed] = await Promise.all([this.version(arn, LATEST, onWait), hasVersions ? this.#list(arn) : []]);
     const others = listed
       .filter((alias) => !routes.some((route) => route.arn === alias.arn))
-      .map((alias): Route => ({ kind: "alias", arn: alias.arn, address: undefined, mover: otherAliases, weights: {} }));
+      .map(
+        (alias): Route => ({
+          kind: "alias",
+          arn: alias.arn,
+          address: undefined,
+          mover: otherAliases(alias.arn),
+          weights: {},
+        }),
+      );
     const live = [...routes, ...others].map(async (route) => {
       const isRead = route.kind === "alias" && latest !== undefined;
       const alias = isRead
@@ -73,6 +82,16 @@ export class ServingReader {
   version(arn: string, version: string, onWait?: () => void): Promise<LiveCode | undefined> {
     const qualified = version === LATEST ? arn : `${arn}:${version}`;
     return remember(this.#versions, qualified, () => this.lambda.readFunction(qualified, onWait));
+  }
+
+  /** Takes `$LATEST` to be this, which has just been read by the function's name. */
+  assume(arn: string, latest: LiveCode | undefined): void {
+    this.#versions.set(arn, Promise.resolve(latest));
+  }
+
+  /** The hash of a layer's version, which many functions may share. */
+  layer(arn: string): Promise<string | undefined> {
+    return remember(this.#layers, arn, () => this.lambda.readLayer(arn));
   }
 
   async #list(arn: string): Promise<LiveAlias[]> {

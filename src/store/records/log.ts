@@ -44,6 +44,11 @@ export class Log<Entry extends object> {
     }
   }
 
+  /** Appends `entry` if `last` is still the number of the newest one. For a log that is never read whole. */
+  appendAfter(last: number, entry: Entry): Promise<boolean> {
+    return writeRecord(this.#store, this.#path(last + 1), entry);
+  }
+
   /** Adds fields to an entry. One that is gone or damaged is left as it is. */
   async complete(number: number, fields: Partial<Entry>): Promise<void> {
     const found = await readRecord(this.#store, this.#path(number), this.#schema);

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Store } from "../store.ts";
 import { type Destination, deploymentLog, logFolder } from "./deployments.ts";
+import { holderSchema } from "./locks.ts";
 import { Log } from "./log.ts";
 import { actorFields } from "./origin.ts";
 import { releaseIdSchema } from "./releases.ts";
@@ -28,8 +29,7 @@ const shiftSchema = z.object({
   /** The alarms that were firing then. */
   firing: z.array(z.string()),
   passedSmoke: z.boolean(),
-  /** The process that runs it, and when that last showed that it lives. Null once it has let go. */
-  holder: z.nullable(z.object({ host: z.string(), pid: z.number(), seen: z.string() })),
+  holder: holderSchema,
   /** Absent while aliases may be half-shifted. */
   outcome: z.optional(z.enum(["live", "reverted"])),
   ...actorFields,

@@ -64,6 +64,7 @@ export const RULE_IDS = [
   "target-mismatch",
   "layer-mismatch",
   "ignored-code",
+  "deployed-twice",
   "settings-changed",
   "not-serving",
   "load-failed",

@@ -4,6 +4,7 @@ import { writeAtomically } from "../../system/files/atomic.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { decodeText, readIfExists } from "../../system/files/read.ts";
 import { quote } from "../../system/text.ts";
+import { hideFromGit } from "../../workspace/state-folder.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { formatTfvars, notOurs, parseTfvars, type Tfvars } from "./text.ts";
 
@@ -36,8 +37,15 @@ export function otherStack(workspace: Workspace, { stack }: Tfvars): ShipError {
   });
 }
 
-export function requireRootModule({ terraform }: Workspace): void {
-  if (statSync(terraform.dir(), { throwIfNoEntry: false })?.isDirectory()) return;
+/** For a command that would run Terraform. */
+export function requireTerraform(workspace: Workspace, what: string, fix: string): void {
+  if (workspace.usesTerraform) return;
+  const message = `${what} needs Terraform, but this stack's packages list their functions, so deploy sets their code`;
+  throw new ShipError({ code: "usage", message, fix });
+}
+
+export function requireRootModule({ terraform, usesTerraform }: Workspace): void {
+  if (!usesTerraform || statSync(terraform.dir(), { throwIfNoEntry: false })?.isDirectory()) return;
   throw new ShipError({
     code: "root-module-missing",
     message: `the root module ${quote(displayPath(terraform.dir()))} does not exist`,
@@ -64,6 +72,7 @@ export async function updateTfvars(
   };
   const unlocked = prepare();
   if (!unlocked.written) return unlocked;
+  if (!workspace.usesTerraform) hideFromGit(workspace);
   const { withLock } = await import("../../system/files/lock.ts");
   return withLock(output, () => {
     const update = prepare();

@@ -3,6 +3,7 @@ import type { RuleId } from "../../../system/codes.ts";
 import { compareText } from "../../../system/text.ts";
 import type { Finding } from "../finding.ts";
 import { deferredRead } from "./deferred-read.ts";
+import { deployedTwice } from "./deployed-twice.ts";
 import { emptyHash } from "./empty-hash.ts";
 import { ignoredCode } from "./ignored-code.ts";
 import { layerMismatch } from "./layer-mismatch.ts";
@@ -27,6 +28,7 @@ const RULES: Record<
   "target-mismatch": targetMismatch,
   "layer-mismatch": layerMismatch,
   "ignored-code": ignoredCode,
+  "deployed-twice": deployedTwice,
 };
 
 /** Errors first. */

@@ -22,6 +22,8 @@ export interface Built {
 export interface Expectations {
   stack: string | null;
   packages: ReadonlyMap<string, Package>;
+  /** By package: the names and ARNs that it lists, as far as the variables that are set here tell. */
+  functions: ReadonlyMap<string, readonly string[]>;
   /** The stack's own file, whatever the plan was given. */
   tfvars: Tfvars | undefined;
   /** The store's, and those of its other regions. None for the local store. */

@@ -27,6 +27,8 @@ export function staleArtifact({ plan, evaluator, artifacts, expected }: RuleCont
 
   const given = artifacts ?? expected.tfvars?.artifacts ?? new Map();
   for (const { resource, name, artifact, digest } of findPackageUses(plan.resources, given)) {
+    // `deploy` sets that code, so the plan's should be frozen.
+    if (expected.functions.has(name)) continue;
     if (digest === artifact.digest) add(resource.address, findStaleness(expected, name, artifact, sendsCode(resource)));
     else if (CODE_ARGUMENTS.some((argument) => evaluator.ignoresChanges(resource, argument))) {
       add(resource.address, {

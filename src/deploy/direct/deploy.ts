@@ -1,0 +1,55 @@
+import { withPointer } from "../../releases/goal.ts";
+import { updateTfvars } from "../../terraform/tfvars/file.ts";
+// `deploy`: gives the functions that the config lists their code, without Terraform. docs/deploy.md is the contract.
+
+import type { LoggedFlags } from "../../releases/log/signature.ts";
+import { readRecentTimeline } from "../../releases/old-code/old-code.ts";
+import { readPointer } from "../../releases/pointer.ts";
+import { openStore } from "../../store/open.ts";
+import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
+import { readOpenShift } from "../../store/records/shifts.ts";
+import type { Host } from "../../system/progress.ts";
+import { destinationOf } from "../../terraform/destination.ts";
+import { hasTraffic } from "../../workspace/traffic.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { createApprover } from "../approval.ts";
+import type { ShiftOutcome } from "../shift/command.ts";
+import type { UpOutcome } from "../up.ts";
+import { buildForDeploy, chooseForDeploy, selectDeployed } from "./choose.ts";
+import type { DirectOptions } from "./options.ts";
+import { DeploySteps } from "./steps.ts";
+import { Turns } from "./turns.ts";
+
+export async function deploy(workspace: Workspace, options: DirectOptions, host: Host): Promise<UpOutcome> {
+  const packages = selectDeployed(workspace, options.names);
+  // A name that lacks its stack or its variable should not cost a build.
+  for (const { name } of packages) workspace.functionsOf(name);
+  const approve = createApprover("deploy", options.yes === true, host);
+  const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
+  const turns = new Turns(workspace, store, host);
+  for (;;) {
+    const lastTurn = await turns.awaitFree();
+    if (hasTraffic(workspace)) await (await import("../shift/shift.ts")).requireShiftable(workspace, store);
+    const [pointer, recent] = await Promise.all([readPointer(workspace, store), readRecentTimeline(workspace, store)]);
+    const [last] = recent.deployments;
+    const deployed = last && (await readRelease(store, workspace.stack, last.release));
+    const choosing = { workspace, store, packages, pointer, deployed, host };
+    const chosen = await (options.release === undefined
+      ? buildForDeploy(choosing)
+      : chooseForDeploy(options.release, options, choosing));
+    const outcome = await new DeploySteps({ ...choosing, ...chosen, recent, options, approve, turns, lastTurn }).run();
+    // So that `sbom` describes what was deployed.
+    if (outcome?.status === "live" && !workspace.usesTerraform) await updateTfvars(workspace, () => chosen.goal);
+    if (outcome) return outcome;
+    host.notify({ type: "text", text: "Another deploy came first. Looking again." });
+  }
+}
+
+/** `shift` without Terraform: goes on with a deploy that was killed, or else shifts to today's settings. */
+export async function resumeShift(workspace: Workspace, options: LoggedFlags, host: Host): Promise<ShiftOutcome> {
+  const store = await openStore(workspace.storeSettings(), host);
+  const open = await readOpenShift(store, destinationOf(workspace));
+  const { artifacts } = await withPointer(workspace, store, undefined);
+  const release = open?.release ?? releaseIdOf(artifacts);
+  return { ...(await deploy(workspace, { ...options, release, yes: true, onlyShifts: true }, host)), release };
+}

@@ -1,0 +1,44 @@
+// A function that does not exist yet is created by the infrastructure's Terraform, with the code that the pointer has.
+
+import type { Pointer } from "../../releases/pointer.ts";
+import type { ConfiguredFunction } from "../../releases/running/configured.ts";
+import type { Artifacts } from "../../store/artifact.ts";
+import type { Deployment } from "../../store/records/deployments.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Finding } from "../check/finding.ts";
+
+interface Known {
+  workspace: Workspace;
+  artifacts: Artifacts;
+  pointer: Pointer;
+  last: Deployment | undefined;
+}
+
+/** The entries that the missing functions need. One that stands for code which runs, or has run, is left as it is. */
+export function entriesForMissing(all: readonly ConfiguredFunction[], known: Known): Artifacts {
+  const { workspace, artifacts, pointer, last } = known;
+  const withLayers = (name: string): string[] => [
+    name,
+    ...(workspace.packages.find((pkg) => pkg.name === name)?.layers?.packages ?? []),
+  ];
+  const needed = all.flatMap(({ name, latest }) => (latest ? [] : withLayers(name)));
+  const inService = [
+    ...all.flatMap(({ name, latest }) => (latest ? name : [])),
+    ...(last?.functions ?? []).map((one) => one.package),
+  ].flatMap(withLayers);
+  const isFree = (name: string): boolean => !pointer.artifacts.has(name) || !inService.includes(name);
+  return new Map([...artifacts].filter(([name]) => needed.includes(name) && isFree(name)));
+}
+
+export function describeMissing({ address, region }: ConfiguredFunction, { workspace }: Known): Finding {
+  const create =
+    workspace.storeSettings().kind === "local"
+      ? "create it; or give the config a store.bucket, from which Terraform can take the code"
+      : "have the infrastructure's Terraform create it, with the blocks above, which give it the stored code";
+  return {
+    ...{ rule: "function-missing", level: "error", address },
+    message: `Lambda has no such function in ${region}, as far as these credentials can see`,
+    fix: `${create}; then run ${commandLine("deploy", workspace)} again`,
+  };
+}
