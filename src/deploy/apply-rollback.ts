@@ -8,7 +8,7 @@ import { warnIfReadOnly } from "../store/records/record.ts";
 import type { Host } from "../system/progress.ts";
 import type { Action } from "../terraform/plan/plan.ts";
 import { requireRootModule, requireTerraform } from "../terraform/tfvars/file.ts";
-import { listingPackages } from "../workspace/functions.ts";
+import { listingPackages, withTheirLayers } from "../workspace/functions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { againstState } from "./against-state.ts";
 import { type Approve, createApprover } from "./approval.ts";
@@ -56,8 +56,9 @@ export async function applyRollback(workspace: Workspace, options: ApplyOptions,
   const approve: Approve = async (account, question) => (await ask(account, question)) && takeTurn().then(() => true);
   try {
     const goal = { ...requireTfvars(workspace), unjudged: listing.filter((name) => !rollback.chosen.has(name)) };
+    const inPointer = withTheirLayers(workspace, listing);
     const restored = new Map(
-      [...rollback.chosen].filter(([name]) => listing.includes(name) && isRestored(rollback, name)),
+      [...rollback.chosen].filter(([name]) => inPointer.includes(name) && isRestored(rollback, name)),
     );
     const deployment = new Deployment(workspace, store, goal, options, host);
     deployment.onBegin = async () => {

@@ -20,6 +20,12 @@ export function listingPackages(workspace: Workspace): string[] {
   return workspace.packages.flatMap(({ name }) => (listsFunctions(workspace, name) ? name : []));
 }
 
+/** These packages, and the layer packages that they name. */
+export function withTheirLayers({ packages }: Workspace, names: readonly string[]): string[] {
+  const layers = packages.flatMap(({ name, layers }) => (names.includes(name) ? (layers?.packages ?? []) : []));
+  return [...new Set([...names, ...layers])];
+}
+
 /** The entries of the packages that Terraform deploys. */
 export function withoutListing<Entry>(workspace: Workspace, all: ReadonlyMap<string, Entry>): Map<string, Entry> {
   return new Map([...all].filter(([name]) => !listsFunctions(workspace, name)));

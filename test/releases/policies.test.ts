@@ -37,6 +37,16 @@ test("shift may move aliases and watch them, and may not change code", () => {
   ]);
 });
 
+test("deploy reaches the named function alone, and cannot change its settings", () => {
+  const own = statementsOf("deploy").filter(({ Action }) => Action.some((one) => /^lambda:(?!GetLayer)/.test(one)));
+  expect(new Set(own.flatMap(({ Resource }) => Resource).map((arn) => arn.split("function:")[1]))).toEqual(
+    new Set(["FUNCTION_NAME", "FUNCTION_NAME:*"]),
+  );
+  expect(actionsOf("deploy").filter((action) => /^lambda:(?!Get|List)/.test(action))).toEqual(
+    ["UpdateFunctionCode", "PublishVersion", "UpdateAlias", "InvokeFunction"].map((name) => `lambda:${name}`),
+  );
+});
+
 test("gc may delete a function's versions, and not the function", () => {
   const deleting = statementsOf("gc").filter(({ Action }) => Action.includes("lambda:DeleteFunction"));
   expect(deleting.map(({ Resource }) => Resource)).toEqual([
@@ -44,7 +54,7 @@ test("gc may delete a function's versions, and not the function", () => {
   ]);
 });
 
-test.each(["read-only", "verify", "publish", "rollback", "shift", "gc"])(
+test.each(["read-only", "verify", "publish", "rollback", "shift", "deploy", "gc"])(
   "%s allows what a HEAD with a checksum needs of a KMS key",
   (name) => {
     expect(actionsOf(name)).toEqual(expect.arrayContaining(["kms:Decrypt", "kms:GenerateDataKey"]));

@@ -62,6 +62,8 @@ export class Cloud {
   onTerraform;
   /** Called with each request to Lambda. It may return a reply in place of Lambda's. */
   onLambda;
+  /** The packages for which the configuration has no function. */
+  unmanaged = [];
   /** Counts the applies, so that a plan can be stale. */
   serial = 0;
 
@@ -100,7 +102,8 @@ export class Cloud {
   }
 
   /** A plain `terraform apply`. Returns whether it ran to its end. */
-  apply(workspace, entries) {
+  apply(workspace, all) {
+    const entries = this.#managed(all);
     const { after = Number.POSITIVE_INFINITY, kill = undefined } = this.fault ?? {};
     this.fault = undefined;
     const state = new Map(this.states.get(workspace));
@@ -118,6 +121,10 @@ export class Cloud {
     if (kill) kill();
     else this.states.set(workspace, state);
     return after === Number.POSITIVE_INFINITY;
+  }
+
+  #managed(entries) {
+    return Object.fromEntries(Object.entries(entries).filter(([name]) => !this.unmanaged.includes(name)));
   }
 
   #changes(workspace, name, entry) {
@@ -174,6 +181,8 @@ export class Cloud {
     if (!name) return [200, { Functions: this.isElsewhere ? [] : [...this.functions.keys()].map(describe) }];
     const [, arn, qualifier = searchParams.get("Qualifier")] = /^((?:[^:]*:){6}[^:]*)(?::(.*))?$/.exec(name) ?? [];
     if (!this.functions.has(name) && !this.functions.has(arn)) return [404, {}, "ResourceNotFoundException"];
+    if (method === "POST" && collection === "versions")
+      return [201, { Version: this.versions.publish(name, this.#configurationOf(name)) }];
     if (!this.functions.has(name) || (collection !== undefined && collection !== "code"))
       return this.versions.answer(method, arn, { qualifier, collection, name: member }, body);
     if (method !== "PUT") return [200, { Configuration: describe(name) }];
@@ -247,7 +256,9 @@ export class Cloud {
       const value = JSON.parse(
         readFileSync(resolve(cwd, flag("var-file") ?? "lambda-ship.auto.tfvars.json"), "utf8"),
       ).lambda_artifacts;
-      const resource_changes = Object.entries(value).flatMap(([name, entry]) => this.#plan(workspace, name, entry));
+      const resource_changes = Object.entries(this.#managed(value)).flatMap(([name, entry]) =>
+        this.#plan(workspace, name, entry),
+      );
       const plan = { format_version: "1.2", planned_values: {}, variables: { lambda_artifacts: { value } } };
       writeFileSync(flag("out"), JSON.stringify({ ...plan, resource_changes, serial: this.serial }));
       return [200, "A plan."];

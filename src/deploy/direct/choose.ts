@@ -23,7 +23,7 @@ import { ShipError } from "../../system/errors.ts";
 import type { Host } from "../../system/progress.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
-import { listsFunctions } from "../../workspace/functions.ts";
+import { listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
 import { selectPackages } from "../../workspace/packages.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
@@ -106,8 +106,8 @@ export async function chooseForDeploy(id: string, options: RepositoryOptions, ch
 }
 
 function withLayers({ workspace, packages }: Choosing): Package[] {
-  const layers = packages.flatMap((pkg) => pkg.layers?.packages ?? []);
-  return workspace.packages.filter((pkg) => packages.includes(pkg) || layers.includes(pkg.name));
+  const names = withTheirLayers(workspace, packages.map(({ name }) => name));
+  return workspace.packages.filter(({ name }) => names.includes(name));
 }
 
 /** The other packages are as the pointer has them, or if Terraform deploys them, as the last deployment did. */

@@ -1,3 +1,4 @@
+import { withTheirLayers } from "../../workspace/functions.ts";
 // A function that does not exist yet is created by the infrastructure's Terraform, with the code that the pointer has.
 
 import type { Pointer } from "../../releases/pointer.ts";
@@ -18,15 +19,11 @@ interface Known {
 /** The entries that the missing functions need. One that stands for code which runs, or has run, is left as it is. */
 export function entriesForMissing(all: readonly ConfiguredFunction[], known: Known): Artifacts {
   const { workspace, artifacts, pointer, last } = known;
-  const withLayers = (name: string): string[] => [
-    name,
-    ...(workspace.packages.find((pkg) => pkg.name === name)?.layers?.packages ?? []),
-  ];
-  const needed = all.flatMap(({ name, latest }) => (latest ? [] : withLayers(name)));
-  const inService = [
+  const needed = withTheirLayers(workspace, all.flatMap(({ name, latest }) => (latest ? [] : name)));
+  const inService = withTheirLayers(workspace, [
     ...all.flatMap(({ name, latest }) => (latest ? name : [])),
     ...(last?.functions ?? []).map((one) => one.package),
-  ].flatMap(withLayers);
+  ]);
   const isFree = (name: string): boolean => !pointer.artifacts.has(name) || !inService.includes(name);
   return new Map([...artifacts].filter(([name]) => needed.includes(name) && isFree(name)));
 }

@@ -1,4 +1,6 @@
-import { listsFunctions } from "../../workspace/functions.ts";
+import { regionOf } from "../../aws/clients.ts";
+import { argumentsOf } from "../direct/infrastructure.ts";
+import { listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
 // What a rollback tells the user: what it is about to do, and what it had to leave.
 
 import { functionNameOf, isLayer, shortNameOf } from "../../aws/lambda/arn.ts";
@@ -87,6 +89,20 @@ export function describeStuck({ stuck, earlier }: Restoration): Remainder[] {
       fix: `if it takes requests, ${steps.filter(Boolean).join("; then ")}`,
     };
   });
+}
+
+/** Without Terraform, a function whose layer must go back too keeps its code in `$LATEST` until that is done. */
+export function describeLayersLeft(workspace: Workspace, rollback: Rollback, all: readonly Restoration[]): Remainder[] {
+  return all
+    .filter(({ latest }) => latest === "plan")
+    .map(({ name, arn, address }) => {
+      const layers = withTheirLayers(workspace, [name]).slice(1).flatMap((layer) => rollback.artifacts.get(layer) ?? []);
+      const versions = layers.map((artifact) => argumentsOf(artifact, regionOf(arn))).join(", and one with ");
+      return {
+        message: `$LATEST of ${address} keeps its code, since the earlier code ran with other files in a layer`,
+        fix: `have the infrastructure's Terraform attach a version with ${versions}; then run ${rollbackCommand(workspace, rollback)}`,
+      };
+    });
 }
 
 /** For a rollback that did not get to apply. */

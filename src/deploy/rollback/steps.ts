@@ -21,6 +21,7 @@ import { withdrawnHashes } from "./earlier.ts";
 import { isRestored } from "./functions.ts";
 import {
   describeGone,
+  describeLayersLeft,
   describeStuck,
   describeTraffic,
   describeUnapplied,
@@ -74,7 +75,7 @@ export class RollbackSteps {
       verification?.inspected.some(({ routes }) => routes.some(({ pinned }) => pinned?.arn === arn)) ?? true;
     this.remaining.push(
       ...restorations.flatMap((one) => describeStuck({ ...one, stuck: one.stuck.filter(isStillPinned) })),
-      ...(verification ? [] : describeUnapplied(restorations)),
+      ...(verification || !workspace.usesTerraform ? [] : describeUnapplied(restorations)),
       ...describeGone(workspace, rollback, present),
     );
     const isShort = status === "applied" || (status === "live" && this.remaining.length > 0);
@@ -93,7 +94,8 @@ export class RollbackSteps {
     const begin = (): Promise<void> =>
       deployment.begin({ uses: uses ?? [], withdrawnSettings: toRecord(restorations) });
     const failures = restorations.some(changesTraffic) ? await this.#restoreTraffic(restorations, begin) : [];
-    if (findings.length > 0 || failures.some(({ code }) => code !== "access-denied" || !workspace.usesTerraform)) {
+    if (!workspace.usesTerraform) this.remaining.push(...describeLayersLeft(workspace, rollback, restorations));
+    if (findings.length + this.remaining.length > 0 || failures.some(({ code }) => code !== "access-denied" || !workspace.usesTerraform)) {
       await begin();
       deployment.done.findings = findings;
       this.remaining.push(...failures.map((error) => ({ message: reasonOf(error), fix: error.fix })));

@@ -21,7 +21,7 @@ import { holdsCode, type Resource } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { otherStack, readTfvars, requireRootModule } from "../../terraform/tfvars/file.ts";
 import type { Tfvars } from "../../terraform/tfvars/text.ts";
-import { listingPackages, listsFunctions } from "../../workspace/functions.ts";
+import { listingPackages, listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { ignoredRules, type RuleOptions } from "../check/review.ts";
@@ -116,9 +116,7 @@ export async function compareWithLambda(
 
   const verdicts = inspected.flatMap(verdictsOf);
   // A layer that another repository publishes is judged with the functions that have it.
-  const attached = configured.flatMap(
-    ({ use }) => workspace.packages.find(({ name }) => name === use.name)?.layers?.packages ?? [],
-  );
+  const attached = withTheirLayers(workspace, configured.map(({ use }) => use.name));
   const accounted = new Set([...verdicts.map(({ use }) => use.name), ...attached, ...unjudged]);
   const unused = [...new Set([...artifacts.keys(), ...listingPackages(workspace)])].filter(
     (name) => !accounted.has(name),

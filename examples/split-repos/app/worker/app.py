@@ -1,0 +1,2 @@
+def handler(event, context):
+    return {"handled": len(event["Records"])}
