@@ -1,10 +1,11 @@
-// npm run bench [-- --rounds N] [--table local|bundles|uv|s3|runner|dev|up|trips|large] [WORKLOAD...]
+// npm run bench [-- --rounds N] [--table local|bundles|uv|s3|runner|dev|up|deploy|trips|large] [WORKLOAD...]
 
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { isolation } from "../rig/environment.ts";
 import { removeTemporaryFolders } from "../rig/project.ts";
 import { benchBundles } from "./bundles.ts";
+import { benchDeploy, benchManyFunctions } from "./deploy.ts";
 import { benchDev } from "./dev.ts";
 import { benchFreshRunner } from "./fresh-runner.ts";
 import { benchLargeZip } from "./large-zip.ts";
@@ -61,6 +62,12 @@ for (const name of chosen("up", ["UP"])) (await bench(benchUp, name)).forEach(up
 
 const backRow = table("From the confirmation of rollback --apply, at 15 requests a second");
 for (const name of chosen("up", ["ALIASES"])) backRow(await bench(benchRollback, name));
+
+const deployRow = table("From an edit of one function of twenty until it is live, on moto");
+for (const name of chosen("deploy", ["TWENTY"])) (await bench(benchDeploy, name)).forEach(deployRow);
+
+const manyRow = table("deploy of 200 functions, within Lambda's quotas");
+for (const name of chosen("deploy", ["MANY"])) (await bench(benchManyFunctions, name)).forEach(manyRow);
 
 const tripRow = table("Serial round trips to S3 (requests), 200 packages");
 for (const name of chosen("trips", ["FILES", "COMMAND", "BUNDLE"])) tripRow(await bench(benchRoundTrips, name));

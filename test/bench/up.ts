@@ -1,11 +1,11 @@
 import { appendFileSync } from "node:fs";
 import { cliPath } from "../rig/environment.ts";
 import { Project } from "../rig/project.ts";
-import { startRelay } from "../rig/relay.ts";
 import { startMoto } from "../rig/servers.ts";
 import { code } from "../rig/shop.ts";
 import { functionPerPackage, Terraform } from "../rig/terraform.ts";
 import { interleave, measure, ratio, seconds, spread } from "./measure.ts";
+import { startQuotas } from "./quotas.ts";
 
 const ALIASES = `
 resource "aws_lambda_alias" "live" {
@@ -15,7 +15,6 @@ resource "aws_lambda_alias" "live" {
   function_version = each.value.version
 }
 `;
-const LAMBDAS_QUOTA = 15;
 
 /** Runs `work` on a project whose functions are deployed to moto, each with an alias. */
 async function withDeployed(count, work) {
@@ -69,21 +68,9 @@ export function benchUp(_workload, rounds) {
 /** From the confirmation of `rollback --apply` until Lambda has moved the last of 20 aliases, within its quota. */
 export function benchRollback(_workload, rounds) {
   return withDeployed(20, async ({ project, moto, names, edit }) => {
-    let [recent, movedAt, throttled] = [[], [], 0];
-    const relay = await startRelay(moto, async (call, forward) => {
-      const hasOwnQuota = call.method === "GET" && /\/functions\/[^/]+$/.test(call.url);
-      // Only our own requests are counted: Terraform's come after the aliases are back.
-      if (!hasOwnQuota && call.headers["user-agent"]?.includes("aws-sdk-js")) {
-        recent = recent.filter((time) => time > performance.now() - 1000);
-        if (recent.length >= LAMBDAS_QUOTA) {
-          throttled++;
-          return { status: 429, headers: { "x-amzn-errortype": "TooManyRequestsException" }, body: "{}" };
-        }
-        recent.push(performance.now());
-      }
-      const reply = await forward(call);
-      if (call.method === "PUT" && call.url.includes("/aliases/")) movedAt.push(performance.now());
-      return reply;
+    let movedAt = [];
+    const relay = await startQuotas(moto, ({ method, url }) => {
+      if (method === "PUT" && url.includes("/aliases/")) movedAt.push(performance.now());
     });
     const parallel = ["--", `-parallelism=${names.length}`];
     const rollBack = async () => {
@@ -91,7 +78,7 @@ export function benchRollback(_workload, rounds) {
       await project.json(["up", "--yes", ...parallel]);
       movedAt = [];
       const { child, done } = project.start(["rollback", "--apply", "--yes", ...parallel], {
-        env: { AWS_ENDPOINT_URL_LAMBDA: relay.url },
+        env: relay.env,
       });
       let confirmedAt;
       child.stderr.on("data", (text) => {
@@ -103,7 +90,7 @@ export function benchRollback(_workload, rounds) {
     };
     try {
       const { back } = await interleave({ back: rollBack }, rounds);
-      return { aliases: names.length, "back after": seconds(back), "requests throttled": throttled };
+      return { aliases: names.length, "back after": seconds(back), "requests throttled": relay.throttled };
     } finally {
       relay.stop();
     }

@@ -31,14 +31,14 @@ export async function markDeployed(project, stack = undefined) {
 }
 
 /** moto gives a function only a role that exists. */
-export async function createRole(moto) {
+export async function createRole(moto, accessKey = "rig") {
   const body = new URLSearchParams({
     Action: "CreateRole",
     Version: "2010-05-08",
     RoleName: "lambda",
     AssumeRolePolicyDocument: "{}",
   });
-  const authorization = "AWS4-HMAC-SHA256 Credential=rig/20260101/us-east-1/iam/aws4_request";
+  const authorization = `AWS4-HMAC-SHA256 Credential=${accessKey}/20260101/us-east-1/iam/aws4_request`;
   return /<Arn>(.*?)<\/Arn>/.exec(
     await (await fetch(moto.url, { method: "POST", body, headers: { authorization } })).text(),
   )[1];

@@ -106,7 +106,10 @@ export async function chooseForDeploy(id: string, options: RepositoryOptions, ch
 }
 
 function withLayers({ workspace, packages }: Choosing): Package[] {
-  const names = withTheirLayers(workspace, packages.map(({ name }) => name));
+  const names = withTheirLayers(
+    workspace,
+    packages.map(({ name }) => name),
+  );
   return workspace.packages.filter(({ name }) => names.includes(name));
 }
 

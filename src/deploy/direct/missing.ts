@@ -19,7 +19,10 @@ interface Known {
 /** The entries that the missing functions need. One that stands for code which runs, or has run, is left as it is. */
 export function entriesForMissing(all: readonly ConfiguredFunction[], known: Known): Artifacts {
   const { workspace, artifacts, pointer, last } = known;
-  const needed = withTheirLayers(workspace, all.flatMap(({ name, latest }) => (latest ? [] : name)));
+  const needed = withTheirLayers(
+    workspace,
+    all.flatMap(({ name, latest }) => (latest ? [] : name)),
+  );
   const inService = withTheirLayers(workspace, [
     ...all.flatMap(({ name, latest }) => (latest ? name : [])),
     ...(last?.functions ?? []).map((one) => one.package),

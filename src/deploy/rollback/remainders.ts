@@ -1,6 +1,6 @@
 import { regionOf } from "../../aws/clients.ts";
-import { argumentsOf } from "../direct/infrastructure.ts";
 import { listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
+import { argumentsOf } from "../direct/infrastructure.ts";
 // What a rollback tells the user: what it is about to do, and what it had to leave.
 
 import { functionNameOf, isLayer, shortNameOf } from "../../aws/lambda/arn.ts";
@@ -96,7 +96,9 @@ export function describeLayersLeft(workspace: Workspace, rollback: Rollback, all
   return all
     .filter(({ latest }) => latest === "plan")
     .map(({ name, arn, address }) => {
-      const layers = withTheirLayers(workspace, [name]).slice(1).flatMap((layer) => rollback.artifacts.get(layer) ?? []);
+      const layers = withTheirLayers(workspace, [name])
+        .slice(1)
+        .flatMap((layer) => rollback.artifacts.get(layer) ?? []);
       const versions = layers.map((artifact) => argumentsOf(artifact, regionOf(arn))).join(", and one with ");
       return {
         message: `$LATEST of ${address} keeps its code, since the earlier code ran with other files in a layer`,

@@ -95,7 +95,10 @@ export class RollbackSteps {
       deployment.begin({ uses: uses ?? [], withdrawnSettings: toRecord(restorations) });
     const failures = restorations.some(changesTraffic) ? await this.#restoreTraffic(restorations, begin) : [];
     if (!workspace.usesTerraform) this.remaining.push(...describeLayersLeft(workspace, rollback, restorations));
-    if (findings.length + this.remaining.length > 0 || failures.some(({ code }) => code !== "access-denied" || !workspace.usesTerraform)) {
+    if (
+      findings.length + this.remaining.length > 0 ||
+      failures.some(({ code }) => code !== "access-denied" || !workspace.usesTerraform)
+    ) {
       await begin();
       deployment.done.findings = findings;
       this.remaining.push(...failures.map((error) => ({ message: reasonOf(error), fix: error.fix })));

@@ -116,7 +116,10 @@ export async function compareWithLambda(
 
   const verdicts = inspected.flatMap(verdictsOf);
   // A layer that another repository publishes is judged with the functions that have it.
-  const attached = withTheirLayers(workspace, configured.map(({ use }) => use.name));
+  const attached = withTheirLayers(
+    workspace,
+    configured.map(({ use }) => use.name),
+  );
   const accounted = new Set([...verdicts.map(({ use }) => use.name), ...attached, ...unjudged]);
   const unused = [...new Set([...artifacts.keys(), ...listingPackages(workspace)])].filter(
     (name) => !accounted.has(name),

@@ -103,6 +103,7 @@ describe("against a config", () => {
           { name, kind, build: { use }, allow: [], target: { architecture: "x86_64", ...target } },
         ]),
       ),
+      functions: new Map(),
       tfvars: { stack: null, artifacts, pinned: [], ...tfvars },
       buckets: [{ name: "b", prefix: "shop", region: "us-east-1" }],
       wanted: new Map([

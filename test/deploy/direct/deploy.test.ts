@@ -187,7 +187,8 @@ test("gc keeps what the pointer names, although it has never run", async () => {
   await app.edit({ api: 2, worker: 2 }).build();
   const gc = ["gc", "--yes", "--keep", "0", "--older-than", "0", "--grace", "0", "--no-live-check"];
   for (let run = 0; run < 2; run++) await app.json(gc);
-  const zipsOf = (name) => readdirSync(app.path(".lambda-ship/store", name)).filter((file) => file.endsWith(".zip")).length;
+  const zipsOf = (name) =>
+    readdirSync(app.path(".lambda-ship/store", name)).filter((file) => file.endsWith(".zip")).length;
   expect([zipsOf("api"), zipsOf("worker")]).toEqual([1, 2]);
 });
 
