@@ -2,6 +2,7 @@
 // is absent, the variable keeps its empty default and the plan has no guard.
 
 import { readFileSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
 import { join, relative } from "node:path";
 import { lastBuildsFolderOf } from "../../builders/last-build/last-build.ts";
 import { writeAtomically } from "../../system/files/atomic.ts";
@@ -9,6 +10,7 @@ import { realPathOf } from "../../system/files/lookup.ts";
 import { distFile } from "../../system/files/paths.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import { isTerragruntUnit, TERRAGRUNT_CACHE } from "../../system/files/terragrunt-unit.ts";
+import { shellWord } from "../../system/text.ts";
 import { findTerraformFiles, terraformFilesIn } from "../../terraform/files.ts";
 import { localSourceOf } from "../../terraform/terragrunt.ts";
 import { GUARD_VARIABLE } from "../../terraform/tfvars/text.ts";
@@ -35,8 +37,18 @@ const START = [
   `else console.log(JSON.stringify(env.CI ? {} : { stale: '${MOVED}' }));`,
 ].join(" ");
 
-// The file may be carried to a machine or a container that has another Node, or none.
-const FIND_NODE = 'for node in "$0" node; do command -v "$node" >/dev/null && exec "$node" "$@"; done; echo {}';
+// The file may be carried to a machine or a container that has another Node, or none. But if Node is gone from this very
+// machine, it went with lambda-ship's self-contained archive, and the guard must not fall silent. "$3" is the records.
+function findNodeScript(): string {
+  const isHere = `[ "$(uname -n 2>/dev/null)" = ${shellWord(hostname())} ] && [ -e "$3" ]`;
+  return [
+    'for node in "$0" node; do command -v "$node" >/dev/null && exec "$node" "$@"; done',
+    `if ${isHere} && [ -z "$CI" ] && [ "$LAMBDA_SHIP_GUARD" != off ]`,
+    `then echo ${shellWord(JSON.stringify({ stale: MOVED }))}`,
+    "else echo {}",
+    "fi",
+  ].join("; ");
+}
 
 export function declaresGuard(rootModule: string): boolean {
   return textsOf(rootModule).some((text) => DECLARATION.test(text));
@@ -62,7 +74,7 @@ export function updateGuardFile(workspace: Workspace): boolean {
   const node = [process.execPath, "-e", START, records, program, ...fromRootModule];
   const file = {
     "//": "Written by lambda-ship for this machine. Do not commit it.",
-    [GUARD_VARIABLE]: process.platform === "win32" ? node : ["/bin/sh", "-c", FIND_NODE, ...node],
+    [GUARD_VARIABLE]: process.platform === "win32" ? node : ["/bin/sh", "-c", findNodeScript(), ...node],
   };
   const text = `${JSON.stringify(file, null, 2)}\n`;
   if (readIfExists(path)?.toString() !== text) writeAtomically(path, text);

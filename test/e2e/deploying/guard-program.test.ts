@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { describe, expect, test } from "vitest";
 import { GUARD } from "../../../src/migrate/write/guard.ts";
 import { baseEnv, cliPath } from "../../rig/environment.ts";
@@ -154,6 +155,18 @@ describe("with a stale build", () => {
     const edit = (word) => (word === process.execPath ? "/gone/node" : word);
     expect(await ask(project, { edit })).toContain('"api"');
     expect(await ask(project, { edit, env: { PATH: "/nowhere" } })).toBeUndefined();
+  });
+
+  test("it asks for a build when Node is gone from this very machine, as the self-contained archive's may be", async () => {
+    const project = await stale();
+    const edit = (word) => (word === process.execPath ? "/gone/node" : word);
+    const askOn = (host, env = {}) => {
+      project.write({ "bin/uname": { content: `#!/bin/sh\necho '${host}'`, mode: 0o755 } });
+      return ask(project, { edit, env: { PATH: project.path("bin"), ...env } });
+    };
+    expect(await askOn(hostname())).toContain("Run lambda-ship build");
+    expect(await askOn(hostname(), { LAMBDA_SHIP_GUARD: "off" })).toBeUndefined();
+    expect(await askOn("a-container")).toBeUndefined();
   });
 
   test("it passes without the build's records, and when it is turned off", async () => {
