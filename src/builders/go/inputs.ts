@@ -24,7 +24,7 @@ export function addGoInputs(main: string, files: GoFiles): string | undefined {
     throw new ShipError({
       code: "go-module-missing",
       message: `there is no go.mod in ${show(main)} or above it`,
-      fix: "run go mod init there, then go mod tidy",
+      fix: "run there: go mod init example.com/function && go mod tidy",
     });
   }
   const nearestWork = workFileFor(main, files);

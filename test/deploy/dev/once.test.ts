@@ -24,6 +24,9 @@ test("a state that belongs to another stack, or to another account, is refused",
   const args = ["dev", "--once", "--stack", "sandbox"];
   const wrongState = await shop.edit({ api: 2 }).failure(args, { env: { TF_WORKSPACE: "prod" } });
   expect(wrongState).toMatchObject({ code: "foreign-function", message: expect.stringContaining('the stack "prod"') });
+  expect(shop.cloud.updates).toEqual([]);
+  await shop.json(args);
+  shop.edit({ api: 3 }).cloud.updates.length = 0;
   shop.cloud.attributes.api = { arn: functionArn("default", "api").replace("123456789012", "210987654321") };
   expect((await shop.failure(args)).message).toContain("deployed to the account 123456789012");
   expect(shop.cloud.updates).toEqual([]);

@@ -80,7 +80,8 @@ test("a bucket that S3 does not show at once is waited for", async () => {
 test("the hint for a stack's missing bucket makes it in that stack's region", async () => {
   const stacks = { prod: { store: { bucket: "acme-hinted", prefix: "shop", region: "eu-west-1" } } };
   const project = new Project({}, { env: moto.env }).configure({ packages: {}, stacks });
-  const { fix } = await project.failure(["history", "--stack", "prod"]);
+  const { code, fix } = await project.failure(["history", "--stack", "prod"]);
+  expect(code).toBe("bucket-missing");
   const { bucket } = await project.json(fix.split("lambda-ship ")[1].split(" "));
   expect(bucket).toEqual({ name: "acme-hinted", region: "eu-west-1", created: true });
 });

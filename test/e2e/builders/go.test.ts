@@ -150,3 +150,18 @@ test("after any edit, a Go build equals one with an empty store", async () => {
     "change the config": (_, random) => project.configure(configWith({ ldflags: `-X main.stage=${text(random)}` })),
   });
 });
+
+test("the fixes for a folder without go.mod, and for an embedded secret, lead to a build", async () => {
+  const main = 'package main\nimport _ "embed"\n//go:embed settings*\nvar text string\nfunc main() { println(text) }\n';
+  const files = { "api/main.go": main, "api/settings.txt": "public", "api/settings.env": "secret" };
+  const project = new Project(files, machine({ GOCACHE }));
+  const configure = (exclude) =>
+    project.configure({ packages: { api: { source: "api", architecture: own, build: "go", exclude } } });
+  const first = await configure().failure();
+  expect(first.code).toBe("go-module-missing");
+  await project.exec("sh", ["-c", first.fix.replace("run there: ", "")], { cwd: "api" });
+  const { code, fix } = await project.failure();
+  expect(code).toBe("embed-excluded");
+  await configure([/add "(.*?)" to exclude/.exec(fix)[1]]).build();
+  expect(await output(project.zip("api"))).toBe("public");
+});

@@ -72,6 +72,16 @@ test.each([
   expect((await withImages({ model: { image } }).failure()).code).toBe(code);
 });
 
+test("an image that is missing, misnamed or for another CPU is taken once the fix is followed", async () => {
+  const project = withImages({ model: { image: `${REPOSITORY.replace(".ecr.", ".ecr-fips.")}:later` } });
+  const [, image] = /write it as (\S+),/.exec((await project.failure()).fix);
+  expect((await project.configure({ packages: { model: { image } } }).failure()).fix).toContain("push the image");
+  await pushIndex("later", ["arm64"]);
+  expect((await project.failure()).fix).toContain("correct the package's architecture");
+  await project.configure({ packages: { model: { image, architecture: "arm64" } } }).build();
+  expect(project.tfvars().model.image_uri).toBe(`${REPOSITORY}@${digests.arm64}`);
+});
+
 test("an image under ECR's dual-stack name can be promoted", async () => {
   const repository = "123456789012.dkr-ecr.us-east-1.on.aws/team/model";
   const project = new Project({}, { env: moto.env }).configure({

@@ -256,6 +256,7 @@ describe.each([{}, { bundle: false }])("with %j", (build) => {
       code: "lockfile-lacks-platform",
       message: expect.stringContaining("image-linux-arm64"),
     });
+    await (await install(project.remove("api/package-lock.json"), "npm10", "api")).build();
   });
 });
 

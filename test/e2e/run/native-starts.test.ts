@@ -109,6 +109,11 @@ describe.runIf(process.platform === "linux")("native code", () => {
     await expect(ship.build()).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
   });
 
+  test("a library that is too new for one runtime builds for a later one", async () => {
+    const { ship } = await shipOf({ api: fn(CTYPES, { "dice.so": built.glibc30 }, { runtime: "python3.12" }) });
+    expect((await ship.build()).packages.api.status).toBe("created");
+  });
+
   test("a library that nothing ships is a warning, and so is an optional extension for another Python", async () => {
     const optional = "try: import speedy._core\nexcept ImportError: pass\ndef handler(event, context): return 1";
     const { ship, call, warnings } = await shipOf({ a: fn(CTYPES, { "dice.so": built.dice }), b: fn(optional, old()) });

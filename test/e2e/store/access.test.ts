@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import { createServer as createHttpServer } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
+import { PutBucketVersioningCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { ACCESS_KEY, SECRET_KEY } from "../../rig/environment.ts";
-import { credentialsFor } from "../../rig/policies.ts";
+import { credentialsFor, shippedPolicy } from "../../rig/policies.ts";
 import { Project } from "../../rig/project.ts";
 import { s3Error, startRelay } from "../../rig/relay.ts";
 import { freePort, listen, startMinio } from "../../rig/servers.ts";
@@ -77,6 +78,23 @@ describe("a store that cannot be used gets its cause and fix, and the old tfvars
     expect((await failure({ store: { bucket }, env: await credentialsFor(minio, [allow]) })).code).toBe(
       "bucket-not-versioned",
     );
+  });
+
+  test("the fixes for credentials, permissions, the region and versioning lead to a build", async () => {
+    const bucket = await minio.createBucket({ versioned: false });
+    const { project } = await createShop(minio, { store: { bucket, region: "eu-west-1" } });
+    const fixOf = async (expected, env = {}) => {
+      const { code, fix } = await project.failure(["build"], { env });
+      expect(code).toBe(expected);
+      return fix;
+    };
+    expect(await fixOf("no-credentials", NO_KEYS)).toContain("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+    const [, region] = /set store.region to ([\w-]+)/.exec(await fixOf("wrong-region"));
+    project.write({ "lambda-ship.yaml": project.read("lambda-ship.yaml").replace("eu-west-1", region) });
+    const [, Bucket, Status] = /--bucket (\S+) .*Status=(\w+)/.exec(await fixOf("bucket-not-versioned"));
+    await minio.s3.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status } }));
+    await fixOf("access-denied", await credentialsFor(minio, shippedPolicy("publish", bucket, "another")));
+    await project.json(["build"], { env: await credentialsFor(minio, shippedPolicy("publish", bucket, "shop")) });
   });
 
   test("access denied", async () => {
