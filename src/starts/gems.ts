@@ -21,7 +21,7 @@ export function checkGems(exam: Examination, handlerFile: InspectedFile): void {
   const paths = [...files.keys()];
   const absent = [...textOf(gemfile).matchAll(GEM)]
     .map(([, gem]) => gem as string)
-    .filter((gem) => !IN_RUNTIME.test(gem) && !paths.some((path) => path.includes(`/${gem}-`)));
+    .filter((gem) => !IN_RUNTIME.test(gem) && !paths.some((path) => path.includes(`/gems/${gem}-`)));
   const reached = new Set(absent.length > 0 ? [handlerFile] : []);
   for (const file of reached) {
     const text = textOf(file);

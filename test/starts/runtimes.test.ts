@@ -63,6 +63,7 @@ test.each([
   ["a Gemfile that nothing installs", ruby, httparty, "import-missing"],
   ["a gem of another file", ruby, { ...requiring('require_relative "lib/a"', 'gem "activesupport"'), "lib/a.rb": 'require "active_support/all"' }, "import-missing"],
   ["gems that Bundler requires", ruby, requiring("Bundler.require", 'gem "pg"'), "import-missing"],
+  ["a gem that is only downloaded", ruby, { ...httparty, "vendor/cache/httparty-0.22.0.gem": "" }, "import-missing"],
   ["a gem that is installed", ruby, { ...httparty, "vendor/bundle/ruby/3.4.0/gems/httparty-0.22.0/lib/httparty.rb": "" }, "built"],
   ["a gem that a layer may have", { ...ruby, ...traced }, httparty, "built"],
   ["gems that the runtime has", ruby, requiring('require "json"\nrequire "aws-sdk-s3"', 'gem "json"\ngem "aws-sdk-s3"'), "built"],
