@@ -10,7 +10,7 @@ import { watchForOldCode } from "../releases/old-code/in-build.ts";
 import { type Artifacts, isSameArtifact } from "../store/artifact.ts";
 import { openStore } from "../store/open.ts";
 import { type Origin, releaseIdOf } from "../store/records/releases.ts";
-import { type Host, warn } from "../system/progress.ts";
+import { type Host, note, warn } from "../system/progress.ts";
 import { listSome, quote } from "../system/text.ts";
 import { otherStack, readTfvars, requireRootModule, updateTfvars } from "../terraform/tfvars/file.ts";
 import type { Tfvars } from "../terraform/tfvars/text.ts";
@@ -110,6 +110,8 @@ function merge(workspace: Workspace, ours: Artifacts, kept: Artifacts, current: 
 function tellOfUnasked(packages: readonly Package[], selected: readonly Package[], host: Host): void {
   const unasked = packages.filter((pkg) => !selected.includes(pkg)).map(({ name }) => quote(name));
   if (unasked.length === 0) return;
-  const text = `note: also building ${listSome(unasked)}: tfvars has no usable artifact for ${unasked.length === 1 ? "it" : "them"} yet`;
-  host.notify({ type: "text", text });
+  note(
+    host,
+    `also building ${listSome(unasked)}: tfvars has no usable artifact for ${unasked.length === 1 ? "it" : "them"} yet`,
+  );
 }

@@ -9,7 +9,7 @@ import type { RuleId } from "../system/codes.ts";
 //
 // It ends because no resource is staged twice, and after a whole apply only a plan that adds a block is applied.
 
-import { type Host, step, warn } from "../system/progress.ts";
+import { type Host, note, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { type ApplyOutcome, applyPlan } from "../terraform/apply.ts";
 import { TerraformBinary } from "../terraform/binary.ts";
@@ -167,7 +167,7 @@ export class Rollout {
       const { rule, address, message, fix } = finding;
       const key = JSON.stringify([rule, address, message]);
       if (!this.#findings.has(key) && !isBlocking(finding, this.#options.rules)) {
-        warn(this.#options.host, rule as RuleId, `${address}: ${message}  [${rule}]\n  fix: ${fix}`);
+        warn(this.#options.host, rule as RuleId, `${address}: ${message}\n  fix: ${fix}`);
       }
       this.#findings.set(key, finding);
     }
@@ -193,17 +193,13 @@ export class Rollout {
     );
     if (outcome === "incomplete") {
       this.#hasFailedOnBlocks = true;
-      warn(
-        host,
-        "planning-again",
-        "a function's new block was missing from that plan, so the function was not updated; planning again",
-      );
+      note(host, "a function's new block was missing from that plan, so the function was not updated; planning again");
     }
     if (outcome === "stale") {
       this.stages.pop();
       this.#plans.forgetStages();
       await this.#options.onOvertaken?.();
-      warn(host, "planning-again", "another run has changed the state since that plan was made; planning again");
+      note(host, "another run has changed the state since that plan was made; planning again");
     }
     return outcome;
   }

@@ -25,6 +25,11 @@ export function warn(host: Host, code: WarningCode | RuleId | "old-code", messag
   host.notify({ type: "warning", code, message });
 }
 
+/** For what is worth knowing and needs no action. Unlike a warning, it does not fail `--strict`. */
+export function note(host: Host, message: string): void {
+  host.notify({ type: "text", text: `note: ${message}` });
+}
+
 export function report(host: Host, item: string, state: ItemState, detail: string): void {
   host.notify({ type: "item", item, state, detail });
 }

@@ -27,7 +27,9 @@ async function built(project, defaults = { runtime: "nodejs22.x" }) {
     const { findings } = await use((ship) =>
       ship.check({ plan: project.write({ "plan.json": plan }).path("plan.json") }),
     );
-    return findings.filter(({ rule }) => rule === "layer-mismatch").map(({ message }) => message);
+    return findings
+      .filter(({ rule }) => /^(layer-mismatch|import-missing)$/.test(rule))
+      .map(({ rule, message }) => `${rule}: ${message}`);
   };
 }
 
@@ -37,12 +39,14 @@ test("an import must be in one of the plan's layers, if all of them are known", 
   const check = await built(project);
   expect(await check()).toEqual([]);
   expect(await check({ layers: [ARN] })).toEqual([]);
-  expect(await check({ layers: [] })).toEqual([expect.stringMatching(/"index.js" imports "common", .* no layers/)]);
+  expect(await check({ layers: [] })).toEqual([
+    expect.stringMatching(/^import-missing: "index.js" imports "common", .* no layers/),
+  ]);
   expect(await check({ layers: [ARN.replace("deps", "vendor")] })).toEqual([]);
   expect(await check({ layers: [], environment: [{ variables: { NODE_PATH: "/mnt/efs" } }] })).toEqual([]);
 
   await built(project.remove("deps/common").write({ "deps/other/index.js": "" }));
-  expect(await check()).toEqual([expect.stringContaining("none of its layers has it")]);
+  expect(await check()).toEqual([expect.stringMatching(/^layer-mismatch: .*none of its layers has it/)]);
 });
 
 test("so must a Python import", async () => {
@@ -50,7 +54,9 @@ test("so must a Python import", async () => {
   const project = new Project({ "api/app.py": code, "deps/common/db.py": "" });
   const check = await built(project, { runtime: "python3.13", handler: "app.handler" });
   expect(await check()).toEqual([]);
-  expect(await check({ layers: [] })).toEqual([expect.stringMatching(/"app.py" imports "common", .* no layers/)]);
+  expect(await check({ layers: [] })).toEqual([
+    expect.stringMatching(/^import-missing: "app.py" imports "common", .* no layers/),
+  ]);
 });
 
 test("code and the plan's layers together must be within Lambda's limit", { tags: ["slow"] }, async () => {

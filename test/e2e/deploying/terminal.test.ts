@@ -52,7 +52,7 @@ describe("up", () => {
     terminal.type("y\r");
     await terminal.shows("for the state's lock").finally(() => project.write({ go: "" }));
     await Promise.all([other, terminal.code]);
-    expect(terminal.screen).toMatch(/\[planning-again\][\s\S]*\[no-functions\]/);
+    expect(terminal.screen).toMatch(/planning again[\s\S]*\[no-functions\]/);
     expect(terminal.screen).not.toContain("-lock=false");
   });
 

@@ -6,7 +6,7 @@ import { deferredRead } from "./deferred-read.ts";
 import { deployedTwice } from "./deployed-twice.ts";
 import { emptyHash } from "./empty-hash.ts";
 import { ignoredCode } from "./ignored-code.ts";
-import { layerMismatch } from "./layer-mismatch.ts";
+import { importMissing, layerMismatch } from "./layer-mismatch.ts";
 import { localPackage } from "./local-package.ts";
 import type { Rule, RuleContext } from "./rule.ts";
 import { sharedOutputPath } from "./shared-output-path.ts";
@@ -27,6 +27,7 @@ const RULES: Record<
   "stale-artifact": staleArtifact,
   "target-mismatch": targetMismatch,
   "layer-mismatch": layerMismatch,
+  "import-missing": importMissing,
   "ignored-code": ignoredCode,
   "deployed-twice": deployedTwice,
 };

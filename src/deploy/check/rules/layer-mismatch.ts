@@ -22,8 +22,20 @@ const MODULE_IN_LAYER = [
   /^python\/(?:lib\/python[\d.]+\/site-packages\/)?([^/.]+)/,
 ];
 
-/** Checks each function against the layers that the plan gives it. */
-export function layerMismatch({ plan, evaluator, artifacts, expected }: RuleContext): Fault[] {
+/** Checks each function that has layers against those that the plan gives it. */
+export function layerMismatch(context: RuleContext): Fault[] {
+  return findMismatches(context, { withLayers: true });
+}
+
+/** A function without layers must hold all that it imports. */
+export function importMissing(context: RuleContext): Fault[] {
+  return findMismatches(context, { withLayers: false });
+}
+
+function findMismatches(
+  { plan, evaluator, artifacts, expected }: RuleContext,
+  { withLayers }: { withLayers: boolean },
+): Fault[] {
   const uses = findPackageUses(plan.resources, artifacts ?? expected?.tfvars?.artifacts ?? new Map());
   const deployed = uses.flatMap(({ resource, name, digest }): Deployed[] => {
     const wanted = expected?.wanted.get(name);
@@ -38,6 +50,7 @@ export function layerMismatch({ plan, evaluator, artifacts, expected }: RuleCont
     .filter(({ resource }) => resource.type === FUNCTION)
     .flatMap((code) => {
       const arns = layersOf(code.resource, evaluator);
+      if ((arns?.length !== 0) !== withLayers) return [];
       const layers = (arns ?? []).flatMap((arn) => ownLayers.get(arn) ?? []);
       // Another layer may have the module, and so may a folder that a variable adds to the search path.
       const seesAll =
@@ -82,6 +95,6 @@ function lacksImport({ layerImports }: Deployed, layers: readonly Deployed[]): M
   const imports = listSome(lacking.map(({ name, importer }) => `${quote(importer)} imports ${quote(name)}`));
   return {
     message: `${imports}, which is not in its package or the runtime, and ${layers.length > 0 ? "none of its layers has it" : "it has no layers"}`,
-    fix: "add the dependency to the package, or attach the layer that has it",
+    fix: "add the dependency to the package, as with build: python or build: node; or attach the layer that has it",
   };
 }
