@@ -2,7 +2,11 @@ import type { Command } from "commander";
 
 /** For `--help` and the reference. A test parses each, and fails for a command that has none. */
 export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
-  init: ["lambda-ship init", "lambda-ship init --write --bucket acme-artifacts --create-bucket"],
+  init: [
+    "lambda-ship init",
+    "lambda-ship init --write --bucket acme-artifacts --create-bucket",
+    "lambda-ship init --function shop-api --bucket acme-artifacts",
+  ],
   build: [
     "lambda-ship build && terraform apply",
     "lambda-ship build --only api,worker --stack prod",

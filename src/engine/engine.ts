@@ -51,7 +51,8 @@ export class Engine {
   init(options: Options.InitOptions = {}): Promise<InitResult> {
     return this.#lifetime.run(options, async (choice, host) => {
       const [{ init }, { initResult }] = await Promise.all([import("../migrate/init.ts"), import("./results/init.ts")]);
-      return initResult(await init({ ...options, ...choice }, host));
+      const run = options.function?.length ? (await import("../migrate/adopt/adopt.ts")).adopt : init;
+      return initResult(await run({ ...options, ...choice }, host));
     });
   }
 

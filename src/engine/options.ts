@@ -69,6 +69,8 @@ interface PlanRules extends Strictness {
 export interface InitOptions extends CallOptions {
   /** The root modules. Default: the config's, else the working folder. */
   terraform?: readonly string[] | undefined;
+  /** In place of `terraform`: the names or ARNs of functions whose code `deploy` is to set. */
+  function?: readonly string[] | undefined;
   /** Also edit the Terraform files. */
   write?: boolean | undefined;
   bucket?: string | undefined;

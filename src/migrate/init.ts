@@ -135,7 +135,10 @@ function firstStack(roots: readonly RootModule[], { packagesOfStacks }: Migratio
   return useful.find((stack) => /(^|[_-])dev/.test(stack)) ?? useful[0] ?? fallback;
 }
 
-async function addPackages(draft: ConfigDraft, packages: Migration["packages"]): Promise<void> {
+export async function addPackages(
+  draft: ConfigDraft,
+  packages: readonly { name: string; entry: Entry | undefined }[],
+): Promise<void> {
   const entries = new Map<string, Entry>();
   for (const { name, entry } of packages) if (entry) entries.set(name, draft.isNew ? await withCompile(entry) : entry);
   const condensed = condense(entries, draft.parse());
@@ -168,7 +171,7 @@ function terraformChanges({ edited, undeclared, unguarded }: Migration): FileCha
   );
 }
 
-async function createBucket(config: ConfigFile, stack: string | null, host: Host): Promise<CreatedBucket> {
+export async function createBucket(config: ConfigFile, stack: string | null, host: Host): Promise<CreatedBucket> {
   const store = new StackSettings(config, stack).store(".");
   if (store.kind !== "s3")
     throw new ShipError({

@@ -50,6 +50,7 @@ export function targetedApplyCommand(
 
 /** What shows the result of `init`: a build, then Terraform's `init` for the guard's provider, then a plan. */
 export function firstPlanCommand(workspace: Workspace): string {
+  if (!workspace.usesTerraform) return commandLine("deploy", workspace);
   const build = commandLine("build", workspace);
   const [init, plan] = [terraformCommand(workspace, "init"), terraformCommand(workspace, "plan")];
   return init && plan ? `${build} && ${init} && ${plan}` : build;

@@ -10,7 +10,12 @@ export function addInit(program: Command): void {
     .option(
       "--terraform <dir>",
       "a root module to take (default: all that reach a function); repeat it for several",
-      addFolder,
+      addItem,
+    )
+    .option(
+      "--function <name>",
+      "without Terraform: a function's name or ARN, whose code deploy is to set; repeatable",
+      addItem,
     )
     .option("--write", "also edit the Terraform files; without it, show the diff")
     .option("--bucket <name>", "keep artifacts in this S3 bucket", parseBucket)
@@ -23,8 +28,8 @@ export function addInit(program: Command): void {
     );
 }
 
-function addFolder(dir: string, earlier: string[] = []): string[] {
-  return [...earlier, dir];
+function addItem(item: string, earlier: string[] = []): string[] {
+  return [...earlier, item];
 }
 
 function parseBucket(name: string): string {

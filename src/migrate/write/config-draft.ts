@@ -27,13 +27,13 @@ export class ConfigDraft {
   readonly #before: string | undefined;
   #text: string;
 
-  constructor(named: string | undefined) {
+  constructor(named: string | undefined, starter = STARTER_CONFIG) {
     const path = fromWorkingFolder(named ?? findConfigFile(workingFolder()) ?? CONFIG_NAMES[0]);
     this.root = realFolder(dirname(path), "--config");
     this.path = join(this.root, basename(path));
     const exists = statSync(path, { throwIfNoEntry: false }) !== undefined;
     this.#before = exists ? decodeText(readFileSync(readConfigFile(path).path), path) : undefined;
-    this.#text = this.#before ?? (path.endsWith(".json") ? '{\n  "packages": {}\n}\n' : STARTER_CONFIG);
+    this.#text = this.#before ?? (path.endsWith(".json") ? '{\n  "packages": {}\n}\n' : starter);
   }
 
   get isNew(): boolean {
