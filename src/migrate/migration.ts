@@ -84,7 +84,7 @@ export async function planMigration(
 
   const rootOnes = [...new Set(roots.map(({ root }) => root.module))];
   const reusable = roots.flatMap(({ settings, root: { module } }) =>
-    isTerragruntUnit(settings.unit ?? settings.dir) ? [] : signsOfReuse(module, locks),
+    isTerragruntUnit(settings.unit ?? settings.dir) ? [] : signsOfReuse(module, locks, layout),
   );
   // A new project gets the variable for the functions that it is about to have.
   const isNew = (module: Module): boolean => functions.length === 0 && !reusable.some(({ dir }) => dir === module.dir);

@@ -139,6 +139,52 @@ describe("paths and commands", () => {
     ]);
   });
 
+  test("path.cwd is where the Makefile starts Terraform, if the code is not there yet", async () => {
+    const files = {
+      Makefile: "plan:\n\tterraform -chdir=./infra plan\n",
+      "infra/main.tf": zipping("${path.cwd}/package") + lambda("job"),
+    };
+    expect((await migrate(files)).packages.job.source).toBe("package");
+  });
+
+  test("a fallback for a zip that is not built yet is not taken for the code", async () => {
+    const choice = block("locals", {
+      zip: 'fileexists("dist/job.zip") ? "dist/job.zip" : data.archive_file.job.output_path',
+    });
+    const { packages } = await migrate({
+      ...sources("first"),
+      "main.tf": choice + zipping("first") + fromZip("local.zip"),
+    });
+    expect(packages).toMatchObject({ job: { archive: "dist/job.zip" } });
+    const { main } = await migrate({ "main.tf": fromZip('fileexists("job.zip") ? "job.zip" : "first.zip"') });
+    expect(main).not.toContain("fileexists");
+  });
+
+  test("a module's test of whether it was given a zip goes with the archive", async () => {
+    const module = block('variable "zip"', { default: null }) + fromZip("var.zip != null ? var.zip : null");
+    const call = block('module "job"', { source: '"./fn"', zip: "data.archive_file.job.output_path" });
+    const { remaining, main, project } = await migrate({
+      ...sources("src"),
+      "fn/main.tf": module,
+      "main.tf": zipping("src") + call,
+    });
+    expect([remaining, /archive_file|var\.zip/.test(main + project.read("fn/main.tf"))]).toEqual([[], false]);
+  });
+
+  test.each([
+    [CODE, [{ from: "app.py", to: "app.py" }]],
+    ['table = "${table}"', []],
+  ])("a template_file is its file, unless it has something to fill in: %#", async (text, expected) => {
+    const inline = block("source", { content: "data.template_file.app.rendered", filename: '"app.py"' });
+    const main =
+      block('data "template_file" "app"', { template: 'file("app.py")' }) +
+      archive("job", { source_dir: undefined }, inline) +
+      lambda("job");
+    expect(
+      Object.values((await migrate({ "app.py": text, "main.tf": main })).packages).map(({ source }) => source),
+    ).toEqual(expected);
+  });
+
   test("a reference with the resource. prefix is followed", async () => {
     const upload = block('resource "aws_s3_object" "o"', {
       bucket: '"b"',
@@ -362,6 +408,22 @@ test("a variable that decides the code and other things too remains, until a fil
   ]);
   await runInit(project.write({ "terraform.tfvars": 'env = "local"' }), { write: true });
   expect(Object.keys(await filesOf(project))).toEqual(["app.py"]);
+});
+
+test("beside a pipeline that updates the code itself, a committed zip remains, and a source gets a note", async () => {
+  const project = new Project({
+    ...sources("api"),
+    ".github/workflows/deploy.yml": "run: aws lambda update-function-code\n",
+    "job.zip": "",
+    "main.tf": fromZip('"job.zip"') + archive("api") + lambda("api"),
+  });
+  await project.commit();
+  const { remaining, notes, config } = await runInit(project);
+  expect([Object.keys(config.packages), remaining, notes]).toEqual([
+    ["api"],
+    [expect.stringContaining("would put this committed zip over that")],
+    [expect.stringMatching(/^.github\/workflows\/deploy.yml:1: it updates functions' code/)],
+  ]);
 });
 
 describe("no false alarm", () => {

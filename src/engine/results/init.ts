@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { structuredPatch } from "diff";
 import type { InitOutcome } from "../../migrate/init.ts";
 import type { Note } from "../../migrate/notes.ts";
-import { commandLineOf } from "../../migrate/packages/makers.ts";
+import { commandLines } from "../../migrate/packages/makers.ts";
 import type { FileChange } from "../../migrate/write/file-changes.ts";
 import { workingFolder } from "../../system/context.ts";
 import { displayPath, relativePath } from "../../system/files/paths.ts";
@@ -71,13 +71,14 @@ export function initResult(outcome: InitOutcome): InitResult {
     ...paths,
     bucket: bucket ? { name: bucket.bucket, region: bucket.region, created: bucket.isNew } : null,
   };
-  const makers = outcome.missing.flatMap(({ maker }) =>
-    maker?.command ? commandLineOf(maker.command, workingFolder()) : [],
+  const makers = commandLines(
+    outcome.missing.flatMap(({ maker }) => maker?.command ?? []),
+    workingFolder(),
   );
   const commands = {
     init: commandLine("init", { stack: null, configFile }),
     build: commandLine("build", { stack, configFile }),
-    plan: workspace && [...new Set(makers), firstPlanCommand(workspace)].join(" && "),
+    plan: workspace && [...makers, firstPlanCommand(workspace)].join(" && "),
   };
   const { uncommitted } = outcome;
   const first = { write: uncommitted[0] && `commit ${listSome(uncommitted)}`, plan: stepsByHand(outcome) };

@@ -14,6 +14,7 @@ import { draftPackage } from "./draft.ts";
 import { toConfigEntry } from "./entry.ts";
 import { possibleNames } from "./naming.ts";
 import { checkOnDisk, type Reading } from "./on-disk.ts";
+import { besidePipeline } from "./pipelines.ts";
 import { Obstacle, orObstacle, type Recipe, runsCommand, SOME_COMMAND } from "./recipe.ts";
 import { packageRegionOf, platformOf } from "./settings.ts";
 
@@ -80,8 +81,10 @@ function read(
     const fix = `if it is always the default, set ${variable.name} in terraform.tfvars and run init again; otherwise add a package for each value, and choose between them by hand as docs/migration.md shows`;
     return new Obstacle(use.producer, undefined, reason, {}, { fix });
   }
-  const reading = checkOnDisk(use, draft, workspace);
-  return reading instanceof Obstacle ? reading : withCompiledHandler(reading, use, workspace);
+  return [withCompiledHandler, besidePipeline].reduce(
+    (reading, check) => (reading instanceof Obstacle ? reading : check(reading, use, workspace)),
+    checkOnDisk(use, draft, workspace),
+  );
 }
 
 function isLiveSibling({ consumer }: Use, { consumer: off }: Use): boolean {

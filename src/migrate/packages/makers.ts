@@ -8,11 +8,16 @@ import { listUnignored } from "../../system/git/status.ts";
 import { shellWord } from "../../system/text.ts";
 import { listSource } from "./contents.ts";
 
+interface Command {
+  folder: string;
+  run: string;
+}
+
 export interface Maker {
   /** The script, Makefile, package.json or pipeline that names the output. */
   file: string;
   /** Undefined where it cannot be run from here, or deploys something too. */
-  command: { folder: string; run: string } | undefined;
+  command: Command | undefined;
 }
 
 const DEPLOYS =
@@ -52,8 +57,16 @@ export function findMaker(output: string, top: string, files: readonly string[])
 }
 
 /** The command as it is typed in `from`. */
-export function commandLineOf({ folder, run }: NonNullable<Maker["command"]>, from: string): string {
+export function commandLineOf({ folder, run }: Command, from: string): string {
   return folder === from ? run : `(cd ${shellWord(relativePath(from, folder))} && ${run})`;
+}
+
+/** One line for each folder, in which an install that several commands need is made once. */
+export function commandLines(commands: readonly Command[], from: string): string[] {
+  return [...new Set(commands.map(({ folder }) => folder))].map((folder) => {
+    const steps = commands.flatMap((command) => (command.folder === folder ? command.run.split(" && ") : []));
+    return commandLineOf({ folder, run: [...new Set(steps)].join(" && ") }, from);
+  });
 }
 
 /** A name as common as `dist` counts only with its folder's, or in a file of that folder. */
@@ -69,7 +82,7 @@ function namesOutput(text: string, output: string, folder: string): boolean {
   return has(`${basename(dirname(output))}/${basename(output)}`);
 }
 
-function commandsIn(file: string, top: string, names: (text: string) => boolean): NonNullable<Maker["command"]>[] {
+function commandsIn(file: string, top: string, names: (text: string) => boolean): Command[] {
   const [folder, name] = [dirname(file), basename(file)];
   const text = textOf(file).replace(/^\s*(#|echo\b).*$/gm, "");
   if (name === "package.json") return packageScripts(folder, top, text, names).map((run) => ({ folder, run }));

@@ -54,10 +54,12 @@ export function possibleNames({ uses, recipe: { sources = [], archive, image, bu
   const folders = [...ancestors(dirname(location))].filter((one) => isAbsolute(location) && !isWithin(one, rootModule));
   const [own = [], ...others] = uses.map(namesFor);
   const shared = own.filter((name) => others.every((names) => names.includes(name)));
+  const [, functionName] = /^"([\w-]+)"$/.exec(consumer.block.attributes.get("function_name")?.value.text ?? "") ?? [];
   const agreed = [
     ...shared,
     basename(location).replace(/\.\w+$/, ""),
     ...folders.slice(0, 2).map((one) => basename(one)),
+    uses.length === 1 && functionName ? functionName : "",
   ];
   const key = decidersOf(producer).find((one) => typeof one.key === "string")?.key;
   // A for_each key that is also the package's name lets the block say var.lambda_artifacts[each.key].

@@ -5,6 +5,8 @@ import { BUILTINS, type Builtin, type Functions } from "../../terraform/hcl/eval
 import { plain, toSet, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { matchFiles } from "./globs.ts";
 
+const IS_BUILT = /\.(zip|jar)$|(^|\/)(dist|build|target|bootstrap)(\/|$)/;
+
 /** The result of `file()`. It stays unread, so that a package names the file and does not copy it. */
 export class FileText extends Unknown {
   readonly path: string;
@@ -21,11 +23,19 @@ export function fileFunctions(rootModule: string): Functions {
   return {
     abspath: (path) => locate(path).replaceAll(sep, "/"),
     file: (path) => new FileText(locate(path)),
-    fileexists: (path) => existsSync(locate(path)),
+    // What a pipeline builds is there when it deploys, although a fresh clone would take a fallback in its place.
+    fileexists: (path) => existsSync(locate(path)) || IS_BUILT.test(asText(path)),
     fileset: (path, pattern) => toSet(matchFiles(locate(path), asText(pattern))),
     jsondecode: readingFiles(BUILTINS.jsondecode),
     yamldecode: readingFiles(BUILTINS.yamldecode),
   };
+}
+
+/** A template that has nothing to fill in is its file. */
+export function unlessTemplate(template: Value | undefined): FileText | undefined {
+  const file = plain(template ?? null);
+  if (!(file instanceof FileText) || !existsSync(file.path)) return undefined;
+  return /[$%]\{/.test(readFileSync(file.path, "utf8")) ? undefined : file;
 }
 
 function readingFiles(decode: Builtin): Builtin {

@@ -15,7 +15,7 @@ import {
 } from "../../terraform/hcl/evaluate/values.ts";
 import { defaultOf, variableValue } from "../../terraform/hcl/evaluate/variables.ts";
 import type { HclNode } from "../../terraform/hcl/syntax/parse.ts";
-import { FileText, fileFunctions } from "./file-functions.ts";
+import { FileText, fileFunctions, unlessTemplate } from "./file-functions.ts";
 import { type Block, type Module, unreadMention } from "./modules.ts";
 import type { RootVariables } from "./root-variables.ts";
 
@@ -245,6 +245,7 @@ export class Instance implements Origin {
       const path = plain(this.argument("filename") ?? null);
       if (typeof path === "string") return new FileText(this.scope.pathOf(path));
     }
+    if (kind === "template_file" && name === "rendered") return unlessTemplate(this.argument("template")) ?? computed;
     if (kind === "null_data_source" && name === "outputs") return this.argument("inputs") ?? computed;
     return new Traced(this, name, () => (type === "module" ? undefined : this.given(name)) ?? computed);
   }

@@ -11,6 +11,7 @@ import type { Locks } from "../rewrite/locks.ts";
 import { VARIABLE } from "../rewrite/wiring.ts";
 import { markedArtifacts } from "../trace/wired.ts";
 import { ModuleInstance } from "./instance.ts";
+import type { Layout } from "./layout.ts";
 import { loadModule, type Module } from "./modules.ts";
 import { readRootVariables } from "./root-variables.ts";
 import { findStartFolder } from "./start-folder.ts";
@@ -94,21 +95,15 @@ export function lacksVariable(module: Module): boolean {
   return !declared.has(`var.${VARIABLE}`) && !unread.some(({ text }) => text.includes(`"${VARIABLE}"`));
 }
 
-export function signsOfReuse(module: Module, locks: Locks): { dir: string; reason: string }[] {
+export function signsOfReuse(module: Module, locks: Locks, layout: Layout): { dir: string; reason: string }[] {
   const { dir } = module;
   const caller = locks.outsideCallersOf(module)[0];
   if (caller !== undefined) return [{ dir, reason: `${displayPath(caller)} calls it` }];
   const published = module.blocks.find(({ callee }) => callee && isWithin(callee.dir, module.dir))?.callee;
   if (published && /(^|\/)examples?(\/|$)/.test(relativePath(published.dir, module.dir)))
     return [{ dir: published.dir, reason: "it has examples" }];
-  const isConfigured = module.blocks.some(
-    ({ type, blocks }) =>
-      type === "provider" || (type === "terraform" && blocks.some((one) => /^(backend|cloud)$/.test(one.type))),
-  );
-  const hasInterface = module.blocks.some(
-    ({ type, name }) => type === "output" || (type === "variable" && name !== VARIABLE),
-  );
-  return hasInterface && !isConfigured ? [{ dir, reason: "it has inputs or outputs, but no provider or backend" }] : [];
+  const hasProvider = module.blocks.some(({ type }) => type === "provider");
+  return layout.folders.get(dir)?.isLibrary && !hasProvider ? [{ dir, reason: "it has no provider or backend" }] : [];
 }
 
 export function regionOf(roots: readonly ModuleInstance[]): string | undefined {

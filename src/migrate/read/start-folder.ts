@@ -1,8 +1,9 @@
 // `path.cwd` is the folder that Terraform was started in. With -chdir that is not the root module, and only the files
 // on disk show which folder the team uses.
 
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isFile } from "../../system/files/lookup.ts";
 import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { membersOf, plain, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
@@ -26,10 +27,20 @@ export function findStartFolder(
   const scores = folders.map((folder) =>
     pathsIn(open(folder)).reduce((sum, path) => sum + (isThere(path) ? 2 : Number(isThere(dirname(path)))), 0),
   );
-  const [best, rival] = folders.filter((_, index) => scores[index] === Math.max(...scores));
+  const likeliest = folders.filter((_, index) => scores[index] === Math.max(...scores));
+  const scripted = likeliest.filter((folder) => startsFrom(folder, module.dir));
+  const [best, rival] = scripted.length > 0 ? scripted : likeliest;
   if (rival === undefined) return best as string;
   const reason = "path.cwd is the folder that Terraform is started in, and the files do not show which that is";
   return new Unknown(reason, "<path.cwd>");
+}
+
+/** Whether a Makefile or script in `folder` runs the root module with -chdir. */
+function startsFrom(folder: string, rootModule: string): boolean {
+  return readdirSync(folder)
+    .filter((name) => /^(makefile|justfile)$|\.sh$/i.test(name) && isFile(join(folder, name)))
+    .flatMap((name) => [...readFileSync(join(folder, name), "utf8").matchAll(/-chdir=["']?([\w./-]+)/g)])
+    .some(([, dir = ""]) => resolve(folder, dir) === rootModule);
 }
 
 function readsCwd({ files, blocks }: Module): boolean {

@@ -1,8 +1,11 @@
+import { select } from "../../terraform/hcl/evaluate/members.ts";
+import { referencesIn } from "../../terraform/hcl/syntax/nodes.ts";
 import { BY_HAND, type Note, noteAt, type Verdict } from "../notes.ts";
 import { type Condition, chosenValue } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";
 import { isConsumer, isLayer } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";
+import { producersIn } from "../trace/tracer.ts";
 import { isExternal, isImage, type Use } from "../trace/use.ts";
 import type { Dependence } from "../trace/variables.ts";
 import { type Replacement, rewriteArguments } from "./arguments.ts";
@@ -44,7 +47,7 @@ export function rewriteConsumers(named: readonly NamedUse[], tools: RewriteTools
 function rewriteBlock(block: Block, uses: NamedUse[], tools: RewriteTools, result: Rewrite): void {
   const { instances, locks, wiring, edits, withCodeHash } = tools;
   const first = uses[0] as NamedUse;
-  const condition = sharedCondition(uses);
+  const condition = asksForOldZip(uses, instances) ? undefined : sharedCondition(uses);
   const edited = [block, ...uses.flatMap(({ inputs }) => inputs.map(({ variable }) => variable))];
   const lock = edited.map((one) => locks.of(one)).find(Boolean) ?? objectionTo(uses, condition, instances);
   if (lock) {
@@ -88,6 +91,23 @@ function sharedCondition(uses: readonly NamedUse[]): Condition | undefined {
   const isSame = (other: Condition | undefined): boolean =>
     other?.test === condition?.test && other?.side === condition?.side;
   return uses.every((use) => isSame(use.condition)) ? condition : undefined;
+}
+
+/** A test such as `var.filename != null` or `fileexists(…)` is about the old zip. It can go if every instance passes it. */
+function asksForOldZip(uses: readonly NamedUse[], instances: readonly Instance[]): boolean {
+  const { consumer, condition } = uses[0] as NamedUse;
+  const names = (condition ? referencesIn(condition.node) : []).filter(({ names }) =>
+    /^(var|local)$/.test(names[0] ?? ""),
+  );
+  const values = names.map(({ names: [kind = "", name = ""] }) => select(consumer.environment.lookUp(kind), name));
+  const passes = (one: Instance): boolean =>
+    uses.some(
+      (use) => use.consumer === one && use.condition?.side === condition?.side && chosenValue(one, use.argument).isOn,
+    );
+  return (
+    (producersIn(values).length > 0 || /^!?fileexists\(/.test(condition?.test ?? "")) &&
+    instances.every((one) => one.block !== consumer.block || one.isOff || passes(one))
+  );
 }
 
 function objectionTo(

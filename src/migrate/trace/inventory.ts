@@ -44,7 +44,12 @@ function addConsumer(found: Inventory, consumer: Instance, tracer: Tracer): void
     if (one.kind === "wired") found.wired.push([consumer, one.packages]);
     else if (one.kind === "untraced") {
       found.needed.push(...one.archives);
-      const note = noteAt(block, one.argument, `its code cannot be traced to one source: ${one.reason}`, BY_HAND);
+      const note = noteAt(
+        block,
+        one.argument,
+        `its code cannot be traced to one source: ${one.reason}`,
+        one.fix ?? BY_HAND,
+      );
       found.verdicts.push({ consumer, status: "remaining", note });
     } else if (ignored) {
       found.needed.push(one.producer, ...one.between);

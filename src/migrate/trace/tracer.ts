@@ -60,6 +60,13 @@ export class Tracer {
     if ((signed as Instance | undefined)?.block.node.text.includes("var.lambda_artifacts"))
       return { kind: "wired", packages: [] };
 
+    if (signed instanceof Instance) {
+      const archives = producersIn([hashOf(consumer)]);
+      const reason = `it takes what ${signed.block.address} signs`;
+      const fix = "add a package, give its S3 object to that job as examples/code-signing shows, and run init again";
+      return { kind: "untraced", argument: keyArgument, reason, archives, fix };
+    }
+
     const base = (argument: string, { condition = otherwise }: ChosenValue): Base => ({
       consumer,
       argument,

@@ -30,6 +30,7 @@ export interface Untraced {
   argument: string;
   reason: string;
   archives: Instance[];
+  fix?: string;
 }
 
 /** A function that takes its code from `var.lambda_artifacts` already. */
