@@ -24,6 +24,8 @@ test.each([
   [{ postinstall: "yarn build:docs" }, "built"],
   [{ prepare: "npm run build", build: "patch-package && tsc" }, "install-script"],
   [{ prepare: "npm run build", postbuild: "cp a.js node_modules/a" }, "install-script"],
+  [{ prepare: "npm run build", build: "npm run fix && tsc", fix: "patch-package" }, "install-script"],
+  [{ postinstall: "graphql-codegen && svelte-kit sync" }, "built"],
   [{ prepare: "npm run builder" }, "install-script"],
 ])("the scripts %j, of which the handler needs nothing: %s", async (scripts, outcome) => {
   expect(await outcomeOf({ build: "node" }, scripts)).toBe(outcome);

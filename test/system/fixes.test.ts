@@ -4,14 +4,22 @@ import { Shop } from "../rig/releases.ts";
 import { BUILDS } from "./fixes/builds.ts";
 import { DEPLOYMENTS } from "./fixes/deployments.ts";
 
-const OFFLINE = { npm_config_offline: "true", npm_config_audit: "false", UV_OFFLINE: "1", GOPROXY: "off" };
+const OFFLINE = {
+  npm_config_offline: "true",
+  npm_config_audit: "false",
+  UV_OFFLINE: "1",
+  PIP_CONFIG_FILE: "/dev/null",
+};
 
-async function expectFixToWork(project, { code, prepare, args = ["build"], cwd, follow }) {
+async function expectFixToWork(project, { code, prepare, args = ["build"], cwd, input, follow }) {
   await prepare?.(project);
-  const error = await project.failure(args, { cwd });
+  const error = await project.failure(args, { cwd, input: input?.(project) });
   expect(error.code, error.message).toBe(code);
   const next = await follow(project, error);
-  const { code: status, stderr } = await project.ship(Array.isArray(next) ? next : args, { cwd });
+  const { code: status, stderr } = await project.ship(Array.isArray(next) ? next : args, {
+    cwd,
+    input: input?.(project),
+  });
   expect(status, `after "${error.fix}":\n${stderr}`).toBe(0);
 }
 

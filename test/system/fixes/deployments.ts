@@ -19,5 +19,6 @@ export const DEPLOYMENTS = [
   { code: "foreign-code", prepare: async (shop) => { await shop.up({ api: 2 }); shop.cloud.functions.set(functionArn("default", "api"), "hotfix"); }, args: ["rollback"], follow: withId("rollback") },
   { code: "rollback-ambiguous", prepare: async (shop) => { for (const api of [2, 3]) await shop.buildAndApply({ api }); }, args: ["rollback"], follow: withId("rollback") },
   { code: "no-deployment", config: STACKS, prepare: async (shop) => { shop.first = await shop.justBuild({}, "--stack", "sandbox"); }, args: ["pull", "--stack", "sandbox"], follow: withId("pull") },
+  { code: "stale-artifact", prepare: (shop) => shop.edit({ api: 2 }), args: ["check", "--guard"], input: (shop) => JSON.stringify({ artifacts: JSON.stringify(shop.tfvars()) }), follow: ships(/run lambda-ship (build)/) },
   { code: "old-code", prepare: async (shop) => { await shop.up({ api: 2 }); await shop.json(["rollback", "--apply", "--yes"]); }, follow: ships(/lambda-ship (allow [^;]*)/) },
 ];

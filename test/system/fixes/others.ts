@@ -36,7 +36,6 @@ export const FOLLOWED_IN = {
   "secret-in-image": "e2e/builders/image-build.test.ts",
   "stack-built-in": "releases/protected.test.ts",
   "stack-protected": "releases/protected.test.ts",
-  "stale-artifact": "deploy/check/check.test.ts",
   "target-mismatch": "deploy/target-fit.test.ts",
   "traffic-setup": "deploy/shift/set-up.test.ts",
   "uncommitted-changes": "migrate/init.test.ts",

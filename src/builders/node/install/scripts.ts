@@ -28,7 +28,7 @@ const SEPARATOR = /(\s*(?:&&|;)\s*)/;
 const RUNNER = /^(?:npx (?:--?[\w-]+ )*|(?:pnpm|yarn|npm) (?:exec |dlx )?|bunx )/;
 const PATCHES = /^patch-package(?: [\w./= -]*)?$/;
 const BUILDS =
-  /^(?:(?:(?:npm|pnpm|yarn|bun|turbo|lerna|nx)(?: -[\w=@/.-]+)*(?: run(?:-script)?)? )?(?<name>(?:build|compile)(?:[:-][\w:-]+)?)|tsc|tsup|tshy|rollup|unbuild)(?: [\w./=:@* -]*)?$/;
+  /^(?:(?:(?:npm|pnpm|yarn|bun|turbo|lerna|nx)(?: -[\w=@/.-]+)*(?: run(?:-script)?)? )?(?:(?:build|compile)(?:[:-][\w:-]+)?)|tsc|tsup|tshy|rollup|unbuild|graphql-codegen|svelte-kit sync|nux[ti] prepare)(?: [\w./=:@* -]*)?$/;
 // Git-hook installers, and what is written around them.
 const WITHOUT_EFFECT =
   /^(?:husky|lefthook|simple-git-hooks|only-allow|is-ci|pre-commit install|git config (?:--local )?core\.hooksPath|node \.husky\/|true|exit 0|echo|test|\[|cd)(?![\w-])[^|`(>]*(?:\d?>\s*\/dev\/null.*)?$|^node \.husky\/[\w.]+$/;
@@ -103,12 +103,17 @@ function skippedScripts(lockfile: NodeLockfile, source: string, context: BuildCo
   return context.allows("install-script") ? [] : otherScripts(lockfile, source);
 }
 
-/** A compiler, or a script called "build" or "compile" that shows no sign of changing the dependencies. */
-function isBuild(step: string, scripts: Readonly<Record<string, string | undefined>>): boolean {
-  const match = BUILDS.exec(step) ?? BUILDS.exec(withoutRunner(step));
-  const name = match?.groups?.name;
-  const named = name === undefined ? [] : ["pre", "", "post"].map((prefix) => scripts[prefix + name]);
-  return match !== null && !/node_modules(?!\/\.bin)|patch|prisma/.test([step, ...named].join(" "));
+/** A compiler or generator, or a script called "build" or "compile" that shows no sign of changing the dependencies. */
+function isBuild(step: string, scripts: Readonly<Record<string, string>>): boolean {
+  if (!BUILDS.test(step) && !BUILDS.test(withoutRunner(step))) return false;
+  // Any word may name a script, which brings its hooks with it.
+  const reached = new Set([step]);
+  for (const text of reached) {
+    const names = text.split(/[\s"';&|]+/).flatMap((word) => [`pre${word}`, word, `post${word}`]);
+    for (const name of names)
+      if (Object.hasOwn(scripts, name) && !HOOKS.includes(name)) reached.add(String(scripts[name]));
+  }
+  return !/node_modules(?!\/\.bin)|\bpatch|prisma/.test([...reached].join(" "));
 }
 
 /** What a dependency runs when it is installed. */
