@@ -16,7 +16,7 @@ export function expandShorthands(data: unknown, errorAt: (issue: ConfigIssue) =>
     throw errorAt({
       path: ["packages", name, "build"],
       message: `packages.${name}.build has no "use", and there is no defaults.build to take it from`,
-      fix: "add use: files, python, node, go or command",
+      fix: "add use: files, python, node, go, maven or command",
     });
   };
   const packages = Object.entries(config.packages).map(([name, pkg]) => [name, expand(name, pkg)]);
