@@ -50,7 +50,7 @@ describe("status", () => {
     const ship = await openIn(shop);
     expect((await ship.status()).stacks._default).toMatchObject({ release: null, running: { status: "mixed" } });
     shop.cloud.functions.set(functionArn("default", "api"), "by hand");
-    expect((await shop.ship(["status"])).stdout).toContain("was replaced outside Terraform");
+    expect((await shop.ship(["status"])).stdout).toContain("something else has replaced it");
   });
 });
 

@@ -278,9 +278,7 @@ test("a package that nothing uses is not said to be live", async () => {
   await shop.build();
   shop.cloud.apply("default", { api: shop.tfvars().api });
   const { stdout } = await shop.ship(["verify"]);
-  expect(stdout).toMatch(
-    /^Verified 1 function, with api of release \w+\.\nNot deployed: nothing in the state uses worker\.\n$/,
-  );
+  expect(stdout).toMatch(/^Verified 1 function, with api of release \w+\.\nNot deployed: no function has worker\.\n$/);
   const two = await shop.justBuild({ worker: 2 });
   await shop.json(["verify"]);
   expect((await shop.json(["history"])).running).toMatchObject({ releases: [two], unused: ["worker"] });

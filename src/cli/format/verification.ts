@@ -5,7 +5,7 @@ import { paint, printable } from "../terminal.ts";
 export function formatVerification({ functions: verdicts, pinned, unused, release }: VerifyResult): string {
   const notes = [...pinned.map(describePinned), ...describeUnused(unused)];
   if (release === null)
-    return [...verdicts.flatMap(formatFault), ...notes, `${countFaults(verdicts)} from tfvars.`].join("\n");
+    return [...verdicts.flatMap(formatFault), ...notes, `${countFaults(verdicts)} from what should run.`].join("\n");
   if (unused.length === 0) return [...notes, `Release ${release} is live: verified ${count(verdicts)}.`].join("\n");
   const used = [...new Set(verdicts.map((verdict) => verdict.package))];
   const summary = `Verified ${count(verdicts)}, with ${printable(listSome(used, 10))} of release ${release}.`;

@@ -1,3 +1,4 @@
+import { warnOfKept } from "../../releases/choose/kept-entries.ts";
 // The code that a `deploy` sets out to make live: built from the sources, or taken from a release.
 
 import { publishAndCompare } from "../../build/compare.ts";
@@ -94,6 +95,11 @@ export async function chooseForDeploy(id: string, options: RepositoryOptions, ch
       fix: `choose another release from ${commandLine("history", workspace)}`,
     });
   }
+  warnOfKept(
+    release.id,
+    packages.flatMap(({ name }) => (Object.hasOwn(release.packages, name) ? [] : name)),
+    host,
+  );
   const own = pick(
     release.packages,
     withLayers(choosing).map(({ name }) => name),

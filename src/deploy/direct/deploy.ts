@@ -1,5 +1,7 @@
 import { withPointer } from "../../releases/goal.ts";
+import { listSome } from "../../system/text.ts";
 import { updateTfvars } from "../../terraform/tfvars/file.ts";
+import { listingPackages, withTheirLayers } from "../../workspace/functions.ts";
 // `deploy`: gives the functions that the config lists their code, without Terraform. docs/deploy.md is the contract.
 
 import type { LoggedFlags } from "../../releases/log/signature.ts";
@@ -8,7 +10,7 @@ import { readPointer } from "../../releases/pointer.ts";
 import { openStore } from "../../store/open.ts";
 import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import { readOpenShift } from "../../store/records/shifts.ts";
-import type { Host } from "../../system/progress.ts";
+import { type Host, note } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -24,6 +26,7 @@ export async function deploy(workspace: Workspace, options: DirectOptions, host:
   const packages = selectDeployed(workspace, options.names);
   // A name that lacks its stack or its variable should not cost a build.
   for (const { name } of packages) workspace.functionsOf(name);
+  if (!options.names?.length) nameUndeployable(workspace, host);
   const approve = createApprover("deploy", options.yes === true, host);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const turns = new Turns(workspace, store, host);
@@ -41,7 +44,7 @@ export async function deploy(workspace: Workspace, options: DirectOptions, host:
     // So that `sbom` describes what was deployed.
     if (outcome?.status === "live" && !workspace.usesTerraform) await updateTfvars(workspace, () => chosen.goal);
     if (outcome) return outcome;
-    host.notify({ type: "text", text: "Another deploy came first. Looking again." });
+    note(host, "Another deploy came first. Looking again.");
   }
 }
 
@@ -52,4 +55,18 @@ export async function resumeShift(workspace: Workspace, options: LoggedFlags, ho
   const { artifacts } = await withPointer(workspace, store, undefined);
   const release = open?.release ?? releaseIdOf(artifacts);
   return { ...(await deploy(workspace, { ...options, release, yes: true, onlyShifts: true }, host)), release };
+}
+
+/** Without Terraform, nothing else would deploy them. */
+function nameUndeployable(workspace: Workspace, host: Host): void {
+  const deployed = withTheirLayers(workspace, listingPackages(workspace));
+  const others = workspace.usesTerraform ? [] : workspace.packages.filter(({ name }) => !deployed.includes(name));
+  if (others.length > 0)
+    note(
+      host,
+      `Not deployed, for lack of functions: ${listSome(
+        others.map(({ name }) => name),
+        10,
+      )}.`,
+    );
 }

@@ -31,7 +31,11 @@ export function entriesForMissing(all: readonly ConfiguredFunction[], known: Kno
   return new Map([...artifacts].filter(([name]) => needed.includes(name) && isFree(name)));
 }
 
-export function describeMissing({ address, region }: ConfiguredFunction, { workspace }: Known): Finding {
+export function describeMissing(
+  { address, region }: ConfiguredFunction,
+  workspace: Workspace,
+  release: string | undefined,
+): Finding {
   const create =
     workspace.storeSettings().kind === "local"
       ? "create it; or give the config a store.bucket, from which Terraform can take the code"
@@ -39,6 +43,6 @@ export function describeMissing({ address, region }: ConfiguredFunction, { works
   return {
     ...{ rule: "function-missing", level: "error", address },
     message: `Lambda has no such function in ${region}, as far as these credentials can see`,
-    fix: `${create}; then run ${commandLine("deploy", workspace)} again`,
+    fix: `${create}; then run ${commandLine(release ? `deploy --release ${release}` : "deploy", workspace)} again`,
   };
 }

@@ -111,7 +111,7 @@ export class DeploySteps {
       if (!wrote) return undefined;
     }
     this.#showInfrastructure("The infrastructure's repository needs this Terraform:", missing);
-    done.findings.push(...missing.map((one) => describeMissing(one, this.#survey)));
+    done.findings.push(...missing.map((one) => describeMissing(one, workspace, this.#job.options.release)));
     return stopped();
   }
 

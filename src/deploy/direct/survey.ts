@@ -29,7 +29,9 @@ export interface Surveyed extends ConfiguredFunction {
   artifact: Artifact;
   /** The hash that it should have. */
   expected: string;
-  /** Of the code that `$LATEST` has now. */
+  /** What `$LATEST` goes back to on a failure: its own code, or after a deploy that was killed, its alias's. */
+  earlier: LiveCode;
+  /** Of that code. */
   digest: string;
   routes: LiveRoute[];
   /** The alias that its package's `traffic` names. */
@@ -67,17 +69,20 @@ async function surveyFunction(
   const artifact = artifacts.get(name) as Artifact;
   const expected = hashInLambda(artifact);
   const setsCode = [latest, latest.published ?? latest].some(({ hash, failure }) => hash !== expected || failure);
-  const known = [artifact, pointer.artifacts.get(name)].find((one) => one && hashInLambda(one) === latest.hash);
-  const digest =
-    known?.digest ?? releaseWithHash(name, latest.hash, await evidence())?.packages[name]?.digest ?? FOREIGN;
+  const deployed = pointer.artifacts.get(name);
 
   // Aliases are listed at 15 functions a second, so not for one that had none and keeps its code.
   const recorded = last?.functions?.find((one) => one.arn === arn && one.package === name);
-  const isSettled = !setsCode && recorded?.aliases?.length === 0 && pointer.artifacts.get(name)?.digest === digest;
+  const isSettled = !setsCode && recorded?.aliases?.length === 0 && deployed?.digest === artifact.digest;
   const { routes } = await reader.read({ ...routesOfConfigured(found, workspace, ignore), hasVersions: !isSettled });
   const shifted = routes.find((route) => isShifted(workspace, name, route.arn));
   const shifts = shifted !== undefined && (setsCode || !servesLatest(shifted, latest));
-  return { ...found, artifact, expected, digest, routes, shifted, setsCode, shifts };
+
+  const earlier = (setsCode ? undefined : shifted?.shares[0]?.code) ?? latest;
+  const known = [artifact, deployed].find((one) => one && hashInLambda(one) === earlier.hash);
+  const digest =
+    known?.digest ?? releaseWithHash(name, earlier.hash, await evidence())?.packages[name]?.digest ?? FOREIGN;
+  return { ...found, artifact, expected, earlier, digest, routes, shifted, setsCode, shifts };
 }
 
 function servesLatest({ shares: [main, other] }: LiveRoute, latest: LiveCode): boolean {

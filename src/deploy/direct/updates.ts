@@ -72,9 +72,9 @@ export class Updates {
     // An alias on `$LATEST` would get the new code before any test, so it is first given a version of its own.
     if (shifted?.alias?.version === LATEST)
       await moveAlias(lambda, { from: shifted.alias, version: await publishOnce(lambda, one) }, this.#host);
+    if (one.earlier.hash !== one.expected) this.#touched.push(one);
     if (!setsCode) return void this.versions.set(arn, await publishOnce(lambda, one));
 
-    this.#touched.push(one);
     const { version, failure } = await setCode(this.#services, { ...one, use: undefined, publishes: shifts });
     if (shifts) this.versions.set(arn, version);
     if (failure === undefined) return;
@@ -84,13 +84,13 @@ export class Updates {
 
   /** False if there was nothing to put back: the update never took effect, or someone else has replaced it. */
   async #restore(one: Surveyed): Promise<boolean> {
-    const { arn, latest, expected } = one;
+    const { arn, earlier, expected } = one;
     const now = await this.#services.lambda.readFunction(arn);
-    if (now?.hash !== expected || latest.hash === expected) return false;
+    if (now?.hash !== expected) return false;
     const change = {
       arn,
       artifact: await this.#earlierCode(one),
-      expected: latest.hash,
+      expected: earlier.hash,
       use: undefined,
       publishes: false,
     };
@@ -99,17 +99,17 @@ export class Updates {
     return true;
   }
 
-  async #earlierCode({ arn, name, digest, latest, shifted }: Surveyed): Promise<CodeChange["artifact"]> {
+  async #earlierCode({ arn, name, digest, earlier, shifted }: Surveyed): Promise<CodeChange["artifact"]> {
     const { store, lambda } = this.#services;
-    if (latest.imageUri !== undefined) return { kind: "foreign", source: { ImageUri: latest.imageUri } };
+    if (earlier.imageUri !== undefined) return { kind: "foreign", source: { ImageUri: earlier.imageUri } };
     const stored = digest === FOREIGN ? undefined : await store.findArtifact(name, digest);
     if (stored) return stored;
 
     // A shift may outlast the URL that came with `$LATEST`.
     const version = shifted?.shares.find(
-      (share) => share.version !== LATEST && share.code?.hash === latest.hash,
+      (share) => share.version !== LATEST && share.code?.hash === earlier.hash,
     )?.version;
-    const location = (version ? await lambda.readFunction(`${arn}:${version}`) : latest)?.location;
+    const location = (version ? await lambda.readFunction(`${arn}:${version}`) : earlier)?.location;
     if (!location?.startsWith("http")) throw new Error("no release has its earlier code, and Lambda offers no copy");
     const { requestHandler } = (await connectToAws({})).config;
     const download = async (): Promise<Buffer> =>

@@ -35,7 +35,7 @@ export function needsChoice(
 }
 
 export function foreignCode(functions: readonly DeployedFunction[], evidence: Evidence, retry: Retry): ShipError {
-  const message = `no release has the code of ${listSome(functions.map(({ arn }) => arn))}: it was replaced outside Terraform`;
+  const message = `no release has the code of ${listSome(functions.map(({ arn }) => arn))}: something else has replaced it`;
   return needsChoice({ code: "foreign-code", message }, evidence.releases.values(), evidence, retry);
 }
 

@@ -43,7 +43,8 @@ export function watchForOldCode(
 export async function requireNotRolledBack(proposal: Proposal, subject: "build" | "promotion"): Promise<void> {
   const [first, ...others] = await findRolledBack(proposal);
   if (first) {
-    const detail = [...others.map(({ message }) => `It also ${message}.`), "The tfvars file is as it was."].join("\n");
+    const untouched = proposal.workspace.usesTerraform ? ["The tfvars file is as it was."] : [];
+    const detail = [...others.map(({ message }) => `It also ${message}.`), ...untouched].join("\n");
     throw new ShipError({ code: "old-code", message: `this ${subject} ${first.message}`, detail, fix: first.fix });
   }
 }

@@ -37,10 +37,13 @@ export async function findRolledBack(proposal: Proposal): Promise<OldCode[]> {
     if (packages.length > 0) found.set(rollback, packages);
   }
   const allow = allowCommand([...found.values()].flat(), proposal);
-  return [...found].map(([{ from, time }, packages]) => ({
+  const onlyInfrastructure = workspace.usesTerraform
+    ? `; or, to change only infrastructure, apply after ${commandLine("pull", workspace)}`
+    : "";
+  return [...found].map(([{ from, time, neverRan }, packages]) => ({
     packages,
-    message: `brings back ${listSome(packages.map(quote))} as in release ${from}, which was rolled back on ${time.slice(0, 10)}`,
-    fix: `fix or revert that code; or clear what was not at fault: ${allow}; or, to change only infrastructure, apply after ${commandLine("pull", workspace)}`,
+    message: `brings back ${listSome(packages.map(quote))} as in release ${from}, ${neverRan ? "whose deployment failed" : "which was rolled back"} on ${time.slice(0, 10)}`,
+    fix: `fix or revert that code; or clear what was not at fault: ${allow}${onlyInfrastructure}`,
   }));
 }
 

@@ -38,6 +38,12 @@ test("deploy updates the functions whose code differs, and with nothing changed 
   expect([app.cloud.terraformCalls, readdirSync(app.dir).filter((name) => name.includes("tfvars"))]).toEqual([[], []]);
 });
 
+test("a package that lists no functions is named, since nothing deploys it", async () => {
+  const app = await openApp({ packages: { worker: { functions: undefined } } });
+  expect((await app.json(DEPLOY)).stderr).toContain("Not deployed, for lack of functions: worker.");
+  await app.json(["verify"]);
+});
+
 test("it asks first, and changes nothing without a yes", async () => {
   const app = await openApp();
   expect((await app.failure(["deploy"])).code).toBe("approval-required");

@@ -68,15 +68,24 @@ test("a rollback wins over a deploy that is shifting", async () => {
   ]);
 });
 
-test("after kill -9, verify says so, and shift goes on with the same version", async () => {
+test("after kill -9, verify says so, and shift goes on with the same version, or takes $LATEST back too", async () => {
   const world = await openShiftedApp(CANARY);
   const { shop } = world;
-  const { child, done } = shop.edit({ api: 2 }).start(DEPLOY);
-  world.intercept = (operation) =>
-    void (operation === "GetMetricData" && world.routing[0].includes("@") && child.kill("SIGKILL"));
-  await done;
-  world.intercept = undefined;
+  const killHalfway = (version) => {
+    const { child, done } = shop.edit({ api: version }).start(DEPLOY);
+    world.intercept = (operation) =>
+      void (operation === "GetMetricData" && world.routing[0].includes("@") && child.kill("SIGKILL"));
+    return done.finally(() => Object.assign(world, { intercept: undefined }));
+  };
+  await killHalfway(2);
   expect(JSON.stringify(await shop.json(["verify"], STOPPED))).toContain("half-shifted");
   expect((await shop.json(["shift"])).status).toBe("live");
-  expect([world.routing, world.calls, hashesInPointer(shop)]).toEqual([["2", "1"], ["api:2"], hashesIn(shop)]);
+  const second = hashesIn(shop);
+  expect([world.routing, world.calls, hashesInPointer(shop)]).toEqual([["2", "1"], ["api:2"], second]);
+
+  await killHalfway(3);
+  world.failing["api:3"] = 0.5;
+  await shop.json(["shift"], STOPPED);
+  expect([world.routing, hashesIn(shop)]).toEqual([["2", "1"], second]);
+  expect((await shop.json(DEPLOY, STOPPED)).findings[0].message).toContain("whose deployment failed on");
 });
