@@ -154,7 +154,7 @@ interface MigrationParts {
 
 /** Follows each function to its code, and gives that code a package. */
 async function findPackages({ roots, instances }: Code, config: ConfigFile): Promise<MigrationParts> {
-  const inventories = await Promise.all(roots.map((one) => takeInventory(one.instances)));
+  const inventories = await Promise.all(roots.map((one) => takeInventory(one.instances, config.config)));
   const all = <Key extends keyof (typeof inventories)[number]>(key: Key): (typeof inventories)[number][Key] =>
     inventories.flatMap((one) => one[key] as never[]);
   const dependences = new Map(
@@ -164,7 +164,8 @@ async function findPackages({ roots, instances }: Code, config: ConfigFile): Pro
     ...all("uses"),
     ...idlePackagers(instances, all("uses")).filter(({ producer }) => !isHeldBack(producer.block)),
   ];
-  const wiredNames = all("wired").flatMap(([, names]) => names);
+  const deployed = Object.entries(config.config.packages).flatMap(([name, { functions }]) => (functions ? name : []));
+  const wiredNames = [...all("wired").flatMap(([, names]) => names), ...deployed];
   const { packages, ...assigned } = assignPackages({
     uses,
     generators: findGenerators(instances),

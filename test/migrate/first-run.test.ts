@@ -479,3 +479,15 @@ describe("no false alarm", () => {
     expect([packages.job.layers, (await project.build()).stderr.includes("warning")]).toEqual([["external"], false]);
   });
 });
+
+test("a function that a package lists under functions is left to deploy, and so is that package", async () => {
+  const config = 'packages:\n  job: { source: job, functions: ["job-{stack}"] }\n';
+  const owned = archive("job") + lambda("job", { function_name: '"job-dev"' });
+  const files = {
+    ...sources("job"),
+    "lambda-ship.yaml": config,
+    "main.tf": owned + lambda("other", {}, { from: "data.archive_file.job" }),
+  };
+  const { main, remaining, packages } = await migrate(files);
+  expect([main.startsWith(owned), remaining, Object.keys(packages)]).toEqual([true, [], ["job", "job-2"]]);
+});

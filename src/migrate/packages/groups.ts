@@ -104,6 +104,7 @@ export function recogniseBySource(
       const fits = packages.filter(
         (pkg) =>
           !taken.has(pkg.name) &&
+          !config.config.packages[pkg.name]?.functions &&
           hasSameSource(pkg, group, config) &&
           (mustBeUnedited ? isUnedited(pkg, group, config) : !wired.includes(pkg.name)),
       );

@@ -1,5 +1,8 @@
 import { quote } from "../../system/text.ts";
+import { wildcardMatcher } from "../../system/wildcard.ts";
+import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import { isLocalSource } from "../../terraform/modules.ts";
+import type { Config } from "../../workspace/schema.ts";
 import { BY_HAND, type Note, noteAt, type Verdict } from "../notes.ts";
 import type { Instance } from "../read/instance.ts";
 import { isCommunityModule, isConsumer, isDockerBuildModule, isProducer, isRemoteCall } from "../read/kinds.ts";
@@ -24,20 +27,29 @@ export interface Inventory {
   notes: Note[];
 }
 
-export async function takeInventory(instances: readonly Instance[]): Promise<Inventory> {
+export async function takeInventory(instances: readonly Instance[], config: Config): Promise<Inventory> {
   const found: Inventory = { uses: [], wired: [], remoteCalls: [], verdicts: [], needed: [], remaining: [], notes: [] };
   const tracer = new Tracer(instances);
   for (const instance of instances) {
-    if (isConsumer(instance)) addConsumer(found, instance, tracer);
+    if (isConsumer(instance)) addConsumer(found, instance, tracer, config);
     else if (isRemoteCall(instance)) await addRemoteCall(found, instance);
   }
   return found;
 }
 
-function addConsumer(found: Inventory, consumer: Instance, tracer: Tracer): void {
+function addConsumer(found: Inventory, consumer: Instance, tracer: Tracer, config: Config): void {
   const { block } = consumer;
   const traced = tracer.trace(consumer);
   const ignored = ignoredCode(block);
+  const owner = traced.some(({ kind }) => kind === "wired") ? undefined : packageThatDeploys(consumer, config);
+  if (owner !== undefined) {
+    for (const one of traced)
+      if (one.kind !== "wired")
+        found.needed.push(...("archives" in one ? one.archives : [one.producer, ...one.between]));
+    const note = noteAt(block, undefined, `lambda-ship deploy owns its code, through the package ${quote(owner)}`);
+    found.verdicts.push({ consumer, status: "external", note });
+    return;
+  }
   if (traced.length === 0)
     found.verdicts.push({ consumer, status: "external", note: noteAt(block, undefined, "it names no code") });
   for (const one of traced) {
@@ -56,6 +68,14 @@ function addConsumer(found: Inventory, consumer: Instance, tracer: Tracer): void
       found.verdicts.push({ consumer, status: isExternal(one) ? "external" : "remaining", note: ignored });
     } else found.uses.push(one);
   }
+}
+
+/** The package whose `functions` has this function's name or ARN. */
+function packageThatDeploys(consumer: Instance, { packages }: Config): string | undefined {
+  const name = plain(consumer.given("function_name") ?? null);
+  const patternOf = (listed: string): string => listed.replace(/^.*:function:/, "").replaceAll("{stack}", "*");
+  if (typeof name !== "string") return undefined;
+  return Object.keys(packages).find((one) => wildcardMatcher((packages[one]?.functions ?? []).map(patternOf))(name));
 }
 
 async function addRemoteCall(found: Inventory, call: Instance): Promise<void> {

@@ -78,9 +78,11 @@ export class ConfigDraft {
     const { bucket, region: home } = { ...file.config.store, ...own };
     const known = [home, ...Object.keys({ ...file.config.store?.regions, ...own?.regions })];
     const wanted = readPackages(file).flatMap((pkg) => (pkg.kind === "image" ? [] : (pkg.region ?? [])));
+    const narrowed = stack === null ? undefined : file.config.stacks?.[stack]?.regions;
     const path = own?.bucket === undefined ? ["store"] : ["stacks", stack as string, "store"];
     for (const region of bucket === undefined ? [] : new Set(wanted))
-      if (!known.includes(region)) this.add([...path, "regions", region], { bucket: `${bucket}-${region}` });
+      if (!known.includes(region) && (narrowed?.includes(region) ?? true))
+        this.add([...path, "regions", region], { bucket: `${bucket}-${region}` });
   }
 
   change(): FileChange {

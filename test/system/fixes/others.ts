@@ -7,6 +7,7 @@ export const FOLLOWED_IN = {
   "alarm-unknown": "deploy/shift/shift.test.ts",
   "bucket-missing": "e2e/adoption/bucket.test.ts",
   "bucket-not-versioned": "e2e/store/access.test.ts",
+  "config-conflict": "migrate/discovery.test.ts",
   "dependency-leftovers": "e2e/builders/python-stale.test.ts",
   "embed-excluded": "e2e/builders/go.test.ts",
   "esm-required": "e2e/builders/node-apart.test.ts",
@@ -16,6 +17,7 @@ export const FOLLOWED_IN = {
   "glibc-too-new": "e2e/run/native-starts.test.ts",
   "go-module-missing": "e2e/builders/go.test.ts",
   "go-settings-ignored": "e2e/builders/go.test.ts",
+  "hcl-invalid": "migrate/discovery.test.ts",
   "image-architecture": "e2e/builders/image-and-layer.test.ts",
   "image-invalid": "e2e/builders/image-and-layer.test.ts",
   "image-missing": "e2e/builders/image-and-layer.test.ts",
@@ -37,8 +39,9 @@ export const FOLLOWED_IN = {
   "stack-built-in": "releases/protected.test.ts",
   "stack-protected": "releases/protected.test.ts",
   "target-mismatch": "deploy/target-fit.test.ts",
+  "terraform-not-root": "migrate/discovery.test.ts",
   "traffic-setup": "deploy/shift/set-up.test.ts",
-  "uncommitted-changes": "migrate/init.test.ts",
+  "uncommitted-changes": "migrate/discovery.test.ts",
   "wrong-region": "e2e/store/access.test.ts",
   "zip-too-large": "releases/who-may-write.test.ts",
 };
@@ -59,11 +62,11 @@ export const NOT_ORDINARY = {
     ...["record-missing", "reference-unreadable", "rewrite-failed", "state-invalid"],
   ],
   "misuse: the command was asked for what cannot be": [
-    ...["bucket-name-taken", "ca-bundle", "cannot-run-locally", "config-conflict", "log-class-unsupported"],
-    ...["no-region", "no-shift", "plan-invalid", "plan-missing", "terraform-not-root", "usage"],
+    ...["bucket-name-taken", "ca-bundle", "cannot-run-locally", "log-class-unsupported"],
+    ...["no-region", "no-shift", "plan-invalid", "plan-missing", "usage"],
   ],
   "another tool rejects the user's code, and its own words are the fix": [
-    ...["hcl-invalid", "image-build-failed", "terraform-failed"],
+    ...["image-build-failed", "terraform-failed"],
   ],
   "far beyond what projects do": [
     ...["config-too-large", "dependency-cycle", "plan-too-large", "terraform-output-too-large", "too-many-files"],
