@@ -37,7 +37,7 @@ function describeRunning(history: HistoryResult): string[] {
   const lines = [summaries[running.status], ...running.reasons.map((reason) => `  ${reason}`)];
   if (running.unused.length > 0) lines.push(`No function was seen to use ${listSome(running.unused, 10)}.`);
   if (running.foreign.length > 0)
-    lines.push(`The code of ${listSome(running.foreign)} was replaced outside Terraform.`);
+    lines.push(`The code of ${listSome(running.foreign)} is of no release: something else has replaced it.`);
   if (otherWorkspaces.length > 0) {
     lines.push(`Other Terraform workspaces have deployments: ${listSome(otherWorkspaces, 10)}.${nextStep(history)}`);
   }

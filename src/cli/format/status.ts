@@ -31,6 +31,8 @@ function notesOn(name: string, { running: { status, releases, foreign }, halfShi
       ? [`${name} is half-shifted: ${shifting}. Unless a shift is running, run shift, or shift --abort.`]
       : []),
     ...(status === "mixed" ? [`${name} runs parts of ${listSome(releases, 10)}.`] : []),
-    ...(foreign.length > 0 ? [`In ${name}, the code of ${listSome(foreign)} was replaced outside Terraform.`] : []),
+    ...(foreign.length > 0
+      ? [`In ${name}, the code of ${listSome(foreign)} is of no release: something else has replaced it.`]
+      : []),
   ];
 }
