@@ -1,4 +1,4 @@
-// The library: all that scripts, and our own CLI, may use. See docs/library.md.
+// The library: all that scripts, and our own CLI, may use. See docs/reference/library.md.
 
 export type { AllowResult } from "./build/allow.ts";
 export type { DependencyChange } from "./build/dependency-changes.ts";

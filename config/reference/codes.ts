@@ -22,8 +22,8 @@ export async function codesPage(): Promise<string> {
     "## Errors",
     tableOf("ERRORS"),
     "## Warnings",
-    "`--strict` turns a warning into an error. A package's [`allow`](../config.md#warnings-and-allow) silences one about that\n" +
-      "package. `up` also shows the findings of [`check`](../deploying.md) that do not stop it as warnings, with the rule as the code.",
+    "`--strict` turns a warning into an error. A package's [`allow`](packages.md#the-config) silences one about that\n" +
+      "package. `up` also shows the findings of [`check`](terraform.md#the-rules-of-check) that do not stop it as warnings, with the rule as the code.",
     tableOf("WARNINGS"),
   ]);
 }

@@ -4,10 +4,10 @@ import { code, link, oneOf, page, prose, table } from "./markdown.ts";
 import { readResultTypes } from "./result-types.ts";
 
 const INTRODUCTION = [
-  "With `--json`, a command prints one of these documents on stdout, and [the library](../library.md) returns the same. Later releases\n" +
+  "With `--json`, a command prints one of these documents on stdout, and [the library](library.md) returns the same. Later releases\n" +
     "may add fields. `NAME` stands for a key of a map, `[]` for an item of a list, and `?` marks a field that may be absent.",
   'A command that fails prints `{ "error": { "code", "message", "fix" } }`, with `detail` where there is more to say. With several stacks\n' +
-    'or a wildcard, the document is `{ "stacks": { "NAME": … } }`, with the usual document or an `error` for each.',
+    'or a wildcard, the document is `{ "stacks": { "NAME": … } }`, with the usual document or an `error` for each. The first such `error` is also at the top.',
   "If several packages fail, `error.failures` has each cause, with its `packages`. `logs --follow`, and `dev` without `--once`, print one\n" +
     "object on each line as things happen.",
 ];
@@ -28,7 +28,7 @@ export function jsonPage(): string {
   const sections = new Sections(checker, ours, (type) => trial.usesOf(type) === 1);
   return page("JSON output", "the result types of src/engine/engine.ts", [
     ...INTRODUCTION,
-    "`sbom` prints [CycloneDX](../sbom.md).",
+    "`sbom` prints [CycloneDX](packages.md#sbom).",
     ...sections.blocks(),
   ]);
 }

@@ -1,4 +1,4 @@
-# Add this to the server's repos.yaml. The server needs lambda-ship on its PATH: see docs/ci.md.
+# Add this to the server's repos.yaml. The server needs lambda-ship on its PATH: see docs/guides/ci.md.
 workflows:
   lambda-ship:
     plan:

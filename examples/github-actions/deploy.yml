@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/, and replace OWNER and REF. docs/ci.md lists what it expects of the repository.
+# Copy this to .github/workflows/, and replace OWNER and REF. docs/guides/ci.md lists what it expects of the repository.
 name: deploy
 on: { push: { branches: [main] } }
 permissions: { contents: read, id-token: write }

@@ -1,4 +1,4 @@
-# Copy this to .gitlab-ci.yml. docs/ci.md lists what it expects of the project.
+# Copy this to .gitlab-ci.yml. docs/guides/ci.md lists what it expects of the project.
 stages: [plan, apply]
 
 variables:

@@ -1,4 +1,4 @@
-# A stricter guard than the one that init writes: see docs/guard.md. Copied into the
+# A stricter guard than the one that init writes: see docs/reference/terraform.md. Copied into the
 # root module, it fails a plan whose var.lambda_artifacts is not what the sources would build.
 
 variable "lambda_ship_guard" {

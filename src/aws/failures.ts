@@ -89,7 +89,7 @@ export function explainAwsFailure(error: unknown, action: string, resource: stri
       message: `access denied: ${action} on ${resource}`,
       // The reply to a HEAD gives no reason.
       detail: /^Unknown(Error)?$/.test(reason ?? "") ? undefined : detail,
-      fix: `${fixForDenial(action, reason ?? "")}; see Permissions in docs/config.md`,
+      fix: `${fixForDenial(action, reason ?? "")}; see Permissions in docs/guides/configure.md`,
       cause: error,
     });
   }

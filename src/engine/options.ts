@@ -1,4 +1,4 @@
-// What each method of the engine takes. The names are those of the CLI's flags, which docs/commands.md explains.
+// What each method of the engine takes. The names are those of the CLI's flags, which docs/reference/commands.md explains.
 
 import type { Shard } from "../build/shard.ts";
 import type { DevUpdate } from "../deploy/dev/reports.ts";

@@ -4,7 +4,7 @@ import type { Instance } from "./read/instance.ts";
 import type { Block } from "./read/modules.ts";
 
 export const BY_HAND =
-  "add a package, take the code from var.lambda_artifacts as docs/migration.md shows, and run init again";
+  "add a package, take the code from var.lambda_artifacts as docs/guides/migrate.md shows, and run init again";
 
 /** Something that the user must know about one place in the Terraform files. */
 export interface Note {

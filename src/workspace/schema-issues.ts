@@ -64,7 +64,11 @@ export function explainIssues(issues: readonly Issue[], config: unknown, base: K
           }
         : { path, message: `${where} is empty`, fix: "give it a value, or remove the key" };
     default:
-      return { path, message: `${where} is not valid: ${issue.message}`, fix: "see docs/config.md for its form" };
+      return {
+        path,
+        message: `${where} is not valid: ${issue.message}`,
+        fix: "see docs/reference/config.md for its form",
+      };
   }
 }
 
@@ -110,6 +114,6 @@ function wrongType(path: KeyPath, value: unknown, expected: readonly string[]): 
       ? "put the value in quotes"
       : isScalar && expected.includes("array")
         ? "put the value in [brackets]"
-        : "see docs/config.md for its form";
+        : "see docs/reference/config.md for its form";
   return { path, message: `${where} must be ${wanted}`, fix };
 }

@@ -17,10 +17,16 @@ const bucketKeys = {
   prefix: optional("The folder in the bucket that this project owns. Required with a bucket.", text),
   profile: optional("The AWS profile to use.", text),
   roleArn: optional("A role to assume with those credentials.", text),
-  kmsKeyId: optional("Encrypt what is uploaded with this KMS key.", text),
+  kmsKeyId: optional(
+    "Encrypt uploads with this KMS key. Readers and writers then need kms:Decrypt and kms:GenerateDataKey on it.",
+    text,
+  ),
   encryption: optional("For a bucket whose policy demands it with each upload: AES256, aws:kms or aws:kms:dsse.", text),
-  acl: optional("For a bucket whose policy demands it with each upload: bucket-owner-full-control.", text),
-  endpoint: optional("The URL of an S3-compatible service.", text),
+  acl: optional(
+    "For a bucket whose policy demands it with each upload: bucket-owner-full-control, bucket-owner-read or private. Writers then need s3:PutObjectAcl.",
+    text,
+  ),
+  endpoint: optional("The URL of an S3-compatible service that has versioning and conditional writes.", text),
 };
 
 const store = mapping({
@@ -36,7 +42,7 @@ const terraform = mapping({
   dir: optional("The root module. Default: the folder of this file.", text),
   binary: optional("The program to run. Default: terragrunt in a unit, else terraform, else tofu.", text),
   varFiles: optional("Files to pass to plan with -var-file.", textList),
-  workspace: optional("The Terraform workspace. Default: the selected one.", text),
+  workspace: optional("The Terraform workspace. Default: TF_WORKSPACE, else the selected one.", text),
 });
 
 const output = optional("The tfvars file. Default: lambda-ship.auto.tfvars.json in the root module.", text);
@@ -48,7 +54,10 @@ const dev = optional(
 
 const sourceItem = z.union([
   text,
-  mapping({ from: doc("A file or folder.", text), to: optional("Its path in the zip.", text) }),
+  mapping({
+    from: doc("A file or folder.", text),
+    to: optional("Its path in the zip. A file keeps its name if this ends in /.", text),
+  }),
   mapping({ content: doc("The text of a file.", z.string()), to: doc("Its path in the zip.", text) }),
 ]);
 
@@ -62,10 +71,16 @@ const inheritable = {
   ),
   before: optional("A command to run in the workspace, once per build, before any input is read.", text),
   allow: optional("The codes of warnings and findings to accept in this package.", textList),
-  layers: optional("All the function's layers: layer packages by name, and external for any other.", textList),
-  maxSize: optional("The most that the package may hold unzipped, such as 30MB.", z.union([z.string(), z.number()])),
+  layers: optional(
+    "All the function's layers: layer packages by name, and external for any other; [] is none. A package's list replaces the default one.",
+    textList,
+  ),
+  maxSize: optional(
+    "The most that the package may hold unzipped, such as 30MB. Over it, build stops and inspect exits 2.",
+    z.union([z.string(), z.number()]),
+  ),
   testEnv: optional(
-    "Variables for test and invoke --local.",
+    "Variables for test and invoke --local. A package's merge over the default ones.",
     z.record(text, z.union([z.string(), z.number(), z.boolean()])),
   ),
   test: optional("Whether up and deploy load the handler before they change anything. Default: true.", z.boolean()),
@@ -82,7 +97,7 @@ const inheritable = {
 const imageBuild = mapping({
   repository: doc("The ECR repository to push to: its URL, or its name in the stack's account.", text),
   context: doc("The folder to build.", text),
-  dockerfile: optional("Its path from this file's folder. Default: Dockerfile in the context.", text),
+  dockerfile: optional("Its path from this file's folder. Default: Dockerfile or Containerfile in the context.", text),
   args: optional("Build arguments.", z.record(text, z.union([z.string(), z.number(), z.boolean()]))),
   secrets: optional("For each secret mount's id, the variable that has its value.", z.record(text, text)),
   target: optional("The stage to build. Default: the last.", text),
@@ -102,7 +117,10 @@ const packageSchema = mapping({
   ),
   traffic: packageTraffic,
   ...inheritable,
-  build: optional("The builder, as in defaults. Without use, it merges over defaults.build.", packageBuildSchema),
+  build: optional(
+    "The builder, as in defaults. Without use, each option that it gives replaces that of defaults.build; with use, it replaces them all.",
+    packageBuildSchema,
+  ),
 });
 
 const stack = mapping({
@@ -140,7 +158,7 @@ export const configSchema = mapping({
   check: optional("How plans are checked.", check),
   defaults: optional("Settings for every package. A package's lists extend these.", mapping(inheritable)),
   packages: doc(
-    "What to build, by the name it has in var.lambda_artifacts. A name with {placeholders} gives a package for each match of its source.",
+    "What to build, by the name it has in var.lambda_artifacts: letters, digits, _ and -, starting with a letter or digit. A package has one of source, archive and image. A name with {placeholders} gives a package for each match of its source.",
     z.record(nameOrPattern, packageSchema),
   ),
   stacks: optional(

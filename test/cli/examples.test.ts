@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { EXAMPLES } from "../../src/cli/examples.ts";
 import { createProgram } from "../../src/cli/program.ts";
+import { parse } from "../rig/command-line.ts";
 import { Project } from "../rig/project.ts";
 
 const names = createProgram().commands.map((command) => command.name());
@@ -15,13 +16,6 @@ async function callsIn(line) {
     .split("\t\n")
     .filter(Boolean)
     .map((call) => call.split("\t"));
-}
-
-/** Throws a usage error, and runs nothing. */
-function parse(args) {
-  const program = createProgram();
-  for (const command of program.commands) command.action(() => {});
-  return program.parse(args, { from: "user" }).args[0];
 }
 
 test("every command has examples, and no other does", () => {

@@ -4,6 +4,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { checkout, npmEnv, rigDir } from "../rig/environment.ts";
 import { longTest } from "../rig/long.ts";
+import { firstExample } from "../rig/manual.ts";
 import { run, succeed } from "../rig/process.ts";
 import { Project } from "../rig/project.ts";
 import { startMoto } from "../rig/servers.ts";
@@ -31,6 +32,17 @@ test("a release is the tarball, the archive and their checksums", async () => {
   const sums = [`${ARCHIVE}.sha256`, `${TARBALL}.sha256`];
   expect(readdirSync(source.path("release")).sort()).toEqual([ARCHIVE, TARBALL, ...sums].sort());
   expect(await source.exec("sha256sum", ["-c", ...sums], { cwd: "release" })).toBe(`${ARCHIVE}: OK\n${TARBALL}: OK\n`);
+});
+
+test("the install guide's commands put it on PATH", async () => {
+  const home = new Project({});
+  const script = firstExample("docs/guides/install.md").script.replaceAll(
+    "linux-x64",
+    `${process.platform}-${process.arch}`,
+  );
+  const env = { HOME: home.dir, PATH: `${home.path(".local/bin")}:/usr/bin:/bin` };
+  const printed = await source.exec("sh", ["-ec", script], { cwd: "release", env });
+  expect(printed).toBe(`${ARCHIVE}: OK\n${manifest.version}\n`);
 });
 
 test("no archive is made with a Node that needs shared libraries", async () => {

@@ -38,8 +38,8 @@ class Server {
     });
   }
 
-  async createBucket({ versioned = true, region = undefined } = {}) {
-    const Bucket = `bucket-${randomBytes(6).toString("hex")}`;
+  async createBucket({ versioned = true, region = undefined, name = undefined } = {}) {
+    const Bucket = name ?? `bucket-${randomBytes(6).toString("hex")}`;
     const CreateBucketConfiguration = region && { LocationConstraint: region };
     await this.s3.send(new s3.CreateBucketCommand({ Bucket, CreateBucketConfiguration }));
     if (versioned)

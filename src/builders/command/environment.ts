@@ -11,7 +11,7 @@ import { scriptsOf, variablesOfScript } from "./scripts.ts";
 
 type Options = OptionsOf<"command">;
 
-/** They say where tools, caches and registries are, and not what to build. docs/builders.md lists them. */
+/** They say where tools, caches and registries are, and not what to build. docs/reference/environment.md lists them. */
 const BASE_VARIABLES = `
   PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP LANG LANGUAGE LC_* XDG_* LD_LIBRARY_PATH SSH_AUTH_SOCK
   SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA

@@ -10,7 +10,7 @@ import { Byproducts } from "./byproducts.ts";
 import { allOutputs, outputsBeside } from "./order.ts";
 import type { Command } from "./run.ts";
 
-/** Few commands read these, and an edit to one should not make a new zip. docs/builders.md lists them. */
+/** Few commands read these, and an edit to one should not make a new zip. docs/reference/builders.md lists them. */
 export const NOT_BUILT_FROM: readonly string[] = [
   ...["*.tf", "*.tf.json", "*.tofu", "*.tofu.json", "*.tftest.hcl", ".terraform.lock.hcl", "terragrunt.hcl", "*.md"],
   ...["test/", "tests/", "__tests__/", "/spec/", "*.test.*", "*.spec.[cm][jt]s", "*.spec.[jt]s", "*.spec.[jt]sx"],

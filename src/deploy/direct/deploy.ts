@@ -2,7 +2,7 @@ import { withPointer } from "../../releases/goal.ts";
 import { listSome } from "../../system/text.ts";
 import { updateTfvars } from "../../terraform/tfvars/file.ts";
 import { listingPackages, withTheirLayers } from "../../workspace/functions.ts";
-// `deploy`: gives the functions that the config lists their code, without Terraform. docs/deploy.md is the contract.
+// `deploy`: gives the functions that the config lists their code, without Terraform. See docs/guides/deploy-code.md.
 
 import type { LoggedFlags } from "../../releases/log/signature.ts";
 import { readRecentTimeline } from "../../releases/old-code/old-code.ts";

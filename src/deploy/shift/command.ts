@@ -27,7 +27,7 @@ export type ShiftOutcome = Pick<DeployResult, "status" | "shift" | "verification
 /** `shift`, after an apply that was not ours. */
 export async function shift(workspace: Workspace, options: LoggedFlags, host: Host): Promise<ShiftOutcome> {
   if (!hasTraffic(workspace)) {
-    const fix = "give a package traffic: { alias: live }; see docs/shifting.md";
+    const fix = "give a package traffic: { alias: live }; see docs/guides/release.md";
     throw new ShipError({ code: "traffic-setup", message: "no package of this stack has traffic", fix });
   }
   if (!workspace.usesTerraform) return (await import("../direct/deploy.ts")).resumeShift(workspace, options, host);

@@ -1,4 +1,4 @@
-// Smoke, then each step under the gate, and back on any failure. docs/shifting.md is the contract.
+// Smoke, then each step under the gate, and back on any failure. docs/guides/release.md is the contract.
 
 import { shortNameOf } from "../../aws/lambda/arn.ts";
 import { signEntry } from "../../releases/log/signature.ts";

@@ -85,7 +85,7 @@ export function agreeOnSettings(
   for (const consumer of consumers) {
     const own = ownRegionOf(consumer);
     if (!(own instanceof Unknown)) continue;
-    const fix = "if it is not the store's region, give the package a region, as docs/regions.md shows";
+    const fix = "if it is not the store's region, give the package a region, as docs/guides/configure.md shows";
     notes.push(noteAt(consumer.block, undefined, `its region is not known: ${own.reason}`, fix));
   }
   const region = consumers[0] && packageRegionOf(consumers[0]);

@@ -27,7 +27,7 @@ export async function refuseBrokenReferences(
       throw new ShipError({
         code: "rewrite-failed",
         message: `the edits would remove ${broken}, which ${displayPath(path)} still needs, so nothing was written`,
-        fix: "edit that function by hand, as docs/migration.md shows, and run init again",
+        fix: "edit that function by hand, as docs/guides/migrate.md shows, and run init again",
       });
     }
   }

@@ -13,7 +13,7 @@ import type { Locks } from "./locks.ts";
 
 const IGNORED = ["function_version", "routing_config"];
 const IGNORE_CHANGES = `ignore_changes = [${IGNORED.join(", ")}]`;
-const BY_HAND = "publish versions, and add the alias as docs/shifting.md shows";
+const BY_HAND = "publish versions, and add the alias as docs/guides/release.md shows";
 
 interface Code {
   instances: readonly Instance[];

@@ -1,4 +1,4 @@
-// Which release `rollback` goes back to when it is given no id. docs/releases.md states the policy.
+// Which release `rollback` goes back to when it is given no id. docs/reference/releases.md states the policy.
 
 import type { Release } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";

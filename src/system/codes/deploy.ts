@@ -4,7 +4,7 @@ export const ERRORS = {
   "alarm-unknown": "`traffic.alarms` names an alarm that CloudWatch does not have.",
   "alias-moved": "Someone else moved an alias while lambda-ship was about to.",
   "approval-required": "A change needs approval, and there is nobody to ask.",
-  "foreign-function": "`dev` found a function of another stack or account in the state.",
+  "foreign-function": "`dev` or `deploy` found a function of another stack or account.",
   "function-ambiguous": "Several functions use the package, and `--function` names none of them.",
   "function-missing": "Lambda does not have a function, version or alias that the command needs.",
   "function-unstartable": "Lambda could not start a function, as when it cannot use its KMS key or its network.",

@@ -1,4 +1,4 @@
-// The simulation whose results are in docs/shifting.md.
+// The simulation whose results are in docs/reference/releases.md.
 
 import { expect, test } from "vitest";
 import { isClearlyWorse, sum } from "../../../src/deploy/shift/gate-rule.ts";

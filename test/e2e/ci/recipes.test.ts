@@ -28,7 +28,7 @@ test("every workflow, and the action's steps, pass actionlint", async () => {
 });
 
 test("the manual shows the recipe that is linted", () => {
-  expect(read("docs/ci.md")).toContain(read("examples/github-actions/deploy.yml").replace(/^#.*\n/, ""));
+  expect(read("docs/guides/ci.md")).toContain(read("examples/github-actions/deploy.yml").replace(/^#.*\n/, ""));
 });
 
 test("the GitLab recipes install the archive, if it has the checksum", async () => {

@@ -1,11 +1,9 @@
-// docs/incident.md, followed with real Terraform on moto. test/deploy/aliases has the many variations.
+// docs/guides/incident.md, followed with real Terraform on moto. test/deploy/aliases has the many variations.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { GetAliasCommand, LambdaClient, UpdateAliasCommand } from "@aws-sdk/client-lambda";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { checkout } from "../../rig/environment.ts";
 import { longTest } from "../../rig/long.ts";
+import { firstExample } from "../../rig/manual.ts";
 import { startMoto } from "../../rig/servers.ts";
 import { code } from "../../rig/shop.ts";
 import { codeFrom, liveFunction, Terraform } from "../../rig/terraform.ts";
@@ -19,9 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => moto.stop());
 
-const [SEE, GO_BACK] = [
-  ...readFileSync(join(checkout, "docs/incident.md"), "utf8").matchAll(/```sh\nlambda-ship (.*)\n```/g),
-].map(([, line]) => line.split(" "));
+const [SEE, GO_BACK] = firstExample("docs/guides/incident.md").calls;
 
 const alias = (of, name, version, more = "") => `
 resource "aws_lambda_alias" "${name}" {

@@ -33,7 +33,7 @@ export function editSources({ project, random }) {
   if (random.below(6) === 0) project.write({ [`worker/${random.below(510)}.txt`]: random.bytes(80) });
 }
 
-/** The digest as docs/store-format.md defines it. */
+/** The digest as docs/reference/store-format.md defines it. */
 function digestOf(files) {
   const sha256 = (data) => createHash("sha256").update(data).digest("hex");
   const entries = files

@@ -27,7 +27,7 @@ export function explainFailure(output: string, command: string, platform: Platfo
   const message = `${command} could not install the dependencies for ${wanted}`;
   if (/\b40[13] (Error|Unauthorized|Forbidden|Client Error)|User for \S+:/.test(text)) {
     const fix =
-      "give the index's credentials in a variable, a config file or ~/.netrc, as docs/python.md lists for each manager";
+      "give the index's credentials in a variable, a config file or ~/.netrc, as docs/reference/builders.md lists for each manager";
     return { code: "install-failed", message: `${message}: an index refused it`, fix };
   }
   // pip says the same of a package that does not exist, and of an index that it cannot reach.

@@ -18,7 +18,7 @@ export async function realign(before: HclFile, text: string): Promise<string> {
     throw new ShipError({
       code: "rewrite-failed",
       message: `the edits to ${displayPath(before.path)} would not be valid HCL, so nothing was written`,
-      fix: "run terraform fmt on the file and try again, or edit it by hand as docs/migration.md shows",
+      fix: "run terraform fmt on the file and try again, or edit it by hand as docs/guides/migrate.md shows",
     });
   });
   const untouched = new Set(before.blocks.map(({ node }) => node.text));
