@@ -89,6 +89,10 @@ test("the pages that messages, comments and examples name exist", () => {
   expect(broken).toEqual([]);
 });
 
+test("the changelog's links resolve", () => {
+  expect(linksOf("CHANGELOG.md").filter((target) => !resolves(target))).toEqual([]);
+});
+
 test("the README leads to every page", () => {
   const linked = linksOf("README.md");
   expect(PAGES.filter((page) => page.startsWith("docs/") && !linked.includes(page))).toEqual([]);
