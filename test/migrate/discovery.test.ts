@@ -48,6 +48,14 @@ test.each([
     ["a"],
   ],
   ["not a function in a comment", { "a/main.tf": own("a"), "b/main.tf": own("b").replace(/^(?=.)/gm, "# ") }, ["a"]],
+  [
+    "one with a backend, although an example calls it",
+    {
+      "infra/main.tf": `terraform {\n  backend "s3" {}\n}\n${own("a")}`,
+      "infra/examples/x/main.tf": block('module "x"', { source: '"../.."' }),
+    },
+    ["infra"],
+  ],
   ["the only one, which has no function yet", { "infra/main.tf": PROVIDER }, ["infra"]],
   ["the workspace itself, which is no stack", { "main.tf": own("a"), "edge/main.tf": own("b") }, [".", "edge"]],
 ])("it takes %s", async (_, files, dirs) => {

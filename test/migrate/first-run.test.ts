@@ -426,6 +426,59 @@ test("beside a pipeline that updates the code itself, a committed zip remains, a
   ]);
 });
 
+test.each([
+  ["no default", variables("zip_path"), '-var="zip_path=dist/job.zip"', "dist/job.zip"],
+  ["no default", variables("zip_path"), "TF_VAR_zip_path: $OUT/job.zip", undefined],
+  [
+    "another default",
+    block('variable "zip_path"', { default: '"job.zip"' }),
+    "-var 'zip_path=dist/job.zip'",
+    undefined,
+  ],
+])("a zip's path with %s, that a pipeline sets: %#", async (_, variable, line, expected) => {
+  const { packages, remaining } = await migrate({
+    ".gitlab-ci.yml": line,
+    "main.tf": variable + fromZip("var.zip_path"),
+  });
+  expect([packages.job?.archive, remaining]).toEqual([
+    expected,
+    expected ? [] : [expect.stringContaining(".gitlab-ci.yml sets var.zip_path")],
+  ]);
+});
+
+test("a variable that names the function and its file is no environment", async () => {
+  const main =
+    block('variable "function_name"', { default: '"job"' }) +
+    zipping("${var.function_name}") +
+    lambda("job", { function_name: "var.function_name" });
+  expect((await migrate({ ...sources("job"), "main.tf": main })).main).toContain('var.function_name == "job"');
+});
+
+describe("a program that is compiled before Terraform runs", () => {
+  const GO = { "go.mod": "module job\n", "cmd/main.go": "package main\n" };
+  const [OLD, PROVIDED] = [{ runtime: '"go1.x"', handler: '"main"' }, { runtime: '"provided.al2023"' }];
+  const justIt = archive("job", { source_dir: undefined, source_file: '"cmd/bootstrap"' });
+
+  test.each([
+    ["into the zipped folder", zipping("cmd") + lambda("job", OLD), {}, { use: "go", output: "main" }],
+    ["beside its source", justIt + lambda("job", PROVIDED), { "cmd/page.html": "" }, "go"],
+    ["among other files", zipping("cmd") + lambda("job", PROVIDED), { "cmd/page.html": "" }, undefined],
+  ])("%s gets the go builder, or remains", async (_, main, more, build) => {
+    const { packages, remaining } = await migrate({ ...GO, ...more, "main.tf": main });
+    expect([packages.job?.build, remaining]).toEqual([
+      build,
+      build ? [] : [expect.stringContaining("until that is compiled")],
+    ]);
+  });
+
+  test("a zip that a pipeline packs in Maven's folder is not taken for Maven's", async () => {
+    const files = { "pom.xml": "", ".gitlab-ci.yml": "(cd target/app && zip -qr ../job.zip .)" };
+    const project = new Project({ ...files, "main.tf": fromZip('"target/job.zip"', { runtime: '"java21"' }) });
+    await project.commit();
+    expect((await runInit(project)).config.packages.job.archive).toBe("target/job.zip");
+  });
+});
+
 describe("no false alarm", () => {
   test.each(["ingress_with_source_security_group_id", "event_source", "source_account", "code_owners"])(
     "for a remote module with lambda in its name and the argument %s",
@@ -439,6 +492,18 @@ describe("no false alarm", () => {
       ).toEqual([]);
     },
   );
+
+  test("for a script that a module waits for, and that makes no zip", async () => {
+    const call = block('module "fn"', { source: '"./fn"', depends_on: "[null_resource.seed]" });
+    const files = { "fn/main.tf": fromZip('"job.zip"'), "main.tf": provisioner("seed", "node seed.js") + call };
+    expect((await migrate(files)).remaining).toEqual([]);
+  });
+
+  test("for a zip that the community module makes for another service", async () => {
+    const call = block('module "agent"', { source: COMMUNITY, create_function: false, source_path: '"agent"' });
+    const main = call + block('resource "aws_glue_job" "agent"', { script: "module.agent.local_filename" });
+    expect(await migrate({ ...sources("agent"), "main.tf": main })).toMatchObject({ remaining: [], main });
+  });
 
   test("for a real handler in dummy.js", async () => {
     const main =

@@ -13,7 +13,8 @@ import { noteAt } from "../notes.ts";
 import type { Use } from "../trace/use.ts";
 import { commandLineOf, findMaker, projectFiles } from "./makers.ts";
 import type { Reading } from "./on-disk.ts";
-import { Obstacle } from "./recipe.ts";
+import { OLD_GO } from "./project-recipe.ts";
+import { Obstacle, SOME_COMMAND } from "./recipe.ts";
 
 /** Has the project's own script compile the handler before each build, if the source lacks it and holds what it is made from. */
 export function withCompiledHandler(
@@ -24,8 +25,15 @@ export function withCompiledHandler(
   const { recipe, files, notes } = reading;
   const [source, second] = recipe.sources;
   const [handler, runtime] = ["handler", "runtime"].map((name) => plain(consumer.given(name) ?? null));
-  if (typeof handler !== "string" || typeof runtime !== "string" || familyOf(runtime) !== "node") return reading;
-  if (!files || !source || second || !("from" in source) || source.to !== "") return reading;
+  if (!files || !source || second || !("from" in source) || source.to !== "" || typeof runtime !== "string")
+    return reading;
+  const family = familyOf(runtime);
+  const program = runtime === OLD_GO ? handler : family === "provided" && "bootstrap";
+  if (typeof program === "string" && !files.includes(program) && files.some((path) => /\.(go|rs)$/.test(path))) {
+    const reason = `its source holds no ${quote(program)} until that is compiled`;
+    return new Obstacle(producer, undefined, reason, { sources: recipe.sources, build: SOME_COMMAND });
+  }
+  if (typeof handler !== "string" || family !== "node") return reading;
   const entries = files.map((path) => ({ path, kind: "file" as const }));
   if (holdsHandler(entries, handler, runtime)) return reading;
   const [file = ""] = handlerFiles(handler, runtime);

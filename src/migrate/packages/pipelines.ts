@@ -1,28 +1,23 @@
 // A pipeline may update a function's code itself, so that what Terraform names is only the code that it was created with.
 
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { displayPath } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { listUnignored } from "../../system/git/status.ts";
-import { matchFiles } from "../read/globs.ts";
 import { isLayer } from "../read/kinds.ts";
+import { pipelinesIn } from "../read/pipelines.ts";
 import type { Use } from "../trace/use.ts";
 import type { Reading } from "./on-disk.ts";
 import { Obstacle } from "./recipe.ts";
 
-const PIPELINES =
-  "{.github/workflows/*.y*ml,.gitlab-ci.yml,.circleci/config.yml,bitbucket-pipelines.yml,azure-pipelines.yml,buildspec*.y*ml,Jenkinsfile}";
-const UPDATES_CODE = /^[^#\n]*(update-function-code|aws-lambda-deploy@|lambda-action@)/m;
+const UPDATES_CODE = /update-function-code|aws-lambda-deploy@|lambda-action@/;
 
 /** Stops where the next apply could put old code over the pipeline's, and else says that both now deploy. */
 export function besidePipeline(reading: Reading, { producer, consumer }: Use, workspace: string): Reading | Obstacle {
   const { recipe, notes } = reading;
   if (recipe.image || isLayer(consumer)) return reading;
   const top = findRepositoryRoot(workspace) ?? workspace;
-  const pipeline = matchFiles(top, PIPELINES)
-    .map((path) => join(top, path))
-    .find((path) => UPDATES_CODE.test(readFileSync(path, "utf8")));
+  const pipeline = pipelinesIn(top).find(({ text }) => UPDATES_CODE.test(text))?.path;
   if (pipeline === undefined) return reading;
   const { archive, sources } = recipe;
   const isFrozen = archive

@@ -4,6 +4,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { familyOf, type RuntimeFamily } from "../../aws/lambda/runtimes.ts";
+import { findUp, isFolder } from "../../system/files/lookup.ts";
 import { ancestors, displayPath, isWithin, relativePath } from "../../system/files/paths.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
@@ -11,6 +12,7 @@ import { listUnignored } from "../../system/git/status.ts";
 import { quote, shellWord } from "../../system/text.ts";
 import { plain } from "../../terraform/hcl/evaluate/values.ts";
 import { noteAt } from "../notes.ts";
+import { pipelinesIn, scriptsIn } from "../read/pipelines.ts";
 import type { Use } from "../trace/use.ts";
 import { listedIn } from "./dependencies.ts";
 import type { Builder, Draft } from "./recipe.ts";
@@ -20,14 +22,19 @@ interface Place {
   folder: string;
   output: string;
   isArm: boolean;
+  /** The file that Lambda starts, where that is a program. */
+  program: string;
 }
 
 type Found = { build: Builder; source?: string; exclude?: string[] } | undefined;
 
+/** The retired runtime that starts the file which its handler names. */
+export const OLD_GO = "go1.x";
+
 const RECIPES: Partial<Record<RuntimeFamily, (place: Place) => Found>> = {
   java: (place) => maven(place) ?? gradle(place),
   dotnet,
-  provided: cargo,
+  provided: (place) => cargo(place) ?? go(place),
   ruby: bundler,
 };
 
@@ -38,16 +45,20 @@ export function withProjectRecipe(draft: Draft, { producer, consumer }: Use): Dr
   const taken = recipe.archive ?? (source && !second && "from" in source && source.to === "" ? source.from : undefined);
   const runtime = plain(consumer.given("runtime") ?? null);
   const family = typeof runtime === "string" ? familyOf(runtime) : undefined;
-  const find = family && RECIPES[family];
+  const find = runtime === OLD_GO ? go : family && RECIPES[family];
   if (!find || taken === undefined || recipe.build) return draft;
   // Gems may come from a layer, and what is committed is deployed as it is.
   if (family === "ruby" && consumer.block.attributes.has("layers")) return draft;
-  if (isCommitted(family === "ruby" ? join(taken, "vendor/bundle") : taken)) return draft;
+  const handler = plain(consumer.given("handler") ?? null);
+  const program = runtime === OLD_GO && typeof handler === "string" ? handler : "bootstrap";
+  const made = family === "ruby" ? "vendor/bundle" : isGoProgram(taken) ? program : "";
+  if (isCommitted(join(taken, made))) return draft;
 
   const isArm = JSON.stringify(plain(consumer.given("architectures") ?? null)).includes("arm64");
   const top = findRepositoryRoot(producer.scope.root.module.dir);
+  if (family === "java" && top !== undefined && isZippedByScript(taken, top)) return draft;
   for (const folder of [...ancestors(taken)].filter((each) => top === undefined || isWithin(top, each))) {
-    const found = find({ folder, output: relativePath(folder, taken), isArm });
+    const found = find({ folder, output: relativePath(folder, taken), isArm, program });
     if (found === undefined) continue;
     const { build, source: from = folder, exclude = [] } = found;
     const reason = `the package builds the project in ${quote(displayPath(from))} itself`;
@@ -65,6 +76,26 @@ export function withProjectRecipe(draft: Draft, { producer, consumer }: Use): Dr
     };
   }
   return draft;
+}
+
+/** A pipeline may pack a zip of its own in the build folder, with other contents than the build tool's. */
+function isZippedByScript(output: string, top: string): boolean {
+  const lines = [...pipelinesIn(top), ...scriptsIn(top)].flatMap(({ text }) => text.split("\n"));
+  return lines.some((line) => /(^|[\s(;&])zip\s/.test(line) && line.includes(basename(output)));
+}
+
+function isGoProgram(folder: string): boolean {
+  const names = isFolder(folder) ? readdirSync(folder).filter((name) => name.endsWith(".go")) : [];
+  return /^package main\b/m.test(textOf(folder, ...names));
+}
+
+/** Terraform zips the main package's folder after something has compiled it there, or takes just that program. */
+function go({ folder, output, program }: Place): Found {
+  if ((output !== "." && output !== program) || !isGoProgram(folder) || !findUp(folder, "go.mod")) return undefined;
+  const isAsset = (name: string): boolean =>
+    name !== program && !/^\.|\.(go|md|zip)$|^go\.(mod|sum)$|^Makefile$/.test(name);
+  if (output === "." && readdirSync(folder).some(isAsset)) return undefined;
+  return { build: program === "bootstrap" ? "go" : { use: "go", output: program } };
 }
 
 function isCommitted(location: string): boolean {

@@ -123,7 +123,11 @@ function makersOfZip({ consumer, producer }: Use, zip: string, generators: reado
     if (awaited.includes(generator.instance)) return names(generator) || BUILDS.test(text) || MAY_MAKE_ZIP.test(text);
     return generator.paths.includes(zip) || (names(generator) && inherited.includes(generator.instance));
   });
-  const others = scripted.filter(({ instance }) => awaited.includes(instance) || inherited.includes(instance));
+  const others = scripted.filter(
+    ({ instance, script }) =>
+      // A module often waits for all of another. If that did make the zip, `build` stops for the lack of it.
+      awaited.includes(instance) || (inherited.includes(instance) && /\bzip\b|\.sh\b/.test(script?.text ?? "")),
+  );
   return { makers: makers.map(({ instance }) => instance), unclear: makers.length > 0 ? undefined : others[0] };
 }
 

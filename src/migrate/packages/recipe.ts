@@ -84,6 +84,10 @@ export function runsCommand({ build }: Partial<Recipe>): boolean {
   return typeof build === "object" && build.use === "command";
 }
 
+export function compilesGo({ build }: Partial<Recipe>): boolean {
+  return build === "go" || (typeof build === "object" && build.use === "go");
+}
+
 /** Undefined if the argument is not set. */
 export function readArgument<T>(producer: Instance, name: string, convert: (value: Value) => T): T | undefined {
   const isSource = /^source_(dir|path)$/.test(name) && producer.given("source_file") === undefined;

@@ -7,9 +7,7 @@ import { displayPath, isWithin, relativePath } from "../../system/files/paths.ts
 import { listSome, shellWord } from "../../system/text.ts";
 import { CONFIG_NAMES } from "../../workspace/config-file.ts";
 import type { Note } from "../notes.ts";
-import { type Folder, IN_MODULES, type Layout } from "./layout.ts";
-
-const SAMPLE = /(^|\/)(examples?|samples?|tests?|fixtures|testdata)\//;
+import { type Folder, IN_MODULES, type Layout, SAMPLE } from "./layout.ts";
 
 /** For a workspace that has no root module yet: those in it that reach a function, and all that share one with them. */
 export function discoverRoots(layout: Layout, workspace: string): string[] {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { basename, resolve, sep } from "node:path";
 import { asText } from "../../terraform/hcl/evaluate/convert.ts";
 import { BUILTINS, type Builtin, type Functions } from "../../terraform/hcl/evaluate/functions.ts";
 import { plain, toSet, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
@@ -26,6 +26,10 @@ export function fileFunctions(rootModule: string): Functions {
     // What a pipeline builds is there when it deploys, although a fresh clone would take a fallback in its place.
     fileexists: (path) => existsSync(locate(path)) || IS_BUILT.test(asText(path)),
     fileset: (path, pattern) => toSet(matchFiles(locate(path), asText(pattern))),
+    templatefile: (path) => {
+      const file = unlessTemplate(new FileText(locate(path)));
+      return file ?? new Unknown(`Terraform fills values into ${basename(locate(path))}`, `<template ${locate(path)}>`);
+    },
     jsondecode: readingFiles(BUILTINS.jsondecode),
     yamldecode: readingFiles(BUILTINS.yamldecode),
   };

@@ -24,6 +24,7 @@ export interface Folder {
   isAdopted: boolean;
   /** Whether it seems to be there for others to call, and not to be applied. */
   isLibrary: boolean;
+  hasBackend: boolean;
 }
 
 const MAX_FOLDERS = 20_000;
@@ -34,6 +35,7 @@ const BACKEND = /^\s*(backend\s+"|cloud\s*\{)|"backend"\s*:/m;
 const PROVIDER = /^\s*provider\s+"?\w+"?\s*\{|"provider"\s*:\s*[{[]/m;
 const INTERFACE = /^\s*(output|variable)\s+(?!"lambda_(artifacts|ship))/m;
 const VALUES_OR_STATE = /\.tfvars(\.json)?$|\.tfstate$/;
+export const SAMPLE = /(^|\/)(examples?|samples?|tests?|fixtures|testdata)\//;
 export const IN_MODULES = /(^|\/)_?modules\//;
 
 export class Layout {
@@ -58,6 +60,11 @@ export class Layout {
       // What git ignores is some tool's copy, such as a vendored module.
       const below = subfoldersOf(dir).filter((one) => isWithin(one, workspace) || !git.outermostIgnored(one));
       if (dirs.length < MAX_FOLDERS) dirs.push(...below);
+    }
+    for (const folder of layout.folders.values()) {
+      // A folder with a backend is applied itself, so an example that calls it does not make it a child module.
+      const isSample = SAMPLE.test(`${relativePath(layout.top, folder.dir)}/`);
+      if (isSample) folder.calls = folder.calls.filter(({ target }) => !layout.folders.get(target)?.hasBackend);
     }
     return layout;
   }
@@ -135,6 +142,7 @@ async function readFolder(dir: string, top: string): Promise<Folder> {
       remote.some((source) => /lambda/i.test(source)) ||
       (remote.length > 0 && /^\s*(\w+_)?handler\s*=/m.test(text)),
     isAdopted: /variable"?\s*(:\s*\{\s*)?"lambda_artifacts"/.test(text),
+    hasBackend: BACKEND.test(text),
     isLibrary: !isRoot && (IN_MODULES.test(relativePath(top, dir)) || !mayBeRoot),
   };
 }

@@ -3,13 +3,17 @@ import { basename, join } from "node:path";
 import { ShipError } from "../../system/errors.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { decodeText } from "../../system/files/read.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
 import { compareText } from "../../system/text.ts";
 import { CONSTANTS, evaluate } from "../../terraform/hcl/evaluate/evaluate.ts";
 import { fromJson, symbolOf, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { parseHcl } from "../../terraform/hcl/syntax/parse.ts";
 import { matchFiles } from "./globs.ts";
+import { pipelinesIn, scriptsIn, settingsOf } from "./pipelines.ts";
 import { readUnit } from "./terragrunt.ts";
 
+/** Such a variable names one function, and not an environment. */
+export const NAMES_FUNCTION = /(function|lambda)_?\w*name|^(function|lambda|handler)$/;
 const IS_PATH = /(^|_)(path|dir|zip|file|filename|package)$/;
 
 /** The value of a root module's variable, given its default. Undefined if nothing sets it. */
@@ -41,7 +45,15 @@ export async function readRootVariables(
   const examples = matchFiles(dir, "*tfvars*").filter((name) => /example|sample/.test(name));
   const samples = await Promise.all(examples.map((name) => readValues(join(dir, name)).catch(() => undefined)));
 
+  const top = findRepositoryRoot(dir) ?? dir;
+  const pipelines = [...pipelinesIn(top), ...[...new Set([top, dir])].flatMap(scriptsIn)];
+
   return (name, fallback) => {
+    const settings = IS_PATH.test(name) || NAMES_FUNCTION.test(name) ? settingsOf(name, pipelines) : [];
+    const given = values.get(name) ?? (fallback || settings[0]?.value);
+    const other = settings.find(({ value }) => value === undefined || value !== given);
+    if (other) return new Unknown(`${displayPath(other.path)} sets var.${name} to a value of its own`, `<var.${name}>`);
+    if (settings.length > 0) return given;
     // Without a default, a plan must be given one of the other files, so a value that they all agree on counts.
     // Failing that, an example file shows where the code is, and a validation will refuse any other place.
     const sample = IS_PATH.test(name) ? samples.find((one) => one?.has(name))?.get(name) : undefined;

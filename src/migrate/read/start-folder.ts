@@ -1,15 +1,15 @@
 // `path.cwd` is the folder that Terraform was started in. With -chdir that is not the root module, and only the files
 // on disk show which folder the team uses.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { isFile } from "../../system/files/lookup.ts";
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { membersOf, plain, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
 import { findGenerators } from "./generators.ts";
 import type { ModuleInstance } from "./instance.ts";
 import type { Module } from "./modules.ts";
+import { scriptsIn } from "./pipelines.ts";
 
 const NAMES_CODE = ["source_dir", "source_file", "source_path", "source", "filename", "local_existing_package"];
 
@@ -37,9 +37,8 @@ export function findStartFolder(
 
 /** Whether a Makefile or script in `folder` runs the root module with -chdir. */
 function startsFrom(folder: string, rootModule: string): boolean {
-  return readdirSync(folder)
-    .filter((name) => /^(makefile|justfile)$|\.sh$/i.test(name) && isFile(join(folder, name)))
-    .flatMap((name) => [...readFileSync(join(folder, name), "utf8").matchAll(/-chdir=["']?([\w./-]+)/g)])
+  return scriptsIn(folder)
+    .flatMap(({ text }) => [...text.matchAll(/-chdir=["']?([\w./-]+)/g)])
     .some(([, dir = ""]) => resolve(folder, dir) === rootModule);
 }
 

@@ -1,6 +1,7 @@
 import { quote } from "../../system/text.ts";
 import { wildcardMatcher } from "../../system/wildcard.ts";
 import { plain } from "../../terraform/hcl/evaluate/values.ts";
+import { referencesIn, targetOf } from "../../terraform/hcl/syntax/nodes.ts";
 import { isLocalSource } from "../../terraform/modules.ts";
 import type { Config } from "../../workspace/schema.ts";
 import { BY_HAND, type Note, noteAt, type Verdict } from "../notes.ts";
@@ -103,8 +104,16 @@ async function addRemoteCall(found: Inventory, call: Instance): Promise<void> {
 /** Community modules that only package, and whose zip no function here takes. */
 export function idlePackagers(instances: readonly Instance[], uses: readonly Use[]): Use[] {
   const used = new Set(uses.map(({ producer }) => producer));
+  // Its zip is for some other service.
+  const isRead = ({ block: { address, module } }: Instance): boolean =>
+    module.blocks.some(
+      ({ type, kind, node }) =>
+        type === "resource" && !kind.startsWith("aws_lambda_") && referencesIn(node).map(targetOf).includes(address),
+    );
   return instances
-    .filter((one) => isCommunityModule(one.block) && isProducer(one) && !isConsumer(one) && !used.has(one))
+    .filter(
+      (one) => isCommunityModule(one.block) && isProducer(one) && !isConsumer(one) && !used.has(one) && !isRead(one),
+    )
     .map((one) => ({
       kind: "zipped",
       consumer: one,

@@ -10,6 +10,7 @@ import { findGenerators, onlyRunsScripts } from "../read/generators.ts";
 import type { Instance, ModuleInstance } from "../read/instance.ts";
 import { isConsumer } from "../read/kinds.ts";
 import type { Block } from "../read/modules.ts";
+import { NAMES_FUNCTION } from "../read/root-variables.ts";
 import { Tracer } from "./tracer.ts";
 import { isImage, type Use } from "./use.ts";
 
@@ -95,7 +96,12 @@ export function findDependences(root: ModuleInstance, uses: readonly Use[]): Map
       for (const use of typeof value === "object" ? lost : []) (result.get(use) as Dependence).mayGainKeys = true;
       const own = [...new Set([...changed, ...guessed])].filter((use) => !explained.includes(use));
       const expression = `var.${name}${path.map(stepOf).join("")}`;
-      const mayBeSet = own.length > 0 && path.length === 0 && typeof value === "string" && !root.isSetByFile(name);
+      const mayBeSet =
+        own.length > 0 &&
+        path.length === 0 &&
+        typeof value === "string" &&
+        !root.isSetByFile(name) &&
+        !NAMES_FUNCTION.test(name);
       const alsoDecides = mayBeSet ? otherEffectOf(name, root, uses) : undefined;
       for (const use of own) result.get(use)?.inputs.push({ variable, expression, value, mayBeSecret, alsoDecides });
       return [...own, ...explained];
