@@ -454,6 +454,28 @@ test("a variable that names the function and its file is no environment", async 
   expect((await migrate({ ...sources("job"), "main.tf": main })).main).toContain('var.function_name == "job"');
 });
 
+test("so does a committed zip beside a script that deploys the real code, until its package is added", async () => {
+  const files = { ...sources("job"), "job/Justfile": "deploy:\n\tcargo lambda deploy\n", "first.zip": "" };
+  const project = new Project({ ...files, "main.tf": fromZip('"first.zip"') });
+  await project.commit();
+  const { remaining, fixes } = await runInit(project);
+  expect(remaining).toEqual([expect.stringContaining("Justfile updates functions' code itself")]);
+  const entry = fixes[0].replace(/.*run init again: /, "").replace("<path>", "job");
+  expect(
+    (await runInit(project.write({ "lambda-ship.yaml": `packages:\n  ${entry}\n` }), { write: true })).remaining,
+  ).toEqual([]);
+  expect(await filesOf(project)).toHaveProperty(["app.py"]);
+});
+
+test("the next step is not a build that would stop for want of a runtime", async () => {
+  const main =
+    variables("runtime") + afterScript("pip install -r fn/requirements.txt -t fn", "fn", { runtime: "var.runtime" });
+  const project = new Project({ ...sources("fn"), "fn/requirements.txt": "six\n", "main.tf": main });
+  expect(await nextStep(project)).toMatch(
+    /^follow the fix in the note on aws_lambda_function.job, then lambda-ship build/,
+  );
+});
+
 describe("a program that is compiled before Terraform runs", () => {
   const GO = { "go.mod": "module job\n", "cmd/main.go": "package main\n" };
   const [OLD, PROVIDED] = [{ runtime: '"go1.x"', handler: '"main"' }, { runtime: '"provided.al2023"' }];

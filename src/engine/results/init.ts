@@ -89,9 +89,10 @@ function stepsByHand({ missing, notes }: InitOutcome): string | undefined {
   const unmade = missing.filter(({ maker }) => !maker?.command);
   const files = [...new Set(unmade.flatMap(({ maker }) => (maker ? displayPath(maker.file) : [])))];
   const how = files.length > 0 ? `see ${listSome(files, 2)}` : "as you did for Terraform";
+  const stops = [...new Set(notes.flatMap(({ stopsBuild, address }) => (stopsBuild ? address : [])))];
   const steps = [
     unmade.length > 0 && `create ${listSome(unmade.map(({ path }) => displayPath(path)))} (${how})`,
-    notes.some(({ stopsBuild }) => stopsBuild) && "decide on the files that git ignores (see the notes)",
+    stops.length > 0 && `follow the fix in the note on ${listSome(stops)}`,
   ];
   return steps.filter(Boolean).join(", ") || undefined;
 }

@@ -5,12 +5,13 @@ import type { Config, PackageConfig } from "../../workspace/schema.ts";
 import { BY_HAND, type Note, noteAt, type Verdict } from "../notes.ts";
 import type { Generator } from "../read/generators.ts";
 import type { Instance } from "../read/instance.ts";
+import { isLayer } from "../read/kinds.ts";
 import { isExternal, isImage, type Use } from "../trace/use.ts";
 import type { Dependences } from "../trace/variables.ts";
 import { type Entry, flowYaml, toConfigEntry } from "./entry.ts";
 import { type Group, groupBySource, recogniseBySource } from "./groups.ts";
 import { decidersOf, distinctNames, freeName, possibleNames } from "./naming.ts";
-import { Obstacle } from "./recipe.ts";
+import { builderOf, Obstacle } from "./recipe.ts";
 import { agreeOnSettings } from "./settings.ts";
 
 export interface ImportedPackage {
@@ -82,6 +83,15 @@ export function assignPackages({ uses, generators, dependences, config, wired }:
     } else {
       result.notes.push(...reading.notes, ...inheritanceNotes(first, config.config));
       const entry = toConfigEntry(recipe, agreeOnSettings(consumersOf(group), reading.files, result.notes), config);
+      if (
+        builderOf(recipe) === "python" &&
+        !isLayer(first.consumer) &&
+        (entry.runtime ?? config.config.defaults?.runtime) === undefined
+      ) {
+        const reason = "the python builder needs a runtime, and Terraform's files do not show it";
+        const fix = `give the package ${quote(name)} the function's runtime`;
+        result.notes.push({ ...noteAt(first.consumer.block, "runtime", reason, fix), stopsBuild: true });
+      }
       result.packages.push({ name, uses: group.uses, replaces: group.replaces, entry, files: reading.files });
     }
   }

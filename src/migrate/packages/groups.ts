@@ -78,7 +78,7 @@ function read(
   if (shared) {
     const { expression, variable, alsoDecides } = shared;
     const reason = `its code depends on ${expression}, which also decides ${alsoDecides}, so a pipeline may set another value than the default`;
-    const fix = `if it is always the default, set ${variable.name} in terraform.tfvars and run init again; otherwise add a package for each value, and choose between them by hand as docs/reference/terraform.md shows`;
+    const fix = `if it is always the default, set ${variable.name} in terraform.tfvars and run init again; otherwise add a package for each value, and have the function read var.lambda_artifacts["NAME-\${${expression}}"]`;
     return new Obstacle(use.producer, undefined, reason, {}, { fix });
   }
   return [withCompiledHandler, besidePipeline].reduce(

@@ -1,8 +1,8 @@
 // Finds the project's own way to make a zip or folder that Terraform takes and a fresh clone lacks.
 
 import { basename, dirname, join } from "node:path";
-import { isFile, isFolder } from "../../system/files/lookup.ts";
-import { ancestors, isWithin, relativePath } from "../../system/files/paths.ts";
+import { findUp, isFile, isFolder } from "../../system/files/lookup.ts";
+import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { readIfExists } from "../../system/files/read.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { shellWord } from "../../system/text.ts";
@@ -23,6 +23,11 @@ export interface Maker {
 const DEPLOYS =
   /(^|[\s;&|(@"'])(aws|terraform|tofu|terragrunt|kubectl|gcloud|az|ssh|scp|sam|serverless|cdk)\s+[a-z-]|docker push|git push/m;
 const NEEDS_ARGUMENT = /\$\{1:\?|\$#|=\s*"?\$\{?1\}?"?\s*$/m;
+const INSTALLS: Readonly<Record<string, [tool: string, command: string]>> = {
+  "pnpm-lock.yaml": ["pnpm", "install --frozen-lockfile"],
+  "yarn.lock": ["yarn", "install --frozen-lockfile"],
+  "package-lock.json": ["npm", "ci"],
+};
 const MAKES =
   /\b(zip|esbuild|tsc|tsup|webpack|rollup|ncc|pip3?|go build|cargo|dotnet|mvn|cp|zipfile|archiver|Compress-Archive)\b/;
 const MAY_MAKE =
@@ -85,7 +90,7 @@ function namesOutput(text: string, output: string, folder: string): boolean {
 function commandsIn(file: string, top: string, names: (text: string) => boolean): Command[] {
   const [folder, name] = [dirname(file), basename(file)];
   const text = textOf(file).replace(/^\s*(#|echo\b).*$/gm, "");
-  if (name === "package.json") return packageScripts(folder, top, text, names).map((run) => ({ folder, run }));
+  if (name === "package.json") return packageScripts(folder, text, names).map((run) => ({ folder, run }));
   if (/makefile$/i.test(name)) {
     const rules = [...text.matchAll(/^([\w./-]+)\s*:(?!=)(.*)((?:\r?\n(?:\t.*)?)*)/gm)];
     const deploys = (rule: RegExpExecArray, seen: string[] = []): boolean =>
@@ -113,7 +118,7 @@ function commandsIn(file: string, top: string, names: (text: string) => boolean)
 }
 
 /** Each script that names the output, itself or in a file that it runs, after the install and the build that it needs. */
-function packageScripts(folder: string, top: string, text: string, names: (text: string) => boolean): string[] {
+function packageScripts(folder: string, text: string, names: (text: string) => boolean): string[] {
   const scripts = scriptsIn(text);
   const withFiles = (line: string): string => {
     const implied = [...line.matchAll(/\b(tsc|webpack|tsup|rollup)\b/g)].flatMap(([tool]) =>
@@ -122,13 +127,8 @@ function packageScripts(folder: string, top: string, text: string, names: (text:
     const named = [...(line.match(/[\w./-]+\.([cm]?[jt]s|sh|json)\b/g) ?? []), ...implied];
     return [line, ...named.map((path) => textOf(join(folder, path)))].join("\n");
   };
-  const has = (lockfile: string): boolean =>
-    [...ancestors(folder)].some((one) => isWithin(top, one) && isFile(join(one, lockfile)));
-  const [tool, install] = has("pnpm-lock.yaml")
-    ? ["pnpm", "install --frozen-lockfile"]
-    : has("yarn.lock")
-      ? ["yarn", "install --frozen-lockfile"]
-      : ["npm", has("package-lock.json") ? "ci" : "install"];
+  const lockfile = basename(findUp(folder, ...Object.keys(INSTALLS)) ?? "");
+  const [tool, install] = INSTALLS[lockfile] ?? ["npm", "install"];
   const needsInstall = /"(devD|d)ependencies"/.test(text);
   const isSafe = (name: string): boolean =>
     !DEPLOYS.test(withFiles(scripts.get(name) ?? "")) && !/\brun \S*deploy/.test(scripts.get(name) ?? "");

@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { ancestors, isWithin } from "../../system/files/paths.ts";
+import { findRepositoryRoot } from "../../system/git/git.ts";
 import { symbolOf } from "../../terraform/hcl/evaluate/values.ts";
 import { referencesIn } from "../../terraform/hcl/syntax/nodes.ts";
 import type { Instance } from "../read/instance.ts";
@@ -50,8 +51,12 @@ export function possibleNames({ uses, recipe: { sources = [], archive, image, bu
   const other = archive?.replace(SOME_PATH, "") ?? (typeof image === "object" ? image.repository : undefined);
   const rootModule = producer.scope.root.module.dir;
   const location = path ?? other ?? "";
+  const top = findRepositoryRoot(rootModule);
+  const isInProject = (folder: string): boolean => top === undefined || (folder !== top && isWithin(top, folder));
   // The folders above the root module are the checkout's, and differ between machines.
-  const folders = [...ancestors(dirname(location))].filter((one) => isAbsolute(location) && !isWithin(one, rootModule));
+  const folders = [...ancestors(dirname(location))].filter(
+    (one) => isAbsolute(location) && !isWithin(one, rootModule) && isInProject(one),
+  );
   const [own = [], ...others] = uses.map(namesFor);
   const shared = own.filter((name) => others.every((names) => names.includes(name)));
   const [, functionName] = /^"([\w-]+)"$/.exec(consumer.block.attributes.get("function_name")?.value.text ?? "") ?? [];
@@ -67,7 +72,10 @@ export function possibleNames({ uses, recipe: { sources = [], archive, image, bu
   const meaningful = agreed.map((name) => tidy(name.replace(AFFIXES, ""))).filter((name) => !SAYS_NOTHING.test(name));
   const plain = [...new Set([...keys, ...meaningful])];
   const best = plain[0] ?? agreed.map(tidy).find((name) => name !== "" && name !== "this") ?? "lambda";
-  const places = [...ancestors(rootModule)].slice(0, 3).map((one) => tidy(basename(one)));
+  const places = [...ancestors(rootModule)]
+    .filter(isInProject)
+    .slice(0, 3)
+    .map((one) => tidy(basename(one)));
   const longer = [...plain.slice(1), ...places].flatMap((word) => (word === best ? [] : `${best}-${word}`));
   const platform = ["runtime", "architectures"].map((name) => tidy(symbolOf(consumer.given(name) ?? "")));
   const last = [packageRegionOf(consumer), ...platform].flatMap((word) => (word ? `${best}-${word}` : []));

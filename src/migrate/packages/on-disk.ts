@@ -9,7 +9,7 @@ import type { Use } from "../trace/use.ts";
 import { adviseOnDependencies, adviseOnOutput } from "./builder-advice.ts";
 import { listSource } from "./contents.ts";
 import { ignoredIn } from "./ignored.ts";
-import { compilesGo, type Draft, Obstacle, type Recipe, runsCommand } from "./recipe.ts";
+import { builderOf, type Draft, Obstacle, type Recipe, runsCommand } from "./recipe.ts";
 
 export interface Reading extends Draft {
   /** By their path in the zip, before any builder runs. Undefined if they are not there to be listed. */
@@ -29,7 +29,7 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
     note(reason, fix);
     return { ...draft, files: undefined };
   };
-  if (recipe.image || runsCommand(recipe) || compilesGo(recipe)) return { ...draft, files: undefined };
+  if (recipe.image || runsCommand(recipe) || builderOf(recipe) === "go") return { ...draft, files: undefined };
 
   const paths = recipe.archive
     ? [recipe.archive]

@@ -2,15 +2,17 @@
 
 import { existsSync } from "node:fs";
 import { displayPath } from "../../system/files/paths.ts";
+import { readIfExists } from "../../system/files/read.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { isLayer } from "../read/kinds.ts";
 import { pipelinesIn } from "../read/pipelines.ts";
 import type { Use } from "../trace/use.ts";
+import { projectFiles } from "./makers.ts";
 import type { Reading } from "./on-disk.ts";
 import { Obstacle } from "./recipe.ts";
 
-const UPDATES_CODE = /update-function-code|aws-lambda-deploy@|lambda-action@/;
+const UPDATES_CODE = /update-function-code|\b(cargo lambda|lambroll) deploy\b|aws-lambda-deploy@|lambda-action@/;
 
 /** Stops where the next apply could put old code over the pipeline's, and else says that both now deploy. */
 export function besidePipeline(reading: Reading, { producer, consumer }: Use, workspace: string): Reading | Obstacle {
@@ -18,16 +20,17 @@ export function besidePipeline(reading: Reading, { producer, consumer }: Use, wo
   if (recipe.image || isLayer(consumer)) return reading;
   const top = findRepositoryRoot(workspace) ?? workspace;
   const pipeline = pipelinesIn(top).find(({ text }) => UPDATES_CODE.test(text))?.path;
-  if (pipeline === undefined) return reading;
   const { archive, sources } = recipe;
   const isFrozen = archive
     ? existsSync(archive) && listUnignored(archive)?.get(archive) === "tracked"
     : sources.every((source) => "content" in source);
-  const updates = `${displayPath(pipeline)} updates functions' code itself`;
-  if (isFrozen) {
+  const deployer = isFrozen ? (pipeline ?? deployScript(top)) : undefined;
+  if (deployer !== undefined) {
     const what = archive ? "this committed zip" : "the code that is written here";
-    return new Obstacle(producer, undefined, `${updates}, and the next apply would put ${what} over that`);
+    const reason = `${displayPath(deployer)} updates functions' code itself, and the next apply would put ${what} over that`;
+    return new Obstacle(producer, undefined, reason, {}, { replaces: reading.replaces });
   }
+  if (pipeline === undefined) return reading;
   const note = {
     path: pipeline,
     line: 1,
@@ -36,4 +39,16 @@ export function besidePipeline(reading: Reading, { producer, consumer }: Use, wo
     fix: "have it run lambda-ship up instead",
   };
   return { ...reading, notes: [...notes, note] };
+}
+
+function deployScript(top: string): string | undefined {
+  return projectFiles(top)
+    .filter((path) => /\.(sh|ps1)$|(^|[/\\])(makefile|justfile|taskfile\.ya?ml|package\.json)$/i.test(path))
+    .find((path) =>
+      UPDATES_CODE.test(
+        readIfExists(path)
+          ?.toString()
+          .replace(/^\s*(#|echo\b).*/gm, "") ?? "",
+      ),
+    );
 }

@@ -84,8 +84,8 @@ export function runsCommand({ build }: Partial<Recipe>): boolean {
   return typeof build === "object" && build.use === "command";
 }
 
-export function compilesGo({ build }: Partial<Recipe>): boolean {
-  return build === "go" || (typeof build === "object" && build.use === "go");
+export function builderOf({ build }: Partial<Recipe>): string | undefined {
+  return typeof build === "object" ? build.use : build;
 }
 
 /** Undefined if the argument is not set. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LambdaClient, UpdateFunctionCodeCommand } from "@aws-sdk/client-lambda";
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { block, variables } from "../../migrate/helpers.ts";
+import { archive, block, lambda, variables } from "../../migrate/helpers.ts";
 import { casesOf } from "../../rig/long.ts";
 import { Project } from "../../rig/project.ts";
 import { startMoto } from "../../rig/servers.ts";
@@ -100,6 +100,51 @@ test("on a deployed stack, the plan replaces no function, each keeps its code, a
   const repairs = (await terraform.plan()).resource_changes.filter(({ change }) => change.actions[0] !== "no-op");
   const { after } = repairs.find(({ change }) => change.after.function_name === FunctionName).change;
   expect(after.code_sha256).toBe(after.source_code_hash);
+});
+
+test("in each of two stacks that share a root module, Terraform gives every function its own artifact", async () => {
+  const stack = (name) => ({ terraform: { varFiles: [`${name}.tfvars`] } });
+  const routes = (...names) =>
+    block("locals", { routes: `{ ${names.map((name) => `"GET /${name}" = "src/${name}"`).join(", ")} }` });
+  const inModule = (name) => archive(name, { source_dir: `"\${var.src}/${name}"` }) + lambda(name);
+  const project = new Project(
+    {
+      ...sources(...["dev", "prod", "orders", "mail", "a", "b", "c"].map((name) => `src/${name}/app.py`)),
+      "dev.tfvars": 'env = "dev"\n',
+      "prod.tfvars": 'env = "prod"\n',
+      "routes.tf": routes("a", "b"),
+      "app/main.tf": variables("src") + inModule("orders") + inModule("mail"),
+      "main.tf":
+        PROVIDER +
+        variables("env") +
+        block('module "app"', { source: '"./app"', src: '"src"' }) +
+        archive("api", { source_dir: '"src/${var.env}"' }) +
+        lambda("api", { function_name: "var.env" }) +
+        block('data "aws_arn" "api"', { arn: "resource.aws_lambda_function.api.arn" }) +
+        archive("route", { for_each: "local.routes", source_dir: "each.value" }) +
+        lambda(
+          "route",
+          { for_each: "local.routes", function_name: "basename(each.value)" },
+          { from: "data.archive_file.route[each.key]" },
+        ),
+    },
+    { env: moto.env },
+  ).configure({ packages: {}, stacks: { dev: stack("dev"), prod: stack("prod") } });
+  await adopt(project);
+  await project.write({ "routes.tf": `${routes("a", "b", "c").trimEnd()}\n` }).commit();
+  await project.json(["init", "--write"]);
+  await project.exec("terraform", ["fmt", "-recursive", "-check", "-diff"]);
+  await project.remove("lambda-ship.auto.tfvars.json").build("--stack", "prod");
+
+  const terraform = new Terraform(project);
+  await terraform.init();
+  const plan = await terraform.plan("-var-file=prod.tfvars", "-var-file=lambda-ship.prod.tfvars.json");
+  const functions = plan.resource_changes
+    .filter(({ type }) => type === "aws_lambda_function")
+    .map(({ change }) => change.after);
+  expect(functions.map(({ function_name }) => function_name).sort()).toEqual(["a", "b", "c", "mail", "orders", "prod"]);
+  for (const { function_name: name, filename } of functions)
+    expect((await contentsOf(project.path(filename)))["app.py"].text).toContain(`# src/${name}/app.py`);
 });
 
 test("a rewritten call of the community module gives it the artifact of either store", async () => {

@@ -90,6 +90,8 @@ const yaml = oneOf(
 );
 
 /** Arguments for each function that the evaluator knows: mostly fitting, sometimes of any type. */
+const withoutSlashes = (quotedPattern) => quotedPattern.replace(/^"\/|\/"$/g, '"');
+
 export const ARGUMENTS = {
   alltrue: [booleans],
   anytrue: [booleans],
@@ -114,6 +116,8 @@ export const ARGUMENTS = {
   lower: [text],
   merge: [map, map],
   one: [list],
+  regex: [pattern.map(withoutSlashes), text],
+  regexall: [pattern.map(withoutSlashes), text],
   replace: [text, fc.oneof(pattern, pattern, word), quoted("", "_", "$0-x", "$1x", "${1}x", "$2", "$$", "$&", "$n")],
   setsubtract: [list, list],
   setunion: [list, list],
