@@ -3,6 +3,7 @@ import type { Goal } from "../releases/goal.ts";
 import { type AttemptStart, beginAttempt, type OpenAttempt } from "../releases/log/attempt.ts";
 import type { LoggedFlags } from "../releases/log/signature.ts";
 import { connectToLambda, type LambdaAccess } from "../releases/running/observe.ts";
+import type { ServingReader } from "../releases/running/serving.ts";
 import type { AttemptEnding } from "../store/records/deployments.ts";
 import type { Store } from "../store/store.ts";
 import { despiteAbort } from "../system/abort.ts";
@@ -73,7 +74,7 @@ export class Deployment {
   /** Called once the deployment is approved: with its first change, or at the end if nothing had to change. */
   onBegin: (() => Promise<void>) | undefined;
   /** Set by `deploy`, which has found its functions, and reads no state. */
-  found: Comparison["found"];
+  configured: Comparison["configured"];
   readonly #workspace: Workspace;
   readonly #store: Store;
   readonly #flags: DeployOptions;
@@ -181,8 +182,9 @@ export class Deployment {
     return this.verify();
   }
 
-  async verify(): Promise<DeployStatus> {
-    const options = { ...this.#flags, goal: this.#goal, found: this.found };
+  /** `reader` may have read some of it already. */
+  async verify(reader?: ServingReader): Promise<DeployStatus> {
+    const options = { ...this.#flags, goal: this.#goal, configured: this.configured, reader };
     const verification = await compareWithLambda(this.#workspace, this.#store, options, this.#host);
     this.done.verification = verification;
     if (verification.release !== undefined) return "live";

@@ -60,7 +60,7 @@ export async function findPlace({ manifest, needs }: Checked, job: Job, plan: Bu
   return {
     state: "built",
     digest,
-    artifact: first ?? (await pipeline.store.findArtifact(pkg.name, digest)),
+    artifact: first ?? (await pipeline.store.findArtifact(pkg.name, digest, pipeline.knownVersions?.get(pkg.name))),
     manifest,
     dependencies: plan.contents ?? (() => dependenciesIn(manifest.entries, descriptions)),
     needs,

@@ -1,6 +1,6 @@
 import { type LastBuild, readLastBuild } from "../../builders/last-build/last-build.ts";
 import type { InputsSeen } from "../../builders/last-build/saved-inputs.ts";
-import type { Store } from "../../store/store.ts";
+import type { KnownVersion, Store } from "../../store/store.ts";
 import type { NewScratchFolder } from "../../system/files/scratch.ts";
 import { runBefore } from "./before.ts";
 import { storePin } from "./pins.ts";
@@ -25,10 +25,14 @@ export interface PipelineOptions extends Omit<WorkbenchOptions, "scratchFolder">
   acceptsAnySize?: boolean | undefined;
   /** Go on without an archive or image that is not there yet. */
   acceptsMissing?: boolean | undefined;
+  /** By package: an object version that is on record, which saves a request if it is still the one to use. */
+  knownVersions?: ReadonlyMap<string, KnownVersion> | undefined;
 }
 
 /** What the packages of one command share. */
-export interface Pipeline extends Workbench, Pick<PipelineOptions, "store" | "acceptsAnySize" | "acceptsMissing"> {
+export interface Pipeline
+  extends Workbench,
+    Pick<PipelineOptions, "store" | "acceptsAnySize" | "acceptsMissing" | "knownVersions"> {
   steps: Steps;
   lastBuild: LastBuild | undefined;
   inputs: InputsSeen;
@@ -48,11 +52,12 @@ const OWN_STEPS: Steps = {
 };
 
 export async function withPipeline<T>(options: PipelineOptions, work: (pipeline: Pipeline) => Promise<T>): Promise<T> {
-  const { workspace, store, shared, acceptsAnySize, acceptsMissing } = options;
+  const { workspace, store, shared, acceptsAnySize, acceptsMissing, knownVersions } = options;
   const rest = {
     store,
     acceptsAnySize,
     acceptsMissing,
+    knownVersions,
     steps: shared?.wrap(OWN_STEPS) ?? OWN_STEPS,
     lastBuild: readLastBuild(workspace),
     inputs: shared?.inputs ?? options.inputs ?? new Map(),

@@ -37,7 +37,9 @@ export async function recall(pkg: ZipPackage, pipeline: Pipeline): Promise<Resol
     listed ? undefined : lookUpFingerprint(store, name, fingerprint as string),
     currentPin(pkg, pinKey, pipeline),
   ]);
-  const artifact = listed ? await store.findArtifact(name, listed.digest) : record?.artifact;
+  const artifact = listed
+    ? await store.findArtifact(name, listed.digest, pipeline.knownVersions?.get(name))
+    : record?.artifact;
   if (artifact === undefined || !fitsPin(record?.pin, pin)) return undefined;
   const { warn } = pipeline.contextFor(name);
   for (const { code, message } of [...shortcut.warnings, ...(record?.warnings ?? [])])

@@ -66,8 +66,10 @@ export function selectDeployed(workspace: Workspace, names: readonly string[] | 
 export async function buildForDeploy(choosing: Choosing): Promise<Chosen> {
   const { workspace, store, host } = choosing;
   const baseline = baselineOf(choosing);
+  const released = Object.entries(choosing.deployed?.packages ?? {});
+  const knownVersions = new Map(released.flatMap(([name, one]) => ("hash" in one ? [[name, one]] : [])));
   const [{ built, read }, marked] = await Promise.all([
-    withPipeline({ workspace, store, host }, async (pipeline) => ({
+    withPipeline({ workspace, store, host, knownVersions }, async (pipeline) => ({
       built: await publishAndCompare(withLayers(choosing), pipeline, baseline),
       read: await finalInputsOf(pipeline),
     })),

@@ -3,6 +3,7 @@ import { listSome } from "../../system/text.ts";
 import { updateTfvars } from "../../terraform/tfvars/file.ts";
 import { listingPackages, withTheirLayers } from "../../workspace/functions.ts";
 // `deploy`: gives the functions that the config lists their code, without Terraform. See docs/guides/deploy-code.md.
+import { FirstLook } from "./first-look.ts";
 
 import type { LoggedFlags } from "../../releases/log/signature.ts";
 import { readRecentTimeline } from "../../releases/old-code/old-code.ts";
@@ -30,8 +31,16 @@ export async function deploy(workspace: Workspace, options: DirectOptions, host:
   const approve = createApprover("deploy", options.yes === true, host);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
   const turns = new Turns(workspace, store, host);
+  const lookAtFunctions = (): FirstLook =>
+    new FirstLook(
+      workspace,
+      packages.map(({ name }) => name),
+      options,
+      host,
+    );
   for (;;) {
     const lastTurn = await turns.awaitFree();
+    const early = lookAtFunctions();
     if (hasTraffic(workspace)) await (await import("../shift/shift.ts")).requireShiftable(workspace, store);
     const [pointer, recent] = await Promise.all([readPointer(workspace, store), readRecentTimeline(workspace, store)]);
     const [last] = recent.deployments;
@@ -40,7 +49,17 @@ export async function deploy(workspace: Workspace, options: DirectOptions, host:
     const chosen = await (options.release === undefined
       ? buildForDeploy(choosing)
       : chooseForDeploy(options.release, options, choosing));
-    const outcome = await new DeploySteps({ ...choosing, ...chosen, recent, options, approve, turns, lastTurn }).run();
+    const look = early.isFresh ? early : lookAtFunctions();
+    const outcome = await new DeploySteps({
+      ...choosing,
+      ...chosen,
+      look,
+      recent,
+      options,
+      approve,
+      turns,
+      lastTurn,
+    }).run();
     // So that `sbom` describes what was deployed.
     if (outcome?.status === "live" && !workspace.usesTerraform) await updateTfvars(workspace, () => chosen.goal);
     if (outcome) return outcome;

@@ -27,8 +27,10 @@ export function entriesForMissing(all: readonly ConfiguredFunction[], known: Kno
     ...all.flatMap(({ name, latest }) => (latest ? name : [])),
     ...(last?.functions ?? []).map((one) => one.package),
   ]);
-  const isFree = (name: string): boolean => !pointer.artifacts.has(name) || !inService.includes(name);
-  return new Map([...artifacts].filter(([name]) => needed.includes(name) && isFree(name)));
+  // The same code may have been uploaded again, after its object was lost.
+  const isFree = (name: string, digest: string): boolean =>
+    (pointer.artifacts.get(name)?.digest ?? digest) === digest || !inService.includes(name);
+  return new Map([...artifacts].filter(([name, { digest }]) => needed.includes(name) && isFree(name, digest)));
 }
 
 export function describeMissing(

@@ -1,10 +1,9 @@
+import type { FirstLook } from "./first-look.ts";
 // One try at a `deploy`: look, refuse or ask, and then, in the stack's turn, update, shift, verify and record.
 
 import type { Timeline } from "../../releases/log/timeline.ts";
 import { hasEntries, updatePointer } from "../../releases/pointer.ts";
-import { type ConfiguredFunction, FOREIGN, findConfigured, toUse } from "../../releases/running/configured.ts";
-import { connectToLambda } from "../../releases/running/observe.ts";
-import { ServingReader } from "../../releases/running/serving.ts";
+import { type ConfiguredFunction, FOREIGN, toUse } from "../../releases/running/configured.ts";
 import type { Artifact } from "../../store/artifact.ts";
 import { isAborted } from "../../system/abort.ts";
 import { ShipError } from "../../system/errors.ts";
@@ -30,6 +29,7 @@ import type { Turn, Turns } from "./turns.ts";
 import { Updates } from "./updates.ts";
 
 interface DeployJob extends Choosing, Chosen {
+  look: FirstLook;
   recent: Timeline;
   options: DirectOptions;
   approve: Approve;
@@ -44,7 +44,7 @@ export class DeploySteps {
 
   constructor(job: DeployJob) {
     const { workspace, store, goal, options, recent, host } = job;
-    const reader = new ServingReader(connectToLambda(workspace, options), host);
+    const { reader } = job.look;
     this.#job = job;
     this.#survey = { ...job, reader, last: recent.deployments[0], ignore: ignoredRules(workspace, options) };
     this.#deployment = new Deployment(workspace, store, goal, options, host);
@@ -76,7 +76,7 @@ export class DeploySteps {
     const loading = options.test === false ? undefined : new LoadFirst(code, names, survey.ignore, host);
     try {
       const { all, functions, uses, findings } = await step(host, "Check functions", [], async () => {
-        const all = await findConfigured(names, survey);
+        const all = (await this.#job.look.functions).filter(({ name }) => names.includes(name));
         await requireOwnConfigured(all, survey.last, workspace, store);
         const functions = await surveyFunctions(all, survey);
         const uses = all
@@ -121,8 +121,8 @@ export class DeploySteps {
     if (functions.some(changes) || !hasEntries(pointer, artifacts, workspace))
       return this.#inTurn((turn) => deployment.run(() => this.#change(functions, turn)));
     if (!(await turns.isStillLast(lastTurn))) return undefined;
-    deployment.found = { functions: functions.map((one) => toSubject(one)), reader: this.#survey.reader };
-    return deployment.run(() => deployment.verify());
+    deployment.configured = functions.map((one) => toSubject(one));
+    return deployment.run(() => deployment.verify(this.#survey.reader));
   }
 
   async #change(functions: readonly Surveyed[], turn: Turn): Promise<DeployStatus> {
@@ -163,8 +163,10 @@ export class DeploySteps {
       await deployment.begin({ uses: functions.map(asFound) });
       await updates.apply(changing);
     }
-    deployment.found = { functions: functions.map((one) => toSubject(one, updates.versions.get(one.arn))) };
-    const status = await deployment.verify();
+    const { reader, isFresh } = this.#job.look;
+    for (const { arn } of changing) reader.forget(arn);
+    deployment.configured = functions.map((one) => toSubject(one, updates.versions.get(one.arn)));
+    const status = await deployment.verify(isFresh ? reader : undefined);
     return changing.some(({ shifts }) => shifts) ? deployment.shift(status) : status;
   }
 

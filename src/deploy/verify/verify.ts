@@ -47,8 +47,9 @@ export interface Comparison extends LambdaAccess, RuleOptions {
   goal: Goal;
   /** `up` has no need of it: its own plans have shown that no block is missing. */
   checksBlocks?: boolean;
-  /** The functions that the config lists, if the caller has found them, and what it has read of them. */
-  found?: { functions: FunctionSubject[]; reader?: ServingReader | undefined } | undefined;
+  /** The functions that the config lists, if the caller has found them. Then no others are judged. */
+  configured?: FunctionSubject[] | undefined;
+  reader?: ServingReader | undefined;
 }
 
 /** Compares what Lambda runs with tfvars and the pointer, and records the deployment if they agree. */
@@ -67,18 +68,18 @@ export async function compareWithLambda(
   options: Comparison,
   host: Host,
 ): Promise<Verification> {
-  const { goal, found } = options;
+  const { goal } = options;
   const { artifacts, pinned, unjudged = [] } = goal;
   const ignore = ignoredRules(workspace, options);
-  const reader = found?.reader ?? new ServingReader(connectToLambda(workspace, options), host);
-  const readsState = workspace.usesTerraform && found === undefined;
+  const reader = options.reader ?? new ServingReader(connectToLambda(workspace, options), host);
+  const readsState = workspace.usesTerraform && options.configured === undefined;
   const { missingBlocks, layers, ...inState } = readsState
     ? await searchState(workspace, store, { ...options, ignore }, host)
     : NO_STATE;
   const listing = new Map(
     [...artifacts].filter(([name]) => listsFunctions(workspace, name) && !unjudged.includes(name)),
   );
-  const configured = found?.functions ?? (await findConfiguredSubjects(listing, ignore, { workspace, reader, host }));
+  const configured = options.configured ?? (await findConfiguredSubjects(listing, ignore, { workspace, reader, host }));
   const functions = [...inState.functions, ...configured];
   if (functions.length + layers.length === 0) throw nothingMatches(workspace, inState.state);
 

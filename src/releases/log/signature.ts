@@ -1,4 +1,5 @@
 import type { Actor } from "../../store/records/origin.ts";
+import { oncePer, remember } from "../../system/memo.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { LambdaAccess } from "../running/observe.ts";
@@ -15,6 +16,9 @@ export interface LoggedFlags extends LambdaAccess {
   anyRepository?: boolean | undefined;
 }
 
+/** A command signs several entries, and asks STS once. */
+const identitiesOf = oncePer((_workspace: Workspace) => new Map<string, Promise<string | null>>());
+
 /** The fields of a log entry that say who made it, and which checks they switched off. */
 export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promise<Actor> {
   const overrides = [
@@ -30,6 +34,7 @@ export async function signEntry(workspace: Workspace, flags: LoggedFlags): Promi
     import("../../aws/identity.ts"),
     import("../running/observe.ts"),
   ]);
-  const identity = await readIdentity(lambdaAccessesOf(workspace, flags)[0] ?? {});
+  const access = lambdaAccessesOf(workspace, flags)[0] ?? {};
+  const identity = await remember(identitiesOf(workspace), JSON.stringify(access), () => readIdentity(access));
   return { ...describeActor(), identity, ...(overrides.length > 0 && { overrides }) };
 }

@@ -1,7 +1,7 @@
 // What a request to a function reaches now.
 
 import { isDeepStrictEqual } from "node:util";
-import { LATEST, qualifierOf } from "../../aws/lambda/arn.ts";
+import { LATEST, qualifierOf, unqualified } from "../../aws/lambda/arn.ts";
 import type { LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { LiveAlias, LiveCode } from "../../aws/lambda/replies.ts";
 import { codeOf } from "../../system/errors.ts";
@@ -87,6 +87,11 @@ export class ServingReader {
   /** Takes `$LATEST` to be this, which has just been read by the function's name. */
   assume(arn: string, latest: LiveCode | undefined): void {
     this.#versions.set(arn, Promise.resolve(latest));
+  }
+
+  /** After a change to the function. */
+  forget(arn: string): void {
+    for (const key of this.#versions.keys()) if (unqualified(key) === arn) this.#versions.delete(key);
   }
 
   /** The hash of a layer's version, which many functions may share. */
