@@ -1,4 +1,3 @@
-import type { RuleId } from "../system/codes.ts";
 // Decides what is applied, and in which order. Each state is a method that returns the next state:
 //
 //   plan           → check, or done if a rollback leaves Terraform nothing to do
@@ -9,6 +8,7 @@ import type { RuleId } from "../system/codes.ts";
 //
 // It ends because no resource is staged twice, and after a whole apply only a plan that adds a block is applied.
 
+import type { RuleId } from "../system/codes.ts";
 import { type Host, note, step, warn } from "../system/progress.ts";
 import { redact } from "../system/secrets.ts";
 import { type ApplyOutcome, applyPlan } from "../terraform/apply.ts";

@@ -1,5 +1,3 @@
-import { commandLine } from "../terraform/next-steps.ts";
-import { requireTerraform } from "../terraform/tfvars/file.ts";
 // A method for each command. Only `build` is loaded at once, so that it starts quickly.
 
 import type { AllowResult } from "../build/allow.ts";
@@ -10,6 +8,8 @@ import type { StackShare } from "../build/stacks/share.ts";
 import type { AuditLog } from "../releases/audit-log.ts";
 import { fromWorkingFolder } from "../system/files/paths.ts";
 import type { Host } from "../system/progress.ts";
+import { commandLine } from "../terraform/next-steps.ts";
+import { requireTerraform } from "../terraform/tfvars/file.ts";
 import { findWorkspace, loadWorkspace } from "../workspace/load.ts";
 import { sourceOf } from "../workspace/stack-source.ts";
 import type { Workspace } from "../workspace/workspace.ts";

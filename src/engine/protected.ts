@@ -1,6 +1,3 @@
-import { openStore } from "../store/open.ts";
-import { listReleases } from "../store/records/releases.ts";
-import { commandLine } from "../terraform/next-steps.ts";
 // Where a command goes another way for a stack that has `from`.
 
 import type { PreviewOptions } from "../build/preview.ts";
@@ -10,7 +7,10 @@ import { backUpTfvars } from "../deploy/tfvars-backup.ts";
 import { promote } from "../releases/promote.ts";
 import { promoteCommand } from "../releases/protection.ts";
 import { pull } from "../releases/pull.ts";
+import { openStore } from "../store/open.ts";
+import { listReleases } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
+import { commandLine } from "../terraform/next-steps.ts";
 import { sourceOf, unpromotedPackages } from "../workspace/stack-source.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { UpOptions } from "./options.ts";

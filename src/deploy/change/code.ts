@@ -1,11 +1,11 @@
-import { replicaOf } from "../../aws/ecr/uri.ts";
-import { isConfigured } from "../../releases/running/configured.ts";
 // The one way in which `deploy`, `dev`, a repair and a rollback give a function its package's code without Terraform.
 
 import { regionOf } from "../../aws/clients.ts";
+import { replicaOf } from "../../aws/ecr/uri.ts";
 import { LATEST } from "../../aws/lambda/arn.ts";
 import type { CodeUpdate, LiveLambda } from "../../aws/lambda/live-code.ts";
 import type { LiveCode } from "../../aws/lambda/replies.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import { type Artifact, copyIn } from "../../store/artifact.ts";
 import type { Store } from "../../store/store.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";

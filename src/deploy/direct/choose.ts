@@ -1,4 +1,3 @@
-import { warnOfKept } from "../../releases/choose/kept-entries.ts";
 // The code that a `deploy` sets out to make live: built from the sources, or taken from a release.
 
 import { publishAndCompare } from "../../build/compare.ts";
@@ -8,6 +7,7 @@ import { requireRoomForLayers } from "../../build/pipeline/sizes.ts";
 import { confirmArtifacts, confirmZips } from "../../releases/choose/confirm.ts";
 import { findRelease } from "../../releases/choose/find.ts";
 import { pick } from "../../releases/choose/in-service.ts";
+import { warnOfKept } from "../../releases/choose/kept-entries.ts";
 import { type RepositoryOptions, requireOwnReleases } from "../../releases/choose/repository.ts";
 import { type Baseline, releaseBaseline } from "../../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";

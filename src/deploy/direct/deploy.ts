@@ -1,10 +1,4 @@
 import { withPointer } from "../../releases/goal.ts";
-import { listSome } from "../../system/text.ts";
-import { updateTfvars } from "../../terraform/tfvars/file.ts";
-import { listingPackages, withTheirLayers } from "../../workspace/functions.ts";
-// `deploy`: gives the functions that the config lists their code, without Terraform. See docs/guides/deploy-code.md.
-import { FirstLook } from "./first-look.ts";
-
 import type { LoggedFlags } from "../../releases/log/signature.ts";
 import { readRecentTimeline } from "../../releases/old-code/old-code.ts";
 import { readPointer } from "../../releases/pointer.ts";
@@ -12,13 +6,18 @@ import { openStore } from "../../store/open.ts";
 import { readRelease, releaseIdOf } from "../../store/records/releases.ts";
 import { readOpenShift } from "../../store/records/shifts.ts";
 import { type Host, note } from "../../system/progress.ts";
+import { listSome } from "../../system/text.ts";
 import { destinationOf } from "../../terraform/destination.ts";
+import { updateTfvars } from "../../terraform/tfvars/file.ts";
+import { listingPackages, withTheirLayers } from "../../workspace/functions.ts";
 import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { createApprover } from "../approval.ts";
 import type { ShiftOutcome } from "../shift/command.ts";
 import type { UpOutcome } from "../up.ts";
 import { buildForDeploy, chooseForDeploy, selectDeployed } from "./choose.ts";
+// `deploy`: gives the functions that the config lists their code, without Terraform. See docs/guides/deploy-code.md.
+import { FirstLook } from "./first-look.ts";
 import type { DirectOptions } from "./options.ts";
 import { DeploySteps } from "./steps.ts";
 import { Turns } from "./turns.ts";

@@ -1,4 +1,3 @@
-import { withTheirLayers } from "../../workspace/functions.ts";
 // A function that does not exist yet is created by the infrastructure's Terraform, with the code that the pointer has.
 
 import type { Pointer } from "../../releases/pointer.ts";
@@ -6,6 +5,7 @@ import type { ConfiguredFunction } from "../../releases/running/configured.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import type { Deployment } from "../../store/records/deployments.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
+import { withTheirLayers } from "../../workspace/functions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Finding } from "../check/finding.ts";
 

@@ -1,4 +1,3 @@
-import type { FirstLook } from "./first-look.ts";
 // One try at a `deploy`: look, refuse or ask, and then, in the stack's turn, update, shift, verify and record.
 
 import type { Timeline } from "../../releases/log/timeline.ts";
@@ -18,6 +17,7 @@ import { LoadFirst } from "../load-first/load-first.ts";
 import type { UpOutcome } from "../up.ts";
 import { describeChanges } from "./account.ts";
 import type { Choosing, Chosen } from "./choose.ts";
+import type { FirstLook } from "./first-look.ts";
 import { describeInfrastructure } from "./infrastructure.ts";
 import { describeMissing, entriesForMissing } from "./missing.ts";
 import { findOldCodeIn } from "./old-code.ts";

@@ -1,4 +1,3 @@
-import { withoutListing } from "../../workspace/functions.ts";
 // Nothing is deployed that did not load. Only the plan says what changes, so until then we work on a guess.
 
 import { availableParallelism } from "node:os";
@@ -16,6 +15,7 @@ import { commandLine } from "../../terraform/next-steps.ts";
 import { findPackageUses, type PackageUse } from "../../terraform/package-use.ts";
 import type { Plan } from "../../terraform/plan/plan.ts";
 import { variablesOf } from "../../terraform/resource.ts";
+import { withoutListing } from "../../workspace/functions.ts";
 import { type IgnoredRule, isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Package } from "../../workspace/workspace.ts";
 import type { Finding } from "../check/finding.ts";

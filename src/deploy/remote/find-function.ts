@@ -1,11 +1,10 @@
-import { findConfigured } from "../../releases/running/configured.ts";
-import { ServingReader } from "../../releases/running/serving.ts";
-import { listsFunctions } from "../../workspace/functions.ts";
 // Which deployed function a package's name stands for.
 
 import { functionNameOf, isLayer } from "../../aws/lambda/arn.ts";
 import type { FunctionSettings } from "../../aws/lambda/live-code.ts";
+import { findConfigured } from "../../releases/running/configured.ts";
 import { askState, connectToLambda, type LambdaAccess } from "../../releases/running/observe.ts";
+import { ServingReader } from "../../releases/running/serving.ts";
 import { openStore } from "../../store/open.ts";
 import { deploymentLog } from "../../store/records/deployments.ts";
 import { listReleases } from "../../store/records/releases.ts";
@@ -19,6 +18,7 @@ import { findPackageUses } from "../../terraform/package-use.ts";
 import { textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { readTfvars, requireRootModule } from "../../terraform/tfvars/file.ts";
+import { listsFunctions } from "../../workspace/functions.ts";
 import { selectPackage } from "../../workspace/packages.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

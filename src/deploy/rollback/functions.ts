@@ -1,9 +1,8 @@
-import { FOREIGN, findConfigured, type Lookup, routesOfConfigured, toUse } from "../../releases/running/configured.ts";
-import { listsFunctions } from "../../workspace/functions.ts";
 // The functions that a rollback concerns: from the config, and from Terraform's state or else the store's records.
 
 import { isLayer, unqualified } from "../../aws/lambda/arn.ts";
 import type { Rollback } from "../../releases/choose/rollback-target.ts";
+import { FOREIGN, findConfigured, type Lookup, routesOfConfigured, toUse } from "../../releases/running/configured.ts";
 import { digestOfLayer, lastKnownFunctions, releaseWithHash } from "../../releases/running/evidence.ts";
 import { type RoutedFunction, routesOnRecord } from "../../releases/running/routes.ts";
 import type { Artifact } from "../../store/artifact.ts";
@@ -14,6 +13,7 @@ import { TerraformBinary } from "../../terraform/binary.ts";
 import type { PackageUse } from "../../terraform/package-use.ts";
 import { listOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
+import { listsFunctions } from "../../workspace/functions.ts";
 import type { IgnoredRule } from "../../workspace/ignored-rules.ts";
 import { findSubjects } from "../verify/subjects.ts";
 

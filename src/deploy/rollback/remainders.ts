@@ -1,17 +1,17 @@
-import { regionOf } from "../../aws/clients.ts";
-import { listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
-import { argumentsOf } from "../direct/infrastructure.ts";
 // What a rollback tells the user: what it is about to do, and what it had to leave.
 
+import { regionOf } from "../../aws/clients.ts";
 import { functionNameOf, isLayer, shortNameOf } from "../../aws/lambda/arn.ts";
 import type { Rollback } from "../../releases/choose/rollback-target.ts";
 import { servedBy } from "../../releases/running/serving.ts";
 import { listSome, quote } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
+import { listsFunctions, withTheirLayers } from "../../workspace/functions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { moveCommand } from "../change/aliases.ts";
 import type { Finding } from "../check/finding.ts";
 import { checkOutOf } from "../check/settings-changed.ts";
+import { argumentsOf } from "../direct/infrastructure.ts";
 import { isRestored } from "./functions.ts";
 import type { Restoration } from "./restoration.ts";
 

@@ -1,7 +1,7 @@
-import { isConfigured } from "../../releases/running/configured.ts";
 // Judges the aliases of a function, and the resources that call one of its versions.
 
 import { LATEST, qualifierOf, shortNameOf } from "../../aws/lambda/arn.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import { releaseWithHash } from "../../releases/running/evidence.ts";
 import { followsReleases } from "../../releases/running/routes.ts";
 import { type LiveRoute, type Share, servedBy } from "../../releases/running/serving.ts";

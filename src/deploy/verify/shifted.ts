@@ -1,12 +1,12 @@
-import { isConfigured } from "../../releases/running/configured.ts";
-import type { PackageUse } from "../../terraform/package-use.ts";
 // What is asked of an alias that lambda-ship shifts, beyond having the right code.
 
 import { LATEST } from "../../aws/lambda/arn.ts";
 import { differingSettings } from "../../aws/lambda/settings.ts";
+import { isConfigured } from "../../releases/running/configured.ts";
 import type { LiveRoute } from "../../releases/running/serving.ts";
 import { listSome } from "../../system/text.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 import { textOf } from "../../terraform/resource.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Subject } from "./subjects.ts";

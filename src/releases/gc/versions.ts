@@ -1,4 +1,3 @@
-import { listsFunctions } from "../../workspace/functions.ts";
 // Terraform never deletes a published version, and they count toward Lambda's quota for code.
 
 import { functionNameOf, isLayer, LATEST } from "../../aws/lambda/arn.ts";
@@ -14,6 +13,7 @@ import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { FUNCTION, type Resource, textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
+import { listsFunctions } from "../../workspace/functions.ts";
 import { liveHashOf } from "../running/match.ts";
 import { lambdaAccessesOf } from "../running/observe.ts";
 import { type Collection, type Garbage, marksInUse } from "./collect.ts";

@@ -1,6 +1,3 @@
-import { listingPackages, listsFunctions } from "../../workspace/functions.ts";
-import { findConfigured, routesOfConfigured } from "./configured.ts";
-import { type Evidence, releaseWithHash } from "./evidence.ts";
 // What runs is known to Lambda. Which functions to ask is known to Terraform's state, and to the config.
 
 import type { AwsAccess } from "../../aws/access.ts";
@@ -18,7 +15,10 @@ import { findPackageUses } from "../../terraform/package-use.ts";
 import { LAYER, textOf } from "../../terraform/resource.ts";
 import { readState } from "../../terraform/state.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
+import { listingPackages, listsFunctions } from "../../workspace/functions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { findConfigured, routesOfConfigured } from "./configured.ts";
+import { type Evidence, releaseWithHash } from "./evidence.ts";
 import { type RoutedFunction, routesInState, routesOnRecord } from "./routes.ts";
 import { reachedCode, ServingReader } from "./serving.ts";
 import { readSignedHash } from "./signed-code.ts";
