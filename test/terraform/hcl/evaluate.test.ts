@@ -66,7 +66,7 @@ test.each([
   ['compact([later, "a"])', "later is unknown"],
   ["flatten([later])", "later is unknown"],
   ['[for x in ["a"] : x if later]', "later is unknown"],
-  ['templatefile("a", {})', "does not evaluate templatefile()"],
+  ['templatefile("a", {})', "Terraform fills values into a"],
   ['try(format("%v", [1]), "fallback")', "does not evaluate this %v"],
   ['upper(file("fn/a.py"))', "computed from the text of a file"],
   ['jsondecode(file("missing.json"))', "jsondecode() fails"],

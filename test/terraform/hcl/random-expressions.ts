@@ -89,9 +89,9 @@ const yaml = oneOf(
   "+1",
 );
 
-/** Arguments for each function that the evaluator knows: mostly fitting, sometimes of any type. */
 const withoutSlashes = (quotedPattern) => quotedPattern.replace(/^"\/|\/"$/g, '"');
 
+/** Arguments for each function that the evaluator knows: mostly fitting, sometimes of any type. */
 export const ARGUMENTS = {
   alltrue: [booleans],
   anytrue: [booleans],
