@@ -222,7 +222,7 @@ export class Engine {
       requireValid.shift(options);
       const { abortShift, shift } = await import("../deploy/shift/command.ts");
       const { shiftResult } = await import("./results/shift.ts");
-      return shiftResult(await (options.abort ? abortShift : shift)(workspace, options, host));
+      return shiftResult(await (options.abort ? abortShift : shift)(workspace, options, host), workspace);
     });
   }
 

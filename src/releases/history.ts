@@ -2,6 +2,7 @@ import { openStore } from "../store/open.ts";
 import { type AttemptEnding, endingOf, listDeployedWorkspaces } from "../store/records/deployments.ts";
 import { builtAt, type Release } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
+import { listsFunctions, withTheirLayers } from "../workspace/functions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { releasesInService } from "./choose/in-service.ts";
 import { type Sighting, sightingsOf } from "./log/sightings.ts";
@@ -92,7 +93,7 @@ export async function history(workspace: Workspace, options: HistoryOptions, hos
   const { evidence, running } = await learnWhatRuns(workspace, store, { ...options, mayInit: false }, host);
   const { destination, timeline } = evidence;
   const [last] = timeline.deployments;
-  const whatRuns = summarizeRunning(running, evidence);
+  const whatRuns = summarizeRunning(running, evidence, workspace);
   const current = running.status === "release" ? running.release.id : whatRuns.status === "unknown" && last?.release;
   // `dev` makes a release of every save.
   const releases = [...evidence.releases.values()].filter(({ id, dev }) => !dev || whatRuns.releases.includes(id));
@@ -115,14 +116,22 @@ export async function history(workspace: Workspace, options: HistoryOptions, hos
   };
 }
 
-export function summarizeRunning(running: Running, evidence: Evidence): WhatRuns {
+export function summarizeRunning(running: Running, evidence: Evidence, workspace: Workspace): WhatRuns {
   const summary = { status: running.status, releases: [], unused: [], foreign: [], reasons: [] };
   if (running.status === "unknown") return { ...summary, reasons: running.reasons.map(({ message }) => message) };
   const foreign = running.foreign.map(({ arn }) => arn);
   if (running.status !== "release")
     return { ...summary, foreign, releases: releasesInService(running.code, evidence).map(({ id }) => id) };
   const used = [...running.code.map(({ name }) => name), ...running.foreign.map((one) => one.package)];
-  const unused = Object.keys(running.release.packages).filter((name) => !used.includes(name));
+  // A layer that another repository publishes is compared by `deploy` and `verify`, with the functions that have it.
+  const accounted = [
+    ...used,
+    ...withTheirLayers(
+      workspace,
+      used.filter((name) => listsFunctions(workspace, name)),
+    ),
+  ];
+  const unused = Object.keys(running.release.packages).filter((name) => !accounted.includes(name));
   return { ...summary, foreign, unused, releases: [running.release.id] };
 }
 

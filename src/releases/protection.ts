@@ -91,10 +91,11 @@ export async function findHeldRelease(
   const [promoted] = promotions;
   const up = commandLine(`up --release ${promoted?.id ?? "ID"}`, workspace);
   const verify = `${commandLine("pull", workspace)} && ${commandLine("verify", workspace)}`;
+  const adopt = workspace.usesTerraform ? `; or, if it runs a release already, put that on record: ${verify}` : "";
   throw new ShipError({
     code: "no-deployment",
     message: `the stack ${quote(workspace.stack as string)} builds nothing, and has no deployment on record to keep`,
-    fix: `${promoted ? "deploy what was promoted:" : `run ${promoteCommand(source, workspace)}, and then`} ${up}; or, if it runs a release already, put that on record: ${verify}`,
+    fix: `${promoted ? "deploy what was promoted:" : `run ${promoteCommand(source, workspace)}, and then`} ${up}${adopt}`,
   });
 }
 

@@ -94,7 +94,7 @@ async function lookAt(workspace: Workspace, access: LambdaAccess, host: Host): P
     commit: deployment?.commit ?? release?.commit ?? null,
     dirty: release?.dirty ?? null,
     since: deployment?.time ?? null,
-    running: summarizeRunning(running, evidence),
+    running: summarizeRunning(running, evidence, workspace),
     halfShifted: await findHalfShifted(connectToLambda(workspace, access), open),
   };
   return { workspace, status, packages: packagesInService(running, evidence) };

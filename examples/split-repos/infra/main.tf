@@ -39,7 +39,7 @@ resource "aws_lambda_function" "shop" {
   source_code_hash  = local.lambda_artifacts[each.key].source_code_hash
 
   lifecycle {
-    ignore_changes = [s3_bucket, s3_key, s3_object_version, source_code_hash]
+    ignore_changes = [filename, s3_bucket, s3_key, s3_object_version, source_code_hash]
   }
 }
 

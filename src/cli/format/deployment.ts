@@ -50,7 +50,7 @@ export function formatDeployment(result: Result): string {
 }
 
 function formatEnding({ status, release, shift, verification, remaining = [], details }: Result): string[] {
-  if (shift?.status === "reverted") return ["", ...formatReverted(shift, release)];
+  if (shift?.status === "reverted") return ["", ...formatReverted(shift, release, details.afterRevert)];
   if (status === "superseded") return ["Another deployment has overtaken this one. Next: see what runs, with history"];
   if (status === "applied") {
     const waiting = verification?.functions.filter((one) => one.status !== "live") ?? [];

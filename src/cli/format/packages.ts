@@ -46,7 +46,7 @@ export function formatTfvarsResult({ tfvars, details: { packages, file, hasLocal
   const summaries = {
     written: file ? `Wrote ${file} in ${took}. Next` : `Ready in ${took}. Next`,
     current: file ? `${file} is up to date. Next` : `Ready in ${took}. Next`,
-    stale: file ? `${file} is stale. Next` : "This is not what was last deployed. Next",
+    stale: file ? `${file} is stale. Next` : "This is not deployed. Next",
     untouched: `Stored this shard in ${took}. Next, when every shard is done`,
   };
   const isUsableHereOnly = hasLocalStore && (tfvars === "written" || tfvars === "current");

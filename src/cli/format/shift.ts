@@ -9,7 +9,8 @@ type Report = Omit<ShiftReport, "status">;
 const BAR_WIDTH = 10;
 
 export function formatShift(result: ShiftResult): string {
-  if (result.verification === null) return formatReverted(result, result.release).join("\n");
+  if (result.verification === null)
+    return formatReverted(result, result.release, result.details.afterRevert).join("\n");
   const moved = result.aliases.length > 0 ? formatShifted(result) : ["No alias had to move."];
   return [...moved, formatVerification(result.verification)].join("\n");
 }
@@ -21,20 +22,23 @@ export function formatShifted({ aliases, steps }: Report): string[] {
   return [`Shifted ${printable(listSome(moves))}.${caveat}`];
 }
 
-export function formatReverted({ reason, log, withdrawn, left }: Report, release: string | null): string[] {
-  const names = printable(withdrawn.join(" "));
+export function formatReverted(
+  { reason, log, withdrawn, left }: Report,
+  release: string | null,
+  { verify, allow, retry }: ShiftResult["details"]["afterRevert"],
+): string[] {
   const next =
     left.length > 0
-      ? "see what serves, with verify"
+      ? `see what serves, with ${verify}`
       : withdrawn.length > 0
-        ? `fix or revert ${printable(listSome(withdrawn, 10))}, whose code is now kept out; or, if it was not at fault, run allow ${names}`
-        : "run shift to try again";
+        ? `fix or revert ${printable(listSome(withdrawn, 10))}, whose code is now kept out; or, if it was not at fault, run ${allow}`
+        : `run ${retry} to try again`;
   return [
     `${paint.red("reverted:")} ${printable(reason ?? "")}`,
     ...(log.length > 0 ? [paint.dim(indent(printableLines(log.join("\n")), 2))] : []),
     ...left.map((one) => `${paint.red("left:")} ${printable(`${aliasOf(one.arn)} did not go back: ${one.reason}`)}`),
     "",
-    `Release ${release} is not live, and ${left.length > 0 ? "the other aliases are" : "every alias is"} on the old code. Next: ${next}`,
+    `Release ${release} is not live, and ${left.length > 0 ? "the other aliases are" : "every alias is"} on the old code. Next: ${printable(next)}`,
   ];
 }
 

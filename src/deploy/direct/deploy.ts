@@ -70,8 +70,12 @@ export async function deploy(workspace: Workspace, options: DirectOptions, host:
 export async function resumeShift(workspace: Workspace, options: LoggedFlags, host: Host): Promise<ShiftOutcome> {
   const store = await openStore(workspace.storeSettings(), host);
   const open = await readOpenShift(store, destinationOf(workspace));
-  const { artifacts } = await withPointer(workspace, store, undefined);
-  const release = open?.release ?? releaseIdOf(artifacts);
+  const [{ artifacts }, { openAttempt }] = await Promise.all([
+    withPointer(workspace, store, undefined),
+    readRecentTimeline(workspace, store),
+  ]);
+  const killed = openAttempt?.outcome === undefined ? openAttempt : undefined;
+  const release = open?.release ?? killed?.release ?? releaseIdOf(artifacts);
   return { ...(await deploy(workspace, { ...options, release, yes: true, onlyShifts: true }, host)), release };
 }
 

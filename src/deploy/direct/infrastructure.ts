@@ -7,11 +7,14 @@ import { hclLiteral } from "../../terraform/hcl/syntax/nodes.ts";
 import { trafficOf } from "../../workspace/traffic.ts";
 import type { Package, Workspace } from "../../workspace/workspace.ts";
 
-type Wanted = Pick<ConfiguredFunction, "name" | "address" | "region">;
+type Wanted = Pick<ConfiguredFunction, "name" | "address" | "region" | "latest">;
 
 const ZIP_ARGUMENTS = ["s3_bucket", "s3_key", "s3_object_version", "source_code_hash"];
 
-/** Undefined for the local store, which another repository cannot read. */
+/**
+ * A whole resource for a function that is missing, and the lines to change for one that exists. Undefined for the local
+ * store, which another repository cannot read.
+ */
 export function describeInfrastructure(functions: readonly Wanted[], workspace: Workspace): string | undefined {
   const store = workspace.storeSettings();
   if (store.kind === "local") return undefined;
@@ -35,12 +38,13 @@ export function argumentsOf(artifact: Artifact, region: string): string {
     .join(", ");
 }
 
-function describeFunction({ name, address, region }: Wanted, workspace: Workspace): string[] {
+function describeFunction({ name, address, region, latest }: Wanted, workspace: Workspace): string[] {
   const pkg = workspace.packages.find((one) => one.name === name) as Package;
   const { runtime, handler, architecture } = pkg.target;
   const functionName = address.replace(/^arn:.*:|@.*$/g, "");
   const isRegional = pkg.kind !== "image" && Array.isArray(pkg.region);
   const label = [functionName, ...(isRegional ? [region] : [])].join("_").replaceAll("-", "_").replace(/^\d/, "_$&");
+  const heading = `resource "aws_lambda_function" "${label}"`;
   const entry = `local.lambda_artifacts[${hclLiteral(isRegional ? `${name}@${region}` : name)}]`;
   const code = pkg.kind === "image" ? ["image_uri"] : ZIP_ARGUMENTS;
   const alias = trafficOf(workspace, name)?.alias;
@@ -51,8 +55,18 @@ function describeFunction({ name, address, region }: Wanted, workspace: Workspac
           ["runtime", hclLiteral(runtime ?? "RUNTIME")],
           ["handler", hclLiteral(handler ?? (runtime?.startsWith("provided") ? "bootstrap" : "HANDLER"))],
         ];
+  const fromPointer = code.map((argument): Argument => [argument, `${entry}.${argument}`]);
+  if (latest !== undefined) {
+    // Its state may still have a placeholder's file name, whose removal the provider takes for new code.
+    const ignored = pkg.kind === "image" ? code : ["filename", ...code];
+    const moves = alias ? `\n# Its alias needs ignore_changes = [function_version, routing_config].` : "";
+    return [
+      `# In ${functionName}, these replace the arguments that give it code.${moves}\n${block(heading, fromPointer, ignored)}`,
+    ];
+  }
+  const needsLayers = pkg.layers?.hasExternal || pkg.layers?.packages.length;
   const lambda = block(
-    `resource "aws_lambda_function" "${label}"`,
+    heading,
     [
       ["function_name", hclLiteral(functionName)],
       ["role", "var.lambda_role_arn"],
@@ -60,7 +74,8 @@ function describeFunction({ name, address, region }: Wanted, workspace: Workspac
       ...kind,
       ["architectures", hclLiteral([architecture])],
       ...(alias ? [["publish", "true"] satisfies Argument] : []),
-      ...code.map((argument): Argument => [argument, `${entry}.${argument}`]),
+      ...(needsLayers ? [["layers", "var.lambda_layer_arns"] satisfies Argument] : []),
+      ...fromPointer,
     ],
     code,
   );

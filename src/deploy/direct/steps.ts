@@ -151,7 +151,7 @@ export class DeploySteps {
     deployment.done.repaired = functions.flatMap(({ setsCode, address }) => (setsCode ? address : []));
     const isAdopted = ({ arn, digest }: Surveyed): boolean =>
       digest === FOREIGN && !this.#survey.last?.functions?.some((one) => one.arn === arn);
-    const heading = "So that no apply takes this code back, the infrastructure's Terraform should look like this:";
+    const heading = "So that no apply takes this code back, the infrastructure's Terraform needs these lines:";
     this.#showInfrastructure(heading, functions.filter(isAdopted));
     return status;
   }

@@ -1,10 +1,7 @@
 // Gives the functions their code, all or none.
 
-import { buffer } from "node:stream/consumers";
-import { connectToAws } from "../../aws/client-config.ts";
-import { send } from "../../aws/ecr/http.ts";
-import { callAws } from "../../aws/failures.ts";
 import { LATEST } from "../../aws/lambda/arn.ts";
+import { downloadCode } from "../../aws/lambda/download.ts";
 import type { LiveLambda } from "../../aws/lambda/live-code.ts";
 import { FOREIGN } from "../../releases/running/configured.ts";
 import { despiteAbort } from "../../system/abort.ts";
@@ -63,7 +60,11 @@ export class Updates {
       step(this.#host, "Put the code back", [], () => mapConcurrently(this.#touched, CONCURRENT_UPDATES, restore)),
     );
     const summary = back.length > 0 ? [`Put the earlier code of ${listSome(back.sort(), 10)} back.`] : [];
-    return [...summary, ...left].join("\n") || "No function was changed.";
+    const advice =
+      left.length > 0
+        ? ["To end the mix, deploy again, or put that code back the way that it was first deployed."]
+        : [];
+    return [...summary, ...left, ...advice].join("\n") || "No function was changed.";
   }
 
   async #update(one: Surveyed): Promise<void> {
@@ -109,15 +110,9 @@ export class Updates {
     const version = shifted?.shares.find(
       (share) => share.version !== LATEST && share.code?.hash === earlier.hash,
     )?.version;
-    const location = (version ? await lambda.readFunction(`${arn}:${version}`) : earlier)?.location;
-    if (!location?.startsWith("http")) throw new Error("no release has its earlier code, and Lambda offers no copy");
-    const { requestHandler } = (await connectToAws({})).config;
-    const download = async (): Promise<Buffer> =>
-      buffer(await send({ method: "GET", url: new URL(location) }, requestHandler));
-    return {
-      kind: "foreign",
-      source: { ZipFile: await callAws("lambda:GetFunction", `the earlier code of ${arn}`, download) },
-    };
+    const ZipFile = await downloadCode(arn, (version && (await lambda.readFunction(`${arn}:${version}`))) || earlier);
+    if (ZipFile === undefined) throw new Error("no release has its earlier code, and Lambda offers no copy");
+    return { kind: "foreign", source: { ZipFile } };
   }
 }
 

@@ -117,8 +117,11 @@ export function describeUnapplied(restorations: readonly Restoration[]): Remaind
 
 /** The functions that the release had, and that are not among `present` now. */
 export function describeGone(workspace: Workspace, rollback: Rollback, present: readonly string[]): Remainder[] {
+  // Where the config says which functions are ours, the verification reports those that are gone.
+  if (!workspace.usesTerraform) return [];
   const deployment = rollback.evidence.timeline.deployments.find(({ release }) => release === rollback.target.id);
   return (deployment?.functions ?? [])
+    .filter((one) => !listsFunctions(workspace, one.package))
     .filter((one) => !isLayer(one.arn) && isRestored(rollback, one.package) && !present.includes(one.arn))
     .map(({ arn, package: name }) => ({
       message: `the function ${functionNameOf(arn)}, which had the package ${quote(name)}, has been deleted or renamed since`,

@@ -2,12 +2,14 @@ import { LATEST, qualifierOf } from "../../aws/lambda/arn.ts";
 import type { LiveCode } from "../../aws/lambda/replies.ts";
 import { findStoredMisfit } from "../../build/target-fit.ts";
 import { isConfigured } from "../../releases/running/configured.ts";
-import { hashInLambda, liveNeedsOf } from "../../releases/running/match.ts";
+import { hashInLambda, liveHashOf, liveNeedsOf } from "../../releases/running/match.ts";
 import { followsReleases } from "../../releases/running/routes.ts";
 import type { LiveRoute } from "../../releases/running/serving.ts";
 import { readSignedHash } from "../../releases/running/signed-code.ts";
 import type { DeployedFunction } from "../../store/records/deployments.ts";
 import { report } from "../../system/progress.ts";
+import { commandLine } from "../../terraform/next-steps.ts";
+import type { PackageUse } from "../../terraform/package-use.ts";
 import { textOf } from "../../terraform/resource.ts";
 import { isIgnored } from "../../workspace/ignored-rules.ts";
 import type { Inspection } from "./inspection.ts";
@@ -42,7 +44,9 @@ export async function inspectFunction(subject: FunctionSubject, shared: Inspecti
   const serving = await reader.read(subject, () => report(host, address, "working", "waiting for an update to end"));
   const { latest } = serving;
   const fault = latest
-    ? (judgeCode(use, expected, latest, up) ?? (await judgeSettings(subject, latest, inspection)))
+    ? ((await findUnfinished(use, latest, inspection)) ??
+      judgeCode(use, expected, latest, up) ??
+      (await judgeSettings(subject, latest, inspection)))
     : missing(use, up);
   const actual = latest?.hash === expected ? (latest.published ?? latest).hash : latest?.hash;
   const routes = serving.routes.map((route) => judgeRoute({ ...subject, expected }, route, inspection));
@@ -50,6 +54,21 @@ export async function inspectFunction(subject: FunctionSubject, shared: Inspecti
     verdict: { kind: "function", address, arn, use, expected, actual, fault },
     latest,
     routes: await Promise.all(routes),
+  };
+}
+
+/** The pointer moves last, so a deploy that is under way, or was killed, leaves functions ahead of it. */
+async function findUnfinished(use: PackageUse, { hash }: LiveCode, inspection: Inspection): Promise<Fault | undefined> {
+  const { workspace, evidence, up } = inspection;
+  if (!isConfigured(use) || hash === hashInLambda(use.artifact)) return undefined;
+  const { timeline, releases } = await evidence();
+  const attempt = timeline.openAttempt;
+  const code = attempt?.outcome === undefined ? releases.get(attempt?.release ?? "")?.packages[use.name] : undefined;
+  if (code === undefined || liveHashOf(code) !== hash) return undefined;
+  return {
+    status: "drifted",
+    message: `it has the code of release ${attempt?.release}, whose deploy has not finished`,
+    fix: `unless that is still running, finish it with ${commandLine(`deploy --release ${attempt?.release}`, workspace)}, or go back with ${up}`,
   };
 }
 

@@ -9,6 +9,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { listFindings } from "./check.ts";
 import { withDetails } from "./details.ts";
 import { type PackageDetails, packageDetails } from "./packages.ts";
+import { type AfterRevert, afterRevert } from "./shift.ts";
 import { type TfvarsDocument, tfvarsDocument } from "./tfvars.ts";
 import { type VerifyResult, verifyResult } from "./verify.ts";
 
@@ -46,6 +47,7 @@ export interface UpResult extends TfvarsDocument {
     blocking: Finding[];
     command: "up" | "deploy" | "rollback";
     usesTerraform: boolean;
+    afterRevert: AfterRevert;
   };
 }
 
@@ -83,6 +85,11 @@ export function upResult(
     blocking: findings.filter((finding) => isBlocking(finding, rules)),
     command,
     usesTerraform: workspace.usesTerraform && command !== "deploy",
+    afterRevert: afterRevert(
+      outcome.shift ?? { withdrawn: [] },
+      workspace,
+      command === "deploy" ? `deploy --release ${built.release}` : "shift",
+    ),
   });
 }
 

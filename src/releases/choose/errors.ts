@@ -60,7 +60,9 @@ export async function noRunningRelease(
     return needsChoice(problem, releases.values(), evidence, retry);
   }
   const others = timeline.events.length > 0 ? [] : await listDeployedWorkspaces(store, destination.stack);
-  const where = `the Terraform workspace ${quote(destination.terraformWorkspace)}`;
+  const where = workspace.usesTerraform
+    ? `the Terraform workspace ${quote(destination.terraformWorkspace)}`
+    : "this stack";
   const [other] = others;
   if (other === undefined) {
     const message = `no release was found running in ${where}`;

@@ -33,13 +33,13 @@ export async function findBaseline(
   return inTfvars ?? findStoredBaseline(workspace, store, host);
 }
 
-/** The stack's last deployment, else its last release. */
+/** The stack's last deployment; else its last release, if a plain apply may have deployed that. */
 export function findStoredBaseline(workspace: Workspace, store: Store, host: Host): Promise<Baseline | undefined> {
   return unlessUnreadable(host, "find a release to compare with", async () => {
     const [deployment] = await deploymentLog(store, destinationOf(workspace)).latest(1);
     const deployed = deployment && (await readRelease(store, workspace.stack, deployment.release));
     if (deployed) return releaseBaseline(deployed, "deployment");
-    const [latest] = await listReleases(store, workspace.stack, 1);
+    const [latest] = workspace.usesTerraform ? await listReleases(store, workspace.stack, 1) : [];
     return latest && releaseBaseline(latest, "release");
   });
 }

@@ -44,3 +44,10 @@ test("a new architecture would upload the frozen code, unless the function is re
   expect(await rulesFor(FROM_POINTER, "all", planned("update"))).toEqual([expect.stringContaining(`-replace=${F}`)]);
   expect(await rulesFor(FROM_POINTER, "all", planned("delete+create"))).toEqual([]);
 });
+
+test("a placeholder's filename that is removed while its successors are ignored leaves the function no code", async () => {
+  const planned = [change(F, "update", { filename: null, s3_key: null }, { before: { filename: "dummy.zip" } })];
+  expect(await rulesFor(FROM_POINTER, "[s3_bucket, s3_key, source_code_hash]", planned)).toEqual([
+    "ignored-code: add filename to its lifecycle's ignore_changes",
+  ]);
+});

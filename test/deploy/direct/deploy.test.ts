@@ -96,6 +96,31 @@ test("if one update fails, the others go back, and so does the code that no rele
   expect((await app.json(["history", "--log"])).log[0]).toMatchObject({ kind: "attempt", outcome: "failed" });
 });
 
+test("code that an emulator says is at AWS is not fetched, and the error names the function that keeps the new code", async () => {
+  const app = await openApp();
+  const Code = { Location: "https://tasks.invalid/code" };
+  app.cloud.onLambda = (request) => {
+    if (request.endsWith("/default-api"))
+      return [200, { Configuration: { FunctionArn: API, CodeSha256: "old" }, Code }];
+    return request.startsWith("PUT") && request.includes("worker") ? DENIED : undefined;
+  };
+  expect((await app.failure(DEPLOY)).detail).toMatch(
+    /default-api still has the new code: .* offers no copy\nTo end the mix/,
+  );
+});
+
+test("a rollback passes over a package that the config no longer has", async () => {
+  const app = await openApp();
+  await app.json(DEPLOY);
+  const first = hashesIn(app);
+  await app
+    .configure({ packages: { api: app.config.packages.api } })
+    .edit({ api: 2 })
+    .json(DEPLOY);
+  expect([(await app.json(ROLLBACK)).remaining, hashesIn(app)]).toEqual([[], first]);
+  await app.json(["verify"]);
+});
+
 test("an interrupted deploy puts the code back, and lets the next one run", async () => {
   const app = await openApp();
   await app.json(DEPLOY);
@@ -111,6 +136,7 @@ test("a function that does not exist gets an entry in the pointer, and no functi
   const app = await openApp();
   app.cloud.functions.delete(WORKER);
   expect(summaryOf(await app.json(DEPLOY, STOPPED))).toEqual(["function-missing default-worker"]);
+  expect((await app.json(["preview", "--detailed-exitcode"], STOPPED)).packages.api.status).toBe("created");
   const stale = pointerOf(app).worker.source_code_hash;
   await app.edit({ worker: 2 }).json(DEPLOY, STOPPED);
   const { worker, api } = pointerOf(app);

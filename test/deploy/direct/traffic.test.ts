@@ -89,3 +89,16 @@ test("after kill -9, verify says so, and shift goes on with the same version, or
   expect([world.routing, hashesIn(shop)]).toEqual([["2", "1"], second]);
   expect((await shop.json(DEPLOY, STOPPED)).findings[0].message).toContain("whose deployment failed on");
 });
+
+test.each([
+  ["before its shift", /^GET api:2$/],
+  ["during its smoke test", /^POST api:2$/],
+])("a deploy that is killed %s is named by verify, and finished by shift", async (_, moment) => {
+  const world = await openShiftedApp(CANARY);
+  const { child, done } = world.shop.edit({ api: 2 }).start(DEPLOY);
+  world.intercept = (operation) => void (moment.test(operation) && child.kill("SIGKILL"));
+  await done;
+  world.intercept = undefined;
+  expect((await world.shop.json(["verify"], STOPPED)).functions[0].message).toContain("has not finished");
+  expect([(await world.shop.json(["shift"])).status, world.routing]).toEqual(["live", ["2", "1"]]);
+});

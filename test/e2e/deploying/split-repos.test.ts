@@ -115,3 +115,25 @@ longTest("the Terraform that deploy prints creates the functions, and check find
     "deployed-twice aws_lambda_function.shop_worker_staging",
   ]);
 });
+
+longTest(
+  "a function that Terraform gave a placeholder is adopted with the printed lines, and an empty plan",
+  async () => {
+    const { moto, app, infra, terraform } = await openRepositories();
+    const settings = `function_name = "shop-worker-staging"\nrole = "${await createRole(moto)}"\nruntime = "python3.12"\nhandler = "app.handler"\n`;
+    const placeholder = 'filename = "dummy.zip"\nlifecycle { ignore_changes = [filename, source_code_hash] }\n';
+    const heading = 'resource "aws_lambda_function" "shop_worker_staging" {\n';
+    infra.write({ "main.tf": `${heading}${settings}${placeholder}}\n` });
+    await infra.exec("zip", ["-q", "dummy.zip", "main.tf"]);
+    await terraform.init();
+    await terraform.apply();
+    const { stderr } = await app.json([...DEPLOY, "worker"]);
+    const adopted = /^data "aws_s3_object".*^\}\n/ms.exec(stderr)[0].replace(heading, heading + settings);
+    const { findings } = await infra
+      .write({ "main.tf": adopted.replace("[filename, ", "[") })
+      .json(["check"], { code: 2 });
+    expect(findings.map(({ fix }) => fix)).toEqual(["add filename to its lifecycle's ignore_changes"]);
+    infra.write({ "main.tf": adopted });
+    await terraform.expectEmptyPlan();
+  },
+);

@@ -1,5 +1,6 @@
 import { shellWord } from "../../../system/text.ts";
 import { plain } from "../../../terraform/hcl/evaluate/values.ts";
+import { isMarked, type PlannedResource } from "../../../terraform/plan/plan.ts";
 import { FUNCTION, textOf } from "../../../terraform/resource.ts";
 import type { Fault, RuleContext } from "./rule.ts";
 
@@ -15,6 +16,11 @@ export function ignoredCode({ plan, evaluator }: RuleContext): Fault[] {
     .filter(({ mode, type }) => mode === "managed" && type === FUNCTION)
     .flatMap((resource): Fault[] => {
       const { address, action, before, values } = resource;
+      if (losesItsCode(resource)) {
+        const dropped = PLACES.filter((name) => before[name] && !values[name]).join(", ");
+        const message = `the plan removes ${dropped} and ignores the arguments that replace it, so the apply would send Lambda no code`;
+        return [{ level: "error", address, message, fix: `add ${dropped} to its lifecycle's ignore_changes` }];
+      }
       const frozen = PLACES.filter((name) => textOf(resource, name) && evaluator.ignoresChanges(resource, name));
       if (frozen.length === 0) return [];
       const isSet = plain(evaluator.argumentsOf(resource).get("code_sha256") ?? null) !== null;
@@ -36,4 +42,10 @@ export function ignoredCode({ plan, evaluator }: RuleContext): Fault[] {
         },
       ];
     });
+}
+
+function losesItsCode({ action, before, values, unknown }: PlannedResource): boolean {
+  const sources = ["filename", "s3_key", "image_uri"];
+  const hasNone = sources.every((name) => !values[name] && !isMarked(unknown, name));
+  return action === "update" && hasNone && sources.some((name) => before[name]);
 }
