@@ -30,7 +30,7 @@ import {
   remoteInvokeResult,
   type TestResult,
 } from "./results/run.ts";
-import type { ShiftResult } from "./results/shift.ts";
+import { type ShiftResult, shiftResult } from "./results/shift.ts";
 import type { ResultFor } from "./results/stacks.ts";
 import type { StatusResult } from "./results/status.ts";
 import { chosenReleaseResult, type TfvarsResult, tfvarsResult } from "./results/tfvars.ts";
@@ -221,7 +221,6 @@ export class Engine {
     return this.#lifetime.inDeployable(options, async (workspace, host) => {
       requireValid.shift(options);
       const { abortShift, shift } = await import("../deploy/shift/command.ts");
-      const { shiftResult } = await import("./results/shift.ts");
       return shiftResult(await (options.abort ? abortShift : shift)(workspace, options, host), workspace);
     });
   }

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { change, review } from "./plans.ts";
 
 const F = "aws_lambda_function.f";
-const CODE = { function_name: "shop-api", s3_key: "shop/api/1.zip", architectures: ["x86_64"] };
+const CODE = { function_name: "shop-api", s3_key: `shop/api/${"1".repeat(64)}.zip`, architectures: ["x86_64"] };
 const FROM_POINTER = "s3_bucket = local.a\ns3_key = local.b\nsource_code_hash = local.c";
 const POINTER = change("data.aws_s3_object.current", "no-op", {
   key: "shop/_meta/v1/current/prod.json",
-  body: JSON.stringify({ lambda_artifacts: { api: CODE } }),
+  body: JSON.stringify({ lambda_artifacts: { api: { s3_key: `shop/api/${"2".repeat(64)}.zip` } } }),
 });
 const LISTED = { functions: new Map([["api", ["shop-api"]]]), packages: new Map(), wanted: new Map(), buckets: [] };
 
@@ -27,7 +27,9 @@ test.each([
 });
 
 test("a function that takes other code is none of the pointer's business", async () => {
-  expect(await rulesFor(FROM_POINTER, "[]", [POINTER, change(F, "no-op", { s3_key: "other.zip" })])).toEqual([]);
+  expect(
+    await rulesFor(FROM_POINTER, "[]", [POINTER, change(F, "no-op", { s3_key: CODE.s3_key.replace("api", "other") })]),
+  ).toEqual([]);
 });
 
 test.each([

@@ -112,7 +112,6 @@ longTest("the Terraform that deploy prints creates the functions, and check find
   expect(findings.map(({ rule, address }) => `${rule} ${address}`)).toEqual([
     "ignored-code aws_lambda_function.shop_worker_staging",
     "deployed-twice aws_lambda_function.shop_api_staging",
-    "deployed-twice aws_lambda_function.shop_worker_staging",
   ]);
 });
 

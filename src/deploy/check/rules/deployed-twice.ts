@@ -15,8 +15,10 @@ export function deployedTwice({ plan, evaluator, artifacts, expected }: RuleCont
     .filter((one) => one.mode === "data" && /^aws_s3_(bucket_)?object$/.test(one.type))
     .flatMap((one) => (POINTER.test(textOf(one, "key") ?? "") ? (textOf(one, "body") ?? []) : []));
   const takesFromPointer = (resource: PlannedResource): boolean => {
-    const place = textOf(resource, "s3_key") ?? textOf(resource, "image_uri");
-    return place !== undefined && pointers.some((body) => body.includes(JSON.stringify(place)));
+    // Without its digest, since `ignore_changes` may have kept an earlier one.
+    const [, place] =
+      /^(.+)[0-9a-f]{64}(\.zip)?$/.exec(textOf(resource, "s3_key") ?? textOf(resource, "image_uri") ?? "") ?? [];
+    return place !== undefined && pointers.some((body) => body.includes(JSON.stringify(place).slice(0, -1)));
   };
   const uses = findPackageUses(plan.resources, artifacts ?? expected?.tfvars?.artifacts ?? new Map());
   const listed = [...(expected?.functions ?? [])];
@@ -36,6 +38,8 @@ export function deployedTwice({ plan, evaluator, artifacts, expected }: RuleCont
           ? plain(evaluator.argumentsOf(resource).get(name) ?? null) !== null
           : used !== undefined && textOf(resource, name) !== undefined;
       const heeded = CODE_ARGUMENTS.filter((name) => isSet(name) && !evaluator.ignoresChanges(resource, name));
+      // The rule `ignored-code` explains that one.
+      if (heeded.join() === "code_sha256") return [];
       const actsNow = resource.action === "update" && sendsCode(resource);
       const actsLater = heeded.some((name) => (followsPackage ? name !== "s3_bucket" : FOLLOWING.includes(name)));
       if (heeded.length === 0 || !(actsNow || actsLater)) return [];
