@@ -12,7 +12,7 @@ import { blocksOf, callsIn, firstExample, readPage, withoutBlocks } from "../rig
 
 const find = (...patterns) => globSync(patterns, { cwd: checkout, dot: true, ignore: ["**/.lambda-ship"] }).sort();
 const GUIDES = find("docs/guides/*.md");
-const PAGES = find("README.md", "docs/architecture.md", "docs/*/*.md");
+const PAGES = find("README.md", "docs/**/*.md");
 
 /** As GitHub makes them. */
 function anchorsOf(page) {
