@@ -64,6 +64,7 @@ export async function benchDeploy(_workload, rounds) {
     const { deploy, ...others } = await interleave(
       {
         deploy: timed(app, 'node "$0" deploy --yes'),
+        "deploy NAME": timed(app, 'node "$0" deploy fn0 --yes'),
         "deploy, nothing changed": timed(app, 'node "$0" deploy --yes', []),
         "zip, update-function-code and its wait": timed(both, byHand.join(" && ")),
         "build && terraform apply": timed(both, 'node "$0" build && terraform apply -auto-approve -input=false'),
