@@ -65,7 +65,7 @@ export function readFunctionNames(file: ConfigFile, stack: string | null, name: 
       message: `${quote(typed)} is not the name or ARN of a function`,
       fix: isQualified
         ? "leave out the alias or version; an alias goes under traffic"
-        : "write a name such as shop-api-{stack}, or a whole ARN",
+        : 'write a name such as "shop-api-{stack}", or a whole ARN',
     });
   });
   return [...new Set(names)];

@@ -21,7 +21,7 @@ const SYNTAX_FIXES: Readonly<Record<string, string>> = {
   TAG_RESOLVE_FAILED: 'put a pattern that starts with "!" in quotes',
 };
 const GENERAL_FIX =
-  "correct the syntax there; a value with ${...}, a backslash or a leading * or ! is safest in 'single quotes'";
+  "correct the syntax there; a value with {braces}, a backslash or a leading * or ! is safest in 'single quotes'";
 
 /** A third of the library's bundle, and only a config that is not in the cache needs it. */
 function parserLibrary(): typeof YAML {
