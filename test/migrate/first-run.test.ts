@@ -147,6 +147,36 @@ describe("paths and commands", () => {
     expect((await migrate(files)).packages.job.source).toBe("package");
   });
 
+  test.each([
+    ["Makefile", "cp -r src out/job", "out/job"],
+    ["infra/build.sh", "cp -r ../src ./out/job", "infra/out/job"],
+    ["Makefile", "cd infra && cp -r ../src out/job", undefined],
+    ["Makefile", "cp -r src out/other", undefined],
+  ])("path.cwd is where %s makes the code with `%s`", async (script, line, source) => {
+    const files = { [script]: `${line}\n`, "infra/main.tf": zipping("${path.cwd}/out/job") + lambda("job") };
+    expect((await migrate(files)).packages.job?.source).toBe(source);
+  });
+
+  test.each([
+    [{ runtime: "var.unset" }, "--python-version 3.11", { runtime: "python3.11" }],
+    [{ runtime: '""' }, "--python-version=313", { runtime: "python3.13" }],
+    [{}, "--python-version 3.11 --platform manylinux2014_aarch64", { runtime: "python3.12" }],
+    [
+      { architectures: "var.unset" },
+      "--platform manylinux2014_aarch64",
+      { runtime: "python3.12", architecture: "arm64" },
+    ],
+    [{ runtime: "var.unset" }, "", {}],
+  ])("what a function with %j does not show comes from pip's `%s`", async (values, flags, expected) => {
+    const { packages } = await migrate({
+      ...sources("fn"),
+      "fn/requirements.txt": "",
+      "main.tf": variables("unset") + afterScript(`pip install ${flags} -r fn/requirements.txt -t fn`, "fn", values),
+    });
+    const { runtime, architecture, build } = packages.job;
+    expect({ runtime, architecture, use: build.use ?? build }).toEqual({ use: "python", ...expected });
+  });
+
   test("a fallback for a zip that is not built yet is not taken for the code", async () => {
     const choice = block("locals", {
       zip: 'fileexists("dist/job.zip") ? "dist/job.zip" : data.archive_file.job.output_path',

@@ -93,13 +93,61 @@ describe("the text of a file", () => {
   });
 });
 
+describe("an output that only shows the old zip", () => {
+  const output = (name, value) => block(`output "${name}"`, { value });
+  const UPLOADED =
+    archive("api") +
+    block('resource "aws_s3_object" "api"', { bucket: '"code"', key: '"api.zip"', source: ZIP }) +
+    lambda("api", { filename: undefined, s3_bucket: '"code"', s3_key: "aws_s3_object.api.key" });
+  const KEY = output("code_key", "aws_s3_object.api.key");
+
+  test.each([
+    [ZIP, "filename"],
+    ["data.archive_file.api.output_md5", "source_code_hash"],
+    ["aws_s3_object.api.key", "s3_key"],
+    ["aws_s3_object.api.bucket", "s3_bucket"],
+    ["aws_s3_object.api.version_id", "s3_object_version"],
+  ])("%s becomes the artifact's %s", async (value, field) => {
+    const files = { ...API, "main.tf": UPLOADED + output("shown", value), "README.md": "shown" };
+    const { main, remaining, notes } = await migrate(files);
+    expect(remaining).toEqual([]);
+    expect(main).toContain(`value = var.lambda_artifacts["api"].${field}\n`);
+    expect(main).not.toContain("archive_file");
+    expect(notes).toContainEqual(expect.stringContaining(`it now gives the ${field}`));
+  });
+
+  test.each([
+    [output("shown", "module.app.code_key"), true],
+    [block('resource "a" "b"', { c: "module.app.code_key" }), false],
+    [output("shown", "module.app"), false],
+  ])("in a child module, it depends on the caller: %#", async (use, isRedirected) => {
+    const { project, remaining } = await migrate({
+      "app/api/app.py": CODE,
+      "app/main.tf": UPLOADED + KEY,
+      "main.tf": block('module "app"', { source: '"./app"' }) + use,
+    });
+    expect(remaining.length === 0).toBe(isRedirected);
+    expect(project.read("app/main.tf").includes(KEY.trim())).toBe(!isRedirected);
+  });
+
+  test.each([
+    { "deploy.sh": "terraform output -raw code_key" },
+    { "other/main.tf": output("k", "data.terraform_remote_state.app.outputs.code_key") },
+    { "more.tf": block('resource "a" "b"', { c: "aws_s3_object.api.etag" }) },
+  ])("it keeps its value if it is read, or the object stays: %#", async (files) => {
+    const { main, remaining } = await migrate({ ...API, ...files, "main.tf": UPLOADED + KEY });
+    expect(main).toContain(KEY.trim());
+    expect(remaining).toContainEqual(expect.stringContaining("so that block stays"));
+  });
+});
+
 describe("an archive that something else needs", () => {
   const command = (text) =>
     block('resource "null_resource" "x"', {}, block('provisioner "local-exec"', { command: text }));
 
   test.each([
     [
-      block('output "zip"', { value: ZIP }),
+      block('output "zip"', { value: `abspath(${ZIP})` }),
       /^other.tf:2: it uses data.archive_file.api.output_path, so that block stays/,
     ],
     [block('output "md5"', { value: 'filemd5("${path.module}/api.zip")' }), /^other.tf:2: it names the zip/],

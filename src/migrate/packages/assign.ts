@@ -82,7 +82,10 @@ export function assignPackages({ uses, generators, dependences, config, wired }:
       leave(result, group, reading, reading.note.fix ?? fix);
     } else {
       result.notes.push(...reading.notes, ...inheritanceNotes(first, config.config));
-      const entry = toConfigEntry(recipe, agreeOnSettings(consumersOf(group), reading.files, result.notes), config);
+      // A layer that names no platform gets that of its functions, later.
+      const platform = isLayer(first.consumer) ? undefined : recipe.platform;
+      const settings = agreeOnSettings(consumersOf(group), reading.files, result.notes, platform);
+      const entry = toConfigEntry(recipe, settings, config);
       if (
         builderOf(recipe) === "python" &&
         !isLayer(first.consumer) &&

@@ -27,6 +27,13 @@ export interface Recipe {
   /** A shell line, as it runs in the workspace. */
   before?: string | undefined;
   layer?: true | undefined;
+  /** What the replaced command installed for. */
+  platform?: Platform | undefined;
+}
+
+export interface Platform {
+  runtime?: string | undefined;
+  architecture?: string | undefined;
 }
 
 export interface ImageBuild {

@@ -3,6 +3,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { findUp, isFile, isFolder } from "../../system/files/lookup.ts";
 import { hasNodeLockfile } from "./dependencies.ts";
+import type { Platform } from "./recipe.ts";
 import { isLiteral, optionValue, readOptions, type Step } from "./shell.ts";
 
 /** Paths are absolute. */
@@ -11,7 +12,7 @@ export type Effect =
   /** `to` is the copy's own path. */
   | { kind: "copy"; from: string; to: string }
   | { kind: "export"; project: string; file: string }
-  | { kind: "pip"; requirements: string; into: string }
+  | { kind: "pip"; requirements: string; into: string; platform: Platform }
   | { kind: "npm"; into: string; isLocked: boolean }
   | { kind: "go"; main: string; binary: string; tags: string[]; ldflags: string | undefined }
   /** The zip holds `from`, under the path `prefix`. */
@@ -78,7 +79,13 @@ function readPip(args: string[], { folder }: Step): Effect[] | undefined {
   const [requirements, into] = [optionValue(options, /^(-r|--requirement)$/), optionValue(options, /^(-t|--target)$/)];
   const others = options.filter(([name]) => !HARMLESS_PIP_OPTION.test(name));
   if (requirements === undefined || into === undefined || others.length > 2 || operands.length > 0) return undefined;
-  return [{ kind: "pip", requirements: resolve(folder, requirements), into: resolve(folder, into) }];
+  const [, minor] = /^3\.?(\d+)/.exec(optionValue(options, /^--python-version$/) ?? "") ?? [];
+  const machine = optionValue(options, /^--(python-)?platform$/) ?? "";
+  const platform: Platform = {
+    runtime: minor && `python3.${minor}`,
+    architecture: machine.includes("aarch64") ? "arm64" : undefined,
+  };
+  return [{ kind: "pip", requirements: resolve(folder, requirements), into: resolve(folder, into), platform }];
 }
 
 function readExport(args: string[], { folder, words }: Step): Effect[] | undefined {

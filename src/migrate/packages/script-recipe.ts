@@ -6,10 +6,10 @@ import { isFile, isFolder } from "../../system/files/lookup.ts";
 import { isWithin, relativePath } from "../../system/files/paths.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { listSource } from "./contents.ts";
-import { NPM_INSTALL, type Recipe } from "./recipe.ts";
+import { NPM_INSTALL, type Platform, type Recipe } from "./recipe.ts";
 import type { Effect } from "./script-effects.ts";
 
-type Made = Pick<Recipe, "sources" | "build" | "layer">;
+type Made = Pick<Recipe, "sources" | "build" | "layer" | "platform">;
 type Of<Kind> = Extract<Effect, { kind: Kind }>;
 type Copy = { from: string; to: string };
 
@@ -60,20 +60,23 @@ export function recipeForEffects(all: readonly Effect[], target: string, isLayer
   const requirements = exported?.project ?? original ?? install.requirements;
   // Without a source, the zip would hold the dependencies and no handler.
   if (place === "" && sources.length === 0 && !isLayer) return undefined;
-  if (place === "") return forPython(sources.map(tidy), requirements);
+  if (place === "") return forPython(sources.map(tidy), requirements, install.platform);
   const isLayerOnly = isLayer && PYTHON_LAYER.test(place ?? "") && copies.length === 0;
-  const made = isLayerOnly && own.every((path) => path === requirements) ? forPython([], requirements) : undefined;
+  const made =
+    isLayerOnly && own.every((path) => path === requirements)
+      ? forPython([], requirements, install.platform)
+      : undefined;
   return made && { ...made, layer: true };
 }
 
-function forPython(sources: Copy[], requirements: string): Made | undefined {
+function forPython(sources: Copy[], requirements: string, platform: Platform): Made | undefined {
   const all = sources.length > 0 ? sources : [{ from: requirements, to: "" }];
   const main = all.find(({ to }) => to === "")?.from;
   if (main === undefined) return undefined;
   const path = relativePath(isFolder(main) ? main : dirname(main), requirements);
   const isFoundAnyway =
     isFolder(main) && path === basename(path) && /^(requirements\.txt|pyproject\.toml|Pipfile)$/.test(path);
-  return { sources: all, build: isFoundAnyway ? "python" : { use: "python", requirements: path } };
+  return { sources: all, build: isFoundAnyway ? "python" : { use: "python", requirements: path }, platform };
 }
 
 function forGo({ main, binary, tags, ldflags }: Of<"go">, zipped: Zipped, own: readonly string[]): Made | undefined {

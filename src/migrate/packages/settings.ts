@@ -8,6 +8,7 @@ import { chosenValue } from "../read/conditions.ts";
 import type { Instance } from "../read/instance.ts";
 import { isLayer } from "../read/kinds.ts";
 import { ownRegionOf } from "../read/regions.ts";
+import type { Platform } from "./recipe.ts";
 
 /** What a package takes from the functions that run it. */
 export interface Settings {
@@ -44,11 +45,15 @@ export function packageRegionOf(consumer: Instance): string | undefined {
   return region instanceof Unknown ? undefined : region;
 }
 
-/** The settings that all of a package's functions agree on. `files` is undefined when they are not known yet. */
+/**
+ * The settings that all of a package's functions agree on. `files` is undefined when they are not known yet.
+ * `installedFor` counts where the functions do not show a setting.
+ */
 export function agreeOnSettings(
   consumers: readonly Instance[],
   files: readonly string[] | undefined,
   notes: Note[],
+  installedFor: Platform = {},
 ): Settings {
   const note = ({ block }: Instance, setting: Argued, reason: string): void => {
     const at = ARGUMENTS[setting].find((name) => block.attributes.has(name));
@@ -56,11 +61,13 @@ export function agreeOnSettings(
   };
   const agree = (setting: Argued): string | undefined => {
     const values = new Set<string>();
+    const fallback = setting === "handler" ? undefined : installedFor[setting];
     for (const consumer of consumers) {
       const own = read(consumer, setting);
-      if (own instanceof Unknown) return void note(consumer, setting, own.reason);
+      if (own instanceof Unknown) return fallback ?? void note(consumer, setting, own.reason);
       for (const value of own) values.add(value);
     }
+    if (values.size === 0 || (fallback && values.has(fallback))) return fallback;
     if (values.size > 1 && setting !== "handler") {
       note(consumers[0] as Instance, setting, `one source serves ${listSome([...values])}`);
     }

@@ -6,7 +6,7 @@ import { dirname, resolve } from "node:path";
 import { ancestors, isWithin } from "../../system/files/paths.ts";
 import { findRepositoryRoot } from "../../system/git/git.ts";
 import { membersOf, plain, Unknown, type Value } from "../../terraform/hcl/evaluate/values.ts";
-import { findGenerators } from "./generators.ts";
+import { findGenerators, wordsOf } from "./generators.ts";
 import type { ModuleInstance } from "./instance.ts";
 import type { Module } from "./modules.ts";
 import { scriptsIn } from "./pipelines.ts";
@@ -28,8 +28,15 @@ export function findStartFolder(
     pathsIn(open(folder)).reduce((sum, path) => sum + (isThere(path) ? 2 : Number(isThere(dirname(path)))), 0),
   );
   const likeliest = folders.filter((_, index) => scores[index] === Math.max(...scores));
-  const scripted = likeliest.filter((folder) => startsFrom(folder, module.dir));
-  const [best, rival] = scripted.length > 0 ? scripted : likeliest;
+  const ownPaths = (folder: string): string[] => {
+    const ofOthers = folders.filter((other) => other !== folder).flatMap((other) => pathsIn(open(other)));
+    return pathsIn(open(folder)).filter((path) => !ofOthers.includes(path));
+  };
+  const clues = [
+    (folder: string): boolean => startsFrom(folder, module.dir),
+    (folder: string): boolean => makesOneOf(folder, ownPaths(folder)),
+  ];
+  const [best, rival] = clues.reduce((left, clue) => (left.some(clue) ? left.filter(clue) : left), likeliest);
   if (rival === undefined) return best as string;
   const reason = "path.cwd is the folder that Terraform is started in, and the files do not show which that is";
   return new Unknown(reason, "<path.cwd>");
@@ -40,6 +47,14 @@ function startsFrom(folder: string, rootModule: string): boolean {
   return scriptsIn(folder)
     .flatMap(({ text }) => [...text.matchAll(/-chdir=["']?([\w./-]+)/g)])
     .some(([, dir = ""]) => resolve(folder, dir) === rootModule);
+}
+
+/** Whether a Makefile or script that stays in `folder` names one of `paths`, as a build names its output. */
+function makesOneOf(folder: string, paths: readonly string[]): boolean {
+  return scriptsIn(folder)
+    .filter(({ text }) => !/\b(cd|pushd)\s|\s-C\s|-chdir/.test(text))
+    .flatMap(({ text }) => wordsOf(text))
+    .some((word) => /\w[./]\w/.test(word) && paths.includes(resolve(folder, word)));
 }
 
 function readsCwd({ files, blocks }: Module): boolean {

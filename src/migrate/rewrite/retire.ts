@@ -8,10 +8,11 @@ import type { NamedUse } from "./consumers.ts";
 import { contains, type Edits, type Place } from "./edits.ts";
 import type { Locks } from "./locks.ts";
 import { type Mention, pathMentions, referencesOf } from "./mentions.ts";
+import { findRedirects } from "./redirects.ts";
 import { keepRepository } from "./repository.ts";
 import { keepObject } from "./shared.ts";
 import { type Removal, removeUnused } from "./unused.ts";
-import type { Want, Wiring } from "./wiring.ts";
+import type { Wiring } from "./wiring.ts";
 
 /** Put above a block that had to stay. It then feeds no function, so a later run could not recognise it otherwise. */
 const MARK = "# lambda-ship: replaced by a package. init --write removes this block once nothing uses it.";
@@ -45,8 +46,9 @@ export function retire(retirement: Retirement): { remaining: Note[]; notes: Note
 
   const repositories = new Map([...retired].filter(isDockerBuildModule).map((call) => [call, keepRepository(call)]));
   const repeated = [...retirement.repeated, ...[...repositories.values()].flatMap((one) => one?.repeated ?? [])];
+  const redirects = findRedirects(mentions, moved);
   const canRedirect = (mention: Mention): boolean =>
-    hashWants(mention, moved) !== undefined && !repeated.some((place) => contains(place, mention));
+    redirects.has(mention) && !repeated.some((place) => contains(place, mention));
   const canDrop = (mention: Mention): boolean =>
     mention.isOrdering ? !waitsForOtherWork(mention, moved, retired) : canRedirect(mention);
   const { kept, isGone } = removeUnused({ modules, mentions, retired, replaced, repeated, canDrop, locks }, edits);
@@ -54,17 +56,17 @@ export function retire(retirement: Retirement): { remaining: Note[]; notes: Note
     if (repository && isGone(call))
       edits.in(call.file).replace(call.node.startIndex, call.node.startIndex, `${repository.text}\n\n`);
   }
-  for (const mention of mentions) {
-    const block = mention.module.declared.get(mention.target) as Block;
-    const wants =
-      retired.has(block) &&
-      !isGone(mention) &&
-      !locks.of(mention.from) &&
-      canRedirect(mention) &&
-      hashWants(mention, moved);
-    if (!wants || !mention.reference) continue;
-    const hash = `${wiring.artifactFor(mention.from, wants, block.name)}.source_code_hash`;
-    edits.in(mention.file).replace(mention.node.startIndex, mention.reference.end, hash);
+  const notes: Note[] = [];
+  for (const [mention, { wants, field, isExact }] of redirects) {
+    const { from, file, node, reference, module, target } = mention;
+    const block = module.declared.get(target) as Block;
+    if (!reference || !retired.has(block) || isGone(mention) || locks.of(from) || !canRedirect(mention)) continue;
+    // A block that stays still has the value that its output promises.
+    if (!isExact && !isGone(block)) continue;
+    edits.in(file).replace(node.startIndex, reference.end, `${wiring.artifactFor(from, wants, block.name)}.${field}`);
+    if (isExact) continue;
+    const reason = `it now gives the ${field} of the package's artifact, since ${target} is removed`;
+    notes.push(noteAt(from, node, reason, "if something outside this repository reads it, check that this suits it"));
   }
 
   for (const { file, node } of [...retired].filter((block) => isHeldBack(block) && isGone(block))) {
@@ -80,7 +82,6 @@ export function retire(retirement: Retirement): { remaining: Note[]; notes: Note
       );
     }
   }
-  const notes: Note[] = [];
   for (const block of [...retired].filter((one) => isUpload(one) && isGone(one))) {
     const byHand = keepObject(block, instances, edits);
     if (byHand) remaining.push(byHand);
@@ -130,17 +131,6 @@ function chooseRetired({ instances, moved, busy, locks }: Retirement): { retired
     else remaining.push(noteAt(block, undefined, `it stays, because ${reason}`, "remove what is no longer used"));
   }
   return { retired, remaining };
-}
-
-/** For a reference to an archive's hash: the one package that it stands for in each instance of its module. */
-function hashWants({ reference, module, target }: Mention, moved: readonly NamedUse[]): Want[] | undefined {
-  if (reference?.names.at(-1) !== "output_base64sha256" || reference.hasSplat) return undefined;
-  const uses = moved.filter(({ producer }) => producer.block === module.declared.get(target));
-  const wants = uses.map(({ producer, name }) => ({ scope: producer.scope, key: undefined, name, producer }));
-  const isClear = wants.every((a) => wants.every((b) => a.scope !== b.scope || a.name === b.name));
-  // Behind a count, the reference may stand in a try() that expects it to fail.
-  const isSingle = uses.every(({ producer }) => !producer.isOff && producer.key === undefined);
-  return wants.length > 0 && isClear && isSingle ? wants : undefined;
 }
 
 /** A root module's variables stay, since a tfvars file or a pipeline may set them. */
