@@ -497,6 +497,55 @@ test("so does a committed zip beside a script that deploys the real code, until 
   expect(await filesOf(project)).toHaveProperty(["app.py"]);
 });
 
+describe("a script that deploys the same source", () => {
+  const UPDATE = "aws lambda update-function-code --function-name job --zip-file fileb://job.zip\n";
+  const beside = (files) => migrate({ ...sources("fn"), ...files, "main.tf": zipping("fn") + lambda("job") });
+
+  test.each([
+    ["deploy.sh", "cp -r fn/. shared out\n"],
+    ["ops/Makefile", "deploy:\n\t@sed 's/a/b/' ../fn/app.py > out/app.py\n"],
+    ["fn/push.sh", "pip3 install six -t .\n"],
+    [".github/workflows/deploy.yml", "- run: cp -r shared fn\n"],
+  ])("is not overwritten if %s packs more", async (path, steps) => {
+    const { packages, remaining, main } = await beside({ [path]: steps + UPDATE });
+    expect([packages, remaining]).toEqual([{}, [expect.stringContaining("without the files that it adds or edits")]]);
+    expect(main).toContain("archive_file");
+  });
+
+  test.each([
+    `cd fn && zip -r ../job.zip .\n${UPDATE}cp job.zip backup\n`,
+    `pip install pytest\naws s3 cp fn s3://backup\n${UPDATE}`,
+    `cp -r other out\n${UPDATE}`,
+  ])("gets a note if it does not: %#", async (script) => {
+    const { remaining, notes } = await beside({ "deploy.sh": script });
+    expect([remaining, notes]).toEqual([[], [expect.stringMatching(/^deploy.sh:1: it updates functions' code/)]]);
+  });
+});
+
+test.each(["fn/app.py", "fn"])("%s is no zip, and the printed package builds", async (path) => {
+  const { project, remaining, fixes } = await migrate({ ...sources("fn"), "main.tf": fromZip(`"${path}"`) });
+  expect(remaining).toEqual([expect.stringContaining("is not a zip")]);
+  project.write({ "lambda-ship.yaml": `packages:\n  ${fixes[0].replace(/.*run init again: /, "")}\n` });
+  expect((await runInit(project, { write: true })).remaining).toEqual([]);
+  expect(await filesOf(project)).toHaveProperty(["app.py"]);
+});
+
+test("a null_data_source that only passes the zip's path on goes with the archive", async () => {
+  const relay = block('data "null_data_source" "zip"', { inputs: '{ path = "job.zip" }' });
+  const job = lambda("job", { filename: "data.null_data_source.zip.outputs.path" });
+  const { main, remaining } = await migrate({ ...sources("fn"), "main.tf": zipping("fn") + relay + job });
+  expect(remaining).toEqual([]);
+  expect(main).toMatch(/^resource "aws_lambda_function"/);
+});
+
+test("a command that only reads a list in the source does not build that source", async () => {
+  const install = provisioner("layer", "pip install --requirement fn/requirements.txt --target layer/python --pre");
+  const files = { ...sources("fn"), "fn/requirements.txt": "", "main.tf": install + zipping("fn") + lambda("job") };
+  const { packages, main } = await migrate(files);
+  expect(packages.job).toEqual({ source: "fn", runtime: "python3.12", handler: "app.handler" });
+  expect(main).toContain(install);
+});
+
 test("the next step is not a build that would stop for want of a runtime", async () => {
   const main =
     variables("runtime") + afterScript("pip install -r fn/requirements.txt -t fn", "fn", { runtime: "var.runtime" });

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { literalPattern } from "../../archive/patterns.ts";
+import { isFile } from "../../system/files/lookup.ts";
 import { displayPath } from "../../system/files/paths.ts";
 import { listUnignored } from "../../system/git/status.ts";
 import { listSome, quote } from "../../system/text.ts";
@@ -41,6 +42,10 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
     if (producer.isOff || consumer.isOff) return new Obstacle(producer, at, `it is turned off, and ${reason}`, recipe);
     return notYet(absent);
   }
+  if (recipe.archive && !mayBeZip(recipe.archive)) {
+    const reason = `${quote(displayPath(recipe.archive))} is not a zip, so Lambda would refuse it`;
+    return new Obstacle(producer, at, reason, { sources: [{ from: recipe.archive, to: "" }] });
+  }
   if (recipe.archive) return { ...draft, files: undefined };
 
   for (const path of committedEnvFiles(recipe)) {
@@ -80,6 +85,11 @@ export function checkOnDisk({ producer, consumer }: Use, draft: Draft, workspace
   const advice = recipe.build || block.type === "module" ? undefined : adviseOnDependencies(paths[0], files);
   if (advice) note(advice.reason, advice.fix);
   return { ...draft, files };
+}
+
+/** A file that is named like a zip may be made again before `build`, which checks it then. */
+function mayBeZip(path: string): boolean {
+  return /\.(zip|jar)$/i.test(path) || (isFile(path) && readFileSync(path).toString("latin1", 0, 2) === "PK");
 }
 
 function committedEnvFiles({ sources, exclude }: Recipe): string[] {

@@ -1,6 +1,6 @@
 // `build` runs before Terraform, so what a provisioner puts into a zip must become the package's own work.
 
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { isWithin } from "../../system/files/paths.ts";
 import { Unknown } from "../../terraform/hcl/evaluate/values.ts";
 import { noteAt } from "../notes.ts";
@@ -99,8 +99,8 @@ function makersOfSource(producer: Instance, recipe: Recipe, generators: readonly
   const makers: Instance[] = [];
   let unclear: Generator | undefined;
   for (const generator of sources.length > 0 ? generators : []) {
-    const { instance, script, paths } = generator;
-    const namesSource = paths.some((path) => sources.some((source) => isWithin(source, path)));
+    const { instance, script } = generator;
+    const namesSource = mayWrite(generator).some((path) => sources.some((source) => isWithin(source, path)));
     const isAwaited = awaited.includes(instance) || inherited.includes(instance);
     // Another archive's zip may lie in the source by accident.
     if (!script) unclear ??= namesSource && (isAwaited || !isArchive(instance.block)) ? generator : undefined;
@@ -109,6 +109,13 @@ function makersOfSource(producer: Instance, recipe: Recipe, generators: readonly
     else if (isAwaited || (namesSource && (!holdsRoot || BUILDS.test(script.text)))) unclear ??= generator;
   }
   return { makers, unclear };
+}
+
+/** A layer is often installed from a list in a function's folder, which leaves that folder as it is. */
+function mayWrite({ script, paths }: Generator): string[] {
+  if (!script || /\b(export|freeze|compile|cd|cp)\b|>/.test(script.text)) return paths;
+  const lists = [...script.text.matchAll(/\s(?:-r|--requirement)[ =]["']?([^\s"']+\.txt)/g)];
+  return paths.filter((path) => !lists.some(([, list = ""]) => resolve(script.folder, list) === path));
 }
 
 function makersOfZip({ consumer, producer }: Use, zip: string, generators: readonly Generator[]): Makers {

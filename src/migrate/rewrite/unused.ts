@@ -94,11 +94,12 @@ function candidatesIn(module: Module, { mentions, retired, locks }: RemovalInput
     if (isFree && (block || isInvolved)) candidates.push({ module, target, places, mentions: own, block });
   };
 
-  // Such as an archive that is made only for its hash, to trigger a provisioner.
+  // Such as an archive that is made only for its hash, to trigger a provisioner, or what only passes a zip's path on.
   const onlyServes = ({ type, kind, address }: Block): boolean =>
     type === "data" &&
     /^(archive_file|null_data_source)$/.test(kind) &&
-    here.some(({ target, from }) => target === address && retired.has(from) && !isUpload(from));
+    (here.some(({ target, from }) => target === address && retired.has(from) && !isUpload(from)) ||
+      (kind === "null_data_source" && ofRetired.some(({ from }) => from.address === address)));
 
   for (const [name, { attribute, block }] of module.locals) {
     add(`local.${name}`, block, [{ file: block.file, node: attribute.node }]);
