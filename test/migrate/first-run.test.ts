@@ -512,6 +512,16 @@ describe("a script that deploys the same source", () => {
     expect(main).toContain("archive_file");
   });
 
+  test("nor where the package would install its dependencies", async () => {
+    const { packages, remaining } = await migrate({
+      "fn/index.js": `require("ulid");\n${JS}`,
+      "fn/package.json": '{ "dependencies": { "ulid": "2" } }',
+      "deploy.sh": `cp -r fn/. shared out\n${UPDATE}`,
+      "main.tf": zipping("fn") + lambda("job", NODE),
+    });
+    expect([packages, remaining]).toEqual([{}, [expect.stringContaining("without the files that it adds or edits")]]);
+  });
+
   test.each([
     `cd fn && zip -r ../job.zip .\n${UPDATE}cp job.zip backup\n`,
     `pip install pytest\naws s3 cp fn s3://backup\n${UPDATE}`,
@@ -539,7 +549,10 @@ test("a null_data_source that only passes the zip's path on goes with the archiv
 });
 
 test("a command that only reads a list in the source does not build that source", async () => {
-  const install = provisioner("layer", "pip install --requirement fn/requirements.txt --target layer/python --pre");
+  const install = provisioner(
+    "layer",
+    "pip install --requirement fn/requirements.txt --target layer/python --implementation cp",
+  );
   const files = { ...sources("fn"), "fn/requirements.txt": "", "main.tf": install + zipping("fn") + lambda("job") };
   const { packages, main } = await migrate(files);
   expect(packages.job).toEqual({ source: "fn", runtime: "python3.12", handler: "app.handler" });

@@ -9,6 +9,7 @@ import { listUnignored } from "../../system/git/status.ts";
 import { isLayer } from "../read/kinds.ts";
 import { type Pipeline, pipelinesIn } from "../read/pipelines.ts";
 import type { Use } from "../trace/use.ts";
+import { isInstaller } from "./dependencies.ts";
 import { projectFiles } from "./makers.ts";
 import type { Reading } from "./on-disk.ts";
 import { Obstacle, type Recipe } from "./recipe.ts";
@@ -30,11 +31,13 @@ export function besidePipeline(reading: Reading, { producer, consumer }: Use, wo
     const reason = `${displayPath(path)} updates functions' code itself, and the next apply would put ${what} over that`;
     return new Obstacle(producer, undefined, reason, {}, { replaces: reading.replaces });
   };
-  const { archive, sources } = recipe;
+  const { archive, sources, build } = recipe;
   if (archive && existsSync(archive) && listUnignored(archive)?.get(archive) === "tracked")
     return stop(first, "this committed zip");
   if (!archive && sources.every((source) => "content" in source)) return stop(first, "the code that is written here");
-  const rival = reading.files && deployers.find((deployer) => packsItsOwnWay(deployer, recipe));
+  // What another build makes, or a fresh clone lacks, may be just what the deployer packs.
+  const isAsCommitted = reading.files !== undefined || (build !== undefined && isInstaller(build));
+  const rival = isAsCommitted && deployers.find((deployer) => packsItsOwnWay(deployer, recipe));
   if (rival) return stop(rival, "a zip without the files that it adds or edits");
   const note = {
     path: first.path,

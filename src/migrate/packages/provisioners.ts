@@ -113,7 +113,7 @@ function makersOfSource(producer: Instance, recipe: Recipe, generators: readonly
 
 /** A layer is often installed from a list in a function's folder, which leaves that folder as it is. */
 function mayWrite({ script, paths }: Generator): string[] {
-  if (!script || /\b(export|freeze|compile|cd|cp)\b|>/.test(script.text)) return paths;
+  if (!script || /\b(export|freeze|compile|cd)\b|(?<!--implementation[ =])\bcp\b|>/.test(script.text)) return paths;
   const lists = [...script.text.matchAll(/\s(?:-r|--requirement)[ =]["']?([^\s"']+\.txt)/g)];
   return paths.filter((path) => !lists.some(([, list = ""]) => resolve(script.folder, list) === path));
 }
