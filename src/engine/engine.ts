@@ -88,6 +88,8 @@ export class Engine {
   ): Promise<ResultFor<Stack, PreviewResult>> {
     const one = async (workspace: Workspace, host: Host, share?: StackShare): Promise<PreviewResult> => {
       requireValid.preview(options);
+      // A planning file is of use without a baseline. A comparison would call every package new.
+      if (options.varFile === undefined && options.against === undefined) await requireDeployable(workspace, host);
       const { preview } = await import("../build/preview.ts");
       const varFile =
         options.varFile && fromWorkingFolder(options.varFile.replaceAll("{stack}", workspace.stack ?? "default"));

@@ -6,12 +6,17 @@ import { isTerragruntUnit } from "../system/files/terragrunt-unit.ts";
 import type { Host } from "../system/progress.ts";
 import { listSome } from "../system/text.ts";
 import { terraformFilesIn } from "../terraform/files.ts";
+import { leastRisky } from "../workspace/least-risky.ts";
+import { unlessUnset } from "../workspace/variables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Where the config's top level only holds what its stacks share, leaving out `--stack` is a slip. */
 export async function requireDeployable(workspace: Workspace, host: Host): Promise<void> {
   const { stack, stackNames, config, root } = workspace;
   if (stack !== null || stackNames.length === 0) return;
+  // A function's name with {stack} asks for one.
+  for (const { name } of workspace.usesTerraform ? [] : workspace.packages)
+    unlessUnset(() => workspace.functionsOf(name));
   const hasRootModule =
     config.terraform?.dir !== undefined ||
     // A stack without a folder of its own has the top level's.
@@ -23,8 +28,8 @@ export async function requireDeployable(workspace: Workspace, host: Host): Promi
   throw new ShipError({
     code: "stack-needed",
     message: `choose a stack: ${listSome(stackNames, 20)}`,
-    detail: "The config's top level has no root module, output or release of its own.",
-    fix: `add --stack ${stackNames[0]}, or set LAMBDA_SHIP_STACK`,
+    detail: "Each root module of this project belongs to a stack.",
+    fix: `add --stack ${leastRisky(stackNames)}, or set LAMBDA_SHIP_STACK`,
   });
 }
 

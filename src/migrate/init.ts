@@ -5,6 +5,7 @@ import { displayPath, isWithin } from "../system/files/paths.ts";
 import { type Host, warn } from "../system/progress.ts";
 import { compareText, quote } from "../system/text.ts";
 import { CONFIG_NAMES, type ConfigFile } from "../workspace/config-file.ts";
+import { leastRisky } from "../workspace/least-risky.ts";
 import { chooseStack } from "../workspace/load.ts";
 import { readPackages } from "../workspace/packages.ts";
 import { requireStack, StackSettings } from "../workspace/stack-settings.ts";
@@ -127,12 +128,12 @@ async function openWorkspace({ config, terraform = [] }: InitOptions): Promise<{
   return { draft: new ConfigDraft(join(layout.top, CONFIG_NAMES[0])), layout };
 }
 
-/** The first that has a package, and a development one before any other. */
+/** Of those that have a package, the one where a mistake costs least. */
 function firstStack(roots: readonly RootModule[], { packagesOfStacks }: Migration): string | null {
   const stacks = roots.flatMap(({ stack }) => stack ?? []);
   const useful = stacks.filter((stack) => packagesOfStacks.get(stack)?.length !== 0);
   const fallback = roots.some(({ stack }) => stack === null) ? null : (stacks[0] ?? null);
-  return useful.find((stack) => /(^|[_-])dev/.test(stack)) ?? useful[0] ?? fallback;
+  return leastRisky(useful) ?? fallback;
 }
 
 export async function addPackages(
@@ -164,7 +165,10 @@ function terraformChanges({ edited, undeclared, unguarded }: Migration): FileCha
     after: after.trim() === "" ? undefined : after,
     needsWrite: true,
   }));
-  const declarations = undeclared.map(({ dir, isRoot }) => variableFile(dir, isRoot, edits));
+  // The variable has no default, so declaring it before the edits are made would stop every plan.
+  const declarations = undeclared
+    .map(({ dir, isRoot }) => variableFile(dir, isRoot, edits))
+    .map((change) => ({ ...change, needsWrite: change.needsWrite || edits.length > 0 }));
   const guards = unguarded.map((dir) => guardFile(dir, [...edits, ...declarations]));
   return [...new Map([...edits, ...declarations, ...guards].map((change) => [change.path, change])).values()].sort(
     (a, b) => compareText(a.path, b.path),

@@ -63,13 +63,17 @@ export async function readAuditLog(workspace: Workspace, limit: number, host: Ho
   return { terraformWorkspace: destination.terraformWorkspace, log: placed.slice(0, limit).map(({ entry }) => entry) };
 }
 
-function toEntry(event: TimelineEvent, { releases }: Evidence): LogEntry {
+function toEntry(event: TimelineEvent, { releases, timeline }: Evidence): LogEntry {
   const release = event.kind === "rollback" ? event.to : event.release;
   const commit = releases.get(release)?.commit ?? null;
   const entry = { kind: event.kind, time: event.time, ...EMPTY, release, commit, ...actorOf(event) };
   if (event.kind === "deployment") return { ...entry, commit: event.commit ?? commit };
   if (event.kind === "attempt") return { ...entry, outcome: endingOf(event) ?? "unfinished" };
-  return { ...entry, from: event.from, packages: event.withdrawn };
+  // The record of going forward again names the release that is cleared, and not the one that ran.
+  const ran = timeline.events.slice(timeline.events.indexOf(event) + 1).find(({ kind }) => kind !== "attempt");
+  const from =
+    event.from !== event.to || ran === undefined ? event.from : ran.kind === "rollback" ? ran.to : ran.release;
+  return { ...entry, from, packages: event.withdrawn };
 }
 
 function actorOf({ by = null, run = null, identity = null, overrides = [] }: Actor): Pick<LogEntry, keyof Actor> {

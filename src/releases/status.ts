@@ -5,6 +5,7 @@ import { throwIfAborted } from "../system/abort.ts";
 import { mapConcurrently } from "../system/concurrency.ts";
 import { ShipError } from "../system/errors.ts";
 import { type Host, report, step, warn } from "../system/progress.ts";
+import { sourceOf } from "../workspace/stack-source.ts";
 import { hasTraffic } from "../workspace/traffic.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { packagesInService } from "./choose/in-service.ts";
@@ -26,7 +27,7 @@ export interface StackStatus {
   running: WhatRuns;
   /** The aliases that a shift has moved which is under way, or was killed. */
   halfShifted: HalfShifted[];
-  /** The nearest stack before it in which something runs. */
+  /** The stack that it takes releases `from`, or else the nearest before it in which something runs. */
   comparedWith: string | null;
   /** The packages of both whose code differs. */
   differs: string[];
@@ -66,7 +67,8 @@ export async function status(stacks: readonly Workspace[], access: LambdaAccess,
       continue;
     }
     const runs = seen.status.running.status !== "nothing";
-    const other = runs ? earlier : undefined;
+    const source = all.find((one): one is Seen => !(one instanceof ShipError) && takesFrom(seen, one));
+    const other = runs ? (source ?? (earlier && !takesFrom(earlier, seen) ? earlier : undefined)) : undefined;
     const comparedWith = other ? stackFolder(other.workspace.stack) : null;
     statuses[name] = { ...seen.status, comparedWith, differs: other ? differences(other, seen) : [] };
     if (runs) earlier = seen;
@@ -104,6 +106,10 @@ async function lookAt(workspace: Workspace, access: LambdaAccess, host: Host): P
 function arrivalOf(id: string, { deployments }: Timeline): DeploymentEvent | undefined {
   const other = deployments.findIndex(({ release }) => release !== id);
   return deployments.slice(0, other === -1 ? undefined : other).at(-1);
+}
+
+function takesFrom({ workspace }: Seen, source: Seen): boolean {
+  return source.status.running.status !== "nothing" && sourceOf(workspace)?.stack === source.workspace.stack;
 }
 
 function differences(a: Seen, b: Seen): string[] {

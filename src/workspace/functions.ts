@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { ShipError } from "../system/errors.ts";
 import { listSome, quote } from "../system/text.ts";
 import type { ConfigFile } from "./config-file.ts";
+import { leastRisky } from "./least-risky.ts";
 import { expandVariables } from "./variables.ts";
 import type { Package, Workspace } from "./workspace.ts";
 
@@ -78,7 +79,7 @@ function stackNeeded({ config }: ConfigFile, typed: string): ShipError {
     message: `the function ${quote(typed)} needs a stack${stacks.length > 0 ? `: ${listSome(stacks, 20)}` : ""}`,
     fix:
       stacks.length > 0
-        ? `add --stack ${stacks[0]}, or set LAMBDA_SHIP_STACK`
+        ? `add --stack ${leastRisky(stacks)}, or set LAMBDA_SHIP_STACK`
         : "add stacks to the config, or write the name out",
   });
 }

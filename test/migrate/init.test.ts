@@ -49,7 +49,7 @@ describe("init, then init --write", () => {
     expect(project.read("main.tf")).toBe(MAIN);
 
     const copy = project.checkout();
-    await copy.exec("git", ["apply"], { input: files.find(({ written }) => !written).diff });
+    await copy.exec("git", ["apply"], { input: files.flatMap(({ written, diff }) => (written ? [] : diff)).join("") });
     await runInit(project, { write: true });
     expect(project.read("main.tf")).toBe(copy.read("main.tf"));
   });

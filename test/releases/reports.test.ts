@@ -108,7 +108,7 @@ describe("a config whose top level only holds what its stacks share", () => {
     ["a store that the stacks complete", { store: { prefix: "shop" } }],
   ])("and %s, asks for a stack", async (_name, config) => {
     const project = new Project(files).configure({ packages, stacks, ...config });
-    for (const command of ["build", "history", "pull", "rollback", "verify", "up --yes", "allow api"]) {
+    for (const command of ["build", "preview", "history", "pull", "rollback", "verify", "up --yes", "allow api"]) {
       const error = await project.failure(command.split(" "));
       expect(error).toMatchObject({ code: "stack-needed", message: "choose a stack: dev, prod" });
     }

@@ -13,7 +13,7 @@ type Result = UpResult & Partial<RollbackApplyResult>;
 const OVERRIDES: Readonly<Record<string, string>> = { "old-code": "--allow-old-code", "load-failed": "--no-test" };
 
 export function formatDeployment(result: Result): string {
-  const { status, stages, repaired, moved, verification, left = {} } = result;
+  const { status, stages, repaired, verification, left = {} } = result;
   const { packages, blocking, command, usesTerraform } = result.details;
   const changes = new Set(stages.flatMap((stage) => Object.keys(stage.changes))).size;
   const applied = `${plural(changes, "change")}${stages.length > 1 ? ` in ${stages.length} stages` : ""}`;
@@ -30,7 +30,7 @@ export function formatDeployment(result: Result): string {
     ].join("\n");
   }
   const unapplied = Object.keys(left);
-  const aliases = moved.map(({ arn, version }) => `${aliasOf(arn)} to version ${version}`);
+  const aliases = result.details.aliases.map(({ arn, version }) => `${aliasOf(arn)} to version ${version}`);
   const names = printable(listSome(repaired));
   return [
     formatPackages(packages),

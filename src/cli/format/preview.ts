@@ -23,7 +23,7 @@ export function formatPreview(preview: PreviewResult): string {
     );
     return members.length > 1 ? `\n  In ${names}:${listed(lines)}` : [];
   });
-  const next = hasChanges(preview) ? ` Next: ${printable(preview.details.next)}` : "";
+  const next = hasChanges(preview) && preview.oldCode.length === 0 ? ` Next: ${printable(preview.details.next)}` : "";
   const oldCode = preview.oldCode.map(
     ({ message, fix }) => `${paint.yellow("Rolled back:")} ${printable(`${message}; ${fix}`)}.`,
   );

@@ -48,6 +48,8 @@ export interface UpResult extends TfvarsDocument {
     command: "up" | "deploy" | "rollback";
     usesTerraform: boolean;
     afterRevert: AfterRevert;
+    /** `moved`, with the version that each alias has now: Terraform may have published the same code again. */
+    aliases: { arn: string; version: string }[];
   };
 }
 
@@ -80,10 +82,15 @@ export function upResult(
     shift: outcome.shift ?? null,
     verification: verification ? verifyResult(verification) : null,
   };
+  const routes = verification?.inspected.flatMap((one) => one.routes.map(({ route }) => route)) ?? [];
   return withDetails(document, {
     packages: built.packages.map(packageDetails),
     blocking: findings.filter((finding) => isBlocking(finding, rules)),
     command,
+    aliases: moved.map(({ arn, version }) => ({
+      arn,
+      version: routes.find((route) => route.arn === arn)?.alias?.version ?? version,
+    })),
     usesTerraform: workspace.usesTerraform && command !== "deploy",
     afterRevert: afterRevert(
       outcome.shift ?? { withdrawn: [] },

@@ -29,7 +29,11 @@ export function needsChoice(
 ): ChoiceError {
   const offered = [...new Set(releases)].filter(({ dev }) => !dev);
   const detail = [problem.detail, listCandidates(offered, timeline)].filter(Boolean).join("\n");
-  const fix = [askForId(retry), problem.otherFix].filter(Boolean).join("; or ");
+  const hasNone = offered.length === 0 && problem.code === "no-earlier-deployment";
+  const choice = hasNone
+    ? "this stack has had no other release: fix or revert the code, and deploy that"
+    : askForId(retry);
+  const fix = [choice, problem.otherFix].filter(Boolean).join("; or ");
   const candidates = offered.map((one) => ({ id: one.id, description: listCandidates([one], timeline) }));
   return new ChoiceError({ ...problem, detail, fix }, candidates);
 }

@@ -225,7 +225,7 @@ test("gc keeps what the pointer names, although it has never run", async () => {
 });
 
 test("production takes what was promoted, and only from clean commits", async () => {
-  const app = await openApp({ stacks: { staging: {}, prod: { from: "staging" } } }, { stacks: ["staging", "prod"] });
+  const app = await openApp({ stacks: { prod: { from: "staging" }, staging: {} } }, { stacks: ["staging", "prod"] });
   const inStack = (stack, ...args) => [...DEPLOY, "--stack", stack, ...args];
   const promote = ["promote", "--from", "staging", "--to", "prod"];
   await app.commit();
@@ -244,7 +244,10 @@ test("production takes what was promoted, and only from clean commits", async ()
   await app.json(inStack("staging"));
   const promoted = (await app.json(promote)).release;
   expect((await app.json(inStack("prod"))).stderr).toContain(`deploy --release ${promoted} --stack prod`);
-  expect((await app.json(["status"])).stacks.prod).toMatchObject({ release, differs: ["api"] });
+  expect((await app.json(["status"])).stacks).toMatchObject({
+    prod: { release, differs: ["api"] },
+    staging: { comparedWith: null },
+  });
 });
 
 test("a pipeline of an older commit does not take the code back", async () => {

@@ -138,7 +138,7 @@ longTest("of the dependencies that are no jars, those that Linux can load ship i
   expect((await sbomOf(project)).purls).toEqual(["pkg:maven/com.example/fast@1", ...PURLS]);
 });
 
-test("build is never stale", async () => {
+longTest("build is never stale", async () => {
   const resources = `<build><resources><resource><directory>../../shared</directory><filtering>true</filtering></resource></resources></build>`;
   const project = addToPom(shop(), resources).write({ "shared/stage.txt": "${env.STAGE}" });
   const text = (random) => random.bytes(4).toString("hex");
