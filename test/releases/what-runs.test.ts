@@ -172,7 +172,7 @@ test("code that was replaced by hand lets pull and verify find the drift, and st
   expect(stdout).toContain("1 of 2 functions differs");
   expect(stdout).toContain(`fix: run lambda-ship up --release ${two},`);
   expect((await shop.failure(["rollback"])).code).toBe("foreign-code");
-  expect((await shop.ship(["history"])).stdout).toMatch(/was applied\.\nThe code of .*-api was replaced/);
+  expect((await shop.ship(["history"])).stdout).toMatch(/was applied\.\nThe code of .*-api is of no release/);
 });
 
 test("a branch that only adds a package is not taken to have run, although the state fits it", async () => {
