@@ -4,7 +4,7 @@ import { LATEST } from "../../aws/lambda/arn.ts";
 import { downloadCode } from "../../aws/lambda/download.ts";
 import type { LiveLambda } from "../../aws/lambda/live-code.ts";
 import { FOREIGN } from "../../releases/running/configured.ts";
-import { despiteAbort } from "../../system/abort.ts";
+import { despiteAbort, throwIfAborted } from "../../system/abort.ts";
 import { mapConcurrently } from "../../system/concurrency.ts";
 import { messageOf, ShipError } from "../../system/errors.ts";
 import { type Host, report, step } from "../../system/progress.ts";
@@ -68,6 +68,7 @@ export class Updates {
   }
 
   async #update(one: Surveyed): Promise<void> {
+    throwIfAborted();
     const { lambda } = this.#services;
     const { arn, address, setsCode, shifts, shifted } = one;
     // An alias on `$LATEST` would get the new code before any test, so it is first given a version of its own.
@@ -76,7 +77,11 @@ export class Updates {
     if (one.earlier.hash !== one.expected) this.#touched.push(one);
     if (!setsCode) return void this.versions.set(arn, await publishOnce(lambda, one));
 
-    const { version, failure } = await setCode(this.#services, { ...one, use: undefined, publishes: shifts });
+    // An update that was cut off could still land after `undo` has looked.
+    const { version, failure } = await despiteAbort(() =>
+      setCode(this.#services, { ...one, use: undefined, publishes: shifts }),
+    );
+    throwIfAborted();
     if (shifts) this.versions.set(arn, version);
     if (failure === undefined) return;
     const message = `${address} does not run the new code: ${failure}`;
