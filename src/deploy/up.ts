@@ -1,13 +1,13 @@
 import { build } from "../build/build.ts";
 import type { RepositoryOptions } from "../releases/choose/repository.ts";
 import type { TfvarsOutcome } from "../releases/compare/outcome.ts";
-import { withPointer } from "../releases/goal.ts";
+import { goalOfTerraform } from "../releases/goal.ts";
 import { noteBuild } from "../releases/log/record.ts";
 import { pull } from "../releases/pull.ts";
 import { openStore } from "../store/open.ts";
 import { releaseIdOf } from "../store/records/releases.ts";
 import type { Host } from "../system/progress.ts";
-import { listingPackages, withoutListing } from "../workspace/functions.ts";
+import { withoutListing } from "../workspace/functions.ts";
 import { hasTraffic } from "../workspace/traffic.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { againstState } from "./against-state.ts";
@@ -44,11 +44,7 @@ export async function up(workspace: Workspace, options: UpOptions, host: Host): 
     ? build(workspace, { allowOldCode: true, isPlanned: true }, host)
     : pull(workspace, { ...options, id: options.release }, host, { mayWrite: true }));
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  // The functions that the config lists keep what `deploy` gave them.
-  const goal = {
-    ...(await withPointer(workspace, store, requireTfvars(workspace))),
-    unjudged: listingPackages(workspace),
-  };
+  const goal = await goalOfTerraform(workspace, store, requireTfvars(workspace));
   const { artifacts, carried } = goal;
   if (carried && options.release === undefined) await noteBuild(workspace, store, artifacts, host, { carried });
   const deployment = new Deployment(workspace, store, goal, options, host);

@@ -1,6 +1,6 @@
 import type { Store } from "../store/store.ts";
 import type { Tfvars } from "../terraform/tfvars/text.ts";
-import { listsFunctions, withoutListing } from "../workspace/functions.ts";
+import { listingPackages, withoutListing } from "../workspace/functions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { readPointer } from "./pointer.ts";
 
@@ -14,7 +14,7 @@ export interface Goal extends Tfvars {
 
 /** The entries of `tfvars` for Terraform's packages, and the pointer's for those that list their functions. */
 export async function withPointer(workspace: Workspace, store: Store, tfvars: Tfvars | undefined): Promise<Goal> {
-  if (tfvars && !workspace.packages.some(({ name }) => listsFunctions(workspace, name))) return tfvars;
+  if (tfvars && listingPackages(workspace).length === 0) return tfvars;
   const pointer = await readPointer(workspace, store);
   const own = withoutListing(workspace, tfvars?.artifacts ?? new Map());
   const isCarried = (name: string): boolean => !own.has(name) && workspace.packages.some((pkg) => pkg.name === name);
@@ -26,6 +26,11 @@ export async function withPointer(workspace: Workspace, store: Store, tfvars: Tf
     pinned: [...(tfvars?.pinned ?? []).filter((name) => own.has(name)), ...pointer.pinned.filter(isCarried)],
     carried: carried.map(([name]) => name),
   };
+}
+
+/** For a command that works through Terraform. The functions that the config lists keep what `deploy` gave them. */
+export async function goalOfTerraform(workspace: Workspace, store: Store, tfvars: Tfvars): Promise<Goal> {
+  return { ...(await withPointer(workspace, store, tfvars)), unjudged: listingPackages(workspace) };
 }
 
 /** Whether this checkout's commit describes the goal. */

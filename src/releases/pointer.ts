@@ -10,7 +10,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 /** `pinned` are the packages that a rollback has chosen. */
 export type Pointer = Pick<Tfvars, "artifacts" | "pinned">;
 
-export const POINTERS_FOLDER = "current";
+const POINTERS_FOLDER = "current";
 
 const EMPTY: Pointer = { artifacts: new Map(), pinned: [] };
 

@@ -5,10 +5,10 @@ import { withPipeline } from "../../build/pipeline/pipeline.ts";
 import { finalInputsOf, saveLastBuild } from "../../build/pipeline/save-inputs.ts";
 import { requireRoomForLayers } from "../../build/pipeline/sizes.ts";
 import { confirmArtifacts, confirmZips } from "../../releases/choose/confirm.ts";
-import { findRelease } from "../../releases/choose/find.ts";
+import { chooseById } from "../../releases/choose/current.ts";
 import { pick } from "../../releases/choose/in-service.ts";
 import { warnOfKept } from "../../releases/choose/kept-entries.ts";
-import { type RepositoryOptions, requireOwnReleases } from "../../releases/choose/repository.ts";
+import type { RepositoryOptions } from "../../releases/choose/repository.ts";
 import { type Baseline, releaseBaseline } from "../../releases/compare/baseline.ts";
 import type { TfvarsOutcome } from "../../releases/compare/outcome.ts";
 import { type PackageReport, reportPackage } from "../../releases/compare/package-report.ts";
@@ -16,7 +16,6 @@ import { cancelMarks, listMarked } from "../../releases/gc/marks.ts";
 import type { Goal } from "../../releases/goal.ts";
 import { noteBuild } from "../../releases/log/record.ts";
 import type { Pointer } from "../../releases/pointer.ts";
-import { requireAdmitted } from "../../releases/protection.ts";
 import type { Artifacts } from "../../store/artifact.ts";
 import { type Release, releaseIdOf } from "../../store/records/releases.ts";
 import type { Store } from "../../store/store.ts";
@@ -87,9 +86,7 @@ export async function buildForDeploy(choosing: Choosing): Promise<Chosen> {
 
 export async function chooseForDeploy(id: string, options: RepositoryOptions, choosing: Choosing): Promise<Chosen> {
   const { workspace, store, packages, host } = choosing;
-  const release = await findRelease(workspace, store, id);
-  await requireOwnReleases(workspace, store, [release], options);
-  await requireAdmitted(release, workspace, store);
+  const release = await chooseById(workspace, store, id, options);
   if (packages.every(({ name }) => !Object.hasOwn(release.packages, name))) {
     throw new ShipError({
       code: "package-unknown",

@@ -1,4 +1,4 @@
-import { withPointer } from "../../releases/goal.ts";
+import { goalOfTerraform } from "../../releases/goal.ts";
 import { type LoggedFlags, signEntry } from "../../releases/log/signature.ts";
 import { percentOn } from "../../releases/running/half-shifted.ts";
 import { connectToLambda } from "../../releases/running/observe.ts";
@@ -11,7 +11,6 @@ import type { Host } from "../../system/progress.ts";
 import { destinationOf } from "../../terraform/destination.ts";
 import { commandLine } from "../../terraform/next-steps.ts";
 import { requireRootModule } from "../../terraform/tfvars/file.ts";
-import { listingPackages } from "../../workspace/functions.ts";
 import { hasTraffic } from "../../workspace/traffic.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { aliasMoved } from "../change/aliases.ts";
@@ -34,7 +33,7 @@ export async function shift(workspace: Workspace, options: LoggedFlags, host: Ho
   requireRootModule(workspace);
   const tfvars = requireTfvars(workspace);
   const store = await openStore(workspace.storeSettings(), host, { mayWrite: true });
-  const goal = { ...(await withPointer(workspace, store, tfvars)), unjudged: listingPackages(workspace) };
+  const goal = await goalOfTerraform(workspace, store, tfvars);
   const release = releaseIdOf(goal.artifacts);
   const deployment = new Deployment(workspace, store, goal, options, host);
   const result = await deployment.run(async () => {

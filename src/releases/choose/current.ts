@@ -21,6 +21,19 @@ export interface Chooser {
   refusesForeignCode: boolean;
 }
 
+/** The release that `id` names, if it is this repository's and the stack admits it. */
+export async function chooseById(
+  workspace: Workspace,
+  store: Store,
+  id: string,
+  options: RepositoryOptions,
+): Promise<Release> {
+  const release = await findRelease(workspace, store, id);
+  await requireOwnReleases(workspace, store, [release], options);
+  await requireAdmitted(release, workspace, store);
+  return release;
+}
+
 /** The release that `options.id` names, or by default the one that runs. */
 export async function chooseRelease(
   workspace: Workspace,
@@ -29,12 +42,7 @@ export async function chooseRelease(
   { retry, refusesForeignCode }: Chooser,
   host: Host,
 ): Promise<Release> {
-  if (options.id !== undefined) {
-    const release = await findRelease(workspace, store, options.id);
-    await requireOwnReleases(workspace, store, [release], options);
-    await requireAdmitted(release, workspace, store);
-    return release;
-  }
+  if (options.id !== undefined) return chooseById(workspace, store, options.id, options);
   const learned = await learnWhatRuns(workspace, store, { ...options, mayInit: true }, host);
   const { evidence, running } = learned;
   const { releases, timeline } = evidence;

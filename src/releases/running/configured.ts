@@ -59,7 +59,7 @@ export async function findConfigured(names: readonly string[], lookup: Lookup): 
 }
 
 /** The region of the stack's bucket, or else of its credentials. */
-export async function homeRegionOf(workspace: Workspace): Promise<string> {
+async function homeRegionOf(workspace: Workspace): Promise<string> {
   const store = workspace.storeSettings();
   return (store.kind === "s3" && store.region) || (await connectToAws(store.kind === "s3" ? store : {})).config.region;
 }
